@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.20)
+project(lexcount LANGUAGES CXX)
+
+option(LEXCOUNT_PYTHON "Build the Python extension" ON)
+option(LEXCOUNT_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT MSVC)
+  add_compile_options(-Wall -Wextra $<$<BOOL:${LEXCOUNT_WERROR}>:-Werror>)
+endif()
+
+find_package(Threads REQUIRED)
+
+file(GLOB engine_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
+list(FILTER engine_sources EXCLUDE REGEX "/cpp/bind/")
+add_library(engine STATIC ${engine_sources})
+target_include_directories(engine PUBLIC cpp)
+target_link_libraries(engine PUBLIC Threads::Threads)
+
+if(LEXCOUNT_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bind/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+  target_link_libraries(_core PRIVATE engine)
+  if(NOT MSVC)
+    # No hot loop lives in the bindings, and they take most of the build time.
+    target_compile_options(_core PRIVATE -O1)
+  endif()
+  install(TARGETS _core DESTINATION lexcount)
+endif()

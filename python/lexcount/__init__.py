@@ -1,0 +1,35 @@
+"""Exact, fast measurement of the statistical laws of language, by word or LLM token."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that counting a small file never pays for SciPy or Matplotlib.
+_HOMES = {
+    "Counts": "counts",
+    "InputError": "errors",
+    "LexcountError": "errors",
+    "Text": "text",
+    "UnsupportedError": "errors",
+    "UsageError": "errors",
+}
+__all__ = sorted(_HOMES)
+
+if TYPE_CHECKING:
+    from lexcount.counts import Counts as Counts
+    from lexcount.errors import InputError as InputError
+    from lexcount.errors import LexcountError as LexcountError
+    from lexcount.errors import UnsupportedError as UnsupportedError
+    from lexcount.errors import UsageError as UsageError
+    from lexcount.text import Text as Text
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lexcount' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"lexcount.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

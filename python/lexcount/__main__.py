@@ -1,0 +1,3 @@
+from lexcount.cli import main
+
+main()

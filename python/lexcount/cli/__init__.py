@@ -1,0 +1,68 @@
+"""The `lexcount` command. Each subcommand is a module here that parses, calls and prints."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from lexcount import __version__
+from lexcount.errors import LexcountError, UsageError
+from lexcount.printable import printable
+
+# Each module defines `command`, and is imported only when used.
+COMMANDS = [
+    "count",
+]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"lexcount.cli.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="lexcount")
+def lexcount() -> None:
+    """Measure the statistical laws of language, by word or LLM token."""
+
+
+def _fail(message: str, status: int) -> int:
+    click.echo(f"lexcount: {printable(message)}", err=True)
+    return status
+
+
+def _run() -> int:
+    try:
+        status = lexcount.main(prog_name="lexcount", standalone_mode=False)
+        sys.stdout.flush()
+        return int(status or 0)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except (BrokenPipeError, SystemExit) as error:
+        # click turns a closed pipe into an exit; shell completion exits of its own accord.
+        if isinstance(error, SystemExit) and not isinstance(error.__context__, BrokenPipeError):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 0
+    except LexcountError as error:
+        return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        return _fail(str(error), 1)
+    except MemoryError:
+        return _fail("out of memory", 1)
+
+
+def main() -> None:
+    """Run the command line, with one line and an exit status for any expected failure."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(_run())

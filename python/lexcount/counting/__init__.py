@@ -1,0 +1,1 @@
+"""Threads, the memory budget and merging: from batches to counts."""

@@ -1,0 +1,154 @@
+"""`Counts`: a frequency table with first positions, and what follows from them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lexcount.errors import UsageError
+from lexcount.table import Ints, Table
+
+_SORTED_POSITIONS_AT_ONCE = 1 << 23
+
+
+@dataclass(frozen=True)
+class TokenizerInfo:
+    """What was counted. Counts merge only where `identity` is equal."""
+
+    name: str
+    identity: str
+    unit: Literal["words", "characters", "model", "ids"]
+    vocabulary_size: int | None = None
+    path: str = "native"  # or the library that did the work
+
+
+def type_name(spelling: bytes) -> str:
+    """A type as text. A model token that holds part of a character shows those bytes as \\xNN."""
+    return spelling.decode("utf-8", "backslashreplace")
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Every type's count and first position. Types are ranked by count, ties by first position."""
+
+    table: Table
+    tokenizer: TokenizerInfo
+    n_tokens: int
+    n_documents: int = 1
+    n_bytes: int = 0
+    n_file_bytes: int = 0
+    document_tokens: Ints | None = None  # with documents=True: one entry a document
+    document_types: Ints | None = None
+    notes: tuple[str, ...] = field(default=())  # what reading skipped, replaced or stripped
+
+    @property
+    def n_types(self) -> int:
+        return len(self.table)
+
+    @property
+    def frequencies(self) -> Ints:
+        return self.table.frequencies
+
+    @property
+    def first_positions(self) -> Ints:
+        return self.table.first_positions
+
+    @property
+    def ids(self) -> Ints | None:
+        """The model's token ids in rank order; None for words."""
+        return self.table.ids
+
+    @property
+    def document_frequencies(self) -> Ints | None:
+        """How many documents hold each type; needs `documents=True`."""
+        return self.table.document_frequencies
+
+    def types(self, n: int | None = None) -> list[str]:
+        """The `n` commonest types, or all, in rank order."""
+        head = self.table.rows(0, self.n_types if n is None else max(n, 0))
+        if self.tokenizer.unit == "ids" and head.ids is not None:
+            return [str(token) for token in head.ids.tolist()]
+        return [type_name(spelling) for spelling in head.spellings.to_list()]
+
+    def most_common(self, n: int | None = None) -> list[tuple[str, int]]:
+        types = self.types(n)
+        return list(zip(types, self.frequencies[: len(types)].tolist(), strict=True))
+
+    def index(self, key: str | bytes | int) -> int | None:
+        """The row of a type or token id (0 is the commonest), or None if it never occurs."""
+        if isinstance(key, str | bytes):
+            return self.table.find(
+                key.encode("utf-8", "surrogatepass") if isinstance(key, str) else key
+            )
+        if self.ids is None:
+            raise UsageError("words have no token ids; look a word up by its text")
+        rows = np.flatnonzero(self.ids == key)
+        return int(rows[0]) if len(rows) else None
+
+    def __getitem__(self, key: str | bytes | int) -> int:
+        row = self.index(key)
+        return 0 if row is None else int(self.frequencies[row])
+
+    def __contains__(self, key: str | bytes | int) -> bool:
+        return self.index(key) is not None
+
+    def __len__(self) -> int:
+        return self.n_types
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.types())
+
+    def __repr__(self) -> str:
+        return (
+            f"Counts({self.n_tokens:,} tokens, {self.n_types:,} types, "
+            f"{self.n_documents:,} documents, tokenizer={self.tokenizer.name!r})"
+        )
+
+    def spectrum(self) -> tuple[Ints, Ints]:
+        """(k, the number of types seen exactly k times), by rising k."""
+        return self._spectrum
+
+    @cached_property
+    def _spectrum(self) -> tuple[Ints, Ints]:
+        values, sizes = [], []
+        for batch in self.table.batches():
+            starts = np.flatnonzero(np.diff(batch.frequencies, prepend=-1))
+            values.append(batch.frequencies[starts])
+            sizes.append(np.diff(starts, append=len(batch)))
+        k, run = np.unique(np.concatenate(values), return_inverse=True)
+        types = np.zeros(len(k), np.int64)
+        np.add.at(types, run, np.concatenate(sizes))
+        return k, types
+
+    def growth(self, at: ArrayLike | None = None) -> tuple[Ints, Ints]:
+        """(n, types among the first n tokens), exact; log-spaced unless `at` gives the n."""
+        if at is None:
+            at = np.unique(np.geomspace(1, self.n_tokens, 200).round()) if self.n_tokens else []
+        wanted = np.atleast_1d(np.asarray(at))
+        if not np.all((wanted >= 0) & (wanted <= self.n_tokens) & (wanted % 1 == 0)):
+            raise UsageError(f"growth is known for whole numbers from 0 to {self.n_tokens:,}")
+        n = wanted.astype(np.int64)
+        types = np.zeros(n.shape, np.int64)
+        for batch in self.table.batches():
+            types += np.searchsorted(np.sort(batch.first_positions), n)
+        return n, types
+
+    def sorted_first_positions(self) -> Iterator[Ints]:
+        """All first positions in rising order, in batches of bounded size."""
+        limits = np.array([self.n_tokens])
+        if self.n_types > _SORTED_POSITIONS_AT_ONCE:
+            grid, seen = self.growth(np.unique(np.geomspace(1, self.n_tokens, 1 << 14).round()))
+            ends = np.flatnonzero(np.diff(seen // _SORTED_POSITIONS_AT_ONCE))
+            limits = np.append(grid[ends], self.n_tokens)
+        low = 0
+        for high in limits:
+            columns = (batch.first_positions for batch in self.table.batches())
+            positions = np.concatenate([p[(p >= low) & (p < high)] for p in columns])
+            positions.sort()
+            yield positions
+            low = high

@@ -1,0 +1,48 @@
+"""What this process may use: cores, memory and a cache folder. Platform differences stop here."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+def _cgroup_values(name: str) -> list[list[str]]:
+    """The fields of a control file, in this process's cgroup and in each one above it."""
+    folders = {_CGROUP, _CGROUP / name.partition(".")[0]}
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            own = Path(path.lstrip("/"))
+            folders.update(_CGROUP / controllers / part for part in (own, *own.parents))
+    values = []
+    for folder in folders:
+        with suppress(OSError):
+            values.append((folder / name).read_text().split())
+    return values
+
+
+def available_cores() -> int:
+    """Cores that the affinity mask and the cgroup's quota allow."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    quotas = [-(-int(q) // int(period)) for q, period in _cgroup_values("cpu.max") if q != "max"]
+    return min([cores, *quotas])
+
+
+def available_memory() -> int:
+    """Bytes of memory that the machine or the cgroup allows, whichever is less."""
+    if sys.platform == "win32":
+        import psutil
+
+        return int(psutil.virtual_memory().total)
+    limits = _cgroup_values("memory.max") + _cgroup_values("memory.limit_in_bytes")
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min([physical, *(int(limit) for (limit,) in limits if limit != "max")])
+
+
+def cache_folder() -> Path:
+    """Where rebuildable files go: `LEXCOUNT_CACHE`, else the user's cache folder."""
+    if chosen := os.environ.get("LEXCOUNT_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "lexcount"

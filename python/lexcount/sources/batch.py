@@ -1,0 +1,66 @@
+"""What sources hand to the engine.
+
+A source is planned as ordered `Stream`s. Threads take turns to draw the next `Job` from a stream,
+which is the serial part (such as decompressing), and then run their jobs side by side (reading a
+byte range, parsing). Jobs of different streams are drawn at the same time.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexcount.table import Ints
+
+Bytes = bytes | bytearray | memoryview | NDArray[np.uint8]
+
+# The first place at or after an index where the tokenizer lets text be cut, or -1. It looks only
+# at the characters on either side, so it gives the same place whichever buffer holds them. It
+# never cuts inside a character or a CRLF, and is right both before and after newline translation.
+FindCut = Callable[[Bytes, int], int]
+
+# The longest stretch without such a place. Sources refuse a longer one.
+MAX_UNCUT_BYTES = 16 << 20
+
+
+@dataclass
+class Batch:
+    """Consecutive strings of UTF-8. No token spans two strings.
+
+    The engine validates the UTF-8. `data` need last only until the same thread runs another job.
+    """
+
+    data: Bytes
+    offsets: Ints  # string i is data[offsets[i]:offsets[i + 1]]
+    # Document j is strings documents[j]:documents[j + 1]. None: each string is a document.
+    documents: Ints | None = None
+    # The last document goes on in the stream's next batch, as that batch's first document.
+    continues: bool = False
+    # With `by`: the distinct group labels, and each document's index among them (None: all 0).
+    labels: Sequence[str] = ()
+    groups: Ints | None = None
+    # Bytes as stored that this batch accounts for: in all, or for each label.
+    file_bytes: int | Sequence[int] = 0
+    # What reading skipped or changed, as {phrase: how many}, such as {"rows without text": 3}.
+    tallies: Counter[str] = field(default_factory=Counter)
+    # The error to raise for invalid UTF-8 at an offset of `data`.
+    invalid: Callable[[int], Exception] | None = None
+
+
+Job = Callable[[], Batch]
+
+
+class Stream(Protocol):
+    """One part of a source. Streams of files pickle, so that a cluster's workers can read them."""
+
+    @property
+    def size(self) -> int | None:
+        """Bytes as stored, where known; the `file_bytes` of its batches add up to this."""
+
+    def jobs(self, find_cut: FindCut, chunk_bytes: int) -> Generator[Job]:
+        """Jobs in order, of about `chunk_bytes` of text each. Jobs may run after it closes."""

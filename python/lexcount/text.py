@@ -1,0 +1,93 @@
+"""`Text`: the tokens of a text in order, for the laws that need order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexcount.counts import Counts, TokenizerInfo
+from lexcount.table import Ints, Strings, Table
+
+Ranks = NDArray[np.uint32]
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """Tokens in order. `ranks[i]` is token i's row in `counts`: 0 is the commonest type."""
+
+    ranks: Ranks
+    counts: Counts
+    document_offsets: Ints  # document j is ranks[offsets[j]:offsets[j + 1]]
+    excerpt: str = ""  # the opening of the raw text, for measures that need punctuation
+
+    @classmethod
+    def from_tokens(cls, tokens: Iterable[str]) -> Text:
+        """One document that is already split into tokens."""
+        codes: dict[str, int] = {}
+        sequence = np.fromiter((codes.setdefault(t, len(codes)) for t in tokens), np.uint32)
+        spellings = Strings.of([token.encode() for token in codes])
+        given = TokenizerInfo("given tokens", "given tokens", "words")
+        return _rank(sequence, spellings, None, given, np.array([0, len(sequence)]))
+
+    @classmethod
+    def from_ids(cls, ids: NDArray[np.integer], document_offsets: Ints | None = None) -> Text:
+        """Token ids in order; one document unless `document_offsets` divides them."""
+        distinct, sequence = np.unique(ids, return_inverse=True)
+        spellings = Strings(np.zeros(0, np.uint8), np.zeros(len(distinct) + 1, np.int64))
+        offsets = np.array([0, len(ids)]) if document_offsets is None else document_offsets
+        given = TokenizerInfo("ids", "ids", "ids")
+        return _rank(
+            sequence.astype(np.uint32), spellings, distinct.astype(np.int64), given, offsets
+        )
+
+    @cached_property
+    def ids(self) -> Ranks:
+        """The model's token ids in order; for words, the same as `ranks`."""
+        ids = self.counts.ids
+        return self.ranks if ids is None else ids.astype(np.uint32)[self.ranks]
+
+    def __len__(self) -> int:
+        return len(self.ranks)
+
+    def __repr__(self) -> str:
+        return "Text" + repr(self.counts).removeprefix("Counts")
+
+    def stretch(self, start: int, stop: int) -> Text:
+        """Tokens `start` to `stop` as a text of their own, ranked afresh."""
+        ranks = self.ranks[start:stop]
+        inner = self.document_offsets - slice(start, stop).indices(len(self))[0]
+        offsets = np.concatenate([[0], inner[(inner > 0) & (inner < len(ranks))], [len(ranks)]])
+        return self._rearranged(ranks, offsets)
+
+    def shuffled(self, seed: int | np.random.Generator = 0) -> Text:
+        """The same tokens in random order: the control for anything that order causes."""
+        ranks = np.random.default_rng(seed).permutation(self.ranks)
+        text = self._rearranged(ranks, self.document_offsets)
+        return replace(text, counts=replace(text.counts, n_bytes=self.counts.n_bytes))
+
+    def _rearranged(self, ranks: Ranks, offsets: Ints) -> Text:
+        table = self.counts.table
+        return _rank(ranks, table.spellings, table.ids, self.counts.tokenizer, offsets)
+
+
+def _rank(
+    codes: Ranks, spellings: Strings, ids: Ints | None, tokenizer: TokenizerInfo, offsets: Ints
+) -> Text:
+    """The text whose tokens are `codes`, which index `spellings` and `ids`."""
+    n_codes = len(spellings.offsets) - 1
+    frequencies = np.bincount(codes, minlength=n_codes)
+    first = np.full(n_codes, len(codes), np.int64)
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    present = np.flatnonzero(frequencies)
+    order = present[np.lexsort((first[present], -frequencies[present]))]
+    rank_of = np.zeros(n_codes, np.uint32)
+    rank_of[order] = np.arange(len(order))
+    table = Table(
+        frequencies[order], first[order], spellings.take(order), None if ids is None else ids[order]
+    )
+    counts = Counts(table, tokenizer, len(codes), n_documents=len(offsets) - 1)
+    return Text(rank_of[codes], counts, offsets)

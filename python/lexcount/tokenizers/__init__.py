@@ -1,0 +1,1 @@
+"""Vocabularies and word rules, loaded for the engine."""
