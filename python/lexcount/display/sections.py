@@ -1,0 +1,112 @@
+"""What a result says about itself in words and numbers, apart from where it is shown."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+from lexcount.display.figures import Figure
+from lexcount.printable import printable
+
+
+@dataclass(frozen=True)
+class Number:
+    """A named value with its 95% interval, and the null model behind the interval or p-value.
+
+    `format` is a format spec, such as ".1%"; by default whole numbers get commas and others three
+    digits. A `detail` is in pages, and left out of the terminal's summary.
+    """
+
+    label: str
+    value: float | str | None
+    interval: tuple[float, float] | None = None
+    null: str = ""
+    format: str = ""
+    detail: bool = False
+
+
+# As a cell, a Number shows its value and interval; give it an empty label.
+Cell = str | float | Number | None
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows under column headings. `formats` has a format spec for each column, or none at all."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    formats: Sequence[str] = ()
+    detail: bool = False  # in pages, and left out of the terminal's summary
+    terminal_rows: int | None = None  # how many rows the terminal shows; all by default
+    searchable: bool = False
+
+    def shown_rows(self) -> list[list[str]]:
+        formats = self.formats or [""] * len(self.columns)
+        return [[show(*pair) for pair in zip(row, formats, strict=True)] for row in self.rows]
+
+    def holds_text(self, column: int) -> bool:
+        return all(isinstance(row[column], str | None) for row in self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """One result as a reader meets it.
+
+    A result made of results lists their sections as `parts`. A page opens with the verdicts of
+    the parts; the terminal sketches the first panel of the first figure where `sketch` is set.
+    """
+
+    title: str
+    explanation: str = ""  # two lines for a reader who has never met this measure
+    verdict: str = ""  # one plain sentence on what the data support
+    numbers: Sequence[Number] = ()
+    tables: Sequence[Table] = ()
+    figures: Sequence[Figure] = ()
+    notes: Sequence[str] = ()  # conditions, such as the stretch of text or the baseline used
+    parts: Sequence[Section] = ()
+    skipped: str = ""  # why there is no result
+    sketch: bool = False
+
+    def walk(self) -> Iterator[Section]:
+        """This section and all below it, in reading order."""
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    def all_figures(self) -> list[Figure]:
+        return [figure for section in self.walk() for figure in section.figures]
+
+
+def show(cell: Cell, spec: str = "") -> str:
+    """A value as a reader sees it; a missing one is a dash."""
+    if isinstance(cell, Number):
+        value = show(cell.value, cell.format or spec)
+        return f"{value} {show_interval(cell, spec)}" if cell.interval else value
+    if isinstance(cell, str):
+        return printable(cell)
+    if cell is None or math.isnan(cell):
+        return "–"
+    if math.isinf(cell):
+        return "∞" if cell > 0 else "−∞"
+    if type(cell).__name__ == "bool":  # Python's or NumPy's
+        return "yes" if cell else "no"
+    return format(cell, spec or _usual_format(cell))
+
+
+def show_interval(number: Number, spec: str = "") -> str:
+    if number.interval is None:
+        return ""
+    low, high = (show(end, number.format or spec) for end in number.interval)
+    return f"[{low}, {high}]"
+
+
+def _usual_format(value: float) -> str:
+    size = abs(value)
+    if isinstance(value, Integral) or size == 0 or 100 <= size < 1e15:
+        return ",.0f"
+    if 0.01 <= size < 100:
+        return ".3f" if size < 10 else ".1f"
+    return ".2g"
