@@ -1,0 +1,1 @@
+"""Fitting, model comparison, Monte Carlo tests and intervals. Nothing here knows linguistics."""

@@ -1,0 +1,56 @@
+"""Intervals for correlated sequences, from balanced halves of their blocks.
+
+Blocks are drawn without replacement, because a repeated block would destroy every item that
+occurs once. Each half is set against its complement, which cancels the shift that a statistic
+has at half the size. The halves are the rows of a Hadamard matrix: for a mean this gives exactly
+the variance between blocks, with no random numbers.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
+
+from lexcount.errors import UsageError
+from lexcount.stats.estimates import INDEPENDENT_BLOCKS, LEVEL, Interval
+
+BLOCKS = 16
+
+
+def block_edges(length: int, n_blocks: int = BLOCKS) -> NDArray[np.int64]:
+    """Block j is `sequence[edges[j]:edges[j + 1]]`."""
+    return np.arange(n_blocks + 1, dtype=np.int64) * length // n_blocks
+
+
+def halves(n_blocks: int = BLOCKS) -> NDArray[np.bool_]:
+    """One row a half, true for its blocks. Rows 2i and 2i + 1 are complements.
+
+    `halves() @ sums_by_block` gives the sums of every half at once.
+    """
+    if n_blocks < 4 or n_blocks & (n_blocks - 1):
+        raise UsageError("the number of blocks must be a power of two, at least 4")
+    index = np.arange(n_blocks)
+    chosen = np.bitwise_count(index[1:, None] & index) % 2 == 0
+    return np.stack([chosen, ~chosen], axis=1).reshape(-1, n_blocks)
+
+
+def interval_from_halves(
+    value: float,
+    on_halves: ArrayLike,
+    *,
+    variance_ratio: float = 0.5,
+    null_model: str = INDEPENDENT_BLOCKS,
+) -> Interval | None:
+    """The interval around `value`, given the same statistic on each row of `halves`.
+
+    `variance_ratio` is the variance on the whole over that on a half: 0.5 for an average over
+    observations, more for a statistic whose effective sample grows more slowly than the data.
+    Pairs with a NaN are left out; the result is None when that leaves too few.
+    """
+    pairs = np.asarray(on_halves, float).reshape(-1, 2)
+    usable = pairs[np.isfinite(pairs).all(axis=1)]
+    if 2 * len(usable) <= len(pairs):
+        return None
+    error = np.sqrt(np.mean(np.diff(usable) ** 2) / 2 * variance_ratio)
+    return Interval.around(value, error, null_model, stdtrit(len(usable), (1 + LEVEL) / 2))
