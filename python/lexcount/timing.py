@@ -1,0 +1,59 @@
+"""Timing rival calls in alternation, so that a machine's changing speed touches all alike."""
+
+import gc
+import statistics
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from lexcount.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A call to time, where a bare function is not enough."""
+
+    run: Callable[..., Any]
+    prepare: Callable[[], Any] | None = None  # untimed, before each run, which gets its result
+    rounds: int | None = None  # a lower number of rounds, for a very slow call
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The wall time of each round, and what the last round returned."""
+
+    seconds: tuple[float, ...]
+    answer: Any
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+
+def _time_once(contender: Contender) -> tuple[float, Any]:
+    arguments = () if contender.prepare is None else (contender.prepare(),)
+    gc.collect()  # or this call would pay for the garbage of the one before
+    start = time.perf_counter()
+    answer = contender.run(*arguments)
+    return time.perf_counter() - start, answer
+
+
+def alternate(
+    contenders: Mapping[str, Contender | Callable[[], Any]], rounds: int = 3
+) -> dict[str, Timing]:
+    """Run every contender once a round, and reverse the order from one round to the next."""
+    if rounds < 1:
+        raise UsageError("rounds must be at least 1")
+    calls = {k: c if isinstance(c, Contender) else Contender(c) for k, c in contenders.items()}
+    seconds: dict[str, list[float]] = {name: [] for name in calls}
+    answers: dict[str, Any] = {}
+    order = list(calls)
+    for done in range(rounds):
+        for name in order:
+            if done < (calls[name].rounds or rounds):
+                answers.pop(name, None)
+                elapsed, answers[name] = _time_once(calls[name])
+                seconds[name].append(elapsed)
+        order.reverse()
+    return {name: Timing(tuple(seconds[name]), answers[name]) for name in calls}
