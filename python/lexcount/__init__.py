@@ -13,6 +13,8 @@ _HOMES = {
     "Text": "text",
     "UnsupportedError": "errors",
     "UsageError": "errors",
+    "describe": "laws.descriptors",
+    "human_baseline": "laws.baselines",
 }
 __all__ = sorted(_HOMES)
 
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from lexcount.errors import LexcountError as LexcountError
     from lexcount.errors import UnsupportedError as UnsupportedError
     from lexcount.errors import UsageError as UsageError
+    from lexcount.laws.baselines import human_baseline as human_baseline
+    from lexcount.laws.descriptors import describe as describe
     from lexcount.text import Text as Text
 else:
 

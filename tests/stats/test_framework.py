@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import scipy.optimize
 import scipy.stats
-
 from lexcount.stats.blocks import block_edges, halves, interval_from_halves
 from lexcount.stats.comparison import rank_curves, rank_distributions
 from lexcount.stats.curves import fit_curve, simulate_chi2

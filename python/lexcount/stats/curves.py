@@ -36,7 +36,7 @@ def fit_curve(
     limits = np.array(list(model.bounds.values()), float).T
 
     def residuals(parameters: Floats) -> Floats:
-        return (model(xs, parameters) - ys) / errors
+        return np.asarray((model(xs, parameters) - ys) / errors)
 
     found = []
     for start in model.starts(xs, ys):
@@ -60,7 +60,8 @@ def fit_curve(
 
 def point_log_likelihoods(residuals: Floats, sigma: ArrayLike | None) -> Floats:
     """Each point's Gaussian log-likelihood; unknown errors take their likeliest common value."""
-    variance = max(np.mean(residuals**2), 1e-100) if sigma is None else np.square(sigma)
+    common = max(float(np.mean(residuals**2)), 1e-100)
+    variance = np.asarray(common if sigma is None else np.square(sigma), float)
     return np.asarray(-0.5 * (residuals**2 / variance + np.log(2 * np.pi * variance)))
 
 
@@ -71,15 +72,15 @@ def simulate_chi2(
     if fit.test is None:
         raise FitError("χ² needs a fit to points with known errors")
     refit = Model(model.name, model.formula, model.function, model.bounds, lambda *_: [fit.values])
-    curve = model(x, fit)
+    curve, errors = model(x, fit), np.asarray(sigma, float)
 
     def chi2(y: Floats) -> float:
         with suppress(FitError):
-            return float(np.sum(((refit(x, fit_curve(refit, x, y, sigma)) - y) / sigma) ** 2))
+            return float(np.sum(((refit(x, fit_curve(refit, x, y, sigma)) - y) / errors) ** 2))
         return np.nan
 
     def draw(rng: np.random.Generator, size: int) -> list[float]:
-        return [chi2(rng.normal(curve, np.asarray(sigma, float))) for _ in range(size)]
+        return [chi2(rng.normal(curve, errors)) for _ in range(size)]
 
     simulated = simulate(draw, replicas, seed=seed, purpose=f"chi2 {model.name}")
     return monte_carlo_test("χ²", fit.test.value, simulated, fit.test.null_model)

@@ -80,13 +80,6 @@ class Significance:
         return self.p_value <= SIGNIFICANCE
 
 
-@dataclass(frozen=True)
-class Skipped:
-    """Stands in for a measure that the input cannot support, and says why."""
-
-    skipped: str
-
-
 def band(replicas: ArrayLike) -> tuple[Floats, Floats]:
     """The limits of the central 95% of replicas, which lie along the first axis."""
     # These plotting positions put a further replica inside the limits 95% of the time.

@@ -1,0 +1,1 @@
+"""The statistical laws of language, each measured on a `Counts` or a `Text`."""
