@@ -40,7 +40,7 @@ from lexcount.display.figures import (
     Span,
 )
 from lexcount.display.result import Result, Skipped, hidden, plain
-from lexcount.display.sections import Cell, Number, Section, Table, show
+from lexcount.display.sections import Cell, Number, Section, Table, show, show_type
 
 __all__ = [
     "Band",
@@ -63,4 +63,5 @@ __all__ = [
     "hidden",
     "plain",
     "show",
+    "show_type",
 ]

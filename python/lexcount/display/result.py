@@ -59,7 +59,7 @@ class Result:
     def section(self) -> Section:
         """The result's words, numbers, tables and figures. By default, its single values."""
         values = _public_fields(self).items()
-        numbers = [Number(k, v) for k, v in values if isinstance(v, int | float | str | np.number)]
+        numbers = [Number(k, v) for k, v in values if isinstance(v, int | float | str)]
         return Section(type(self).__name__, numbers=numbers)
 
     def to_dict(self) -> dict[str, Any]:
@@ -74,6 +74,11 @@ class Result:
         from lexcount.display.drawing import plot
 
         return plot(self.section(), figure, panel, ax)
+
+    def _repr_html_(self) -> str:
+        from lexcount.display.markup import notebook_html
+
+        return notebook_html(self.section())
 
     def __repr__(self) -> str:
         section = self.section()

@@ -10,6 +10,8 @@ from numbers import Integral
 from lexcount.display.figures import Figure
 from lexcount.printable import printable
 
+MAKER = "made by lexcount"  # in every page and figure, so that it is known from a user's own file
+
 
 @dataclass(frozen=True)
 class Number:
@@ -94,6 +96,11 @@ def show(cell: Cell, spec: str = "") -> str:
     if type(cell).__name__ == "bool":  # Python's or NumPy's
         return "yes" if cell else "no"
     return format(cell, spec or _usual_format(cell))
+
+
+def show_type(name: str) -> str:
+    """A type with its spaces visible, since " the" and "the" are different tokens."""
+    return name.replace(" ", "␣")
 
 
 def show_interval(number: Number, spec: str = "") -> str:

@@ -1,0 +1,136 @@
+"""The `--json`, `--html` and `--plots` options, and showing any result as they ask.
+
+@click.command()
+@click.argument("sources", nargs=-1)
+@output_options
+def command(sources: tuple[str, ...], output: Output) -> None:
+    output.present(analyse(sources), sources, seed=0)
+"""
+
+import functools
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lexcount.cli.overwriting import check_replaceable
+from lexcount.counts import Counts
+from lexcount.display import Result
+from lexcount.errors import LexcountError
+from lexcount.printable import printable
+from lexcount.report.plots import FORMATS, figures_by_stem, write_plots
+from lexcount.report.provenance import command_line, without_secrets
+
+_NAMES_IN_TITLE = 3
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a command's result is to go."""
+
+    as_json: bool = False
+    html: Path | None = None
+    plots: Path | None = None
+    quiet: bool = False
+    protected: Sequence[str] = ()  # arguments that may name inputs, which no output may replace
+
+    def check(self) -> None:
+        """Refuse a bad destination before the work starts."""
+        if self.html:
+            if not self.html.absolute().parent.is_dir():
+                raise LexcountError(f"cannot write {self.html}: its folder does not exist")
+            check_replaceable(self.html, self.protected)
+        if self.plots and self.plots.exists() and not self.plots.is_dir():
+            raise LexcountError(f"cannot write in {self.plots}: it is not a folder")
+
+    def present(
+        self,
+        result: Result,
+        inputs: Sequence[str],
+        *,
+        seed: int | None = None,
+        counts: Counts | Mapping[str, Counts] | None = None,
+    ) -> None:
+        """Print the result and write its files. `counts` gives the page its table of top types."""
+        try:
+            self._print(result)
+            sys.stdout.flush()
+        finally:  # `| head` closes the pipe, and the files are still wanted
+            if self.plots:
+                self._write_plots(result, self.plots)
+            if self.html:
+                self._write_page(result, self.html, inputs, seed, counts)
+
+    def _print(self, result: Result) -> None:
+        if self.as_json:
+            click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        else:
+            from lexcount.report.terminal import print_section
+
+            print_section(result.section())
+
+    def _write_plots(self, result: Result, folder: Path) -> None:
+        stems = figures_by_stem(result)
+        for name in (f"{stem}.{kind}" for stem in stems for kind in FORMATS):
+            check_replaceable(folder / name, self.protected)
+        write_plots(result, folder)
+        self._tell(
+            f"Wrote {len(stems)} figure{'s' * (len(stems) != 1)} (SVG, PDF, PNG) in {folder}"
+        )
+
+    def _write_page(
+        self,
+        result: Result,
+        path: Path,
+        inputs: Sequence[str],
+        seed: int | None,
+        counts: Counts | Mapping[str, Counts] | None,
+    ) -> None:
+        from lexcount.report.page import write_html
+
+        provenance = {"Command": command_line(sys.argv[1:])}
+        provenance["Inputs"] = "\n".join(map(_described, inputs))
+        if seed is not None:
+            provenance["Seed"] = str(seed)
+        write_html(result, path, counts=counts, title=_subject(inputs), provenance=provenance)
+        self._tell(f"Wrote the report {path}")
+
+    def _tell(self, message: str) -> None:
+        if not self.quiet:
+            click.echo(printable(message), err=True)
+
+
+def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the three options. The command receives them, already checked, as `output`."""
+    path = click.Path(path_type=Path, readable=False)
+
+    @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+    @click.option("--html", type=path, metavar="FILE", help="Write a self-contained report.")
+    @click.option("--plots", type=path, metavar="DIR", help="Write figures as SVG, PDF and PNG.")
+    @functools.wraps(command)
+    def with_output(*, as_json: bool, html: Path | None, plots: Path | None, **rest: Any) -> Any:
+        given = click.get_current_context().params
+        values = [value for name, value in given.items() if name not in ("html", "plots")]
+        items = [item for v in values for item in (v if isinstance(v, tuple) else (v,))]
+        protected = [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
+        output = Output(as_json, html, plots, bool(given.get("quiet")), protected)
+        output.check()
+        return command(output=output, **rest)
+
+    return with_output
+
+
+def _described(name: str) -> str:
+    size = f" ({os.path.getsize(name):,} bytes)" if os.path.isfile(name) else ""
+    return "standard input" if name == "-" else printable(without_secrets(name)) + size
+
+
+def _subject(inputs: Sequence[str]) -> str:
+    names = [Path(without_secrets(name)).name or name for name in inputs[:_NAMES_IN_TITLE]]
+    others = len(inputs) - len(names)
+    return ", ".join(names) + (f" and {others:,} more" if others else "")

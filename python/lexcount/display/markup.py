@@ -1,0 +1,119 @@
+"""Sections as HTML, for pages and notebooks. Every string passes through `text`."""
+
+import base64
+import html
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+
+from lexcount.display.drawing import images
+from lexcount.display.figures import Figure, Panel
+from lexcount.display.sections import Number, Section, Table, show, show_interval
+from lexcount.printable import printable
+
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+_RIGHT_TO_LEFT_RUN = re.compile(f"[{_RIGHT_TO_LEFT}]+(?:[ \u200c\u200d]+[{_RIGHT_TO_LEFT}]+)*")
+_LONG_TABLE = 25  # rows; a longer one scrolls
+
+
+def attribute(string: str) -> str:
+    return html.escape(printable(string))
+
+
+def text(string: str) -> str:
+    """Plain text as HTML. Right-to-left words are isolated, so that they reorder no neighbour."""
+    return _RIGHT_TO_LEFT_RUN.sub(r"<bdi>\g<0></bdi>", attribute(string))
+
+
+def element(tag: str, string: str, kind: str = "") -> str:
+    """An element of class `kind` that holds plain text, or nothing if there is no text."""
+    opening = f'{tag} class="{kind}"' if kind else tag
+    return f"<{opening}>{text(string)}</{tag}>" if string else ""
+
+
+def asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
+
+
+def notebook_html(section: Section) -> str:
+    style = asset("sections.css")
+    return f'<style>{style}</style><div class="lexcount">{section_html(section, 3)}</div>'
+
+
+def section_html(section: Section, level: int, anchor: str = "") -> str:
+    """A section and its parts, under a heading of the given level."""
+    opening = f'<section id="{anchor}">' if anchor else "<section>"
+    heading = element(f"h{min(level, 6)}", section.title)
+    parts = "".join(section_html(part, level + 1) for part in section.parts)
+    return f"{opening}{heading}{lead_html(section)}{body_html(section)}{parts}</section>\n"
+
+
+def lead_html(section: Section) -> str:
+    return (
+        element("p", section.explanation, "explanation")
+        + element("p", section.skipped and f"Skipped: {section.skipped}", "skipped")
+        + element("p", section.verdict, "verdict")
+    )
+
+
+def body_html(section: Section) -> str:
+    notes = "".join(element("li", note) for note in section.notes)
+    return "\n".join(
+        [
+            *map(_figure, section.figures),
+            _numbers(section.numbers),
+            *map(_table, section.tables),
+            f'<ul class="notes">{notes}</ul>' if notes else "",
+        ]
+    )
+
+
+def _figure(figure: Figure) -> str:
+    # One image a panel, so that they stand side by side on a desk and stack on a phone.
+    panels = "".join(map(_image, figure.panels))
+    caption = element("figcaption", figure.caption)
+    name = attribute(figure.name)
+    return f'<figure data-name="{name}"><div class="panels">{panels}</div>{caption}</figure>'
+
+
+def _image(panel: Panel) -> str:
+    (svg,) = images([panel], ["svg"])
+    svg = re.sub(rb"<!--.*?-->|<!DOCTYPE.*?>", b"", svg, flags=re.S)
+    svg = re.sub(rb"(\d\d\.\d\d)\d+", rb"\1", re.sub(rb"\s+", b" ", svg))  # 0.01 pt is plenty
+    about = " against ".join(filter(None, [panel.y_label, panel.x_label]))
+    alt = attribute(f"{panel.title}: {about}" if panel.title else about)
+    return f'<img alt="{alt}" src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
+
+
+def _numbers(numbers: Sequence[Number]) -> str:
+    if not numbers:
+        return ""
+    rows = "".join(
+        f"<div><dt>{text(number.label)}</dt><dd><b>{text(show(number.value, number.format))}</b> "
+        f"{element('span', show_interval(number), 'interval')}</dd>"
+        f"{element('dd', number.null, 'null')}</div>"
+        for number in numbers
+    )
+    return f'<dl class="numbers">{rows}</dl>'
+
+
+def _table(table: Table) -> str:
+    kinds = ["" if table.holds_text(i) else ' class="n"' for i in range(len(table.columns))]
+
+    def row(tag: str, cells: Sequence[str]) -> str:
+        pairs = zip(kinds, cells, strict=True)
+        return "<tr>" + "".join(f"<{tag}{k}>{text(cell)}</{tag}>" for k, cell in pairs) + "</tr>\n"
+
+    title = attribute(table.title)
+    search = (
+        f'<p class="search" hidden><input type="search" placeholder="Search" '
+        f'aria-label="Search: {title}"> <output></output></p>'
+    )
+    kind = "table" + " long" * (len(table.rows) > _LONG_TABLE) + " searchable" * table.searchable
+    return (
+        f'<div class="{kind}">{element("p", table.title, "title")}{search * table.searchable}'
+        f'<div class="scroll" tabindex="0" role="region" aria-label="{title}"><table>'
+        f"<thead>{row('th', table.columns)}</thead>"
+        f"<tbody>{''.join(row('td', cells) for cells in table.shown_rows())}</tbody>"
+        "</table></div></div>"
+    )

@@ -1,0 +1,98 @@
+"""One panel on one pair of axes. Notebooks, files and pages all draw through here."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from lexcount.display.figures import Bars, Labels, Line, Panel, Points
+from lexcount.display.lettering import write
+from lexcount.display.looks import GREY, looks
+from lexcount.display.marks import draw_bars, draw_mark
+from lexcount.display.thinning import floats, scaled
+from lexcount.display.ticks import LogTicks, PlainLabels
+
+Key = list[tuple[Artist, str]]
+
+_OVERSHOOT = 0.15  # how far a model may stretch the axis past the data, as a share of their range
+
+
+def draw_panel(ax: Axes, panel: Panel) -> Key:
+    """Draw all but the legend and the names of points, and return the legend's entries."""
+    alone = not ax.has_data()
+    _prepare(ax, panel)
+    styled = list(zip(panel.marks, looks(panel.marks), strict=True))
+    models = [(m, look) for m, look in styled if isinstance(m, Line) and m.role in ("fit", "rival")]
+    handles = {
+        m: draw_mark(ax, m, look, panel.log) for m, look in styled if (m, look) not in models
+    }
+    measured = scaled([ax.dataLim.ymin, ax.dataLim.ymax], "y" in panel.log)
+    handles |= {mark: draw_mark(ax, mark, look, panel.log) for mark, look in models}
+    if bars := [(mark, look) for mark, look in styled if isinstance(mark, Bars) and mark.names]:
+        handles |= zip((mark for mark, _ in bars), draw_bars(ax, bars), strict=True)
+    elif alone and models and np.ptp(measured) > 0:
+        _keep_data_in_view(ax, *measured, log="y" in panel.log)
+    if panel.x_limits != (None, None):
+        ax.set_xlim(*panel.x_limits)
+    if panel.y_limits != (None, None):
+        ax.set_ylim(*panel.y_limits)
+    return [
+        (handle, mark.label)
+        for mark in panel.marks
+        if not isinstance(mark, Labels) and mark.label and (handle := handles[mark])
+    ]
+
+
+def draw_legend(ax: Axes, key: Key, columns: int, **placement: Any) -> None:
+    """Add a legend whose labels wrap at `columns` letters."""
+    if not key:
+        return
+    legend = ax.legend(
+        [handle for handle, _ in key],
+        [""] * len(key),
+        frameon=False,
+        fontsize=8.5,
+        handlelength=2.4,
+        handletextpad=0.6,
+        columnspacing=1.2,
+        labelspacing=0.35,
+        **placement,
+    )
+    for text, (handle, label) in zip(legend.get_texts(), key, strict=True):
+        write(text, label, columns, lines=2)
+        handle.set_label(text.get_text().replace("$", r"\$"))  # for a legend the user redraws
+
+
+def _prepare(ax: Axes, panel: Panel) -> None:
+    for name, axis, set_scale in (("x", ax.xaxis, ax.set_xscale), ("y", ax.yaxis, ax.set_yscale)):
+        if name in panel.log:
+            set_scale("log")
+            axis.set_major_locator(LogTicks())
+        else:
+            whole = name == "x" and _whole_x(panel)
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
+        axis.set_major_formatter(PlainLabels())
+        axis.set_minor_locator(NullLocator())
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(color=GREY, length=3, grid_color="#e8e8e8", grid_linewidth=0.6, gridOn=True)
+    ax.set_axisbelow(True)
+    write(ax.xaxis.label, panel.x_label, 50, lines=2)
+    write(ax.yaxis.label, panel.y_label, 36, lines=2)
+    if panel.title:
+        write(ax.set_title("", loc="left", y=1, size=10, pad=8), panel.title, 46, lines=2)
+
+
+def _whole_x(panel: Panel) -> bool:
+    places = [floats(mark.x) for mark in panel.marks if isinstance(mark, Points)]
+    return bool(places) and all((x == x.round()).all() for x in places)
+
+
+def _keep_data_in_view(ax: Axes, low: float, high: float, *, log: bool) -> None:
+    """Let a model that plunges or soars leave the frame instead of flattening the data."""
+    drawn = scaled([ax.dataLim.ymin, ax.dataLim.ymax], log)
+    room = _OVERSHOOT * (high - low)
+    ends = np.clip(drawn, low - room, high + room) + np.array([-room, room]) / 3
+    ax.set_ylim(*(10**ends if log else ends))

@@ -1,0 +1,101 @@
+"""A result as one HTML file that needs no network."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from lexcount import __version__
+from lexcount.counts import Counts
+from lexcount.display import Result, Section
+from lexcount.display.markup import asset, attribute, body_html, element, section_html, text
+from lexcount.display.overview import top_types
+from lexcount.display.sections import MAKER
+from lexcount.output import replacing
+
+_TOP_TYPES = 1000  # among all the tables of a page
+_FEWEST_TOP_TYPES = 50
+
+
+def write_html(
+    result: Result,
+    path: str | os.PathLike[str],
+    *,
+    counts: Counts | Mapping[str, Counts] | None = None,
+    title: str = "",
+    provenance: Mapping[str, str] | None = None,
+) -> None:
+    """Write the page of any result.
+
+    `counts` adds a searchable table of top types, or one for each name. `provenance` adds what a
+    reader needs to repeat the work, such as {"Seed": "0"}.
+    """
+    section = result.section()
+    parts = [*section.parts, *([_types_section(counts)] if counts else [])]
+    facts = {**(provenance or {}), "Version": f"lexcount {__version__}"}
+    page = _page(replace(section, parts=parts), title, facts)
+    with replacing(path) as file:
+        file.write(page.encode())
+
+
+def _types_section(counts: Counts | Mapping[str, Counts]) -> Section:
+    if isinstance(counts, Counts):
+        return Section("Top types", tables=[top_types(counts, _TOP_TYPES)])
+    each = max(_TOP_TYPES // len(counts), _FEWEST_TOP_TYPES)
+    tables = {name: top_types(group, each) for name, group in counts.items()}
+    named = [replace(table, title=f"{name}: t{table.title[1:]}") for name, table in tables.items()]
+    return Section("Top types", tables=named)
+
+
+def _page(section: Section, subject: str, facts: Mapping[str, str]) -> str:
+    script = asset("page.js")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    # The policy makes the browser itself refuse any request and any script but ours.
+    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    policy += f"script-src 'sha256-{digest}'"
+    parts = "".join(section_html(part, 2, f"part-{i}") for i, part in enumerate(section.parts))
+    recipe = "".join(
+        f"<div>{element('dt', name)}<dd>{'<br>'.join(map(text, value.splitlines()))}</dd></div>"
+        for name, value in facts.items()
+    )
+    return f"""<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="generator" content="{MAKER} {__version__}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<link rel="icon" href="data:,">
+<title>{attribute(": ".join(filter(None, [section.title, subject])))}</title>
+<style>{asset("sections.css")}{asset("page.css")}</style>
+</head>
+<body class="lexcount">
+<header>{element("h1", section.title)}{element("p", subject, "subject")}
+{element("p", section.explanation, "explanation")}</header>
+<main>
+<section id="findings"><h2>Findings</h2>{_findings(section)}{body_html(section)}</section>
+{parts}
+<section id="reproduce"><h2>To reproduce</h2><dl class="recipe">{recipe}</dl></section>
+</main>
+<script>{script}</script>
+</body>
+</html>
+"""
+
+
+def _findings(section: Section) -> str:
+    """The overall verdict, then each part's, linked to its section."""
+    rows: Sequence[str] = [
+        f'<tr><th scope="row"><a href="#part-{i}">{text(part.title)}</a></th>{finding}</tr>'
+        for i, part in enumerate(section.parts)
+        if (finding := _finding(part, "td", ""))
+    ]
+    table = f'<table class="findings"><tbody>{"".join(rows)}</tbody></table>' if rows else ""
+    return _finding(section, "p", "verdict") + table
+
+
+def _finding(section: Section, tag: str, kind: str) -> str:
+    if section.skipped:
+        return element(tag, f"Skipped: {section.skipped}", "skipped")
+    return element(tag, section.verdict, kind)

@@ -1,0 +1,96 @@
+"""Sections in a terminal: the main numbers, then the sentence that sums them up."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import rich.table
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from lexcount.display import Number, Section, Table, show
+from lexcount.display.sections import show_interval
+from lexcount.report import sketch
+
+_PROSE_WIDTH = 100
+_UNLIMITED = 100_000  # a pipe gets every row and sentence on one line, for grep
+
+
+def print_section(section: Section, console: Console | None = None) -> None:
+    console = console or Console(highlight=False)
+    if not console.is_terminal:
+        console.width = _UNLIMITED
+    with console.capture() as captured:
+        for part in section.walk():
+            console.print(Text(show(part.title), "bold"))
+            for block in _blocks(part, console):
+                prose = isinstance(block, Text) and console.is_terminal
+                width = min(console.width, _PROSE_WIDTH) if prose else None
+                console.print(Padding(block, (0, 0, 0, 2), expand=False), width=width)
+            console.print()
+    lines = captured.get().rstrip().split("\n")
+    print("\n".join(line.rstrip() for line in lines), file=console.file)
+
+
+def _blocks(section: Section, console: Console) -> Iterator[RenderableType]:
+    if section.skipped:
+        yield Text(f"Skipped: {show(section.skipped)}", "dim")
+    if numbers := [number for number in section.numbers if not number.detail]:
+        yield _numbers(numbers)
+    for table in section.tables:
+        if table.rows and not table.detail:
+            yield ""
+            yield from _table(table, console.width - 2)
+    roomy = console.is_terminal and console.width >= sketch.WIDTH + 2
+    dots = roomy and console.encoding.startswith("utf") and not console.is_dumb_terminal
+    if dots and section.sketch and section.figures:
+        drawing = sketch.sketch(section.figures[0].panels[0])
+        if drawing:
+            yield Padding(drawing, (1, 0), expand=False)
+    for note in section.notes:
+        yield Text(show(note), "dim")
+    if section.verdict:
+        yield Text(show(section.verdict), "cyan")
+
+
+def _numbers(numbers: Sequence[Number]) -> rich.table.Table:
+    grid = rich.table.Table.grid(padding=(0, 2))
+    grid.add_column(overflow="fold")
+    grid.add_column(overflow="fold", justify="right", style="bold")
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold", style="dim")
+    for number in numbers:
+        cells = show(number.label), show(number.value, number.format), show_interval(number)
+        grid.add_row(*map(Text, cells), Text(show(number.null)))
+    return grid
+
+
+def _table(table: Table, width: int) -> Iterator[RenderableType]:
+    rows = replace(table, rows=table.rows[: table.terminal_rows]).shown_rows()
+    if table.title:
+        left_out = f" (first {len(rows)} of {len(table.rows):,})" * (len(rows) < len(table.rows))
+        yield Text(show(table.title) + left_out, "italic")
+    for columns in _groups_that_fit(table, rows, width):
+        grid = rich.table.Table(box=None, pad_edge=False, header_style="dim")
+        for i in columns:
+            prose = table.holds_text(i)
+            heading = Text(show(table.columns[i]))
+            grid.add_column(heading, justify="left" if prose else "right", overflow="fold")
+        for row in rows:
+            grid.add_row(*(Text(row[i]) for i in columns))
+        yield grid
+
+
+def _groups_that_fit(table: Table, rows: list[list[str]], width: int) -> list[list[int]]:
+    """Columns in groups that each begin with the first, so that no number is ever broken."""
+    widths = [
+        2 + min(max(cell_len(show(heading)), *(cell_len(row[i]) for row in rows)), width // 2)
+        for i, heading in enumerate(table.columns)
+    ]
+    groups = [[0]]
+    for i in range(1, len(widths)):
+        if len(groups[-1]) > 1 and sum(widths[j] for j in groups[-1]) + widths[i] > width + 2:
+            groups.append([0])
+        groups[-1].append(i)
+    return groups
