@@ -105,6 +105,8 @@ def race(benchmark, pytestconfig):
         ours = next(iter(contenders))
         wanted = (ours, *(pytestconfig.getoption("--peers") or "").split(","))
         field = {n: c for n, c in (contenders | (listed or {})).items() if n.startswith(wanted)}
+        if ours != "lexcount":  # a race against ourselves has no peers to choose from
+            field = contenders | (listed or {})
         timings = alternate(field, rounds or pytestconfig.getoption("--rounds"))
         for name, timing in list(timings.items())[1:]:
             if agree and (name in contenders or timing.answer is not None):

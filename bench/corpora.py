@@ -1,8 +1,10 @@
 """The benchmark corpora: UTF-8 files with LF line ends, made on first use and then kept."""
 
+from codecs import BOM_UTF8
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 import packages
@@ -11,18 +13,31 @@ import regex
 import synthetic
 from lexcount.machine import cache_folder
 from lexcount.output import replacing
+from lexcount.timing import read_through
 
 FOLDER = cache_folder() / "corpora"
+FAMILIES = {
+    "gimp": "gimp-help",
+    "help": "libreoffice-help",
+    "kicad": "kicad-doc",
+    "l10n": "libreoffice-l10n",
+    "reference": "debian-reference",
+}
 
 
 @dataclass(frozen=True)
 class Corpus:
     label: str
     path: Path
+    real: bool = True  # neither repeated nor synthetic, so fit for a headline
 
     @property
     def megabytes(self):
         return self.path.stat().st_size / 1e6
+
+    def keeps_bom_or_cr(self):
+        with self.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+            return data[:3] == BOM_UTF8 or data.find(b"\r") >= 0
 
     def blocks(self, size=1 << 20):
         """The text in runs of whole lines, of about `size` characters."""
@@ -33,8 +48,7 @@ class Corpus:
 
 def translations(script, *names, **families):
     """Each distinct line that uses a script, so no boilerplate and nothing left untranslated."""
-    stems = {"help": "libreoffice-help", "l10n": "libreoffice-l10n", "gimp": "gimp-help"}
-    names += tuple(f"{stems.get(f, f)}-{code}" for f in families for code in families[f].split())
+    names += tuple(f"{FAMILIES.get(f, f)}-{code}" for f in families for code in families[f].split())
     uses_script = regex.compile(script).search
     seen = set()
     for name in names:
@@ -68,6 +82,9 @@ def cyrillic():
     return translations(
         r"\p{Cyrillic}",
         "debian-handbook",
+        "gnome-user-docs",
+        "mueller7-dict",
+        kicad="ru",
         fortunes="ru bg",
         help="ru",
         gimp="ru uk",
@@ -80,6 +97,12 @@ def cjk():
     return translations(
         r"[\p{Han}\p{Hiragana}\p{Katakana}]",
         "debian-handbook",
+        "gnome-user-docs",
+        "aptitude-doc-ja",
+        "lilypond-doc-html-ja",
+        "developers-reference-ja",
+        kicad="ja zh",
+        reference="ja zh-cn zh-tw",
         fortunes="zh",
         help="ja zh-cn zh-tw",
         gimp="ja zh-cn",
@@ -89,7 +112,7 @@ def cjk():
 
 
 def european():
-    return translations(r"[\u00c0-\u017f]", help="de fr es pl cs hu fi tr pt-br sv")
+    return translations(r"[\u00c0-\u017f]", help="de fr es pl cs hu fi tr pt-br sv da sk sl et")
 
 
 REAL = {
@@ -101,13 +124,14 @@ REAL = {
     "linux": linux_source,
     "linux-tenth": lambda: every(10, "linux"),
     "european": european,
-    "greek": lambda: translations(r"\p{Greek}", help="el", l10n="el"),
+    "greek": lambda: translations(r"\p{Greek}", "gnome-user-docs", help="el", l10n="el"),
     "hindi": lambda: translations(r"\p{Devanagari}", help="hi", l10n="hi"),
-    "korean": lambda: translations(r"\p{Hangul}", help="ko", l10n="ko"),
+    "korean": lambda: translations(r"\p{Hangul}", "gnome-user-docs", help="ko", l10n="ko"),
     "thai": lambda: translations(r"\p{Thai}", l10n="th"),
     "vietnamese": lambda: translations(r"[\u1ea0-\u1ef9đ]", help="vi", l10n="vi"),
     "rare-scripts": lambda: translations(
-        r"[\u0590-\u06ff\u0900-\u0bff\u0f00-\u0fff\p{Khmer}]",
+        r"[\u0590-\u06ff\u0900-\u0d7f\u0f00-\u0fff\p{Khmer}]",
+        "gnome-user-docs",
         help="km dz",
         l10n="ar he ta bn km mr ne",
     ),
@@ -128,14 +152,6 @@ USUAL = ("gcide", "linux-doc", "cyrillic", "cjk", "code")
 HELD_OUT = ("european", "scripts", "logs", "numbers", "chat")  # never tune on these
 
 
-def read_through(path):
-    """Read a file and do nothing with it: the limit for any counter, and it warms the cache."""
-    buffer = bytearray(1 << 18)
-    with open(path, "rb", buffering=0) as file:
-        while file.readinto(buffer):
-            pass
-
-
 def load(name):
     """The stock corpus of that name, or else the file at that path; either in the page cache."""
     if name not in RECIPES:
@@ -144,11 +160,11 @@ def load(name):
         corpus = Corpus(Path(name).name, Path(name))
     else:
         kind = " (repeated)" if name in REPEATED else " (synthetic)" if name in SYNTHETIC else ""
-        corpus = Corpus(name + kind, FOLDER / f"{name}.txt")
+        corpus = Corpus(name + kind, FOLDER / f"{name}.txt", real=not kind)
         if not corpus.path.exists():
             FOLDER.mkdir(parents=True, exist_ok=True)
             with replacing(corpus.path) as file:
                 for text in RECIPES[name]():
                     file.write(text.replace("\r", "").replace("\ufeff", "").encode())
-    read_through(corpus.path)
+    read_through([corpus.path], threads=1)
     return corpus

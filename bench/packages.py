@@ -56,7 +56,9 @@ def files(package, pattern):
 
 def from_html(page):
     page = re.sub(r"(?s)<(script|style|head)\b.*?</\1>", "", page)
-    page = re.sub(r"</(?:p|h\d|li|td|th|div|dt|pre)>|<br\b[^>]*>", "\n", " ".join(page.split()))
+    page = re.sub(
+        r"</(?:p|h\d|li|td|th|div|dt|pre|title|desc)>|<br\b[^>]*>", "\n", " ".join(page.split())
+    )
     return html.unescape(re.sub(r"<[^>]*>", "", page))
 
 
@@ -72,13 +74,13 @@ def from_catalogue(data):
     return b"\n".join(data[at : at + size] for size, at in spans).replace(b"\0", b"\n")
 
 
-def texts(package, pattern=r"\.html$|\.mo$|/man/.*\.gz$|/fortunes/[^.]*$"):
+def texts(package, pattern=r"\.(html|page|mo|dz)$|/man/.*\.gz$|/fortunes/[^.]*$"):
     """The text of each matching file in a package, without its markup."""
     for name, file in files(package, pattern):
         data = file.read()
         if name.endswith((".gz", ".dz")):
             data = gzip.decompress(data)
         text = (from_catalogue(data) if name.endswith(".mo") else data).decode("utf-8", "ignore")
-        if name.endswith(".html"):
+        if name.endswith((".html", ".page")):
             text = from_html(text)
         yield from_roff(text) if "/man/" in name else text

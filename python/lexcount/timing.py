@@ -1,13 +1,18 @@
 """Timing rival calls in alternation, so that a machine's changing speed touches all alike."""
 
 import gc
+import os
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from lexcount.errors import UsageError
+
+_READ_BYTES = 1 << 18
+_SHARE_BYTES = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -57,3 +62,20 @@ def alternate(
                 seconds[name].append(elapsed)
         order.reverse()
     return {name: Timing(tuple(seconds[name]), answers[name]) for name in calls}
+
+
+def read_through(paths: Iterable[str | os.PathLike[str]], threads: int) -> None:
+    """Read files and do nothing with their bytes: the limit for anything that counts them."""
+    shares = [(p, start) for p in paths for start in range(0, os.path.getsize(p), _SHARE_BYTES)]
+
+    def read_shares(first: int) -> None:
+        buffer = bytearray(_READ_BYTES)
+        for path, start in shares[first::threads]:
+            with open(path, "rb", buffering=0) as file:
+                file.seek(start)
+                for _ in range(_SHARE_BYTES // _READ_BYTES):
+                    if not file.readinto(buffer):
+                        break
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(read_shares, range(threads)))
