@@ -1,1 +1,18 @@
 """Discovery, decompression and formats: from paths and objects to batches of UTF-8."""
+
+from lexcount.sources.discovery import Source, Sources, expand
+from lexcount.sources.options import FORMATS, ReadOptions
+from lexcount.sources.planning import Plan, plan, split
+from lexcount.sources.texts import plan_texts
+
+__all__ = [
+    "FORMATS",
+    "Plan",
+    "ReadOptions",
+    "Source",
+    "Sources",
+    "expand",
+    "plan",
+    "plan_texts",
+    "split",
+]

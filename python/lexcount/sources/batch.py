@@ -26,6 +26,11 @@ FindCut = Callable[[Bytes, int], int]
 
 # The longest stretch without such a place. Sources refuse a longer one.
 MAX_UNCUT_BYTES = 16 << 20
+# The longest row of a JSON or CSV file.
+MAX_RECORD_BYTES = 256 << 20
+
+NO_LABEL = "(none)"  # the group of files and rows that lack the field `by`
+WITHOUT_TEXT = "rows without text"
 
 
 @dataclass
@@ -55,12 +60,17 @@ class Batch:
 Job = Callable[[], Batch]
 
 
+def ready(batch: Batch) -> Job:
+    """A job whose work is done already."""
+    return lambda: batch
+
+
 class Stream(Protocol):
     """One part of a source. Streams of files pickle, so that a cluster's workers can read them."""
 
     @property
     def size(self) -> int | None:
-        """Bytes as stored, where known; the `file_bytes` of its batches add up to this."""
+        """Bytes as stored, where known: its batches' `file_bytes`, and any files they skip."""
 
     def jobs(self, find_cut: FindCut, chunk_bytes: int) -> Generator[Job]:
         """Jobs in order, of about `chunk_bytes` of text each. Jobs may run after it closes."""

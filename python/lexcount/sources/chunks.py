@@ -1,0 +1,156 @@
+"""Cutting a file's UTF-8 into chunks that can be parsed apart."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcount.sources.batch import FindCut
+from lexcount.sources.content import Content
+from lexcount.sources.decoding import first_invalid, repair
+from lexcount.sources.file import File
+from lexcount.sources.stored import read_range
+
+# A cut is judged by the characters on either side, so one this near a buffer's edge is unsure.
+_MARGIN = 4
+_OVERREAD_BYTES = 4096
+_MAX_KEPT_BYTES = 8 << 20
+
+_buffers = threading.local()
+
+
+def scratch(purpose: str, size: int) -> memoryview:
+    """A buffer that this thread reuses, which saves page faults and stays in its cache."""
+    buffer = getattr(_buffers, purpose, None)
+    if buffer is None or len(buffer) < size:
+        buffer = np.empty(size + size // 8, np.uint8).data
+        if size <= _MAX_KEPT_BYTES:
+            setattr(_buffers, purpose, buffer)
+    return buffer[:size]
+
+
+class Cutter(NamedTuple):
+    find: FindCut
+    limit: int  # of a stretch with no cut
+    refuse: Callable[[int], Exception]  # given the offset of a longer one
+
+
+@dataclass
+class Chunk:
+    """`data` lasts until the same thread loads another chunk."""
+
+    file: File
+    data: memoryview
+    locate: Callable[[int], int]  # from an index of `data` to an offset in the file
+    last: bool
+    file_bytes: int
+    tallies: Counter[str] = field(default_factory=Counter)
+
+    def text(self) -> memoryview:
+        return repair(self.data, self.tallies) if self.file.options.replaces else self.data
+
+    def invalid(self, _: int) -> Exception:
+        """Looks for the fault anew, since offsets shift when text is translated or unescaped."""
+        return self.file.undecodable("utf-8", self.locate(first_invalid(self.data) or 0))
+
+
+Loader = Callable[[], Chunk]
+
+
+class Piece(NamedTuple):
+    """A chunk still in parts: joining them is left to the threads that run side by side."""
+
+    parts: list[memoryview]
+    offset: int
+    last: bool
+
+
+def cut_blocks(
+    blocks: Iterable[bytes | memoryview], cutter: Cutter, chunk_bytes: int
+) -> Iterator[Piece]:
+    """Pieces of at least `chunk_bytes`, and then a last one."""
+    parts: list[memoryview] = []
+    held = offset = 0
+    for block in map(memoryview, blocks):
+        start = 0
+        while (wanted := max(start + chunk_bytes - held, _MARGIN)) < len(block) - _MARGIN:
+            cut = cutter.find(block, wanted)
+            if not 0 <= cut <= len(block) - _MARGIN:
+                break
+            yield Piece([*parts, block[start:cut]], offset, False)
+            offset += held + cut - start
+            parts, held, start = [], 0, cut
+        parts.append(block[start:])
+        held += len(block) - start
+        if held > cutter.limit + chunk_bytes:
+            raise cutter.refuse(offset + chunk_bytes)
+    yield Piece(parts, offset, True)
+
+
+def joined(parts: list[memoryview]) -> memoryview:
+    if len(parts) == 1:
+        return parts[0]
+    whole = scratch("input", sum(map(len, parts)))
+    if parts:
+        np.concatenate([np.asarray(part) for part in parts], out=np.asarray(whole))
+    return whole
+
+
+def stream_loaders(
+    content: Content, pieces: Iterable[Piece], original_offset: Callable[[int], int] = int
+) -> Iterator[Loader]:
+    """Loaders for the pieces of a file that is read in order."""
+
+    def load(piece: Piece, file_bytes: int, tallies: Counter[str]) -> Chunk:
+        def locate(index: int) -> int:
+            return content.start + original_offset(piece.offset + index)
+
+        return Chunk(content.file, joined(piece.parts), locate, piece.last, file_bytes, tallies)
+
+    for piece in pieces:
+        yield partial(load, piece, content.stored.progress(), content.take_tallies())
+
+
+def range_loaders(
+    file: File, start: int, span: range, cutter: Cutter, chunk_bytes: int
+) -> Iterator[Loader]:
+    """Independent loaders for the bytes `span` of a file whose text begins at `start`."""
+    for low in range(span.start, span.stop, chunk_bytes):
+        yield partial(_load_range, file, start, low, min(low + chunk_bytes, span.stop), cutter)
+
+
+def _load_range(file: File, start: int, low: int, high: int, cutter: Cutter) -> Chunk:
+    """From the first cut at or after `low` to the first at or after `high`."""
+    size = file.size or 0
+    base = max(low - _MARGIN, start)
+    data = scratch("input", min(max(high, base) + _OVERREAD_BYTES, size) - base)
+    read_range(file, base, data)
+
+    def cut_from(offset: int, searched: int = 0) -> int | None:
+        if offset <= start or offset == size:
+            return max(offset, start) - base
+        cut = cutter.find(data, max(offset - base, searched))
+        if base + len(data) == size:
+            return len(data) if cut < 0 else cut
+        return cut if 0 <= cut <= len(data) - _MARGIN else None
+
+    begin = cut_from(low)
+    if begin is None or base + begin >= high:
+        begin = end = 0  # an earlier chunk runs through this range
+    else:
+        searched = 0
+        while (found := cut_from(high, searched)) is None:
+            beyond = base + len(data) - high
+            if beyond > cutter.limit:
+                raise cutter.refuse(high)
+            more = min(3 * beyond, cutter.limit + 2 * _MARGIN - beyond, size - high - beyond)
+            longer = np.empty(len(data) + more, np.uint8).data
+            longer[: len(data)] = data
+            read_range(file, base + len(data), longer[len(data) :])
+            searched, data = len(data) - _MARGIN, longer
+        end = found
+    return Chunk(file, data[begin:end], (base + begin).__add__, high == size, high - low)

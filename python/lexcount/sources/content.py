@@ -1,0 +1,96 @@
+"""An open file: decompressed, identified, and readable as UTF-8."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+
+from lexcount.sources import signatures
+from lexcount.sources.compression import decompress
+from lexcount.sources.decoding import transcode
+from lexcount.sources.file import File
+from lexcount.sources.stored import Stored, open_stored
+
+TABLE_FORMATS = ("parquet", "arrow")
+
+
+def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
+    """The first `size` bytes, and all the blocks still."""
+    taken, total = [], 0
+    while total < size and (block := next(blocks, None)) is not None:
+        taken.append(block)
+        total += len(block)
+    return b"".join(taken)[:size], chain(taken, blocks)
+
+
+def skip(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
+    for block in blocks:
+        if len(block) > size:
+            yield block[size:]
+        size = max(size - len(block), 0)
+
+
+class Content:
+    def __init__(self, file: File, stored: Stored, block_bytes: int) -> None:
+        self.file, self.stored = file, stored
+        self.tallies: Counter[str] = Counter()
+        self.compression = signatures.compression(stored.head)
+        if self.compression is None and file.path.endswith(".lzma"):  # it has no fixed signature
+            self.compression = "xz"
+        if self.compression:
+            blocks = decompress(self.compression, stored, file, block_bytes)
+        else:
+            blocks = iter(lambda: stored.read(block_bytes), b"")
+        self.head, self.blocks = peek(blocks, signatures.HEAD_BYTES)
+        self.format = signatures.table_format(self.head) or file.format
+        marked = signatures.bom_encoding(self.head)
+        self.encoding = marked or file.encoding
+        keeps_mark = file.options.raw and self.format == "text"
+        self.start = len("\ufeff".encode(marked)) if marked and not keeps_mark else 0
+        if self.format not in TABLE_FORMATS:
+            self._require_text()
+
+    def _require_text(self) -> None:
+        file = self.file
+        kind = signatures.binary_kind(self.head, self.encoding)
+        # Browsers and web servers decompress a file and keep its name, so text may pass.
+        if file.claims_compression and not self.compression and (kind or len(self.head) < 6):
+            raise file.error("the compressed data is truncated or corrupt")
+        narrow = not self.encoding.startswith(("utf-16", "utf-32"))
+        wide = signatures.wide_encoding(self.head)
+        if wide and (narrow or self.encoding in ("utf-16", "utf-32")):
+            raise file.error(f"seems to be {wide.upper()} with no BOM; {file.encoding_advice(wide)}")
+        if kind and self.format != "text":  # a damaged shard must not be passed over
+            raise file.error(f"{kind}, not {self.format.upper()}")
+        if kind:
+            raise file.not_text(kind)
+
+    @property
+    def in_place(self) -> bool:
+        """Whether it is a regular file that can be read at any offset."""
+        return self.file.size is not None and not self.compression
+
+    @property
+    def divisible(self) -> bool:
+        """Whether byte ranges of the file can be read apart from each other."""
+        lines = self.format == "jsonl"
+        text = self.format == "text" and not self.file.options.strip_gutenberg
+        return self.in_place and self.encoding == "utf-8" and (lines or text)
+
+    def utf8(self) -> Iterator[bytes]:
+        """The text after any BOM. What is said to be UTF-8 already is not checked here."""
+        blocks = skip(self.blocks, self.start)
+        if self.encoding == "utf-8":
+            return blocks
+        return transcode(blocks, self.encoding, self.file, self.start, self.tallies)
+
+    def take_tallies(self) -> Counter[str]:
+        taken = +self.tallies
+        self.tallies.clear()
+        return taken
+
+
+@contextmanager
+def open_content(file: File, block_bytes: int = signatures.HEAD_BYTES) -> Iterator[Content]:
+    with open_stored(file) as stored:
+        yield Content(file, stored, max(block_bytes, signatures.HEAD_BYTES))

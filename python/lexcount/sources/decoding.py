@@ -1,0 +1,51 @@
+"""From other encodings, and from damaged UTF-8, to UTF-8."""
+
+import codecs
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from lexcount.sources.file import File
+
+REPLACED = "invalid characters replaced"
+
+
+def first_invalid(data: memoryview) -> int | None:
+    try:
+        str(data, "utf-8")
+    except UnicodeDecodeError as error:
+        return error.start
+    return None
+
+
+def repair(data: memoryview, tallies: Counter[str]) -> memoryview:
+    """`data` with U+FFFD for whatever is not UTF-8."""
+    if first_invalid(data) is None:
+        return data
+    text = str(data, "utf-8", "replace")
+    tallies[REPLACED] += len(text) - len(str(data, "utf-8", "ignore"))
+    return memoryview(text.encode())
+
+
+def transcode(
+    blocks: Iterable[bytes], encoding: str, file: File, offset: int, tallies: Counter[str]
+) -> Iterator[bytes]:
+    """Non-empty blocks, the first of them at `offset` in the file, as UTF-8."""
+    make_decoder = codecs.getincrementaldecoder(encoding)
+    decoder = make_decoder(file.options.errors)
+    for block in chain(blocks, [b""]):
+        state = decoder.getstate()
+        offset += len(block)
+        try:
+            text = decoder.decode(block, final=not block)
+            encoded = text.encode("utf-8", file.options.errors)
+        except UnicodeDecodeError as error:
+            raise file.undecodable(encoding, offset - len(error.object) + error.start) from None
+        except UnicodeError as error:
+            raise file.error(f"not valid {encoding.upper()}: {error}") from None
+        if file.options.replaces and "\ufffd" in text:
+            # Only the difference tells new replacement characters from the text's own.
+            dropper = make_decoder("ignore")
+            dropper.setstate(state)
+            tallies[REPLACED] += len(text) - len(dropper.decode(block, final=not block))
+        yield encoded

@@ -1,0 +1,121 @@
+"""From the sources that a user names to an ordered list of files."""
+
+import glob
+import io
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from lexcount import _core
+from lexcount.errors import InputError, UsageError
+from lexcount.printable import printable
+from lexcount.sources import remote
+from lexcount.sources.file import STDIN, is_url, public_name
+from lexcount.table import Ints
+
+Source = str | os.PathLike[str]
+Sources = Source | Iterable[Source]
+
+
+class Found(NamedTuple):
+    paths: list[str]
+    named: bool  # rather than in a folder or matched by a glob
+
+
+def expand(sources: Sources) -> list[str]:
+    """Files and URLs in the order of the arguments; a folder or glob is sorted by path."""
+    return [path for found in discover(sources, []) for path in found.paths]
+
+
+def discover(sources: Sources, notes: list[str]) -> list[Found]:
+    names = _names(sources)
+    runs: list[Found] = []
+    for name, size in zip(names, sizes_of(names).tolist(), strict=True):
+        paths = None if size >= 0 or name == STDIN else _list(name, notes)
+        if paths is not None:
+            runs.append(Found(paths, named=False))
+        elif runs and runs[-1].named:
+            runs[-1].paths.append(name)
+        else:
+            runs.append(Found([name], named=True))
+    return runs
+
+
+def pack_paths(paths: list[str]) -> bytes:
+    return os.fsencode("\0".join([*paths, ""]))
+
+
+def sizes_of(paths: list[str]) -> Ints:
+    """The size of each regular file, and -1 for anything else."""
+    return _core.file_sizes(pack_paths(paths))
+
+
+def _names(sources: Sources) -> list[str]:
+    several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes | io.IOBase)
+    try:
+        names = [*map(os.fsdecode, sources if several else [sources])]  # type: ignore[arg-type]
+    except TypeError:
+        raise UsageError("a source is a path or a URL; count_texts counts other objects") from None
+    if not names:
+        raise UsageError("no source was given")
+    if names.count(STDIN) > 1:
+        raise UsageError("standard input (-) can be read only once")
+    if "\0" in "".join(names):
+        raise UsageError("a path cannot hold a NUL character; count_texts counts strings")
+    return names
+
+
+def _list(source: str, notes: list[str]) -> list[str] | None:
+    """The files in a folder or glob; None for a source that is itself to be read."""
+    if is_url(source):
+        paths = remote.list_urls(source)
+    elif os.path.isdir(source):
+        paths = sorted(_walk(source, set(), notes))
+    elif os.path.exists(source):
+        paths = None  # a pipe or a device
+    elif (at_home := os.path.expanduser(source)) != source:
+        paths = [at_home] if os.path.isfile(at_home) else _list(at_home, notes)
+    elif glob.escape(source) != source:
+        paths = sorted(_match(source))
+    else:
+        try:
+            os.stat(source)
+        except OSError as error:
+            raise InputError(f"{printable(source[:300])}: {error.strerror}") from None
+        paths = None
+    if paths == []:
+        raise InputError(f"{printable(public_name(source))}: no files found")
+    return paths
+
+
+def _match(pattern: str) -> set[str]:
+    matches = glob.glob(pattern, recursive=True)
+    paths: set[str] = set()
+    seen: set[tuple[int, int]] = set()
+    for path, size in zip(matches, sizes_of(matches).tolist(), strict=True):
+        if size < 0 and os.path.isdir(path):
+            paths.update(_walk(path, seen, []))
+        else:
+            paths.add(path)
+    return paths
+
+
+def _walk(top: str, seen: set[tuple[int, int]], notes: list[str]) -> Iterator[str]:
+    """All but hidden files. Links are followed last, and no folder is entered twice."""
+    folders = deque([top])
+    while folders:
+        folder = folders.pop()
+        try:
+            status = os.stat(folder)
+            if status.st_ino and (status.st_dev, status.st_ino) in seen:
+                notes.append(f"skipped {printable(folder)}: a link to a folder that is read anyway")
+                continue
+            seen.add((status.st_dev, status.st_ino))
+            with os.scandir(folder) as scan:
+                entries = [entry for entry in scan if entry.name[0] != "."]
+            yield from [entry.path for entry in entries if not entry.is_dir()]
+            for path in sorted(entry.path for entry in entries if entry.is_dir()):
+                (folders.appendleft if os.path.islink(path) else folders.append)(path)
+        except OSError as error:
+            raise InputError(f"{printable(error.filename or folder)}: {error.strerror}") from None

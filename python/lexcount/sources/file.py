@@ -1,0 +1,102 @@
+"""One input file, with all that is known of it before it is opened."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from lexcount.errors import InputError
+from lexcount.printable import printable
+from lexcount.sources.options import ReadOptions
+
+STDIN = "-"
+
+_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+_FORMAT_OF_SUFFIX = {
+    **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "jsonl"),
+    **dict.fromkeys(("parquet", "pq"), "parquet"),
+    **dict.fromkeys(("arrow", "feather"), "arrow"),
+    **{name: name for name in ("json", "csv", "tsv")},
+}
+COMPRESSION_SUFFIXES = frozenset(("gz", "gzip", "bgz", "zst", "zstd", "xz", "lzma", "bz2"))
+TELLING_SUFFIXES = COMPRESSION_SUFFIXES | _FORMAT_OF_SUFFIX.keys()
+
+
+def is_url(source: str) -> bool:
+    return bool(_URL.match(source))
+
+
+def public_name(source: str) -> str:
+    """A path as it is, or a URL without the password and query, which may hold secrets."""
+    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", source) if is_url(source) else source
+
+
+class NotTextError(InputError):
+    """The file is of a kind that holds no plain text. One found in a folder is skipped."""
+
+
+@dataclass(frozen=True)
+class File:
+    path: str  # or a URL, or STDIN
+    size: int | None  # None unless it is a regular local file
+    options: ReadOptions
+    encoding: str = "utf-8"
+    label: str | None = None  # its group, where `by` is not a field of its rows
+    named: bool = True  # rather than found in a folder or by a glob
+    alone: bool = True  # the only input
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == STDIN else printable(public_name(self.path))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return () if self.label is None else (self.label,)
+
+    @property
+    def group_field(self) -> str | None:
+        return self.options.by if self.label is None else None
+
+    @cached_property
+    def _suffixes(self) -> list[str]:
+        return public_name(self.path).lower().split(".")[1:]
+
+    @property
+    def claims_compression(self) -> bool:
+        return not COMPRESSION_SUFFIXES.isdisjoint(self._suffixes[-1:])
+
+    @property
+    def format(self) -> str:
+        suffixes = self._suffixes[:-1] if self.claims_compression else self._suffixes
+        return self.options.format or _FORMAT_OF_SUFFIX.get("".join(suffixes[-1:]), "text")
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.name}: {problem}")
+
+    def unreadable(self, cause: Exception) -> InputError:
+        return self.error(getattr(cause, "strerror", None) or one_line(cause))
+
+    def shrank(self) -> InputError:
+        return self.error("the file shrank while it was being read")
+
+    def not_text(self, kind: str) -> NotTextError:
+        return NotTextError(f"{self.name}: {kind}, not text")
+
+    def encoding_advice(self, example: str = "latin-1") -> str:
+        if self.alone:
+            return f"name its encoding with --encoding (such as {example})"
+        return (
+            f"give this file's encoding (such as {example}) in the `encoding` column of a "
+            "--metadata table, since --encoding would apply to all the files"
+        )
+
+    def undecodable(self, encoding: str, offset: int) -> InputError:
+        where = " of its uncompressed text" if self.claims_compression else ""
+        return self.error(
+            f"not valid {encoding.upper()} at byte offset {offset}{where}; "
+            f"{self.encoding_advice()}, or use --errors replace"
+        )
+
+
+def one_line(cause: Exception | str) -> str:
+    """A library's message, fit to quote in one of ours."""
+    return printable(" ".join(str(cause).split())[:200]) or type(cause).__name__

@@ -1,0 +1,118 @@
+"""Dropping Project Gutenberg's headers and licences from a stream of text.
+
+A book lies between a START and an END marker. Where files were joined, the text around a book
+may be another work, so only what reads as a header or a licence goes.
+"""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from lexcount import _core
+
+STRIPPED = "Project Gutenberg headers and licences dropped"
+
+_WINDOW = 1 << 16  # no header or licence is longer
+_FAR = 8000  # nor goes this long without a mention of the project
+_NEAR = 1000  # past its usual first or last line, this long
+
+_BOM = rb"(?:\xef\xbb\xbf)?"
+_LINE_START = rb"(?<![^\r\n])"
+_REST = rb"[^\r\n]{0,4000}"
+_START = _BOM + rb"\*\*\* ?START OF " + _REST
+_MARKER = re.compile(
+    rb"(?P<start>%s)| *(?i:\*\*\* ?END OF TH|End of (the |this )?Project Gutenberg)" % _START
+)
+_NEXT_START = re.compile(_LINE_START + _START)
+_STARRED_END = re.compile(_LINE_START + rb" *\*\*\* ?END OF TH", re.I)
+_LAST_LINE = rb"about\s+new\s+eBooks\.|\*END\*? ?THE SMALL PRINT%s|END: FULL LICENSE \*+" % _REST
+_MENTION = re.compile(rb"(?P<last>%s)|gutenberg|\be-?(book|text)|small print" % _LAST_LINE, re.I)
+_FIRST_LINE = re.compile(_BOM + rb"[ *]*(The )?Project Gutenberg('s|\xe2\x80\x99s| E-?[bt])", re.I)
+_LINE = re.compile(_REST + rb"\r?\n?")
+
+
+def _line_start(text: bytes, at: int, floor: int) -> int:
+    floor = max(floor, at - 4000)
+    return max(text.rfind(b"\n", floor, at) + 1, text.rfind(b"\r", floor, at) + 1, floor)
+
+
+def _line_end(text: bytes, at: int) -> int:
+    return line.end() if (line := _LINE.match(text, at)) else at
+
+
+def _header_start(text: bytes, marker: int, floor: int) -> tuple[int, bool]:
+    """Where the header above a START marker begins, and whether with its usual first line."""
+    start, usual = marker, False
+    for mention in reversed([*_MENTION.finditer(text, max(floor, marker - _WINDOW), marker)]):
+        if start - mention.end() > (_NEAR if usual else _FAR):
+            break
+        start = _line_start(text, mention.start(), floor)
+        usual = bool(_FIRST_LINE.match(text, start))
+    return start, usual
+
+
+def _licence_end(text: bytes, marker: int) -> tuple[int, bool]:
+    """Where the licence from an END marker on stops, and whether after its usual last line."""
+    stop = marker + _WINDOW // 2
+    if following := _NEXT_START.search(text, marker, stop):
+        stop = following.start()
+    starred = _STARRED_END.search(text, marker, stop)
+    end, usual = _line_end(text, starred.start() if starred else marker), False
+    for mention in _MENTION.finditer(text, end, stop):
+        if mention.start() - end > (_NEAR if usual else _FAR):
+            break
+        usual = usual or bool(mention["last"])
+        end = mention.end() if mention["last"] else _line_end(text, mention.end())
+    return end, usual
+
+
+class Stripper:
+    def __init__(self, tallies: Counter[str]) -> None:
+        self._tallies = tallies
+        self._kept = 0
+        self._gaps = [(0, 0)]  # (bytes kept before a gap, bytes dropped up to its end)
+
+    def original_offset(self, offset: int) -> int:
+        return offset + self._gaps[bisect_right(self._gaps, offset, key=lambda g: g[0]) - 1][1]
+
+    def _keep(self, text: bytes, start: int, stop: int, dropped: int = 0) -> memoryview:
+        self._kept += stop - start
+        if dropped:
+            self._gaps.append((self._kept, self._gaps[-1][1] + dropped))
+        return memoryview(text)[start:stop]
+
+    def strip(self, blocks: Iterable[bytes]) -> Iterator[memoryview]:
+        text = b""
+        done = scanned = 0  # text before `done` is kept or dropped already
+        edge = 0  # where the last licence ended; it goes negative as the text moves on
+        in_book, after_book, sure_edge = False, False, True
+        for block in chain(blocks, [None]):
+            text = b"".join((memoryview(text)[done:], block or b""))
+            done, scanned, edge = 0, scanned - done, edge - done
+            horizon = len(text) - (0 if block is None else _WINDOW)
+            while 0 <= (hint := _core.find_gutenberg_hint(text, scanned)) < horizon:
+                scanned = hint + 1
+                marker = _MARKER.match(text, _line_start(text, hint, done))
+                if not marker or (marker["start"] and in_book):
+                    continue
+                if marker["start"]:
+                    start, sure = _header_start(text, marker.start(), done)
+                    if start - edge <= (_NEAR if sure and sure_edge else _FAR):
+                        start = done
+                    stop = marker.end()
+                else:
+                    start = marker.start()
+                    stop, sure_edge = _licence_end(text, start)
+                self._tallies[STRIPPED] += not in_book
+                in_book, after_book = bool(marker["start"]), not marker["start"]
+                yield self._keep(text, done, start, stop - start)
+                done = scanned = edge = stop
+            scanned = max(scanned, horizon)
+            if block is not None:  # hold back what may yet prove to be a header
+                settled = max(done, horizon - 2 * _WINDOW)
+                yield self._keep(text, done, settled)
+                done = settled
+        if not after_book or len(text) - edge > (_NEAR if sure_edge else _FAR):
+            yield self._keep(text, done, len(text))

@@ -1,0 +1,145 @@
+"""From sources to the streams that read them."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import compress, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexcount.errors import InputError, UsageError
+from lexcount.printable import printable
+from lexcount.sources.batch import NO_LABEL, Stream
+from lexcount.sources.content import open_content
+from lexcount.sources.discovery import Sources, discover, sizes_of
+from lexcount.sources.file import STDIN, TELLING_SUFFIXES, File, NotTextError, is_url, public_name
+from lexcount.sources.metadata import Metadata
+from lexcount.sources.options import ReadOptions, codec_name
+from lexcount.sources.small_files import SmallFiles
+from lexcount.sources.streams import FileStream
+
+_SMALL_BYTES = 1 << 18
+_BUNDLE_BYTES = 1 << 20
+_OPENING_COST = 1 << 10  # opening a file takes about as long as counting this many bytes, or more
+_FEW_FILES = 200  # up to here all are looked into first, so that faults show before any counting
+
+
+@dataclass
+class Plan:
+    streams: list[Stream] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # files skipped, and why
+    paths: list[str] = field(default_factory=list)  # the local files that will be read
+
+
+def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
+    planner = _Planner(options or ReadOptions())
+    runs = discover(sources, planner.plan.notes)
+    total = sum(len(run.paths) for run in runs)
+    for run in runs:
+        like = File("", None, planner.options, planner.encoding, None, run.named, total == 1)
+        planner.add(run.paths, like, few=total <= _FEW_FILES)
+    if not planner.plan.streams:
+        raise InputError(f"no text files found; {planner.plan.notes[0]}")
+    return planner.plan
+
+
+def split(streams: Iterable[Stream], shard_bytes: int) -> list[Stream]:
+    """The same input in streams of about `shard_bytes`, where a file can be divided exactly."""
+    if shard_bytes < 1:
+        raise UsageError("a shard must be at least one byte")
+    return [
+        shard
+        for stream in streams
+        for shard in (stream.split(shard_bytes) if hasattr(stream, "split") else [stream])
+    ]
+
+
+class _Planner:
+    def __init__(self, options: ReadOptions) -> None:
+        self.options, self.plan = options, Plan()
+        self.encoding = codec_name(options.encoding or "utf-8")
+        self.metadata = None
+        if options.metadata is not None:
+            self.metadata = Metadata(os.fspath(options.metadata))
+            self.plan.paths.append(self.metadata.file.path)
+
+    def add(self, paths: list[str], like: File, few: bool) -> None:
+        if self.metadata and not like.named:
+            table = os.path.abspath(self.metadata.file.path)
+            paths = [path for path in paths if os.path.abspath(path) != table]
+        sizes = sizes_of(paths)
+        encodings, labels = self._describe(paths)
+        alone = (sizes < 0) | (sizes > _SMALL_BYTES) | ~self._ordinary(paths, encodings, labels)
+
+        def file_at(index: int) -> File:
+            size = None if sizes[index] < 0 or paths[index] == STDIN else int(sizes[index])
+            label = labels[index] if labels else None
+            return replace(like, path=paths[index], size=size, encoding=encodings[index], label=label)
+
+        looked_into = range(len(paths)) if few else np.flatnonzero(alone).tolist()
+        own = {index: self._streams_of(file_at(index)) for index in looked_into}
+        alone[[index for index, streams in own.items() if not streams]] = True
+        bundles = np.cumsum(np.where(alone, 0, sizes + _OPENING_COST)) // _BUNDLE_BYTES
+        breaks = np.flatnonzero(alone[1:] | alone[:-1] | (bundles[1:] != bundles[:-1])) + 1
+        for start, stop in pairwise([0, *breaks.tolist(), len(paths)] if paths else []):
+            if alone[start]:
+                self.plan.streams += own[start]
+            else:
+                run = slice(start, stop)
+                common = replace(like, encoding="utf-8")
+                self.plan.streams.append(
+                    SmallFiles(common, paths[run], sizes[run], labels[run] if labels else None)
+                )
+        self.plan.paths += compress(paths, (sizes >= 0).tolist())
+
+    def _describe(self, paths: list[str]) -> tuple[list[str], list[str] | None]:
+        """Each file's encoding, and its label unless the rows have their own."""
+        by, metadata = self.options.by, self.metadata
+        labels = [*map(_file_label, paths)] if by == "file" else None
+        if not metadata:
+            return [self.encoding] * len(paths), labels
+        rows = [*map(metadata.row, paths)]
+        if missing := [path for path, row in zip(paths, rows, strict=True) if row is None]:
+            others = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
+            first = printable(public_name(missing[0]))
+            self.plan.notes.append(f"{metadata.file.name} has no row for {first}{others}")
+        if by and by != "file" and by.casefold() in metadata.columns:
+            labels = [(row or {}).get(by.casefold()) or NO_LABEL for row in rows]
+        return [(row or {}).get("encoding") or self.encoding for row in rows], labels
+
+    def _ordinary(
+        self, paths: list[str], encodings: list[str], labels: list[str] | None
+    ) -> NDArray[np.bool_]:
+        """Which files are UTF-8 text, for all that their names and the options say."""
+        options = self.options
+        if options.format not in (None, "text") or (options.by and not labels) or options.replaces:
+            return np.zeros(len(paths), bool)
+        return np.array(
+            [
+                encoding == "utf-8" and path.rpartition(".")[2].lower() not in TELLING_SUFFIXES
+                for path, encoding in zip(paths, encodings, strict=True)
+            ],
+            bool,
+        )
+
+    def _streams_of(self, file: File) -> list[Stream]:
+        """The streams that would read this file alone; none if it is to be skipped."""
+        if file.size is None and not (file.named or is_url(file.path)):
+            self.plan.notes.append(f"skipped {file.name}: not a regular file")
+            return []
+        if file.size is not None:
+            try:
+                with open_content(file):
+                    pass
+            except NotTextError as error:
+                if file.named:
+                    raise
+                self.plan.notes.append(f"skipped {error}")
+                return []
+        return [FileStream(file)]
+
+
+def _file_label(path: str) -> str:
+    """A label must be valid Unicode, which a file's name need not be."""
+    return os.fsencode(public_name(path)).decode(errors="backslashreplace")
