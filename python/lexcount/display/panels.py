@@ -11,7 +11,7 @@ from lexcount.display.figures import Bars, Labels, Line, Panel, Points
 from lexcount.display.lettering import write
 from lexcount.display.looks import GREY, looks
 from lexcount.display.marks import draw_bars, draw_mark
-from lexcount.display.thinning import floats, scaled
+from lexcount.display.thinning import Floats, floats, scaled
 from lexcount.display.ticks import LogTicks, PlainLabels
 
 Key = list[tuple[Artist, str]]
@@ -28,7 +28,7 @@ def draw_panel(ax: Axes, panel: Panel) -> Key:
     handles = {
         m: draw_mark(ax, m, look, panel.log) for m, look in styled if (m, look) not in models
     }
-    measured = scaled([ax.dataLim.ymin, ax.dataLim.ymax], "y" in panel.log)
+    measured = _heights(ax, "y" in panel.log)
     handles |= {mark: draw_mark(ax, mark, look, panel.log) for mark, look in models}
     if bars := [(mark, look) for mark, look in styled if isinstance(mark, Bars) and mark.names]:
         handles |= zip((mark for mark, _ in bars), draw_bars(ax, bars), strict=True)
@@ -90,9 +90,13 @@ def _whole_x(panel: Panel) -> bool:
     return bool(places) and all((x == x.round()).all() for x in places)
 
 
+def _heights(ax: Axes, log: bool) -> Floats:
+    """The lowest and highest position of what has been drawn so far."""
+    return scaled([ax.dataLim.minposy if log else ax.dataLim.ymin, ax.dataLim.ymax], log)
+
+
 def _keep_data_in_view(ax: Axes, low: float, high: float, *, log: bool) -> None:
     """Let a model that plunges or soars leave the frame instead of flattening the data."""
-    drawn = scaled([ax.dataLim.ymin, ax.dataLim.ymax], log)
     room = _OVERSHOOT * (high - low)
-    ends = np.clip(drawn, low - room, high + room) + np.array([-room, room]) / 3
+    ends = np.clip(_heights(ax, log), low - room, high + room) + np.array([-room, room]) / 3
     ax.set_ylim(*(10**ends if log else ends))

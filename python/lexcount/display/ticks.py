@@ -54,6 +54,8 @@ class PlainLabels(Formatter):
 
 def _power(size: float) -> str:
     digits, exponent = f"{size:.4e}".split("e")
+    if int(exponent) in (0, 1):
+        return f"{size:g}"
     digits = digits.rstrip("0").rstrip(".")
     power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
     return power if digits == "1" else f"{digits}×{power}"
