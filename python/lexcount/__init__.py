@@ -13,6 +13,8 @@ _HOMES = {
     "Text": "text",
     "UnsupportedError": "errors",
     "UsageError": "errors",
+    "write_html": "report.page",
+    "write_plots": "report.plots",
     "describe": "laws.descriptors",
     "human_baseline": "laws.baselines",
 }
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from lexcount.errors import UsageError as UsageError
     from lexcount.laws.baselines import human_baseline as human_baseline
     from lexcount.laws.descriptors import describe as describe
+    from lexcount.report.page import write_html as write_html
+    from lexcount.report.plots import write_plots as write_plots
     from lexcount.text import Text as Text
 else:
 

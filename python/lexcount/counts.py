@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lexcount.errors import UsageError
 from lexcount.table import Ints, Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _SORTED_POSITIONS_AT_ONCE = 1 << 23
 
@@ -108,6 +111,17 @@ class Counts:
             f"Counts({self.n_tokens:,} tokens, {self.n_types:,} types, "
             f"{self.n_documents:,} documents, tokenizer={self.tokenizer.name!r})"
         )
+
+    def plot(self, ax: Axes | None = None, *, panel: int = 0) -> Axes:
+        """Draw count against rank (panel 0) and vocabulary growth (panel 1)."""
+        from lexcount.display.overview import Overview
+
+        return Overview(self).plot(ax, panel=panel)
+
+    def _repr_html_(self) -> str:
+        from lexcount.display.overview import Overview
+
+        return Overview(self)._repr_html_()
 
     def spectrum(self) -> tuple[Ints, Ints]:
         """(k, the number of types seen exactly k times), by rising k."""

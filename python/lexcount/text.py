@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lexcount.counts import Counts, TokenizerInfo
 from lexcount.table import Ints, Strings, Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Ranks = NDArray[np.uint32]
 
@@ -55,6 +59,12 @@ class Text:
 
     def __repr__(self) -> str:
         return "Text" + repr(self.counts).removeprefix("Counts")
+
+    def plot(self, ax: Axes | None = None, *, panel: int = 0) -> Axes:
+        return self.counts.plot(ax, panel=panel)
+
+    def _repr_html_(self) -> str:
+        return self.counts._repr_html_()
 
     def stretch(self, start: int, stop: int) -> Text:
         """Tokens `start` to `stop` as a text of their own, ranked afresh."""

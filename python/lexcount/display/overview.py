@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lexcount.display.figures import Figure, Line, Panel, Points
+from lexcount.display.result import Result
 from lexcount.display.sections import Number, Section, Table, show_type
 
 if TYPE_CHECKING:
@@ -34,20 +36,27 @@ def top_types(counts: Counts, n: int) -> Table:
     return Table(title, columns, rows, ["", "", "", ".3%", ".1%"], searchable=True)
 
 
-def overview(counts: Counts) -> Section:
-    panels = [
-        Panel([Points(*rank_frequency(counts))], "rank, r", "count", log="xy"),
-        Panel([Line(*counts.growth(), role="data")], "tokens read, n", "types seen, V", log="xy"),
-    ]
-    return Section(
-        "Counts",
-        numbers=[
-            Number("tokens", counts.n_tokens),
-            Number("types", counts.n_types),
-            Number("documents", counts.n_documents),
-            Number("tokenizer", counts.tokenizer.name),
-        ],
-        tables=[top_types(counts, 10)],
-        figures=[Figure("counts", panels)] if counts.n_tokens else [],
-        notes=counts.notes,
-    )
+@dataclass(frozen=True)
+class Overview(Result):
+    counts: Counts
+
+    def section(self) -> Section:
+        counts = self.counts
+        panels = [
+            Panel([Points(*rank_frequency(counts))], "rank, r", "count", log="xy"),
+            Panel(
+                [Line(*counts.growth(), role="data")], "tokens read, n", "types seen, V", log="xy"
+            ),
+        ]
+        return Section(
+            "Counts",
+            numbers=[
+                Number("tokens", counts.n_tokens),
+                Number("types", counts.n_types),
+                Number("documents", counts.n_documents),
+                Number("tokenizer", counts.tokenizer.name),
+            ],
+            tables=[top_types(counts, 10)],
+            figures=[Figure("counts", panels)] if counts.n_tokens else [],
+            notes=counts.notes,
+        )

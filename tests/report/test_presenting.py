@@ -1,0 +1,111 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import click
+import pytest
+from lexcount import LexcountError
+from lexcount.cli.presenting import output_options
+from lexcount.display import Skipped
+from lexcount.report.provenance import command_line, without_secrets
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, result=None):
+        @click.command()
+        @click.argument("sources", nargs=-1)
+        @output_options
+        def command(sources, output):
+            output.present(result or Skipped("too short"), sources, seed=7)
+
+        monkeypatch.setattr(sys, "argv", ["lexcount", *arguments])
+        command.main(list(arguments), standalone_mode=False)
+
+    return run
+
+
+def test_json_has_stdout_to_itself(run, capsys):
+    run("--json", "--html", "out.html")
+    out, err = capsys.readouterr()
+    assert json.loads(out) == {"skipped": "too short"}
+    assert "out.html" in err
+
+
+@pytest.mark.parametrize("source", ["books/a.html", "books", "books/*.html", "**/a.*", "link", "."])
+def test_an_input_is_never_replaced(run, tmp_path, source):
+    book = tmp_path / "books/a.html"
+    book.parent.mkdir()
+    book.write_text("my only copy")
+    os.symlink(book, "link")
+    with pytest.raises(LexcountError, match="also an input"):
+        run(source, "--html", "books/a.html")
+    assert book.read_text() == "my only copy"
+
+
+def test_a_figure_never_replaces_an_input(run, tmp_path, specimen):
+    drawing = tmp_path / "script-alert-1-script.svg"
+    drawing.write_text("mine")
+    with pytest.raises(LexcountError, match="also an input"):
+        run(drawing.name, "--plots", ".", result=specimen)
+    assert drawing.read_text() == "mine"
+
+
+def test_a_forgotten_file_name_costs_no_book(run, tmp_path):
+    (tmp_path / "a.txt").write_text("my only copy")
+    with pytest.raises(LexcountError, match="not a report"):
+        run("--html", "a.txt", "b.txt")
+
+
+def test_earlier_output_inside_an_input_folder_is_renewed(run, tmp_path, specimen):
+    run(".", "--html", "out.html", "--plots", "figures", result=specimen)
+    run(".", "second", "--html", "out.html", "--plots", "figures", result=specimen)
+    assert "second" in (tmp_path / "out.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("target", ["absent/out.html", "."])
+def test_a_bad_destination_is_refused_before_the_work(run, capsys, target):
+    with pytest.raises(LexcountError, match="cannot write"):
+        run("--html", target)
+    assert not capsys.readouterr().out
+
+
+def test_a_page_says_how_to_repeat_it_without_secrets(run, tmp_path):
+    run("https://ann:SECRET@example.org/a b.txt?token=SECRET", "--html", "out.html")
+    page = (tmp_path / "out.html").read_text("utf-8")
+    assert "SECRET" not in page
+    assert "https://***@example.org/a b.txt?***&#x27; --html out.html" in page
+    assert "<dt>Seed</dt><dd>7</dd>" in page
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://SECRET@example.org/a",
+        "ftp://ann:SECRET/SECRET@SECRET@example.org/a",
+        "https://ann:SECRET?SECRET#SECRET@example.org/a",
+        "https://example.org:8080/a?user=ann@example.org&key=SECRET",
+        "https://example.org/a#SECRET",
+        "zip://a.txt::s3://SECRET:SECRET@bucket/b.zip",
+        "--cluster=tls://ann:SECRET@example.org:8786",
+    ],
+)
+def test_secrets_leave_urls(url):
+    assert "SECRET" not in without_secrets(url)
+
+
+@pytest.mark.parametrize("name", ["hf://datasets/a/b@main/c", "ann@home/why?.txt", "s3://b/*.gz"])
+def test_harmless_names_are_kept(name):
+    assert without_secrets(name) == name
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+def test_the_command_gives_a_shell_the_same_arguments():
+    names = ["it's $(echo x).txt", "a\x1b[31m'\\b", "紅 *", "two\nlines"]
+    script = 'lexcount() { printf "%s\\0" "$@"; }; ' + command_line(names)
+    echoed = subprocess.run(["bash", "-c", script], capture_output=True).stdout
+    assert echoed.decode().split("\0")[:-1] == names
