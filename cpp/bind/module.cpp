@@ -1,5 +1,10 @@
 #include <pybind11/pybind11.h>
 
-namespace lexcount {}  // namespace lexcount
+namespace lexcount {
+void bind_sources(pybind11::module_& module);
+}  // namespace lexcount
 
-PYBIND11_MODULE(_core, module) { module.doc() = "The compiled loops of lexcount."; }
+PYBIND11_MODULE(_core, module) {
+  module.doc() = "The compiled loops of lexcount.";
+  lexcount::bind_sources(module);
+}

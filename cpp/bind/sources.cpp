@@ -60,15 +60,16 @@ void bind_sources(py::module_& module) {
   module.def("file_sizes", [](std::string_view paths) {
     return to_array(without_gil([&] { return file_sizes(paths); }));
   });
-  module.def("read_small_files", [](std::string_view paths, const py::array_t<int64_t, py::array::c_style>& sizes,
-                                    std::vector<std::string> openings, bool gutenberg, bool raw,
-                                    const py::buffer& out) {
-    const Held to(out, PyBUF_WRITABLE);
-    const std::span<const int64_t> each(sizes.data(), sizes.size());
-    const Suspicions suspicions{std::move(openings), gutenberg};
-    return to_array(
-        without_gil([&] { return read_small_files(paths, each, suspicions, raw, to.span()); }));
-  });
+  module.def(
+      "read_small_files",
+      [](std::string_view paths, const py::array_t<int64_t, py::array::c_style>& sizes,
+         std::vector<std::string> openings, bool gutenberg, bool raw, const py::buffer& out) {
+        const Held to(out, PyBUF_WRITABLE);
+        const std::span<const int64_t> each(sizes.data(), sizes.size());
+        const Suspicions suspicions{std::move(openings), gutenberg};
+        return to_array(
+            without_gil([&] { return read_small_files(paths, each, suspicions, raw, to.span()); }));
+      });
 }
 
 }  // namespace lexcount

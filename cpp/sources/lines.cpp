@@ -64,10 +64,10 @@ size_t find_gutenberg_hint(std::string_view text, size_t from) {
     const auto shifted = [&](size_t by) { return Lanes::load(text.data() + at + by, end) | lower; };
     const Lanes first = shifted(0), third = shifted(2), sixth = shifted(5);
     // The second rule passes over the long rows of stars in source code.
-    const size_t lane = ((first.equals('g') & third.equals('t') & sixth.equals('b')) |
-                         (first.equals('*') & third.equals('*') &
-                          (sixth | Lanes::all(0x1F)).equals(0x7F)))
-                            .first();
+    const size_t lane =
+        ((first.equals('g') & third.equals('t') & sixth.equals('b')) |
+         (first.equals('*') & third.equals('*') & (sixth | Lanes::all(0x1F)).equals(0x7F)))
+            .first();
     at += lane;
     if (lane == Lanes::kWidth) continue;
     if (is_gutenberg_hint(text.substr(at))) return at;

@@ -75,8 +75,8 @@ def cut_blocks(
     """Pieces of at least `chunk_bytes`, and then a last one."""
     parts: list[memoryview] = []
     held = offset = 0
-    for block in map(memoryview, blocks):
-        start = 0
+    for given in blocks:
+        block, start = memoryview(given), 0
         while (wanted := max(start + chunk_bytes - held, _MARGIN)) < len(block) - _MARGIN:
             cut = cutter.find(block, wanted)
             if not 0 <= cut <= len(block) - _MARGIN:

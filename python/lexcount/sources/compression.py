@@ -40,10 +40,10 @@ _Codec = tuple[Iterator[bytes], type[Exception]]
 
 
 def _gzip(stored: io.RawIOBase, block_bytes: int) -> _Codec:
-    from isal import igzip, isal_zlib
+    from isal import igzip, igzip_lib
 
     reader = igzip.IGzipFile(fileobj=stored, mode="rb")
-    return iter(lambda: reader.read(block_bytes), b""), isal_zlib.error
+    return iter(lambda: reader.read(block_bytes), b""), igzip_lib.IsalError
 
 
 def _zstd(stored: io.RawIOBase, block_bytes: int) -> _Codec:

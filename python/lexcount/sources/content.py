@@ -59,7 +59,9 @@ class Content:
         narrow = not self.encoding.startswith(("utf-16", "utf-32"))
         wide = signatures.wide_encoding(self.head)
         if wide and (narrow or self.encoding in ("utf-16", "utf-32")):
-            raise file.error(f"seems to be {wide.upper()} with no BOM; {file.encoding_advice(wide)}")
+            raise file.error(
+                f"seems to be {wide.upper()} with no BOM; {file.encoding_advice(wide)}"
+            )
         if kind and self.format != "text":  # a damaged shard must not be passed over
             raise file.error(f"{kind}, not {self.format.upper()}")
         if kind:

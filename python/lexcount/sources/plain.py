@@ -8,7 +8,14 @@ import numpy as np
 from lexcount import _core
 from lexcount.errors import InputError
 from lexcount.sources.batch import MAX_UNCUT_BYTES, Batch, FindCut, Job
-from lexcount.sources.chunks import Cutter, Loader, cut_blocks, range_loaders, scratch, stream_loaders
+from lexcount.sources.chunks import (
+    Cutter,
+    Loader,
+    cut_blocks,
+    range_loaders,
+    scratch,
+    stream_loaders,
+)
 from lexcount.sources.content import Content
 from lexcount.sources.gutenberg import Stripper
 

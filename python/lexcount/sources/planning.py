@@ -75,7 +75,9 @@ class _Planner:
         def file_at(index: int) -> File:
             size = None if sizes[index] < 0 or paths[index] == STDIN else int(sizes[index])
             label = labels[index] if labels else None
-            return replace(like, path=paths[index], size=size, encoding=encodings[index], label=label)
+            return replace(
+                like, path=paths[index], size=size, encoding=encodings[index], label=label
+            )
 
         looked_into = range(len(paths)) if few else np.flatnonzero(alone).tolist()
         own = {index: self._streams_of(file_at(index)) for index in looked_into}

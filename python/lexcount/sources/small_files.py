@@ -36,7 +36,9 @@ class SmallFiles:
         ends = np.cumsum(self.sizes)
         first = 0
         while first < len(self.paths):
-            stop = int(np.searchsorted(ends, ends[first] - self.sizes[first] + chunk_bytes, "right"))
+            stop = int(
+                np.searchsorted(ends, ends[first] - self.sizes[first] + chunk_bytes, "right")
+            )
             batch = self._read(first, stop)
             if count := len(batch.offsets) - 1:
                 yield ready(batch)

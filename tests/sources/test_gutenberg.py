@@ -1,0 +1,79 @@
+import gzip
+
+import pytest
+import reference
+from reading import read, save
+
+STRIPPED = "Project Gutenberg headers and licences dropped"
+
+
+def whole(name):
+    return reference.book_path(name).read_text(reference.book_encodings()[name])
+
+
+def book(title, body):
+    return (
+        f"Header of {title}\n\n*** START OF THE PROJECT GUTENBERG EBOOK {title} ***\n{body}\n"
+        f"*** END OF THE PROJECT GUTENBERG EBOOK {title} ***\n\nlicence terms\n"
+    )
+
+
+def test_each_reference_book_follows_the_convention():
+    for name, encoding in reference.book_encodings().items():
+        path = reference.book_path(name)
+        result = read(path, 30_000, encoding=encoding, strip_gutenberg=True)
+        assert result.texts == [reference.book(name)], name
+        assert result.tallies[STRIPPED] == (reference.book(name) != whole(name))
+        assert result.file_bytes == path.stat().st_size
+
+
+@pytest.mark.parametrize(("chunk_bytes", "order"), [(50_000, 1), (1 << 20, -1)])
+def test_joined_books_lose_only_headers_and_licences(tmp_path, chunk_bytes, order):
+    names = sorted(reference.book_encodings(), key=lambda name: name[::-1])[::order]
+    path = save(tmp_path / "all.txt", "".join(map(whole, names)))
+    (text,) = read(path, chunk_bytes, strip_gutenberg=True).texts
+    assert text.split() == "".join(map(reference.book, names)).split()
+
+
+def test_a_short_work_between_books_is_kept(tmp_path):
+    poem = "Tyger Tyger, burning bright\n" * 50
+    path = save(tmp_path / "a.txt", whole("en-alice").join([poem] * 3))
+    (text,) = read(path, strip_gutenberg=True).texts
+    assert text.split() == reference.book("en-alice").join([poem] * 3).split()
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_small_books(tmp_path, newline, pack):
+    text = (book("A", "one") + "\ufeff" + book("B", "two")).replace("\n", newline)
+    result = read(save(tmp_path / "a.txt", pack(text.encode())), strip_gutenberg=True)
+    assert result.texts[0].split() == ["one", "two"]
+    assert result.tallies == {STRIPPED: 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("no markers, though Project Gutenberg is named\n*** a rule ***\n", None),
+        ("see *** START OF THE BOOK *** and the End of Project Gutenberg\n", None),
+        ("header\n***START OF X***\nbody", "\nbody"),
+        ("body\n  end of this project gutenberg etext\nlicence", "body\n"),
+        (
+            "*** START OF X\nbody\n*** START OF Y\nmore\n***END OF THIS",
+            "\nbody\n*** START OF Y\nmore\n",
+        ),
+    ],
+)
+def test_markers(tmp_path, text, kept):
+    assert read(save(tmp_path / "a.txt", text), strip_gutenberg=True).texts == [kept or text]
+
+
+def test_a_marker_at_any_distance_from_the_end_of_a_block(tmp_path):
+    for shift in range(0, 120, 7):
+        body = "word " * (3 * 65536 // 5 - 30) + "x" * shift
+        path = save(tmp_path / "a.txt", book("A", body) + book("B", body))
+        assert read(path, 65536, strip_gutenberg=True).texts == [f"\n{body}\n" * 2]
+
+
+def test_text_is_whole_unless_asked(tmp_path):
+    assert read(save(tmp_path / "a.txt", book("A", "one"))).texts == [book("A", "one")]
