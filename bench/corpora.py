@@ -66,7 +66,8 @@ def linux_source():
 
 
 def linux_doc():
-    return packages.texts(packages.versioned("linux-doc"), r"/Documentation/(?!translations/)")
+    english_text = r"/Documentation/(?!translations/|.*\.gif)"
+    return packages.texts(packages.versioned("linux-doc"), english_text)
 
 
 def every(nth, name):

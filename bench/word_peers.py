@@ -27,6 +27,7 @@ FROM (SELECT unnest(regexp_extract_all(s, $word)) AS word, n FROM normalised) GR
 
 def with_duckdb(path, threads):
     connection = duckdb.connect(config={"threads": threads, "preserve_insertion_order": False})
+    connection.execute("SET enable_progress_bar = false")
     parameters = {"path": str(path), "word": WORD}
     return lambda: connection.sql(QUERY, params=parameters).to_arrow_table()
 
