@@ -2,9 +2,11 @@
 
 namespace lexcount {
 void bind_sources(pybind11::module_& module);
+void bind_stats(pybind11::module_& module);
 }  // namespace lexcount
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled loops of lexcount.";
   lexcount::bind_sources(module);
+  lexcount::bind_stats(module);
 }

@@ -16,7 +16,11 @@ _HOMES = {
     "write_html": "report.page",
     "write_plots": "report.plots",
     "describe": "laws.descriptors",
+    "diversity": "laws.diversity",
+    "heaps": "laws.heaps",
     "human_baseline": "laws.baselines",
+    "zipf": "laws.zipf",
+    "zipf_tail": "laws.zipf",
 }
 __all__ = sorted(_HOMES)
 
@@ -28,6 +32,10 @@ if TYPE_CHECKING:
     from lexcount.errors import UsageError as UsageError
     from lexcount.laws.baselines import human_baseline as human_baseline
     from lexcount.laws.descriptors import describe as describe
+    from lexcount.laws.diversity import diversity as diversity
+    from lexcount.laws.heaps import heaps as heaps
+    from lexcount.laws.zipf import zipf as zipf
+    from lexcount.laws.zipf import zipf_tail as zipf_tail
     from lexcount.report.page import write_html as write_html
     from lexcount.report.plots import write_plots as write_plots
     from lexcount.text import Text as Text

@@ -33,6 +33,15 @@ class Descriptors:
     beta_no_prefactor: float | None
 
 
+class Growth(NamedTuple):
+    R: float
+    beta: float
+    log_prefactor: float
+    beta_no_prefactor: float  # of V = n^β at each type's first position
+    n: Ints
+    types: Ints
+
+
 class CumulativeLine(NamedTuple):
     alpha: Floats
     log_prefactor: Floats
@@ -51,17 +60,15 @@ def describe(tokens: Counts | Text | ArrayLike) -> Descriptors:
         positions = [np.sort(first)]
     if n < 2:
         return Descriptors(n, int(types.sum()), None, None, None, None, None)
-    grid = growth_grid(n)
-    seen, beta_no_prefactor = _read_growth(positions, np.append(grid, n // 2))
-    line = cumulative_line(k, types)
+    growth, line = measure_growth(positions, n), cumulative_line(k, types)
     return Descriptors(
         n_tokens=n,
-        n_types=int(seen[-2]),
-        R=float(seen[-2] / seen[-1] - 1),
+        n_types=int(types.sum()),
+        R=growth.R,
         alpha=float(line.alpha) if len(k) >= FEWEST_COUNTS_FOR_ALPHA else None,
         mape=float(line.mape) if len(k) >= FEWEST_COUNTS_FOR_MAPE else None,
-        beta=float(fit_line(np.log(grid), np.log(seen[:-1])).slope),
-        beta_no_prefactor=beta_no_prefactor,
+        beta=growth.beta,
+        beta_no_prefactor=growth.beta_no_prefactor if types.sum() > 1 else None,
     )
 
 
@@ -82,8 +89,10 @@ def cumulative_line(k: ArrayLike, types: ArrayLike) -> CumulativeLine:
     return CumulativeLine(-line.slope, line.intercept, mape)
 
 
-def _read_growth(sorted_positions: Iterable[Ints], at: Ints) -> tuple[Ints, float | None]:
-    """Types among the first `at` tokens, and the β of V = n^β at each type's first position."""
+def measure_growth(sorted_positions: Iterable[Ints], n_tokens: int) -> Growth:
+    """From the types' first positions, rising, in any number of batches."""
+    grid = growth_grid(n_tokens)
+    at = np.append(grid, n_tokens // 2)
     seen, before, products, squares = np.zeros(len(at), np.int64), 0, 0.0, 0.0
     for positions in sorted_positions:
         seen += np.searchsorted(positions, at)
@@ -91,4 +100,6 @@ def _read_growth(sorted_positions: Iterable[Ints], at: Ints) -> tuple[Ints, floa
         products += float(log_n @ np.log(np.arange(before + 1.0, before + len(positions) + 1)))
         squares += float(log_n @ log_n)
         before += len(positions)
-    return seen, products / squares if squares else None
+    line = fit_line(np.log(grid), np.log(seen[:-1]))
+    ratio, through_origin = before / int(seen[-1]) - 1, products / squares if squares else np.nan
+    return Growth(ratio, float(line.slope), float(line.intercept), through_origin, grid, seen[:-1])

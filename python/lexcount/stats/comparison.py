@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, ndtr
 
 from lexcount.stats.curves import fit_curve, point_log_likelihoods
-from lexcount.stats.estimates import INDEPENDENT_POINTS, Floats, Significance
+from lexcount.stats.estimates import INDEPENDENT_POINTS, Estimate, Floats, Interval, Significance
 from lexcount.stats.likelihood import fit_distribution
 from lexcount.stats.models import Fit, FitError, Model
+
+_VUONG = "Vuong's z"
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def vuong_test(differences: Floats, weights: ArrayLike, null_model: str) -> Sign
     total = float(w @ differences)
     spread = float(np.sqrt(w @ (differences - total / w.sum()) ** 2))
     z = total / spread if spread > 1e-6 else 0.0  # else they are one model, up to rounding
-    return Significance("Vuong's z", z, float(2 * ndtr(-abs(z))), null_model)
+    return _normal_test(z, null_model)
 
 
 def _rank(
@@ -92,20 +94,50 @@ def _rank(
     null_model: str,
 ) -> Ranking:
     reference, reference_points = fit(models[0])
-    ranked, failed = [Ranked(reference, 0.0, reference.aic, reference.bic, 0.0, None)], {}
+    ranked, failed = [_standing(reference, reference, None, null_model)], {}
     for model in models[1:]:
         try:
             rival, points = fit(model)
         except FitError as error:
             failed[model.name] = str(error)
             continue
-        ratio = rival.log_likelihood - reference.log_likelihood
-        if model.contains == reference.model:
-            # Vuong's statistic is degenerate for nested models; Wilks's is not.
-            gain, extra = max(2 * ratio, 0.0), len(rival.values) - len(reference.values)
-            test = Significance("2 ln ratio", gain, float(chdtrc(extra, gain)), null_model)
-        else:
-            test = vuong_test(points - reference_points, weights, null_model)
-        factor = (reference.bic - rival.bic) / 2
-        ranked.append(Ranked(rival, ratio, rival.aic, rival.bic, factor, test))
+        # Vuong's statistic is degenerate for nested models; Wilks's is not.
+        nested = model.contains == reference.model
+        z = None if nested else vuong_test(points - reference_points, weights, null_model).value
+        ranked.append(_standing(rival, reference, z, null_model))
     return Ranking(reference.model, tuple(sorted(ranked, key=lambda entry: entry.aic)), failed)
+
+
+def _standing(fit: Fit, reference: Fit, z: float | None, null_model: str) -> Ranked:
+    ratio, test = fit.log_likelihood - reference.log_likelihood, None
+    if z is not None:
+        test = _normal_test(z, null_model)
+    elif fit.model != reference.model:
+        gain, extra = max(2 * ratio, 0.0), len(fit.values) - len(reference.values)
+        test = Significance("2 ln ratio", gain, float(chdtrc(extra, gain)), null_model)
+    return Ranked(fit, ratio, fit.aic, fit.bic, (reference.bic - fit.bic) / 2, test)
+
+
+def _normal_test(z: float, null_model: str) -> Significance:
+    return Significance(_VUONG, z, float(2 * ndtr(-abs(z))), null_model)
+
+
+def discount(ranking: Ranking, factor: float, null_model: str) -> Ranking:
+    """The same fits, where it takes `factor` correlated observations to make an independent one."""
+
+    def widen(estimate: Estimate) -> Estimate:
+        reach = estimate.interval.high - estimate.value if estimate.interval else np.nan
+        wider = Interval.around(estimate.value, reach * factor**0.5, null_model, quantile=1)
+        return Estimate(estimate.value, wider)
+
+    def weaken(fit: Fit) -> Fit:
+        parameters = {name: widen(estimate) for name, estimate in fit.parameters.items()}
+        likelihood = fit.log_likelihood / factor
+        return replace(fit, parameters=parameters, log_likelihood=likelihood, n=fit.n / factor)
+
+    reference, ranked = weaken(ranking[ranking.reference].fit), []
+    for entry in ranking.ranked:
+        test = entry.ratio_test
+        z = test.value / factor**0.5 if test and test.statistic == _VUONG else None
+        ranked.append(_standing(weaken(entry.fit), reference, z, null_model))
+    return replace(ranking, ranked=tuple(sorted(ranked, key=lambda entry: entry.aic)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,11 @@ class Interval:
 
     def __str__(self) -> str:
         return f"[{self.low:.4g}, {self.high:.4g}] ({self.null_model})"
+
+    def mapped(self, function: Callable[[float], float]) -> Interval:
+        """The interval of a monotonic function of the value."""
+        low, high = sorted(float(function(end)) for end in (self.low, self.high))
+        return Interval(low, high, self.null_model)
 
     @classmethod
     def around(

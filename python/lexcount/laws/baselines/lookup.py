@@ -21,6 +21,7 @@ SHORTEST = 250
 _BOOKS_REACH = 4  # the longest row stands for texts up to this many times as long
 _FEWEST_WINDOWS = 3
 _ENOUGH_WINDOWS = 40
+_SHORTEST_REFERENCE = 100
 
 
 def human_baseline(
@@ -38,12 +39,7 @@ def human_baseline(
     """
     if reference is not None:
         return _from_texts([reference] if isinstance(reference, Text) else reference, length)
-    code = language_code(language)
-    if tokenizer not in _table():
-        raise UnsupportedError(
-            f"no human baseline ships for the tokenizer {tokenizer}; give texts with --reference"
-        )
-    entry = _table()[tokenizer][code]
+    code, entry = language_code(language), _entry(tokenizer, language)
     lengths = entry["lengths"]
     if not SHORTEST <= length <= _BOOKS_REACH * lengths[-1]:
         raise UnsupportedError(
@@ -60,6 +56,15 @@ def human_baseline(
     books = entry["books"][np.searchsorted(lengths, used)]
     source = f"{books} {'book' if books == 1 else 'books'} in {entry['name']}"
     return _baseline(source, tokenizer, code, used, summary)
+
+
+def longest_length(tokenizer: str, language: str, reference: Text | Sequence[Text] | None) -> int:
+    """The greatest length at which there is a baseline of exactly that length."""
+    if reference is None:
+        return int(_entry(tokenizer, language)["lengths"][-1])
+    texts = [reference] if isinstance(reference, Text) else reference
+    parts = [len(text) // n for text in texts for n in range(1, _FEWEST_WINDOWS + 1)]
+    return max(sorted(parts)[-_FEWEST_WINDOWS] if parts else 0, _SHORTEST_REFERENCE)
 
 
 def languages() -> dict[str, str]:
@@ -115,6 +120,15 @@ def _baseline(
     name = f"{source}, {length:,} {unit} at a time"
     mape, alpha = ranges.get("mape"), ranges.get("alpha")
     return Baseline(name, tokenizer, language, length, ranges["R"], mape, alpha, ranges["beta"])
+
+
+def _entry(tokenizer: str, language: str) -> dict[str, Any]:
+    code = language_code(language)
+    if tokenizer not in _table():
+        raise UnsupportedError(
+            f"no human baseline ships for the tokenizer {tokenizer}; give texts with --reference"
+        )
+    return _table()[tokenizer][code]
 
 
 @cache

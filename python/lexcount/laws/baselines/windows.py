@@ -55,7 +55,7 @@ class Baseline(Result):
         )
 
 
-def windows(text: Text, length: int, count: int = _WINDOWS) -> list[Ranks]:
+def windows(text: Text | Ranks, length: int, count: int = _WINDOWS) -> list[Ranks]:
     """Evenly spaced stretches; none if the text is shorter than `length`.
 
     They leave out the first and last tenth where they can: a book opens with its contents.
@@ -65,7 +65,8 @@ def windows(text: Text, length: int, count: int = _WINDOWS) -> list[Ranks]:
         return []
     margin = min(len(text) // 10, spare // 2)
     starts = np.unique(np.linspace(margin, spare - margin, count).astype(np.int64))
-    return [text.ranks[start : start + length] for start in starts]
+    ranks = text.ranks if isinstance(text, Text) else text
+    return [ranks[start : start + length] for start in starts]
 
 
 def measure(stretches: Sequence[Ranks]) -> dict[str, tuple[float, float]]:

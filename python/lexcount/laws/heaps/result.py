@@ -1,0 +1,157 @@
+"""`Heaps`: the result, and what it says in words and figures."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lexcount.display import (
+    Band,
+    Figure,
+    Line,
+    Mark,
+    Number,
+    Panel,
+    Points,
+    Result,
+    Section,
+    Skipped,
+    hidden,
+)
+from lexcount.laws.baselines.matching import HumanMatch
+from lexcount.laws.heaps.checks import N_OVER_LOG, IndependentWords, Rivals, ZipfRelation
+from lexcount.laws.heaps.vocabulary import Vocabulary, vocabulary_at
+from lexcount.laws.sample import Sample, number
+from lexcount.stats.estimates import Interval
+
+_TOKENS, _TYPES = "tokens read, n", "types seen, V"
+
+
+@dataclass(frozen=True)
+class Heaps(Result):
+    n_tokens: int
+    n_types: int
+    beta: float
+    beta_interval: Interval | None
+    beta_no_prefactor: float
+    beta_no_prefactor_interval: Interval | None
+    R: float
+    R_interval: Interval | None
+    human: HumanMatch | Skipped
+    rivals: Rivals | Skipped
+    independent_words: IndependentWords
+    zipf_relation: ZipfRelation | Skipped
+    tenfold: Vocabulary  # the forecast for ten times the data
+    log_prefactor: float = hidden()
+    sample: Sample = hidden()
+
+    def vocabulary(self, n_tokens: float) -> Vocabulary:
+        """The types expected in a smaller random sample, or forecast for a larger text."""
+        return vocabulary_at(self.sample, n_tokens)
+
+    @property
+    def verdict(self) -> str:
+        """One sentence on what the data support."""
+        fit = f"Vocabulary grows roughly as n^{self.beta:.2f}"
+        if isinstance(self.rivals, Rivals):
+            advantage = self.rivals.advantage
+            if self.rivals.power_law_error > 0.25:
+                fit = "Vocabulary does not grow as a power of length"
+            elif advantage.interval and 0 not in advantage.interval:
+                fit += (
+                    ", which beats n / ln n"
+                    if advantage.value > 0
+                    else ", but n / ln n fits better"
+                )
+        words = self.independent_words
+        if not words.test.rejects:
+            return f"{fit}; the curve stays within the band of shuffled text."
+        side = "above" if words.largest_gap > 0 else "below"
+        return f"{fit}; the curve runs {abs(words.largest_gap):.0%} {side} shuffled text, beyond chance."
+
+    def section(self) -> Section:
+        parts = {"human baseline": self.human, "rival": self.rivals, "β = 1/α": self.zipf_relation}
+        return Section(
+            "Heaps' law",
+            explanation=(
+                "The number of types grows as a power of the length of the text, n^β. R is the "
+                "types new in the second half over those of the first."
+            ),
+            verdict=self.verdict,
+            numbers=self._numbers(),
+            figures=self._figures(),
+            notes=[f"No {k}: {p.skipped}." for k, p in parts.items() if isinstance(p, Skipped)],
+        )
+
+    def _numbers(self) -> list[Number]:
+        numbers = [
+            number("β", self.beta, self.beta_interval),
+            number("β, no prefactor", self.beta_no_prefactor, self.beta_no_prefactor_interval),
+            number("R", self.R, self.R_interval),
+        ]
+        if isinstance(self.human, HumanMatch):
+            numbers += self.human.numbers()[self.human.length == self.n_tokens :]
+        if isinstance(relation := self.zipf_relation, ZipfRelation):
+            label = f"β from {relation.start:,} to {relation.stop:,} tokens"
+            numbers.append(number(label, relation.measured.value, relation.measured.interval))
+            predicted = relation.predicted
+            numbers.append(number("1/α of the tail", predicted.value, predicted.interval))
+        if isinstance(rivals := self.rivals, Rivals):
+            advantage = rivals.advantage
+            numbers += [
+                Number("error in ln V, power law", rivals.power_law_error, detail=True),
+                Number("error in ln V, n / ln n", rivals.n_over_log_error, detail=True),
+                number("their difference", advantage.value, advantage.interval, detail=True),
+            ]
+        test = self.independent_words.test
+        return [
+            *numbers,
+            Number("p of the curve", test.p_value, null=test.null_model, format=".2g", detail=True),
+            number("types at ten times the data", self.tenfold.n_types, self.tenfold.interval),
+        ]
+
+    def _figures(self) -> list[Figure]:
+        words = self.independent_words
+        n, expected = words.n, words.expected
+        power = np.exp(self.log_prefactor) * n**self.beta
+        laws: list[Mark] = [
+            Points(n, words.types, "text"),
+            Line(n, power, f"power law, β = {self.beta:.2f}"),
+        ]
+        if isinstance(self.rivals, Rivals) and not self.rivals.ranking.failed:
+            far, fit = n[n >= self.rivals.start], self.rivals.ranking[N_OVER_LOG.name].fit
+            laws.append(Line(far, np.exp(N_OVER_LOG(far, fit)), N_OVER_LOG.name, role="rival"))
+        laws.append(Line(n, expected, "shuffled text", role="control"))
+        shuffled: list[Mark] = [
+            Band(n, words.low / expected, words.high / expected, "shuffled text, 95%"),
+            Line(n, words.types / expected, "text", role="data"),
+        ]
+        panels = [
+            Panel(laws, _TOKENS, _TYPES, log="xy"),
+            Panel(shuffled, _TOKENS, "V / V of shuffled text", log="x"),
+        ]
+        caption = "Types among the first n tokens, and the same against independent words."
+        ahead = "The vocabulary of a random sample of the text, and its forecast."
+        return [
+            Figure("heaps", panels, caption),
+            Figure("heaps-forecast", [self._forecast()], ahead),
+        ]
+
+    def _forecast(self) -> Panel:
+        words, counts = self.independent_words, self.sample.counts
+        ahead = [self.vocabulary(n) for n in self.n_tokens * np.geomspace(1, 10, 5)]
+        n = [step.n_tokens for step in ahead]
+        low, high = np.transpose([(i.low, i.high) for step in ahead if (i := step.interval)])
+        marks: list[Mark] = [
+            Line(words.n, words.expected, "random sample", role="control"),
+            Line(words.n, words.types, "text", role="data"),
+            Band(n, low, high, role="fit"),
+            Line(n, [step.n_types for step in ahead], "forecast, 95%"),
+        ]
+        if counts is not None and counts.n_documents > 1 and counts.document_tokens is not None:
+            assert counts.document_types is not None
+            some = slice(None, None, 1 + counts.n_documents // 20_000)
+            sizes, types = counts.document_tokens[some], counts.document_types[some]
+            marks.insert(0, Points(sizes, types, "documents", role="reference"))
+        return Panel(marks, _TOKENS, _TYPES, log="xy")
