@@ -40,7 +40,7 @@ class Sample:
     def of(cls, data: Counts | Text | ArrayLike, text: Text | None, seed: int) -> Sample:
         """`text` gives the order of `data`, or of its start."""
         if isinstance(data, Text):
-            data, text = data.counts, data
+            return cls.of(data.counts, data, seed)
         tokens = None if text is None else text.ranks[:ORDER_LIMIT]
         if not isinstance(data, Counts):
             return cls(Spectrum.of(_checked(data)), None, tokens, seed)

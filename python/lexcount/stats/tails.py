@@ -55,7 +55,7 @@ def draw_like(spectrum: Spectrum, fit: Tails, rng: np.random.Generator, size: in
     xmin, g = float(fit.xmin), float(fit.exponent)
     # Tally the values that many kinds share; draw the rare large ones singly.
     crowded_up_to = xmin * (fit.size * (g - 1) / xmin) ** (1 / g)
-    end = np.ceil(max(xmin, _EXACT_UP_TO, crowded_up_to))
+    end = float(np.ceil(max(xmin, _EXACT_UP_TO, float(crowded_up_to))))
     exact, body = np.arange(xmin, end), spectrum.k < xmin
     law = np.append((exact / xmin) ** -g, (end / xmin) ** -g * _scaled_zeta(g, end))
     weights = np.append(spectrum.types[body], fit.size * law / law.sum())

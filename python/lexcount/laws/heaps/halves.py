@@ -23,9 +23,9 @@ def growth_on_halves(sample: Sample) -> list[Growth]:
         np.minimum.at(row, block, np.arange(size, dtype=np.int32))
     starts = np.arange(0, length, size, dtype=np.int32)[:, None]
     curves = []
-    for row, half in enumerate(halves()):
+    for number, half in enumerate(halves()):
         # The first few tokens sway β most, so each pair of halves starts somewhere else.
-        positions = (first[np.roll(np.flatnonzero(half), row // 2)] + starts).min(0)
+        positions = (first[np.roll(np.flatnonzero(half), number // 2)] + starts).min(0)
         curves.append(measure_growth([np.sort(positions[positions < length]).astype(int)], length))
     return curves
 

@@ -68,7 +68,8 @@ class Heaps(Result):
         if not words.test.rejects:
             return f"{fit}; the curve stays within the band of shuffled text."
         side = "above" if words.largest_gap > 0 else "below"
-        return f"{fit}; the curve runs {abs(words.largest_gap):.0%} {side} shuffled text, beyond chance."
+        gap = f"{abs(words.largest_gap):.0%} {side}"
+        return f"{fit}; the curve runs {gap} that of shuffled text, beyond chance."
 
     def section(self) -> Section:
         parts = {"human baseline": self.human, "rival": self.rivals, "β = 1/α": self.zipf_relation}

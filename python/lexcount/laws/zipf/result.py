@@ -18,6 +18,7 @@ from lexcount.laws.zipf.fits import (
     Thinning,
 )
 from lexcount.stats.comparison import Ranking
+from lexcount.stats.estimates import Significance
 from lexcount.stats.spectrum import Spectrum
 
 ENOUGH_TO_PASS = 1000  # independent tokens; with fewer, nearly any law escapes rejection
@@ -63,12 +64,12 @@ class Zipf(Result):
                 f"Too little independent data ({size:,} tokens) to test Zipf's law{self._rival()}."
             )
         if not test.rejects:
-            return f"The data are compatible with Zipf's law (p = {test.p_value:.2f}, {test.null_model})."
+            return f"The data are compatible with Zipf's law ({_p_and_null(test)})."
         finite = self.finite_mle if isinstance(self.finite_mle, Skipped) else self.finite_mle.test
         if not isinstance(finite, Skipped) and not finite.rejects and size >= ENOUGH_TO_PASS:
             return (
                 "The data are compatible with Zipf's law only on a finite vocabulary "
-                f"(p = {finite.p_value:.2f}, {finite.null_model})."
+                f"({_p_and_null(finite)})."
             )
         condition = "even allowing for correlation" if thinning else "if tokens are independent"
         return (
@@ -135,7 +136,7 @@ class Zipf(Result):
             fit, test = entry.fit, entry.ratio_test
             gap = self.independent_rivals[fit.model].aic - self.independent_rivals.best.aic
             row: list[Cell] = [fit.model, entry.aic - self.rivals.best.aic, entry.log_bayes_factor]
-            rows.append([*row, test and test.p_value, *[gap] * bool(self.thinning)])
+            rows.append([*row, test.p_value if test else None, *[gap] * bool(self.thinning)])
             for name, estimate in fit.parameters.items():
                 details.append(
                     [fit.model, fit.formula, name, number("", estimate.value, estimate.interval)]
@@ -156,19 +157,23 @@ class Zipf(Result):
     def _notes(self) -> list[str]:
         if thinning := self.thinning:
             nulls = (
-                f"Intervals assume independent blocks of text. Tests, corrections and rivals assume "
-                f"{thinning.null_model}, which leaves {thinning.effective_size:,}."
+                "Intervals assume independent blocks of text. Tests, corrections and rivals "
+                f"assume {thinning.null_model}, which leaves {thinning.effective_size:,}."
             )
         else:
             nulls = (
-                "Order is unknown, so intervals and tests assume independent tokens (types, for the "
-                "frequency and tail MLE). On real text such intervals are too narrow."
+                "Order is unknown, so intervals and tests assume independent tokens (types, for "
+                "the frequency and tail MLE). On real text such intervals are too narrow."
             )
         parts = {**self.estimators(), "rivals": self.rivals, "human baseline": self.human}
         skipped = {name: p.skipped for name, p in parts.items() if isinstance(p, Skipped)}
         if isinstance(self.rivals, Ranking):
             skipped |= self.rivals.failed
         return [nulls, *(f"No {name}: {reason}." for name, reason in skipped.items())]
+
+
+def _p_and_null(test: Significance) -> str:
+    return f"p = {test.p_value:.2f}, {test.null_model}"
 
 
 def _p_value(test: Outcome) -> float | None:
