@@ -48,6 +48,12 @@ size_t find_line_start(std::string_view text, size_t from) {
   return place + (text.substr(place).starts_with("\r\n") ? 2 : 1);
 }
 
+size_t whole_lines_size(std::string_view text) {
+  size_t size = text.size() - text.ends_with('\r');
+  while (size > 0 && text[size - 1] != '\n' && text[size - 1] != '\r') --size;
+  return size;
+}
+
 size_t count_line_ends(std::string_view text) {
   size_t count = 0;
   for (size_t at = 0; (at = text.find('\n', at)) != npos; ++at) ++count;

@@ -14,6 +14,9 @@ size_t translate_newlines(std::string_view text, char* out);
 // The first place at or after `from` that follows a line end, or npos.
 size_t find_line_start(std::string_view text, size_t from);
 
+// The size up to the last line end. A final CR does not count, as an LF may follow.
+size_t whole_lines_size(std::string_view text);
+
 size_t count_line_ends(std::string_view text);
 
 // The first place at or after `from` that may be part of a Project Gutenberg marker, or npos.

@@ -1,5 +1,7 @@
 """The compiled loops of lexcount."""
 
+from enum import Enum
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,44 @@ def translate_newlines(data: _Bytes, out: _Bytes, /) -> int:
     """The size of the translation in `out`, or -1 if `data` needs none."""
 
 def find_line_start(data: _Bytes, start: int, /) -> int: ...
+def whole_lines_size(data: _Bytes, /) -> int: ...
+def scan_csv(data: _Bytes, delimiter: str, /) -> tuple[int, int, int]:
+    """The end of the last whole row, the first misquoted cell, and a cell that is left open."""
+
+JSON_SLACK: int
+
+class JsonLayout(Enum):
+    LINES = ...
+    SEQUENCE = ...
+    BEFORE_ARRAY = ...
+    IN_ARRAY = ...
+    AFTER_ARRAY = ...
+
+class JsonRows:
+    offsets: _Ints
+    documents: _Ints
+    groups: _Ints
+    labels: list[str]
+    without_text: int
+    bad_rows: int
+    surrogates: int
+    saw_field: bool
+    saw_group: bool
+    consumed: int
+    layout: JsonLayout
+    problem: bytes
+    skippable: bool
+
+def read_json_rows(
+    data: _Bytes,
+    layout: JsonLayout,
+    last: bool,
+    field: bytes,
+    group: bytes,
+    lenient: bool,
+    out: _Bytes,
+    /,
+) -> JsonRows: ...
 def count_line_ends(data: _Bytes, /) -> int: ...
 def find_gutenberg_hint(data: _Bytes, start: int, /) -> int: ...
 def file_sizes(paths: bytes, /) -> _Ints: ...

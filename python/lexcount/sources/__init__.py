@@ -1,6 +1,7 @@
 """Discovery, decompression and formats: from paths and objects to batches of UTF-8."""
 
 from lexcount.sources.discovery import Source, Sources, expand
+from lexcount.sources.ids import id_blocks
 from lexcount.sources.options import FORMATS, ReadOptions
 from lexcount.sources.planning import Plan, plan, split
 from lexcount.sources.texts import plan_texts
@@ -12,6 +13,7 @@ __all__ = [
     "Source",
     "Sources",
     "expand",
+    "id_blocks",
     "plan",
     "plan_texts",
     "split",

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,7 @@ MAX_RECORD_BYTES = 256 << 20
 
 NO_LABEL = "(none)"  # the group of files and rows that lack the field `by`
 WITHOUT_TEXT = "rows without text"
+BAD_ROWS = "bad rows skipped"
 
 
 @dataclass
@@ -60,9 +61,16 @@ class Batch:
 Job = Callable[[], Batch]
 
 
-def ready(batch: Batch) -> Job:
+_T = TypeVar("_T")
+
+
+def ready(result: _T) -> Callable[[], _T]:
     """A job whose work is done already."""
-    return lambda: batch
+    return lambda: result
+
+
+def empty_batch(labels: Sequence[str] = (), file_bytes: int = 0) -> Batch:
+    return Batch(b"", np.zeros(1, np.int64), labels=labels, file_bytes=file_bytes)
 
 
 class Stream(Protocol):

@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcount.sources.batch import FindCut
+from lexcount import _core
+from lexcount.sources.batch import Batch, Bytes, FindCut
 from lexcount.sources.content import Content
 from lexcount.sources.decoding import first_invalid, repair
 from lexcount.sources.file import File
 from lexcount.sources.stored import read_range
+from lexcount.table import Ints
 
 # A cut is judged by the characters on either side, so one this near a buffer's edge is unsure.
 _MARGIN = 4
@@ -49,13 +51,41 @@ class Chunk:
     last: bool
     file_bytes: int
     tallies: Counter[str] = field(default_factory=Counter)
+    lines_before: int | None = None  # None: to be counted from the file, if ever needed
 
     def text(self) -> memoryview:
         return repair(self.data, self.tallies) if self.file.options.replaces else self.data
 
+    def batch(self, data: Bytes, offsets: Ints) -> Batch:
+        """The batch of the strings that were found in this chunk."""
+        return Batch(
+            data,
+            offsets,
+            labels=self.file.labels,
+            file_bytes=self.file_bytes,
+            tallies=self.tallies,
+            invalid=self.invalid,
+        )
+
+    def line_at(self, index: int) -> int:
+        before = self.lines_before
+        if before is None:
+            before = _count_lines(self.file, self.locate(0))
+        return before + _core.count_line_ends(self.data[:index]) + 1
+
     def invalid(self, _: int) -> Exception:
         """Looks for the fault anew, since offsets shift when text is translated or unescaped."""
         return self.file.undecodable("utf-8", self.locate(first_invalid(self.data) or 0))
+
+
+def _count_lines(file: File, stop: int) -> int:
+    count, block = 0, np.empty(_MAX_KEPT_BYTES + 1, np.uint8).data
+    for start in range(0, stop, _MAX_KEPT_BYTES):
+        # Blocks overlap by a byte, so that a CRLF between two is counted once.
+        data = block[: stop - start]
+        read_range(file, start, data)
+        count += _core.count_line_ends(data) - _core.count_line_ends(data[: min(start, 1)])
+    return count
 
 
 Loader = Callable[[], Chunk]

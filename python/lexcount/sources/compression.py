@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 from lexcount.sources.file import File, one_line
 
@@ -40,10 +40,10 @@ _Codec = tuple[Iterator[bytes], type[Exception]]
 
 
 def _gzip(stored: io.RawIOBase, block_bytes: int) -> _Codec:
-    from isal import igzip, igzip_lib
+    from isal import igzip, isal_zlib
 
     reader = igzip.IGzipFile(fileobj=stored, mode="rb")
-    return iter(lambda: reader.read(block_bytes), b""), igzip_lib.IsalError
+    return iter(lambda: reader.read(block_bytes), b""), cast(type[Exception], isal_zlib.error)
 
 
 def _zstd(stored: io.RawIOBase, block_bytes: int) -> _Codec:

@@ -1,5 +1,7 @@
 """An open file: decompressed, identified, and readable as UTF-8."""
 
+import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +14,7 @@ from lexcount.sources.file import File
 from lexcount.sources.stored import Stored, open_stored
 
 TABLE_FORMATS = ("parquet", "arrow")
+_FIRST_LINE_BYTES = 1 << 18
 
 
 def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
@@ -49,6 +52,16 @@ class Content:
         self.start = len("\ufeff".encode(marked)) if marked and not keeps_mark else 0
         if self.format not in TABLE_FORMATS:
             self._require_text()
+        if self.format == "json" and not file.options.format and self._first_line_is_a_row():
+            self.format = "jsonl"  # as in C4, whose shards are named .json.gz
+
+    def _first_line_is_a_row(self) -> bool:
+        head, self.blocks = peek(self.blocks, _FIRST_LINE_BYTES)
+        line = re.match(r"\s*+(\{.*+)\s*+\{", head[self.start :].decode(self.encoding, "replace"))
+        try:
+            return bool(line and json.loads(line[1]))
+        except (ValueError, RecursionError):
+            return False
 
     def _require_text(self) -> None:
         file = self.file

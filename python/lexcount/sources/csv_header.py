@@ -16,6 +16,10 @@ class Header(NamedTuple):
     start: int  # in characters; a title may stand above it
     end: int
 
+    @property
+    def width(self) -> int:
+        return sum(map(bool, self.names))
+
     def column(self, field: str) -> int | None:
         """The column of this name, or else of this name but for case and surrounding spaces."""
         if field in self.names:
@@ -24,7 +28,7 @@ class Header(NamedTuple):
         return loose.index(field.casefold()) if field.casefold() in loose else None
 
 
-def possible_headers(text: str, usual_delimiter: str) -> list[Header]:
+def _possible_headers(text: str, usual_delimiter: str) -> list[Header]:
     """The first rows as each delimiter would divide them, likeliest first."""
     delimiters = dict.fromkeys(usual_delimiter + ",\t;|")
     rows = [row for delimiter in delimiters for row in _first_rows(text, delimiter)]
@@ -32,8 +36,19 @@ def possible_headers(text: str, usual_delimiter: str) -> list[Header]:
 
 
 def find_header(text: str, field: str, usual_delimiter: str) -> Header | None:
-    rows = possible_headers(text, usual_delimiter)
-    return next((row for row in rows if row.column(field) is not None), None)
+    rows = _possible_headers(text, usual_delimiter)
+    header = next((row for row in rows if row.column(field) is not None), None)
+    if header is None:
+        return None
+    # Below a row as wide as itself, the field's name is only a value.
+    above = [row for row in rows if row.start < header.start and row.delimiter == header.delimiter]
+    return header if all(row.width < header.width for row in above) else None
+
+
+def likeliest_names(text: str, usual_delimiter: str) -> list[str]:
+    """The header's names, where no field's name points to it."""
+    rows = _possible_headers(text, usual_delimiter)
+    return next((row.names for row in rows), [])
 
 
 def _first_rows(text: str, delimiter: str) -> Iterator[Header]:

@@ -25,9 +25,16 @@ def is_url(source: str) -> bool:
     return bool(_URL.match(source))
 
 
+def is_web(source: str) -> bool:
+    return source[:8].lower().startswith(("http://", "https://"))
+
+
 def public_name(source: str) -> str:
     """A path as it is, or a URL without the password and query, which may hold secrets."""
-    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", source) if is_url(source) else source
+    if not is_url(source):
+        return source
+    source = re.sub(r"(?<=://)[^/]*:[^/]*@", "", source, count=1)
+    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", source) if is_web(source) else source
 
 
 class NotTextError(InputError):

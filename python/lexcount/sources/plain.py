@@ -53,12 +53,6 @@ def _text_batch(load: Loader) -> Batch:
         translated = scratch("output", len(data))
         if (size := _core.translate_newlines(data, translated)) >= 0:
             data = translated[:size]
-    return Batch(
-        data,
-        np.array([0, len(data)], np.int64),
-        continues=not chunk.last,
-        labels=chunk.file.labels,
-        file_bytes=chunk.file_bytes,
-        tallies=chunk.tallies,
-        invalid=chunk.invalid,
-    )
+    batch = chunk.batch(data, np.array([0, len(data)], np.int64))
+    batch.continues = not chunk.last
+    return batch

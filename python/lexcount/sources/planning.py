@@ -22,6 +22,7 @@ from lexcount.sources.streams import FileStream
 _SMALL_BYTES = 1 << 18
 _BUNDLE_BYTES = 1 << 20
 _OPENING_COST = 1 << 10  # opening a file takes about as long as counting this many bytes, or more
+_PARQUET_BYTES = 1 << 21
 _FEW_FILES = 200  # up to here all are looked into first, so that faults show before any counting
 
 
@@ -80,7 +81,7 @@ class _Planner:
             )
 
         looked_into = range(len(paths)) if few else np.flatnonzero(alone).tolist()
-        own = {index: self._streams_of(file_at(index)) for index in looked_into}
+        own = {index: self._streams_of(file_at(index), few) for index in looked_into}
         alone[[index for index, streams in own.items() if not streams]] = True
         bundles = np.cumsum(np.where(alone, 0, sizes + _OPENING_COST)) // _BUNDLE_BYTES
         breaks = np.flatnonzero(alone[1:] | alone[:-1] | (bundles[1:] != bundles[:-1])) + 1
@@ -125,21 +126,28 @@ class _Planner:
             bool,
         )
 
-    def _streams_of(self, file: File) -> list[Stream]:
+    def _streams_of(self, file: File, few: bool) -> list[Stream]:
         """The streams that would read this file alone; none if it is to be skipped."""
         if file.size is None and not (file.named or is_url(file.path)):
             self.plan.notes.append(f"skipped {file.name}: not a regular file")
             return []
-        if file.size is not None:
+        if file.size is not None and (few or not _is_shard(file)):
             try:
-                with open_content(file):
-                    pass
+                with open_content(file) as content:
+                    parquet = content.format == "parquet"
             except NotTextError as error:
                 if file.named:
                     raise
                 self.plan.notes.append(f"skipped {error}")
                 return []
+            if parquet:  # a stream is decoded by one thread at a time
+                return [*FileStream(file).split(_PARQUET_BYTES)]
         return [FileStream(file)]
+
+
+def _is_shard(file: File) -> bool:
+    """Whether the file is costly to look into, and its name says what it is."""
+    return file.claims_compression or file.format != "text"
 
 
 def _file_label(path: str) -> str:

@@ -1,22 +1,20 @@
 """URLs, through fsspec."""
 
+import re
 from typing import IO, Any
 
 from lexcount.errors import InputError
 from lexcount.printable import printable
-from lexcount.sources.file import one_line, public_name
+from lexcount.sources.file import is_web, one_line, public_name
 
 _PATIENCE_SECONDS = 120
-
-
-def _is_web(url: str) -> bool:
-    return url.lower().startswith(("http://", "https://"))
+_MAGIC = re.compile(r"[*?[]")
 
 
 def _locate(url: str) -> tuple[Any, str]:
     import fsspec
 
-    if not _is_web(url):
+    if not is_web(url):
         filesystem, path = fsspec.url_to_fs(url)
         return filesystem, path
     from aiohttp import ClientTimeout
@@ -30,25 +28,26 @@ def _locate(url: str) -> tuple[Any, str]:
 def open_url(url: str) -> IO[bytes]:
     filesystem, path = _locate(url)
     # One plain request, which any server can answer, rather than a request for each range.
-    settings = {"block_size": 0, "size": -1} if _is_web(url) else {}
+    settings = {"block_size": 0, "size": -1} if is_web(url) else {}
     opened: IO[bytes] = filesystem.open(path, "rb", **settings)
     return opened
 
 
 def list_urls(url: str) -> list[str] | None:
     """The files of a remote folder or glob, in order; None if `url` names one file."""
-    if _is_web(url) and "*" not in public_name(url):
+    if is_web(url) and "*" not in public_name(url):
         return None
     try:
         filesystem, path = _locate(url)
-        if not _is_web(url) and filesystem.isfile(path):
+        if not is_web(url) and filesystem.isfile(path):
             return None
-        base = path.partition("*")[0].rpartition("/")[0] if "*" in path else path.rstrip("/")
-        found = filesystem.glob(path if "*" in path else f"{base}/**", detail=True)
+        pattern = path if _MAGIC.search(path) else f"{path.rstrip('/')}/**"
+        base = _MAGIC.split(pattern)[0].rpartition("/")[0]
+        found = filesystem.glob(pattern, detail=True)
     except Exception as error:
         raise failure(url, error) from None
     return sorted(
-        name if _is_web(url) else filesystem.unstrip_protocol(name)
+        name if is_web(url) else filesystem.unstrip_protocol(name)
         for name, details in found.items()
         if details["type"] == "file" and "/." not in name.removeprefix(base)
     )

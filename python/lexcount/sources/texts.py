@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ from lexcount.errors import InputError, UsageError
 from lexcount.sources.batch import WITHOUT_TEXT, Batch, FindCut, Job, ready
 from lexcount.sources.chunks import Piece, cut_blocks, joined
 from lexcount.sources.decoding import REPLACED
+from lexcount.sources.file import File
 from lexcount.sources.options import ReadOptions
 from lexcount.sources.plain import text_cutter
 from lexcount.sources.planning import Plan
@@ -27,11 +28,26 @@ def plan_texts(texts: Any, options: ReadOptions | None = None) -> Plan:
     options = options or ReadOptions()
     if isinstance(texts, str):
         texts = [texts]
+    if not isinstance(texts, Mapping) and _is_columnar(texts):
+        from lexcount.sources.tables import TableStream
+
+        return Plan([TableStream(texts, File("the texts", None, options))])
     if options.by:
         raise UsageError("`by` needs files or a table with that column")
-    if not isinstance(texts, Iterable):
+    if not isinstance(texts, Iterable) or isinstance(texts, Mapping | bytes):
         raise UsageError(f"expected an iterable of strings, not {type(texts).__name__}")
     return Plan([StringStream(texts, options)])
+
+
+def comes_from(value: object, package: str) -> bool:
+    """Tells without importing the package."""
+    return any(kind.__module__.partition(".")[0] == package for kind in type(value).__mro__)
+
+
+def _is_columnar(texts: object) -> bool:
+    exports = hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__")
+    pandas = comes_from(texts, "pandas") and hasattr(texts, "iloc")
+    return exports or pandas or comes_from(texts, "datasets")
 
 
 @dataclass(frozen=True)

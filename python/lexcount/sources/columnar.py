@@ -1,0 +1,148 @@
+"""Parquet and Arrow files: each row is one document."""
+
+import os
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import Any
+
+import pyarrow as pa
+
+from lexcount.sources.arrow import MAX_ROWS, SAMPLE_ROWS, arrow_batch, sliced_jobs, wanted_columns
+from lexcount.sources.batch import FindCut, Job, empty_batch, ready
+from lexcount.sources.content import Content
+from lexcount.sources.file import File, one_line
+
+_BUFFER_BYTES = 1 << 20
+_MAX_STREAMS = 128  # each reads the file's footer anew
+
+
+@contextmanager
+def _naming(file: File, format_: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise file.error(f"not a readable {format_.title()} file ({one_line(error)})") from None
+
+
+def _open_parquet(source: Any) -> Any:
+    from pyarrow import parquet
+
+    # Unbuffered or pre-buffered reading would hold a whole row group in memory.
+    return parquet.ParquetFile(
+        source, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+    )
+
+
+def _open_local(path: str) -> pa.NativeFile:
+    return pa.OSFile(os.fsencode(path))
+
+
+@dataclass(frozen=True)
+class ParquetStream:
+    """Consecutive row groups. They are decoded in order, so a file is planned as many of these."""
+
+    file: File
+    path: str  # the file, or a local copy of it
+    groups: range
+    rows: tuple[int, ...]  # the first row of each group, and the end
+    size: int
+
+    @classmethod
+    def whole(cls, file: File, path: str, size: int) -> "ParquetStream":
+        with _naming(file, "parquet"), _open_local(path) as source:
+            reader = _open_parquet(source)
+            wanted_columns(reader.schema_arrow, file)
+            groups = range(reader.num_row_groups)
+            counts = [reader.metadata.row_group(group).num_rows for group in groups]
+        return cls(file, path, groups, (0, *accumulate(counts)), size)
+
+    def _bytes_before(self, row: int) -> int:
+        return self.size * (row - self.rows[0]) // max(self.rows[-1] - self.rows[0], 1)
+
+    def split(self, shard_bytes: int) -> list["ParquetStream"]:
+        if self.rows[0] == self.rows[-1]:
+            return [self]
+        shard_bytes = max(shard_bytes, self.size // _MAX_STREAMS)
+        starts = [*map(self._bytes_before, self.rows)]
+        edges = [0]
+        for index in range(1, len(self.groups)):
+            if starts[index] - starts[edges[-1]] >= shard_bytes:
+                edges.append(index)
+        return [
+            replace(
+                self, groups=self.groups[a:b], rows=self.rows[a : b + 1], size=starts[b] - starts[a]
+            )
+            for a, b in pairwise([*edges, len(self.groups)])
+        ]
+
+    def jobs(self, find_cut: FindCut, chunk_bytes: int) -> Generator[Job]:
+        row = self.rows[0]
+        with _naming(self.file, "parquet"), _open_local(self.path) as source:
+            reader = _open_parquet(source)
+            columns = wanted_columns(reader.schema_arrow, self.file)
+            read = partial(reader.iter_batches, columns=columns, use_threads=False)
+            for group in self.groups:
+                step = _rows_to_read(
+                    reader.metadata.row_group(group), columns, read, group, chunk_bytes
+                )
+                for records in read(step, [group]):
+                    stored = self._bytes_before(row + len(records)) - self._bytes_before(row)
+                    yield partial(arrow_batch, records.to_struct_array(), self.file, row, stored)
+                    row += len(records)
+        if row != self.rows[-1]:
+            raise self.file.error("it holds fewer or more rows than its footer says")
+        if row == self.rows[0]:
+            yield ready(empty_batch(self.file.labels, self.size))
+
+
+def _rows_to_read(details: Any, columns: list[str], read: Any, group: int, chunk_bytes: int) -> int:
+    leaves = map(details.column, range(details.num_columns))
+    prefixes = tuple(f"{column}." for column in columns)
+    wanted = [leaf for leaf in leaves if f"{leaf.path_in_schema}.".startswith(prefixes)]
+    row_bytes = sum(leaf.total_uncompressed_size for leaf in wanted) / max(details.num_rows, 1)
+    if details.num_rows > SAMPLE_ROWS and any(leaf.has_dictionary_page for leaf in wanted):
+        # Rows that share a dictionary's values are far larger than they are as stored.
+        sample = next(read(SAMPLE_ROWS, [group]), None)
+        row_bytes = max(row_bytes, sample.nbytes / SAMPLE_ROWS if sample else 0)
+    return min(max(int(chunk_bytes / max(row_bytes, 1)), 1), MAX_ROWS)
+
+
+def columnar_jobs(content: Content, find_cut: FindCut, chunk_bytes: int) -> Iterator[Job]:
+    file = content.file
+    with _seekable(content) as (path, size):
+        if content.format == "parquet":
+            yield from ParquetStream.whole(file, path, size).jobs(find_cut, chunk_bytes)
+            return
+        with _naming(file, "arrow"), _open_local(path) as source:
+            if content.head.startswith(b"ARROW1"):
+                reader = pa.ipc.open_file(source)
+                parts = map(reader.get_batch, range(reader.num_record_batches))
+            else:
+                parts = reader = pa.ipc.open_stream(source)
+            columns, row = wanted_columns(reader.schema, file), 0
+            for records in parts:
+                rows = records.select(columns).to_struct_array()
+                rows.validate(full=True)  # nothing else checks the offsets that the file gave
+                yield from sliced_jobs(rows, file, chunk_bytes, row)
+                row += len(rows)
+        yield ready(empty_batch(file.labels, size))
+
+
+@contextmanager
+def _seekable(content: Content) -> Iterator[tuple[str, int]]:
+    """A local path and the size as stored. These formats begin at the end, so a stream is saved."""
+    if content.in_place:
+        yield content.file.path, content.file.size or 0
+        return
+    with tempfile.TemporaryDirectory(prefix="lexcount-") as folder:
+        path = os.path.join(folder, "table")
+        try:
+            with open(path, "wb") as copy:
+                copy.writelines(content.blocks)
+        except OSError as error:
+            raise content.file.error(f"cannot be copied to {folder}: {error.strerror}") from None
+        yield path, content.stored.progress()
