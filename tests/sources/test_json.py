@@ -1,10 +1,12 @@
 import gzip
+import io
 import json
 import pickle
 import random
+import sys
 
 import pytest
-from lexcount import InputError
+from lexcount import InputError, UsageError
 from lexcount.sources import ReadOptions, json_rows, plan, split, window
 from reading import drain, read, save
 
@@ -201,3 +203,19 @@ def test_shards(tmp_path):
     assert drain(shards, 300).texts == [row["text"] for row in rows if "text" in row]
     with pytest.raises(InputError, match="no row has the field 'body'"):
         split(plan(path, ReadOptions(field="body")).streams, 1000)
+
+
+def test_lines_are_recognised_where_no_name_tells_the_format(tmp_path, monkeypatch):
+    data = lines([{"text": "a", "body": "b"}] * 2).encode()
+
+    def piped(content, **options):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+        return read("-", **options).texts
+
+    assert piped(data) == read(save(tmp_path / "00.gz", gzip.compress(data))).texts == ["a", "a"]
+    assert piped(data, field="body") == ["b", "b"]
+    assert (
+        piped(data, format="text") == read(save(tmp_path / "a.txt", data)).texts == [data.decode()]
+    )
+    with pytest.raises(UsageError, match="--format"):
+        piped(b"id,body\n1,a", field="body")

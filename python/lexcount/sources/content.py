@@ -6,15 +6,18 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
+from typing import Any
 
+from lexcount.errors import UsageError
 from lexcount.sources import signatures
 from lexcount.sources.compression import decompress
 from lexcount.sources.decoding import transcode
 from lexcount.sources.file import File
+from lexcount.sources.options import ReadOptions
 from lexcount.sources.stored import Stored, open_stored
 
 TABLE_FORMATS = ("parquet", "arrow")
-_FIRST_LINE_BYTES = 1 << 18
+_FIRST_LINE_BYTES = 1 << 20
 
 
 def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
@@ -52,16 +55,30 @@ class Content:
         self.start = len("\ufeff".encode(marked)) if marked and not keeps_mark else 0
         if self.format not in TABLE_FORMATS:
             self._require_text()
-        if self.format == "json" and not file.options.format and self._first_line_is_a_row():
-            self.format = "jsonl"  # as in C4, whose shards are named .json.gz
+        if not file.options.format and (self.format == "json" or file.nameless):
+            self._look_for_json_lines()
 
-    def _first_line_is_a_row(self) -> bool:
+    def _look_for_json_lines(self) -> None:
+        """C4 names its lines .json.gz, and a pipe or a bare .zst says nothing of what it holds."""
+        field = self.file.options.field
+        if self.format == "json" and self._first_row():
+            self.format = "jsonl"
+        elif self.format == "text" and field.partition(".")[0] in self._first_row():
+            self.format = "jsonl"
+            self.tallies["input of unnamed format read as JSON Lines"] = 1
+        elif self.format == "text" and field != ReadOptions.field:
+            raise UsageError(f"{self.file.name} is read as text, which has no fields; use --format")
+
+    def _first_row(self) -> dict[str, Any]:
+        """The object that fills the first line, if any next line opens another."""
+        if b"{" not in self.head[:16]:
+            return {}
         head, self.blocks = peek(self.blocks, _FIRST_LINE_BYTES)
-        line = re.match(r"\s*+(\{.*+)\s*+\{", head[self.start :].decode(self.encoding, "replace"))
+        line = re.match(r"\ufeff?\s*+(\{.*+)\s*+(\{|\Z)", head.decode(self.encoding, "replace"))
         try:
-            return bool(line and json.loads(line[1]))
+            return dict(json.loads(line[1], parse_int=float)) if line else {}
         except (ValueError, RecursionError):
-            return False
+            return {}
 
     def _require_text(self) -> None:
         file = self.file

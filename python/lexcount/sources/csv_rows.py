@@ -3,7 +3,8 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -83,8 +84,6 @@ def _whole_rows(window: Window, file: File, header: Header, data: memoryview) ->
 
 def _batch(chunk: Chunk, dialect: _Dialect) -> Batch:
     text = chunk.text()
-    if first_invalid(text) is not None:  # pyarrow could not show us such a row if it were ragged
-        raise chunk.invalid(0)
     if (
         bytes(text[:3]) == codecs.BOM_UTF8 or not text
     ):  # pyarrow drops the one and refuses the other
@@ -96,7 +95,7 @@ def _batch(chunk: Chunk, dialect: _Dialect) -> Batch:
         # Spreadsheets save a blank line as a row of empty cells.
         table = _parse(text, chunk, dialect, [], Counter())
         batch = arrow_batch(_rows(table, dialect).filter(_has_content(table)), chunk.file)
-    batch.file_bytes, batch.tallies = chunk.file_bytes, chunk.tallies
+    batch.file_bytes, batch.tallies, batch.invalid = chunk.file_bytes, chunk.tallies, chunk.invalid
     return batch
 
 
@@ -128,7 +127,7 @@ def _parse(
             tallies[BAD_ROWS] += 1
         return "skip"
 
-    try:
+    def parse(handler: Callable[[csv.InvalidRow], str] | None) -> pa.Table:
         return csv.read_csv(
             pa.BufferReader(text),
             csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
@@ -136,12 +135,19 @@ def _parse(
                 delimiter=delimiter,
                 quote_char=dialect.quoted and '"',
                 newlines_in_values=dialect.quoted,
-                invalid_row_handler=on_ragged,
+                invalid_row_handler=handler,
             ),
             csv.ConvertOptions(
                 column_types=dict.fromkeys(columns or names, pa.binary()), include_columns=columns
             ),
         )
+
+    with suppress(pa.ArrowInvalid):
+        return parse(None)
+    if first_invalid(text) is not None:  # pyarrow would fail to hand such a row to the handler
+        raise chunk.invalid(0)
+    try:
+        return parse(on_ragged)
     except pa.ArrowInvalid as error:
         if not ragged:
             raise file.unreadable(error) from None

@@ -1,5 +1,6 @@
 """One input file, with all that is known of it before it is opened."""
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -65,7 +66,13 @@ class File:
 
     @cached_property
     def _suffixes(self) -> list[str]:
-        return public_name(self.path).lower().split(".")[1:]
+        return os.path.basename(public_name(self.path)).lower().split(".")[1:]
+
+    @property
+    def nameless(self) -> bool:
+        """Whether it is a pipe, URL or compressed file with no suffix for its format."""
+        suffixes = len(self._suffixes) - self.claims_compression
+        return not suffixes and (self.size is None or self.claims_compression)
 
     @property
     def claims_compression(self) -> bool:

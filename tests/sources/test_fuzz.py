@@ -1,0 +1,36 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from reading import save
+
+ROOT = Path(__file__).parents[2]
+SEEDS = [
+    rb'{"a": "x\n\u00e9\ud83d\ude00 and sixteen bytes more", "g": -1.5e3}' + b'\r\n"b"\n',
+    rb'[{"a": [{"b": "x", "g": true}, {"b": ["\udc00", null]}], "a.b": NaN}, {"a": -Infinity}]',
+    rb'{"a": {"b": "x", "b": "y", "g": "en"}} {"a": {}, "g": []}',
+    b'id,"a ""b""\r\nc",d"e\r"f"g\n',
+    b"*** START OF X\nEnd of Project GutenberG\n*** End of this",
+    b"[" * 260,
+]
+
+
+@pytest.mark.slow
+def test_scanners_under_the_sanitizers(tmp_path):
+    if not shutil.which("clang++"):
+        pytest.skip("libFuzzer needs clang")
+    scanners = [ROOT / f"cpp/sources/{name}.cpp" for name in ("csv_rows", "json_rows", "lines")]
+    flags = ["-std=c++20", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover"]
+    target, fuzzer = ROOT / "tests/cpp/fuzz_sources.cpp", tmp_path / "fuzzer"
+    subprocess.run(
+        ["clang++", *flags, f"-I{ROOT}/cpp", target, *scanners, "-o", fuzzer], check=True
+    )
+    for number, seed in enumerate(SEEDS):
+        save(tmp_path / f"corpus/{number}", b"\x80" + seed)
+    seconds = os.environ.get("LEXCOUNT_FUZZ_SECONDS", "30")
+    command = [fuzzer, "corpus", "-max_len=400", f"-max_total_time={seconds}"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", text=True)
+    assert run.returncode == 0, run.stderr[-4000:]
+    print(run.stderr.splitlines()[-1])
