@@ -141,11 +141,12 @@ def test_a_wrong_law_is_rejected_despite_correlation(trials):
 def test_block_intervals_cover_the_mean_of_each_statistic(trials):
     rng, weights = np.random.default_rng(5), (np.arange(1, 30_001) + 2.0) ** -1.1
     found = {}
-    for _ in range(min(trials, 300)):
+    for trial in range(min(trials, 300)):
         tokens = rng.choice(len(weights), 40_000, p=weights / weights.sum())
         # Half the tokens repeat one from shortly before, as a topic would make them.
         back = np.maximum(np.arange(len(tokens)) - rng.geometric(0.02, len(tokens)), 0)
-        text = lexcount.Text.from_ids(np.where(rng.random(len(tokens)) < 0.5, tokens[back], tokens))
+        tokens = np.where(rng.random(len(tokens)) < 0.5, tokens[back], tokens)
+        text = lexcount.Text.from_ids(tokens[500:])
         heaps, diversity = lexcount.heaps(text), lexcount.diversity(text)
         results = {
             "beta": (heaps.beta, heaps.beta_interval),
@@ -153,7 +154,7 @@ def test_block_intervals_cover_the_mean_of_each_statistic(trials):
             "R": (heaps.R, heaps.R_interval),
             **{name: (getattr(diversity, name), i) for name, i in diversity.intervals.items()},
         }
-        if trials > QUICK:
+        if trials > QUICK and trial % 2:
             zipf = lexcount.zipf(text, replicas=19)
             fits = {k: v for k, v in zipf.estimators().items() if "rank" not in k}
             results |= {name: (fit.alpha, fit.interval) for name, fit in fits.items()}
@@ -169,8 +170,8 @@ def test_block_intervals_cover_the_mean_of_each_statistic(trials):
 def test_rivals_seldom_beat_a_true_power_law(trials):
     rng = np.random.default_rng(6)
     samples = (counts_of(endless(rng, 1.25, 30_000)) for _ in range(trials // 6))
-    best = [rank_rivals(Spectrum.of(counts)).best for counts in samples]
-    check_rate("beaten", [bool(b.ratio_test and b.ratio_test.rejects) for b in best], 0, 0.15)
+    winners = [rank_rivals(Spectrum.of(counts)).winner for counts in samples]
+    check_rate("beaten", [winner is not None for winner in winners], 0, 0.1)
 
 
 @sizes

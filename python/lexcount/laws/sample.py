@@ -110,7 +110,9 @@ def number(
 ) -> Number:
     if interval is None:
         return Number(label, value, detail=detail)
-    return Number(label, value, (interval.low, interval.high), interval.null_model, detail=detail)
+    width = interval.high - interval.low
+    spec = f".{min(int(2 - np.log10(width)), 8)}f" if 0 < width < 0.002 else ""  # ends that differ
+    return Number(label, value, (interval.low, interval.high), interval.null_model, spec, detail)
 
 
 def _checked(data: ArrayLike) -> ArrayLike:

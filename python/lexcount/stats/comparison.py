@@ -10,7 +10,14 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, ndtr
 
 from lexcount.stats.curves import fit_curve, point_log_likelihoods
-from lexcount.stats.estimates import INDEPENDENT_POINTS, Estimate, Floats, Interval, Significance
+from lexcount.stats.estimates import (
+    INDEPENDENT_POINTS,
+    SIGNIFICANCE,
+    Estimate,
+    Floats,
+    Interval,
+    Significance,
+)
 from lexcount.stats.likelihood import fit_distribution
 from lexcount.stats.models import Fit, FitError, Model
 
@@ -40,6 +47,12 @@ class Ranking:
     @property
     def best(self) -> Ranked:
         return self.ranked[0]
+
+    @property
+    def winner(self) -> Ranked | None:
+        """The best rival, if it beats the reference beyond chance, given how many were tried."""
+        test = self.best.ratio_test
+        return self.best if test and test.p_value * (len(self.ranked) - 1) <= SIGNIFICANCE else None
 
     def __getitem__(self, model: str) -> Ranked:
         return {entry.fit.model: entry for entry in self.ranked}[model]

@@ -11,8 +11,8 @@ from lexcount.stats.estimates import NORMAL_QUANTILE, Floats
 def independence_lag(series: Floats) -> int:
     """The first lag at which the autocorrelation enters the band of a shuffled series.
 
-    It must also stay there, on average, to twice that lag, or a change of sign would pass for
-    independence. Where it never does, the result is the length of the series.
+    From there to twice that lag it must also be no more than noise, or a change of sign would
+    pass for independence. Where that never happens, the result is the length of the series.
     """
     n, centred = len(series), (series - series.mean()).astype(np.float32)
     size = fft.next_fast_len(n + n // 2, real=True)
@@ -23,5 +23,6 @@ def independence_lag(series: Floats) -> int:
     squares = (n * products / products[0]) ** 2 / (n - np.arange(n // 2))
     totals, lags = np.cumsum(squares), np.arange(1, n // 4 - 1)
     ahead = (totals[2 * lags + 2] - totals[lags - 1]) / (lags + 3)
-    inside = np.maximum(squares[lags], ahead) <= NORMAL_QUANTILE**2
+    noise = 2 * totals[lags - 1] / n - 1  # Bartlett's: correlation at short lags adds to it
+    inside = np.maximum(squares[lags], ahead / noise) <= NORMAL_QUANTILE**2
     return int(lags[inside.argmax()]) if inside.any() else n

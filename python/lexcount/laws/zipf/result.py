@@ -79,8 +79,7 @@ class Zipf(Result):
     def _rival(self) -> str:
         if isinstance(self.rivals, Skipped):
             return ""
-        best = self.rivals.best
-        if best.ratio_test is None or not best.ratio_test.rejects:
+        if (best := self.rivals.winner) is None:
             return "; no rival fits clearly better"
         return f"; the {best.fit.model} fits best"
 

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+import scipy.optimize
+import scipy.signal
+import scipy.special
+import scipy.stats
+from lexcount.stats.rarefaction import expected_types, types_deviation
+from lexcount.stats.spectrum import Spectrum, random_halves
+from lexcount.stats.tails import draw_like, fit_tail
+from lexcount.stats.thinning import independence_lag
+from lexcount.stats.urns import expected_spectrum, fill_urn, rank_nodes, sampler
+
+
+def plain_tail(counts, xmin):
+    """(KS distance, xmin, exponent), by SciPy and a look at every integer."""
+    tail = np.sort(counts[counts >= xmin])
+
+    def cost(g):
+        return g * np.log(tail).mean() + np.log(scipy.special.zeta(g, xmin))
+
+    g = scipy.optimize.minimize_scalar(cost, bounds=(1.01, 50), options={"xatol": 1e-9}).x
+    k = np.arange(xmin, tail[-1] + 1)
+    law = 1 - scipy.special.zeta(g, k + 1) / scipy.special.zeta(g, xmin)
+    return np.abs(np.searchsorted(tail, k, "right") / len(tail) - law).max(), xmin, g
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_tail_scan_equals_a_plain_search(seed):
+    rng = np.random.default_rng(seed)
+    counts = np.minimum(rng.zipf(rng.uniform(1.6, 3.5), 600), 5000) + rng.poisson(seed / 2, 600)
+    starts = [k for k in np.unique(counts)[:-1] if (counts >= k).sum() >= 20]
+    fit = fit_tail(Spectrum.of(counts))
+    expected = min(plain_tail(counts, k) for k in starts)
+    assert (fit.distance, fit.xmin, fit.exponent) == pytest.approx(expected, rel=1e-5)
+    given = fit_tail(Spectrum.of(2 * counts), xmin=3)  # an xmin that no type has
+    assert (given.distance, 3, given.exponent) == pytest.approx(plain_tail(2 * counts, 3), rel=1e-5)
+
+
+def test_tail_replicas_follow_the_law():
+    rng = np.random.default_rng(0)
+    spectrum = Spectrum.of(rng.zipf(1.5, 20_000))
+    fit = fit_tail(spectrum, 1)
+    drawn = draw_like(spectrum, fit, rng, 100)
+    assert (drawn.n_types == 20_000).all()
+    for k in 1, 10, 1000, 100_000:
+        share = (drawn.types * (drawn.k > k)).sum() / drawn.types.sum()
+        assert share == pytest.approx(1 - scipy.stats.zipf.cdf(k, fit.exponent), abs=1e-3, rel=0)
+
+
+@pytest.mark.parametrize(("alpha", "types", "n"), [(1.1, 200_000, 300_000), (0.7, 300, 5000)])
+def test_simulated_and_expected_spectra_match_real_draws(alpha, types, n):
+    rng, ranks = np.random.default_rng(1), [1, 10, 100, 1000, 10_000]
+    weights = np.arange(1, types + 1) ** -alpha
+    real = Spectrum.stack(Spectrum.of(rng.poisson(n * weights / weights.sum())) for _ in range(100))
+    urn = fill_urn(lambda r: -alpha * np.log(r), rank_nodes(types, 0.025), endless=False)
+    ours, typical = sampler(urn, n)(rng, 400), expected_spectrum(urn, n)
+    for measure in (lambda s: s.mean_log_rank), (lambda s: s.n_types), (lambda s: s.seen(1)):
+        spread = measure(real).std()
+        assert measure(ours).mean() == pytest.approx(measure(real).mean(), abs=0.4 * spread + 0.05)
+        assert measure(ours).std() == pytest.approx(spread, rel=0.25, abs=0.1)
+        assert measure(typical) == pytest.approx(measure(real).mean(), abs=spread + 0.05)
+    assert typical.share_of_top(ranks) == pytest.approx(real.share_of_top(ranks).mean(0), abs=2e-3)
+
+
+def test_rarefaction_is_hypergeometric():
+    rng = np.random.default_rng(2)
+    tokens = np.unique(rng.zipf(1.4, 3000), return_inverse=True)[1]
+    counts, sizes = np.bincount(tokens), [0, 1, 2, 50, 1500, 2999, 3000]
+    exact = [scipy.stats.hypergeom.sf(0, 3000, counts, n).sum() if n else 0 for n in sizes]
+    assert expected_types(Spectrum.of(counts), sizes) == pytest.approx(exact, rel=1e-9)
+    for n in 50, 1500, 2900:
+        seen = [len(set(rng.choice(tokens, n, replace=False).tolist())) for _ in range(500)]
+        assert types_deviation(Spectrum.of(counts), n) == pytest.approx(np.std(seen), rel=0.1)
+
+
+def test_rarefaction_keeps_its_digits_on_a_trillion_tokens():
+    spectrum = Spectrum(np.array([1.0, 5e11]), np.array([5e11, 1.0]))
+    assert expected_types(spectrum, [1, 2]) == pytest.approx([1, 1.75], rel=1e-9)
+
+
+def test_random_halves_share_out_every_token():
+    rng = np.random.default_rng(3)
+    spectrum = Spectrum.of(rng.zipf(1.9, 20_000))
+    halves = random_halves(spectrum, rng)
+    assert (halves.n_tokens.reshape(-1, 2).sum(1) == spectrum.n_tokens).all()
+    expected = expected_types(spectrum, spectrum.n_tokens // 2)
+    assert halves.n_types.mean() == pytest.approx(expected, rel=0.005)
+
+
+def test_independence_lag():
+    noise = np.random.default_rng(4).normal(size=100_000)
+    assert independence_lag(noise) <= 2
+    # 0.9^τ falls to 2/√n at τ = 48.
+    assert 25 < independence_lag(scipy.signal.lfilter([1], [1, -0.9], noise)) < 100
+    # This loop has no correlation at lag 1, and is anything but independent.
+    assert independence_lag(np.tile([1.0, 1, -1, -1], 5000)) > 1000
