@@ -41,6 +41,34 @@ py::array_t<int64_t> to_array(const std::vector<int64_t>& values) {
   return py::array_t<int64_t>(values.size(), values.data());
 }
 
+// Draws strings until they fill `size` bytes, the iterator ends, or an item needs Python's care:
+// it is no str, is longer than `size`, or has no UTF-8. Returns (data, offsets, [that item]).
+py::tuple pack_strings(const py::object& iterator, size_t size) {
+  if (!PyIter_Check(iterator.ptr())) throw py::type_error("an iterator is needed");
+  std::string data;
+  std::vector<int64_t> offsets{0};
+  py::list unusual;
+  while (data.size() + sizeof(int64_t) * (offsets.size() - 1) < size) {
+    const auto item = py::reinterpret_steal<py::object>(PyIter_Next(iterator.ptr()));
+    if (!item && PyErr_Occurred()) throw py::error_already_set();
+    if (!item) break;
+    PyObject* text = item.ptr();
+    const bool fits = PyUnicode_Check(text) && size_t(PyUnicode_GetLength(text)) <= size;
+    if (fits && PyUnicode_IS_ASCII(text)) {
+      data.append(static_cast<const char*>(PyUnicode_DATA(text)), PyUnicode_GET_LENGTH(text));
+    } else if (const auto encoded =  // a copy, where PyUnicode_AsUTF8 would enlarge the string
+               py::reinterpret_steal<py::bytes>(fits ? PyUnicode_AsUTF8String(text) : nullptr)) {
+      data.append(std::string_view(encoded));
+    } else {
+      PyErr_Clear();
+      unusual.append(item);
+      break;
+    }
+    offsets.push_back(data.size());
+  }
+  return py::make_tuple(py::bytes(data), to_array(offsets), unusual);
+}
+
 void bind_json(py::module_& module) {
   module.attr("JSON_SLACK") = kJsonSlack;
   py::enum_<JsonLayout>(module, "JsonLayout")
@@ -78,6 +106,7 @@ void bind_json(py::module_& module) {
 
 void bind_sources(py::module_& module) {
   bind_json(module);
+  module.def("pack_strings", pack_strings);
   module.def("scan_csv", [](const py::buffer& data, char delimiter) {
     const Held held(data);
     const CsvScan scan = without_gil([&] { return scan_csv(held.text(), delimiter); });

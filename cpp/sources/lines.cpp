@@ -74,8 +74,12 @@ size_t find_gutenberg_hint(std::string_view text, size_t from) {
         ((first.equals('g') & third.equals('t') & sixth.equals('b')) |
          (first.equals('*') & third.equals('*') & (sixth | Lanes::all(0x1F)).equals(0x7F)))
             .first();
+    // A branch, so that the next loads need not wait for this result.
+    if (lane == Lanes::kWidth) [[likely]] {
+      at += Lanes::kWidth;
+      continue;
+    }
     at += lane;
-    if (lane == Lanes::kWidth) continue;
     if (is_gutenberg_hint(text.substr(at))) return at;
     ++at;
   }

@@ -110,7 +110,7 @@ def test_parquet_that_cannot_seek(tmp_path, monkeypatch):
 
 
 def test_repeated_values_make_no_huge_batch(tmp_path):
-    array = pa.DictionaryArray.from_arrays([0] * 300, ["word " * 2000])
+    array = pa.DictionaryArray.from_arrays([0] * 3000, ["word " * 200])
     path = parquet(tmp_path / "a.parquet", {"text": array.dictionary_decode()})
     assert min(read(path, 30_000).batches, texts_of(array, 30_000).batches) >= 100
 

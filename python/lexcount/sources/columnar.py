@@ -17,6 +17,7 @@ from lexcount.sources.content import Content
 from lexcount.sources.file import File, one_line
 
 _BUFFER_BYTES = 1 << 20
+_FEW_ROWS = 1024  # too few to be worth a sample, which decodes the dictionary a second time
 _MAX_STREAMS = 128  # each reads the file's footer anew
 
 
@@ -104,11 +105,19 @@ def _rows_to_read(details: Any, columns: list[str], read: Any, group: int, chunk
     prefixes = tuple(f"{column}." for column in columns)
     wanted = [leaf for leaf in leaves if f"{leaf.path_in_schema}.".startswith(prefixes)]
     row_bytes = sum(leaf.total_uncompressed_size for leaf in wanted) / max(details.num_rows, 1)
-    if details.num_rows > SAMPLE_ROWS and any(leaf.has_dictionary_page for leaf in wanted):
+    if details.num_rows > _FEW_ROWS and any(map(_mostly_dictionary, wanted)):
         # Rows that share a dictionary's values are far larger than they are as stored.
         sample = next(read(SAMPLE_ROWS, [group]), None)
         row_bytes = max(row_bytes, sample.nbytes / SAMPLE_ROWS if sample else 0)
     return min(max(int(chunk_bytes / max(row_bytes, 1)), 1), MAX_ROWS)
+
+
+def _mostly_dictionary(leaf: Any) -> bool:
+    """Whether most of a column's values refer to its dictionary, rather than being spelt out."""
+    if not leaf.has_dictionary_page:
+        return False
+    dictionary = leaf.data_page_offset - leaf.dictionary_page_offset
+    return bool(leaf.total_compressed_size - dictionary < 4 * leaf.num_values)
 
 
 def columnar_jobs(content: Content, find_cut: FindCut, chunk_bytes: int) -> Iterator[Job]:

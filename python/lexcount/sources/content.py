@@ -65,7 +65,7 @@ class Content:
             self.format = "jsonl"
         elif self.format == "text" and field.partition(".")[0] in self._first_row():
             self.format = "jsonl"
-            self.tallies["input of unnamed format read as JSON Lines"] = 1
+            self.tallies["inputs of unnamed format read as JSON Lines"] = 1
         elif self.format == "text" and field != ReadOptions.field:
             raise UsageError(f"{self.file.name} is read as text, which has no fields; use --format")
 

@@ -4,7 +4,7 @@ import glob
 import io
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from lexcount import _core
@@ -101,9 +101,10 @@ def _match(pattern: str) -> set[str]:
     return paths
 
 
-def _walk(top: str, seen: set[tuple[int, int]], notes: list[str]) -> Iterator[str]:
+def _walk(top: str, seen: set[tuple[int, int]], notes: list[str]) -> list[str]:
     """All but hidden files. Links are followed last, and no folder is entered twice."""
     folders = deque([top])
+    files: list[str] = []
     while folders:
         folder = folders.pop()
         try:
@@ -112,10 +113,13 @@ def _walk(top: str, seen: set[tuple[int, int]], notes: list[str]) -> Iterator[st
                 notes.append(f"skipped {printable(folder)}: a link to a folder that is read anyway")
                 continue
             seen.add((status.st_dev, status.st_ino))
-            with os.scandir(folder) as scan:
-                entries = [entry for entry in scan if entry.name[0] != "."]
-            yield from [entry.path for entry in entries if not entry.is_dir()]
-            for path in sorted(entry.path for entry in entries if entry.is_dir()):
+            inner: list[str] = []
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if entry.name[0] != ".":
+                        (inner if entry.is_dir() else files).append(entry.path)
+            for path in sorted(inner):
                 (folders.appendleft if os.path.islink(path) else folders.append)(path)
         except OSError as error:
             raise InputError(f"{printable(error.filename or folder)}: {error.strerror}") from None
+    return files

@@ -27,7 +27,7 @@ class FileStream:
             if self.file.named:
                 raise
             skipped = empty_batch()
-            skipped.tallies[f"file skipped: {error}"] = 1
+            skipped.tallies[f"files skipped ({error})"] = 1
             yield ready(skipped)
 
     def _jobs(self, content: Content, find_cut: FindCut, chunk_bytes: int) -> Iterator[Job]:

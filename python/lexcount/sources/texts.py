@@ -1,5 +1,6 @@
 """Documents that are Python objects already."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping
@@ -9,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from lexcount import _core
 from lexcount.errors import InputError, UsageError
-from lexcount.sources.batch import WITHOUT_TEXT, Batch, FindCut, Job, ready
+from lexcount.sources.batch import WITHOUT_TEXT, Batch, FindCut, Job
 from lexcount.sources.chunks import Piece, cut_blocks, joined
 from lexcount.sources.decoding import REPLACED
 from lexcount.sources.file import File
@@ -20,7 +22,7 @@ from lexcount.sources.planning import Plan
 from lexcount.table import Strings
 
 _SLICE_CHARACTERS = 1 << 16
-_ROW_COST = 16  # so that a run of empty strings fills a batch too
+_ROW_BYTES = 8  # of an offset, so that a run of empty strings fills a batch too
 
 
 def plan_texts(texts: Any, options: ReadOptions | None = None) -> Plan:
@@ -57,27 +59,32 @@ class StringStream:
     size = None
 
     def jobs(self, find_cut: FindCut, chunk_bytes: int) -> Generator[Job]:
-        strings: list[bytes] = []
+        texts, index = iter(self.texts), 0
+        parts: list[Strings] = []
         tallies: Counter[str] = Counter()
-        held = 0
-        for index, text in enumerate(self.texts):
-            long = isinstance(text, str) and len(text) > 2 * chunk_bytes
-            if held >= chunk_bytes or (held and long):
-                yield ready(_batch(strings, tallies))
-                strings, tallies, held = [], Counter(), 0
-            if long:
-                yield from self._long_jobs(text, index, find_cut, chunk_bytes)
-                continue
-            held += _ROW_COST
-            if isinstance(text, str):
-                strings.append(self._encode(text, index, tallies))
-                held += len(strings[-1])
-            elif text is None or (isinstance(text, float) and text != text):
+        room, ended = chunk_bytes, False
+        while not ended:
+            data, offsets, unusual = _core.pack_strings(texts, room)
+            ended = len(offsets) == 1 and not unusual
+            index += len(offsets) - 1
+            room -= len(data) + _ROW_BYTES * (len(offsets) - 1 + len(unusual))
+            if len(offsets) > 1:
+                parts.append(Strings(np.frombuffer(data, np.uint8), offsets))
+            text = unusual[0] if unusual else ""
+            if not isinstance(text, str):
+                _require_missing(text, index)
                 tallies[WITHOUT_TEXT] += 1
-            else:
-                raise UsageError(f"text {index} is of type {type(text).__name__}, not str")
-        if held:
-            yield ready(_batch(strings, tallies))
+            elif 0 < len(text) <= chunk_bytes:
+                parts.append(Strings.of([self._encode(text, index, tallies)]))
+                room -= len(parts[-1].data)
+            long = isinstance(text, str) and len(text) > chunk_bytes
+            if (room <= 0 or ended or long) and (parts or tallies):
+                yield partial(_batch, parts, tallies)
+                parts, tallies, room = [], Counter(), chunk_bytes
+            if isinstance(text, str) and long:
+                yield from self._long_jobs(text, index, find_cut, chunk_bytes)
+                room = chunk_bytes
+            index += len(unusual)
 
     def _encode(self, text: str, index: int, tallies: Counter[str]) -> bytes:
         try:
@@ -103,9 +110,16 @@ class StringStream:
             yield partial(_piece_batch, piece, tallies if piece.last else Counter())
 
 
-def _batch(strings: list[bytes], tallies: Counter[str]) -> Batch:
-    data, offsets = Strings.of(strings)
-    return Batch(data, offsets, tallies=tallies)
+def _require_missing(value: object, index: int) -> None:
+    if not (value is None or (isinstance(value, float) and math.isnan(value))):
+        raise UsageError(f"text {index} is of type {type(value).__name__}, not str")
+
+
+def _batch(parts: list[Strings], tallies: Counter[str]) -> Batch:
+    if len(parts) == 1:
+        return Batch(parts[0].data, parts[0].offsets, tallies=tallies)
+    lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
+    return Batch(joined([part.data.data for part in parts]), np.cumsum(lengths), tallies=tallies)
 
 
 def _piece_batch(piece: Piece, tallies: Counter[str]) -> Batch:
