@@ -149,6 +149,17 @@ ODD_TEXTS = {
 }
 
 
+def test_noise_and_loops_never_pass_for_the_laws():
+    noise, loop = (
+        lexcount.Text.from_ids(ODD_TEXTS[kind](np.random.default_rng(0)))
+        for kind in ("noise", "loop")
+    )
+    zipf = lexcount.zipf(noise, replicas=19)
+    assert "no Zipf law" in zipf.verdict and 0 in zipf.finite_mle.interval
+    assert lexcount.zipf(loop, replicas=19).verdict.startswith("Too little")
+    assert "Heaps' law fails" in lexcount.heaps(loop).verdict
+
+
 @pytest.mark.parametrize("kind", ODD_TEXTS)
 @pytest.mark.filterwarnings("error")
 def test_odd_texts_give_numbers_or_reasons(kind):

@@ -92,9 +92,10 @@ class Sample:
             if self.tokens is not None and self.stretch:
                 whole = int(np.count_nonzero(np.bincount(self.tokens)))
             ratio = float(self.halves.n_types.mean() / whole)
-        return interval_from_halves(
+        found = interval_from_halves(
             value, on_halves, variance_ratio=ratio, null_model=self.null_model
         )
+        return found and found.mapped(lambda end: max(end, 0))  # none of them can be negative
 
 
 def attempt(measure: Callable[[], Value], title: str = "Skipped") -> Value | Skipped:

@@ -26,6 +26,8 @@ from lexcount.laws.sample import Sample, number
 from lexcount.stats.estimates import Interval
 
 _TOKENS, _TYPES = "tokens read, n", "types seen, V"
+_SATURATED = 0.01  # R; whole books give 0.07 and more
+_POOR_FIT = 0.4  # root mean square error of ln V
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,11 @@ class Heaps(Result):
     def verdict(self) -> str:
         """One sentence on what the data support."""
         fit = f"Vocabulary grows roughly as n^{self.beta:.2f}"
-        if isinstance(self.rivals, Rivals):
+        if self.R < _SATURATED:
+            fit = "Vocabulary all but stops growing in the first half, so Heaps' law fails"
+        elif isinstance(self.rivals, Rivals):
             advantage = self.rivals.advantage
-            if self.rivals.power_law_error > 0.25:
+            if self.rivals.power_law_error > _POOR_FIT:
                 fit = "Vocabulary does not grow as a power of length"
             elif advantage.interval and 0 not in advantage.interval:
                 fit += (
@@ -82,7 +86,9 @@ class Heaps(Result):
             verdict=self.verdict,
             numbers=self._numbers(),
             figures=self._figures(),
-            notes=[f"No {k}: {p.skipped}." for k, p in parts.items() if isinstance(p, Skipped)],
+            notes=[
+                f"Skipped {k}: {p.skipped}." for k, p in parts.items() if isinstance(p, Skipped)
+            ],
         )
 
     def _numbers(self) -> list[Number]:
@@ -124,9 +130,12 @@ class Heaps(Result):
             far, fit = n[n >= self.rivals.start], self.rivals.ranking[N_OVER_LOG.name].fit
             laws.append(Line(far, np.exp(N_OVER_LOG(far, fit)), N_OVER_LOG.name, role="rival"))
         laws.append(Line(n, expected, "shuffled text", role="control"))
+        # The band of the first few tokens is so wide that it would hide the rest.
+        shown = n >= min(100, self.n_tokens // 10)
+        low, high, own = (np.array([words.low, words.high, words.types]) / expected)[:, shown]
         shuffled: list[Mark] = [
-            Band(n, words.low / expected, words.high / expected, "shuffled text, 95%"),
-            Line(n, words.types / expected, "text", role="data"),
+            Band(n[shown], low, high, "shuffled text, 95%"),
+            Line(n[shown], own, "text", role="data"),
         ]
         panels = [
             Panel(laws, _TOKENS, _TYPES, log="xy"),
@@ -142,11 +151,11 @@ class Heaps(Result):
     def _forecast(self) -> Panel:
         words, counts = self.independent_words, self.sample.counts
         ahead = [self.vocabulary(n) for n in self.n_tokens * np.geomspace(1, 10, 5)]
-        n = [step.n_tokens for step in ahead]
+        n, late = [step.n_tokens for step in ahead], words.n >= self.n_tokens / 100
         low, high = np.transpose([(i.low, i.high) for step in ahead if (i := step.interval)])
         marks: list[Mark] = [
-            Line(words.n, words.expected, "random sample", role="control"),
-            Line(words.n, words.types, "text", role="data"),
+            Line(words.n[late], words.expected[late], "random sample", role="control"),
+            Line(words.n[late], words.types[late], "text", role="data"),
             Band(n, low, high, role="fit"),
             Line(n, [step.n_types for step in ahead], "forecast, 95%"),
         ]

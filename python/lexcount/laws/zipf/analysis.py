@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -20,7 +20,7 @@ from lexcount.laws.descriptors import (
 )
 from lexcount.laws.sample import Sample, attempt
 from lexcount.laws.zipf import estimators
-from lexcount.laws.zipf.fits import CumulativeFit, LineFit, Outcome, RankFit
+from lexcount.laws.zipf.fits import NEARLY_EVEN, CumulativeFit, LineFit, Outcome, RankFit
 from lexcount.laws.zipf.result import Zipf
 from lexcount.laws.zipf.rivals import rank_rivals
 from lexcount.laws.zipf.simulation import Trial, summarise, try_plain_law
@@ -125,6 +125,7 @@ class Trials:
                 trial, on_halves = self.default, self.thinned.summary_on_halves
             interval = sample.interval(trial.alpha, on_halves @ trial.law.slopes)
             corrected = Estimate(trial.alpha, interval)
+        corrected, independent = _open_to_zero(corrected), _open_to_zero(independent)
         test, independent_test = self.tests("ranks")
         return RankFit(
             alpha=alpha,
@@ -135,6 +136,12 @@ class Trials:
             independent_corrected=independent,
             support=int(whole.law.support) if np.isfinite(whole.law.support) else None,
         )
+
+
+def _open_to_zero(alpha: Estimate) -> Estimate:
+    if alpha.interval is None or alpha.value >= NEARLY_EVEN:
+        return alpha
+    return Estimate(max(alpha.value, 0.0), replace(alpha.interval, low=0.0))
 
 
 def _fit_line(

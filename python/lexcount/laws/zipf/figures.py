@@ -103,7 +103,9 @@ def _cumulative(zipf: Zipf) -> Panel:
     ends = spectrum.k[[0, -1]]
     marks: list[Mark] = [
         Points(spectrum.k, spectrum.at_least, "data"),
-        Line(ends, np.exp(line.log_prefactor) * ends**-line.alpha, f"slope −{line.alpha:.2f}"),
+        Line(
+            ends, np.exp(line.log_prefactor - line.alpha * np.log(ends)), f"slope −{line.alpha:.2f}"
+        ),
     ]
     if isinstance(fit := zipf.tail, PowerFit):
         k = _grid(ends[1], fit.xmin, points=40)

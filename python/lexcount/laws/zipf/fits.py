@@ -9,6 +9,8 @@ from lexcount.stats.estimates import Estimate, Interval, Significance
 
 Outcome = Significance | Skipped
 
+NEARLY_EVEN = 0.15  # ranking alone makes equal probabilities look like an α this small
+
 
 @dataclass(frozen=True, kw_only=True)
 class Estimator(Result):

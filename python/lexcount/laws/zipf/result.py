@@ -9,6 +9,7 @@ from lexcount.laws.baselines.matching import HumanMatch
 from lexcount.laws.sample import number
 from lexcount.laws.zipf.figures import zipf_figures
 from lexcount.laws.zipf.fits import (
+    NEARLY_EVEN,
     CumulativeFit,
     Estimator,
     LineFit,
@@ -22,6 +23,7 @@ from lexcount.stats.estimates import Significance
 from lexcount.stats.spectrum import Spectrum
 
 ENOUGH_TO_PASS = 1000  # independent tokens; with fewer, nearly any law escapes rejection
+_FEWEST_TYPES = 20
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,14 @@ class Zipf(Result):
         """One sentence on what the data support."""
         if isinstance(self.rank_mle, Skipped):
             return f"Zipf's law could not be fitted: {self.rank_mle.skipped}."
+        if isinstance(self.finite_mle, RankFit) and self.finite_mle.corrected < NEARLY_EVEN:
+            return "The types are about equally likely, which is no Zipf law."
+        if self.n_types < _FEWEST_TYPES:
+            return f"{self.n_types} types are too few to test Zipf's law."
         test, thinning = self.rank_mle.test, self.thinning
         size = thinning.effective_size if thinning else self.n_tokens
         if isinstance(test, Skipped) or (size < ENOUGH_TO_PASS and not test.rejects):
-            return (
-                f"Too little independent data ({size:,} tokens) to test Zipf's law{self._rival()}."
-            )
+            return f"Too little independent data to test Zipf's law (effective size {size:,})."
         if not test.rejects:
             return f"The data are compatible with Zipf's law ({_p_and_null(test)})."
         finite = self.finite_mle if isinstance(self.finite_mle, Skipped) else self.finite_mle.test
@@ -164,11 +168,16 @@ class Zipf(Result):
                 "Order is unknown, so intervals and tests assume independent tokens (types, for "
                 "the frequency and tail MLE). On real text such intervals are too narrow."
             )
+        corrected = "A correction for ranking takes the plain law as true."
         parts = {**self.estimators(), "rivals": self.rivals, "human baseline": self.human}
         skipped = {name: p.skipped for name, p in parts.items() if isinstance(p, Skipped)}
         if isinstance(self.rivals, Ranking):
             skipped |= self.rivals.failed
-        return [nulls, *(f"No {name}: {reason}." for name, reason in skipped.items())]
+        return [
+            nulls,
+            corrected,
+            *(f"Skipped {name}: {reason}." for name, reason in skipped.items()),
+        ]
 
 
 def _p_and_null(test: Significance) -> str:

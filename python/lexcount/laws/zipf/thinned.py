@@ -11,7 +11,7 @@ from lexcount.errors import UnsupportedError
 from lexcount.laws.sample import FEWEST_TOKENS, Sample
 from lexcount.laws.zipf.fits import Thinning
 from lexcount.laws.zipf.simulation import summarise
-from lexcount.stats.estimates import Floats
+from lexcount.stats.estimates import INDEPENDENT_TOKENS, Floats
 from lexcount.stats.spectrum import Spectrum, block_halves
 from lexcount.stats.thinning import independence_lag
 from lexcount.text import Ranks
@@ -37,18 +37,15 @@ class Thinned:
         lag = independence_lag(np.log(np.cumsum(sizes) - (sizes - 1) / 2)[group][tokens])
         size = len(tokens) // lag
         starts = np.unique(np.arange(_OFFSETS) * lag // _OFFSETS)
-        null_model = f"independent tokens {lag:,} apart" + (
-            sample.stretch and f" in {sample.stretch}"
-        )
+        null_model = INDEPENDENT_TOKENS if lag == 1 else f"{INDEPENDENT_TOKENS} {lag:,} apart"
+        null_model += sample.stretch and f" in {sample.stretch}"
         strands = [np.unique(tokens[start::lag][:size], return_inverse=True)[1] for start in starts]
         return cls(Thinning(lag, size, null_model), [s.astype(np.uint32) for s in strands])
 
     @cached_property
     def spectra(self) -> list[Spectrum]:
         if (size := self.thinning.effective_size) < FEWEST_TOKENS:
-            raise UnsupportedError(
-                f"too little independent data: {size:,} tokens remain {self.thinning.lag:,} apart"
-            )
+            raise UnsupportedError(f"too little independent data: the effective size is {size:,}")
         return [Spectrum.of(np.bincount(strand)) for strand in self.strands]
 
     @cached_property
