@@ -22,6 +22,16 @@ add_library(engine STATIC ${engine_sources})
 target_include_directories(engine PUBLIC cpp)
 target_link_libraries(engine PUBLIC Threads::Threads)
 
+# Only these files may use newer instructions; cpp/simd/dispatch.cpp picks one at run time.
+if(MSVC)
+  target_compile_options(engine PUBLIC /utf-8)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2 -mavx2 -maes -mbmi -mbmi2 -mpopcnt)
+  set_source_files_properties(cpp/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "${avx2}")
+  set_source_files_properties(cpp/simd/avx512.cpp
+    PROPERTIES COMPILE_OPTIONS "${avx2};-mavx512f;-mavx512bw;-mavx512vl;-mavx512vbmi2")
+endif()
+
 if(LEXCOUNT_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)

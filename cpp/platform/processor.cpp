@@ -1,0 +1,44 @@
+#include "platform/processor.hpp"
+
+#if defined(_MSC_VER) && defined(_M_X64)
+#include <intrin.h>
+
+namespace lexcount {
+namespace {
+
+enum Register { kEax, kEbx, kEcx, kEdx };
+
+bool reports(int leaf, Register where, unsigned bits) {
+  int registers[4];
+  __cpuidex(registers, leaf, 0);
+  return (static_cast<unsigned>(registers[where]) & bits) == bits;
+}
+
+}  // namespace
+
+bool runs_avx2() {
+  return reports(1, kEcx, 1u << 23 | 1u << 25 | 1u << 27) && (_xgetbv(0) & 0x6) == 0x6 &&
+         reports(7, kEbx, 1u << 3 | 1u << 5 | 1u << 8);
+}
+
+bool runs_avx512() {
+  return runs_avx2() && (_xgetbv(0) & 0xE6) == 0xE6 &&
+         reports(7, kEbx, 1u << 16 | 1u << 30 | 1u << 31) && reports(7, kEcx, 1u << 6);
+}
+
+}  // namespace lexcount
+#elif defined(__x86_64__)
+namespace lexcount {
+
+bool runs_avx2() {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("aes") &&
+         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+}
+
+bool runs_avx512() {
+  return runs_avx2() && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512vbmi2");
+}
+
+}  // namespace lexcount
+#endif

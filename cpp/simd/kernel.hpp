@@ -1,0 +1,70 @@
+// The two loops that touch every byte or piece, compiled once for each instruction set.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "split/rule.hpp"
+
+namespace lexcount {
+
+constexpr uint32_t kContext = 4;
+constexpr uint32_t kBlockStride = 64 - 2 * kContext;
+
+// Strings laid end to end, with kContext spaces before and 64 after.
+struct Window {
+  const uint8_t* text;
+  uint32_t size;
+  const uint8_t* fences;    // bit i + kContext is set where a string begins, and at `size`
+  uint32_t *begins, *ends;  // room for size + 64 offsets each
+};
+
+// Offsets of pieces in some text, which may be read 32 bytes past any of them.
+struct Pieces {
+  const uint32_t *begins, *ends;
+  size_t count;
+};
+
+// A short string, padded with zeros. Longer ones are stored apart and marked by their size.
+struct alignas(32) Key {
+  static constexpr uint32_t kMaxInline = 31;
+  uint8_t bytes[kMaxInline];
+  uint8_t size;
+};
+
+struct KeyIndex {
+  const uint32_t* slots;  // numbers of keys; 0 is an empty slot, and keys[0] matches nothing
+  uint32_t mask;
+  const Key* keys;
+  uint64_t seed;
+};
+
+struct Kernel {
+  const char* name;
+
+  Pieces (*cut)(const SplitRule& rule, const Window& window);
+
+  // Hashes the pieces and looks for each in its home slot alone, without a branch. Lists the
+  // pieces not found there in `missed`, and returns how many they are.
+  size_t (*find)(const KeyIndex& index, const uint8_t* text, Pieces pieces, uint32_t* hashes,
+                 uint32_t* numbers, uint32_t* missed);
+};
+
+// For each size up to 32, the mask that keeps a key's bytes and the size byte to add.
+struct KeyShape {
+  Key keep, size;
+};
+struct KeyShapes {
+  KeyShape of_size[Key::kMaxInline + 2];
+};
+extern const KeyShapes kKeyShapes;
+
+// For each byte, the positions of its set bits.
+struct BitPositions {
+  alignas(32) uint32_t of_byte[256][8];
+};
+extern const BitPositions kBitPositions;
+
+extern const Kernel kScalarKernel, kAvx2Kernel, kAvx512Kernel, kNeonKernel;
+
+}  // namespace lexcount

@@ -1,0 +1,32 @@
+// The reference kernel: a byte at a time.
+#include <bit>
+
+#include "simd/find_keys.hpp"
+#include "simd/portable_key.hpp"
+#include "split/cut_masks.hpp"
+
+namespace lexcount {
+namespace {
+
+struct Block {
+  const uint8_t* bytes;
+
+  explicit Block(const uint8_t* text) : bytes(text) {}
+  Mask between(uint8_t low, uint8_t high) const {
+    Mask mask = 0;
+    for (int i = 0; i < 64; ++i) mask |= Mask{low <= bytes[i] && bytes[i] <= high} << i;
+    return mask;
+  }
+  Mask equal(uint8_t byte) const { return between(byte, byte); }
+
+  static uint32_t* put_positions(Mask mask, uint32_t offset, uint32_t* out) {
+    for (; mask; mask &= mask - 1) *out++ = offset + static_cast<uint32_t>(std::countr_zero(mask));
+    return out;
+  }
+};
+
+}  // namespace
+
+const Kernel kScalarKernel{"scalar", cut<Block>, find_keys<PortableKey>};
+
+}  // namespace lexcount

@@ -1,0 +1,38 @@
+// How a tokenizer divides text.
+#pragma once
+
+#include <cstdint>
+
+namespace lexcount {
+
+// Text is first cut into pieces, only where the tokenizer could never join. Each distinct piece is
+// then tokenised once.
+enum class Cuts : uint8_t {
+  kNone,        // each string is one piece
+  kIds,         // every four bytes
+  kWords,       // at ASCII that is no part of a word, which is dropped
+  kWhitespace,  // at ASCII white space, which is dropped
+  kCharacters,  // before ASCII white space
+  kSpaces,      // before a lone space between two printable ASCII or other non-space characters
+  kPretokens,   // at the boundaries of the pattern below that a few bytes prove
+};
+
+enum class Contractions : uint8_t { kNone, kLeading, kLeadingAnyCase, kTrailingAnyCase };
+
+// The parameters in which the patterns of byte-level BPE tokenizers differ. The defaults are
+// GPT-2's.
+struct SplitRule {
+  Cuts cuts = Cuts::kPretokens;
+  Contractions contractions = Contractions::kLeading;  // 's 't 're 've 'm 'll 'd
+  // A word may open with any one character but a newline or number, punctuation takes the newlines
+  // after it, and white space ends at its last newline. Otherwise only a space joins what follows.
+  bool line_aware = false;
+  bool slash_after_newline = false;  // punctuation also takes "/" among those newlines
+  bool split_case = false;           // an upper-case letter after a lower-case one opens a word
+  bool marks_are_letters = false;    // marks continue words and never punctuation
+  bool digits_first = false;         // numbers are cut out before the pattern sees the text
+  uint8_t max_digits = 0;            // 0: any number of them, after an optional space
+  bool nfc = false;                  // the text is normalised first
+};
+
+}  // namespace lexcount
