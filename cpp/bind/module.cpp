@@ -1,12 +1,16 @@
 #include <pybind11/pybind11.h>
 
 namespace lexcount {
+void bind_counting(pybind11::module_& module);
+void bind_tokenizers(pybind11::module_& module);
 void bind_sources(pybind11::module_& module);
 void bind_stats(pybind11::module_& module);
 }  // namespace lexcount
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled loops of lexcount.";
+  lexcount::bind_tokenizers(module);
+  lexcount::bind_counting(module);
   lexcount::bind_sources(module);
   lexcount::bind_stats(module);
 }

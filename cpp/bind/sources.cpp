@@ -2,43 +2,17 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "bind/arrays.hpp"
 #include "sources/csv_rows.hpp"
 #include "sources/json_rows.hpp"
 #include "sources/lines.hpp"
 #include "sources/small_files.hpp"
 
-namespace py = pybind11;
-
 namespace lexcount {
 namespace {
 
-// The bytes of a contiguous Python buffer, held for as long as this lives.
-class Held {
- public:
-  explicit Held(const py::buffer& buffer, int flags = PyBUF_SIMPLE) {
-    if (PyObject_GetBuffer(buffer.ptr(), &view_, flags) != 0) throw py::error_already_set();
-  }
-  Held(const Held&) = delete;
-  ~Held() { PyBuffer_Release(&view_); }
-  std::span<char> span() const { return {static_cast<char*>(view_.buf), size_t(view_.len)}; }
-  std::string_view text() const { return {span().data(), span().size()}; }
-
- private:
-  Py_buffer view_;
-};
-
 void require_room(const Held& out, size_t size) {
   if (out.span().size() < size) throw py::value_error("the output buffer is too small");
-}
-
-template <class Work>
-auto without_gil(Work work) {
-  py::gil_scoped_release released;
-  return work();
-}
-
-py::array_t<int64_t> to_array(const std::vector<int64_t>& values) {
-  return py::array_t<int64_t>(values.size(), values.data());
 }
 
 // Draws strings until they fill `size` bytes, the iterator ends, or an item needs Python's care:

@@ -1,0 +1,168 @@
+#include <pybind11/functional.h>
+#include <pybind11/stl.h>
+
+#include <system_error>
+
+#include "bind/arrays.hpp"
+#include "count/codes.hpp"
+#include "count/counter.hpp"
+#include "platform/scratch_file.hpp"
+#include "simd/dispatch.hpp"
+#include "support/errors.hpp"
+
+namespace lexcount {
+namespace {
+
+using ReleaseGil = py::call_guard<py::gil_scoped_release>;
+using Codes = py::array_t<uint32_t, py::array::c_style>;
+
+template <class T>
+py::array_t<T> adopt(Buffer<T> buffer) {
+  auto* owned = new Buffer<T>(std::move(buffer));
+  const py::capsule owner(owned, [](void* pointer) { delete static_cast<Buffer<T>*>(pointer); });
+  return py::array_t<T>(static_cast<py::ssize_t>(owned->size()), owned->data(), owner);
+}
+
+void translate_error(std::exception_ptr error) {
+  const auto raise = [](const char* name, const py::object& argument) {
+    py::set_error(py::module_::import("lexcount.errors").attr(name), argument);
+  };
+  try {
+    std::rethrow_exception(error);
+  } catch (const InvalidUtf8& invalid) {
+    raise("InvalidUtf8Error", py::int_(invalid.offset));
+  } catch (const BadInput& bad) {
+    raise("InputError", py::str(bad.what()));
+  } catch (const std::system_error& failure) {
+    py::set_error(PyExc_OSError, py::make_tuple(failure.code().value(), failure.code().message()));
+  }
+}
+
+py::tuple count(Counter& counter, const py::buffer& data, const Ints& begins, const Ints& ends,
+                const std::optional<Ints>& document_ends, bool continues, uint32_t group,
+                std::pair<uint64_t, uint64_t> place, bool keep_tokens) {
+  const Held held(data);
+  const BatchOfText batch{{held.bytes(), span_of(begins), span_of(ends)},
+                          document_ends ? span_of(*document_ends) : std::span<const int64_t>(),
+                          continues,
+                          group,
+                          {place.first, place.second},
+                          keep_tokens};
+  BatchResult result = without_gil([&] { return counter.count(batch); });
+  return py::make_tuple(result.tokens, adopt(std::move(result.sequence)),
+                        to_array(result.document_tokens), to_array(result.document_types));
+}
+
+void add_rows(Merger& merger, uint32_t group, uint64_t part, const py::buffer& data,
+              const Ints& offsets, const Ints& counts, const Ints& first_positions,
+              const std::optional<Ints>& documents) {
+  const Held held(data);
+  const Rows rows{strings_of(held, offsets), span_of(counts), span_of(first_positions),
+                  documents ? span_of(*documents) : std::span<const int64_t>()};
+  without_gil([&] { merger.add_rows(group, {part, 0}, rows); });
+}
+
+void write_to_memory(Merger& merger, size_t range, const py::buffer& table) {
+  const Held held(table, PyBUF_WRITABLE);
+  without_gil([&] {
+    merger.write(range, [&](uint64_t offset, const void* data, size_t size) {
+      if (offset + size > held.span().size()) throw std::out_of_range("the table is too small");
+      std::memcpy(held.span().data() + offset, data, size);
+    });
+  });
+}
+
+void write_to_file(Merger& merger, size_t range, int descriptor) {
+  merger.write(range, [&](uint64_t offset, const void* data, size_t size) {
+    write_at(descriptor, offset, data, size);
+  });
+}
+
+py::tuple spellings_of(const Lexicon& lexicon) {
+  Buffer<uint8_t> data(0);
+  Buffer<int64_t> offsets(2);
+  for (uint32_t number = 1; number < lexicon.types().limit(); ++number) {
+    const ByteView spelling = lexicon.types()[number];
+    data.append(spelling.data(), spelling.size());
+    offsets.push_back(static_cast<int64_t>(data.size()));
+  }
+  return py::make_tuple(adopt(std::move(data)), adopt(std::move(offsets)));
+}
+
+void bind_merger(py::module_& module) {
+  py::class_<TableLayout>(module, "TableLayout")
+      .def_readonly("rows", &TableLayout::rows)
+      .def_readonly("counts", &TableLayout::counts)
+      .def_readonly("first_positions", &TableLayout::first_positions)
+      .def_readonly("offsets", &TableLayout::offsets)
+      .def_readonly("documents", &TableLayout::documents)
+      .def_readonly("spellings", &TableLayout::spellings)
+      .def_readonly("size", &TableLayout::size);
+
+  py::class_<Merger>(module, "Merger")
+      .def(py::init(
+          [](const std::string& kernel, size_t held, size_t working, std::function<int()> open) {
+            return std::make_unique<Merger>(choose_kernel(kernel), held, working, std::move(open));
+          }))
+      .def_readonly_static("BINS", &Merger::kHashBins)
+      .def("add_rows", &add_rows)
+      .def(
+          "add_part",
+          [](Merger& self, uint32_t group, uint64_t part, uint64_t tokens) {
+            self.add_batch(group, {part, 0}, tokens);
+          },
+          ReleaseGil())
+      .def("seal", &Merger::seal, ReleaseGil())
+      .def("combine", &Merger::combine, ReleaseGil())
+      .def("lay_out", &Merger::lay_out, ReleaseGil())
+      .def("write_to_memory", &write_to_memory)
+      .def("write_to_file", &write_to_file, ReleaseGil())
+      .def("ranges", &Merger::ranges)
+      .def("rows_by_group", &Merger::rows_by_group)
+      .def("spilled_bytes", &Merger::spilled_bytes);
+}
+
+}  // namespace
+
+void bind_counting(py::module_& module) {
+  py::register_local_exception_translator(&translate_error);
+  bind_merger(module);
+
+  module.def("kernels", [] {
+    std::vector<std::string> names;
+    for (const Kernel* kernel : available_kernels()) names.emplace_back(kernel->name);
+    return names;
+  });
+
+  py::class_<Lexicon>(module, "Lexicon")
+      .def(py::init([](const std::string& kernel) {
+        return std::make_unique<Lexicon>(choose_kernel(kernel));
+      }))
+      .def("spellings", &spellings_of);
+
+  py::class_<Counter>(module, "Counter")
+      .def(py::init([](const std::string& kernel, const Tokenizer& tokenizer, Merger& merger,
+                       Lexicon& lexicon, size_t cache_bytes, size_t window_bytes, bool documents) {
+             return std::make_unique<Counter>(
+                 choose_kernel(kernel), tokenizer, merger,
+                 CounterOptions{cache_bytes, window_bytes, documents, &lexicon});
+           }),
+           py::keep_alive<1, 3>(), py::keep_alive<1, 4>(), py::keep_alive<1, 5>())
+      .def("count", &count)
+      .def("flush", &Counter::flush, ReleaseGil());
+
+  module.def("tally_codes", [](const Codes& codes, size_t limit) {
+    Buffer<int64_t> counts(limit), first_positions(limit);
+    without_gil([&] { tally_codes(span_of(codes), counts, first_positions); });
+    return py::make_tuple(adopt(std::move(counts)), adopt(std::move(first_positions)));
+  });
+  module.def(
+      "renumber_codes",
+      [](Codes& codes, const Codes& new_codes) {
+        const std::span<uint32_t> writable(codes.mutable_data(), static_cast<size_t>(codes.size()));
+        without_gil([&] { renumber_codes(writable, span_of(new_codes)); });
+      },
+      py::arg().noconvert(), py::arg());
+}
+
+}  // namespace lexcount

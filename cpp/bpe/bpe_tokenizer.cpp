@@ -1,0 +1,135 @@
+#include "bpe/bpe_tokenizer.hpp"
+
+#include <algorithm>
+
+#include "bpe/merge_pairs.hpp"
+#include "split/pretokens.hpp"
+#include "support/errors.hpp"
+#include "unicode/normaliser.hpp"
+#include "unicode/utf8.hpp"
+
+namespace lexcount {
+namespace {
+
+// Splits pieces into segments that no merge can cross, and merges each distinct segment once. In
+// Chinese, where a pre-token is a whole clause, most segments are a character or two.
+class BpeEncoder final : public Encoder {
+ public:
+  BpeEncoder(const BpeTokenizer& tokenizer, const Kernel& kernel)
+      : tokenizer_(tokenizer), vocabulary_(tokenizer.vocabulary), cache_(kernel) {}
+
+  void encode(const uint8_t* text, Pieces pieces, TokenLists& out) override {
+    text_.clear();
+    segments_.clear();
+    steps_.clear();
+    for (size_t i = 0; i < pieces.count; ++i) {
+      split({text + pieces.begins[i], text + pieces.ends[i]});
+      add_step(kEndOfPiece);
+    }
+    const auto numbers =
+        cache_.look_up(text_.data(), segments_, [&](Pieces unseen, TokenLists& lists) {
+          merge_pairs(vocabulary_, text_.data(), unseen, lists);
+        });
+    size_t done = 0;
+    for (const Step& step : steps_) {
+      cache_.lists().expand(numbers.subspan(done, step.segments - done), out.tokens);
+      done = step.segments;
+      step.token == kEndOfPiece ? out.close() : out.tokens.push_back(step.token);
+    }
+  }
+
+  uint32_t token_limit() const override {
+    return std::max(vocabulary_.id_limit(), tokenizer_.literals.id_limit());
+  }
+  size_t bytes() const override { return cache_.bytes(); }
+  void forget() override { cache_.clear(); }
+
+ private:
+  // What follows the first so many segments: a token that needs no merging, or the piece's end.
+  struct Step {
+    uint32_t segments, token;
+  };
+  static constexpr uint32_t kEndOfPiece = kNoToken;
+
+  void add_step(uint32_t token) {
+    steps_.push_back({static_cast<uint32_t>(segments_.size()), token});
+  }
+
+  void split(ByteView piece) {
+    if (const Literal* literal = tokenizer_.literals.at_start_of(piece))
+      return add_step(literal->id);
+    const size_t start = text_.size();
+    const bool ascii = is_ascii(piece);
+    if (!ascii && tokenizer_.rule.nfc) {
+      normaliser_.append_nfc(piece, text_);
+    } else {
+      if (!ascii && valid_prefix(piece) != piece.size()) throw InvalidUtf8();
+      text_.append(piece.data(), piece.size());
+    }
+    for (size_t begin = start; begin < text_.size();) {
+      const size_t end = offset_of(pretoken_end(tokenizer_.rule, &text_[begin], text_.end()));
+      add_pretoken(begin, end, ascii);
+      begin = end;
+    }
+  }
+
+  void add_pretoken(size_t begin, size_t end, bool ascii) {
+    uint8_t *first = &text_[begin], *last = &text_[end];
+    if (vocabulary_.has_whole_tokens()) {
+      if (const auto id = vocabulary_.whole_token({first, last})) return add_step(*id);
+    }
+    if (vocabulary_.lacks_bytes()) {
+      // The library drops such bytes, and merges across the gap.
+      const uint8_t* kept = std::remove_if(
+          first, last, [&](uint8_t byte) { return vocabulary_.id_of(byte) == kNoToken; });
+      if (kept == first) return;
+      if (kept != last) return segments_.add(begin, offset_of(kept));
+    }
+    for (const uint8_t* p = first; !ascii && p + 6 <= last;) {
+      if (*p >> 4 != 0xE) {
+        ++p;
+        continue;
+      }
+      p += 3;
+      if (*p >> 4 == 0xE && !vocabulary_.may_join(p - 3)) {
+        segments_.add(begin, offset_of(p));
+        begin = offset_of(p);
+      }
+    }
+    segments_.add(begin, end);
+  }
+
+  size_t offset_of(const uint8_t* p) const { return static_cast<size_t>(p - text_.data()); }
+
+  const BpeTokenizer& tokenizer_;
+  const Vocabulary& vocabulary_;
+  TokenCache cache_;
+  Normaliser normaliser_;
+  Buffer<uint8_t> text_;
+  PieceList segments_;
+  Buffer<Step> steps_;
+};
+
+}  // namespace
+
+BpeTokenizer::BpeTokenizer(ByteView compiled_vocabulary, const SplitRule& split_rule,
+                           Literals added_tokens)
+    : vocabulary(compiled_vocabulary) {
+  rule = split_rule;
+  rule.cuts = Cuts::kPretokens;
+  literals = std::move(added_tokens);
+  // The cuts are proved for these combinations only.
+  const bool needs_lines = rule.slash_after_newline || rule.split_case || rule.marks_are_letters ||
+                           rule.contractions == Contractions::kTrailingAnyCase;
+  if ((needs_lines && !rule.line_aware) || (rule.line_aware && rule.max_digits == 0) ||
+      (rule.digits_first && (rule.line_aware || rule.max_digits != 1)) ||
+      (rule.split_case && rule.marks_are_letters)) {
+    throw BadInput("this combination of split options is not supported");
+  }
+}
+
+std::unique_ptr<Encoder> BpeTokenizer::make_encoder(const Kernel& kernel) const {
+  return std::make_unique<BpeEncoder>(*this, kernel);
+}
+
+}  // namespace lexcount

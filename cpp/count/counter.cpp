@@ -1,0 +1,134 @@
+#include "count/counter.hpp"
+
+#include <algorithm>
+
+#include "support/errors.hpp"
+#include "unicode/utf8.hpp"
+
+namespace lexcount {
+
+Counter::Counter(const Kernel& kernel, const Tokenizer& tokenizer, Merger& merger,
+                 CounterOptions options)
+    : options_(options),
+      windows_(kernel, tokenizer.rule, tokenizer.literals,
+               std::max<size_t>(options.window_bytes, 1)),
+      encoder_(tokenizer.make_encoder(kernel)),
+      cache_(kernel),
+      totals_(cache_.lists(), *encoder_, merger) {}
+
+BatchResult Counter::count(const BatchOfText& batch) {
+  BatchResult result;
+  try {
+    count_windows(batch, result);
+  } catch (const InvalidUtf8&) {
+    // Only unseen pieces are validated, which is nearly free but does not say where they stood.
+    for (size_t i = 0; i < batch.strings.size(); ++i) {
+      const size_t valid = valid_prefix(batch.strings[i]);
+      if (valid < batch.strings[i].size()) {
+        throw InvalidUtf8(static_cast<size_t>(batch.strings.begins[i]) + valid);
+      }
+    }
+    throw;
+  }
+  return result;
+}
+
+void Counter::count_windows(const BatchOfText& batch, BatchResult& result) {
+  const bool by_document = batch.keep_tokens || options_.count_documents;
+  const auto& ends = batch.document_ends;
+  if (!ends.empty() && (!std::is_sorted(ends.begin(), ends.end()) || ends.front() < 0 ||
+                        ends.back() != static_cast<int64_t>(batch.strings.size()))) {
+    throw std::out_of_range("documents do not divide the strings");
+  }
+  const size_t documents = ends.empty() ? batch.strings.size() : ends.size();
+  if (by_document) result.document_tokens.resize(documents);
+  if (options_.count_documents) result.document_types.resize(documents);
+  strings_done_ = document_ = 0;
+
+  windows_.start(batch.strings);
+  totals_.begin_batch(batch.group, batch.place);
+  while (windows_.next()) {
+    const auto numbers =
+        cache_.look_up(windows_.text(), windows_.pieces(), [&](Pieces unseen, TokenLists& lists) {
+          encoder_->encode(windows_.text(), unseen, lists);
+        });
+    totals_.count(numbers);
+    if (by_document) divide_among_documents(batch, numbers, result);
+    make_room(false);
+  }
+  result.tokens = totals_.end_batch();
+  if (!batch.continues) {
+    totals_.end_document();
+    make_room(true);
+  }
+}
+
+void Counter::divide_among_documents(const BatchOfText& batch, std::span<const uint32_t> numbers,
+                                     BatchResult& result) {
+  if (batch.keep_tokens && encoder_->dictionary()) {
+    options_.lexicon->translate(*encoder_->dictionary(), lexicon_numbers_);
+  }
+  const Pieces pieces = windows_.pieces();
+  size_t done = 0;
+  const auto add_until = [&](size_t end) {
+    if (end == done) return;
+    // The next string belongs to the first document that has not ended.
+    const size_t before = document_;
+    if (batch.document_ends.empty()) {
+      document_ = strings_done_;
+    } else {
+      while (static_cast<size_t>(batch.document_ends[document_]) <= strings_done_) ++document_;
+    }
+    if (document_ != before) totals_.end_document();
+    add_to_document(batch, numbers.subspan(done, end - done), result);
+    done = end;
+  };
+  for (const uint32_t string_end : windows_.string_ends()) {
+    size_t end = done;
+    while (end + 16 <= pieces.count && pieces.begins[end + 15] < string_end) end += 16;
+    while (end < pieces.count && pieces.begins[end] < string_end) ++end;
+    add_until(end);
+    ++strings_done_;
+  }
+  add_until(pieces.count);
+  // A batch that continues with a document of no tokens so far must not carry on the one before.
+  if (strings_done_ == batch.strings.size() && document_ + 1 < result.document_tokens.size()) {
+    totals_.end_document();
+  }
+}
+
+void Counter::add_to_document(const BatchOfText& batch, std::span<const uint32_t> numbers,
+                              BatchResult& result) {
+  tokens_.clear();
+  cache_.lists().expand(numbers, tokens_);
+  result.document_tokens[document_] += static_cast<int64_t>(tokens_.size());
+  if (options_.count_documents) {
+    result.document_types[document_] += static_cast<int64_t>(totals_.count_in_document(tokens_));
+  }
+  if (!batch.keep_tokens) return;
+  if (encoder_->dictionary()) {
+    for (uint32_t& token : tokens_) token = lexicon_numbers_[token];
+  }
+  result.sequence.append(tokens_.data(), tokens_.size());
+}
+
+// The tables are only caches: when they are full, their counts move on and they start afresh.
+void Counter::make_room(bool between_documents) {
+  // Types that are in use by a document's tally cannot be renumbered.
+  const bool has_dictionary = encoder_->dictionary() != nullptr;
+  const bool keep_types = has_dictionary && options_.count_documents && !between_documents;
+  const size_t for_types = encoder_->bytes() + (has_dictionary ? totals_.type_bytes() : 0);
+  const size_t for_pieces = cache_.bytes() + totals_.piece_bytes();
+  if (for_pieces + (keep_types ? 0 : for_types) <= options_.cache_bytes) return;
+
+  if (has_dictionary && !keep_types) {
+    totals_.forget_types();
+    lexicon_numbers_.clear();
+  } else {
+    totals_.forget_pieces();
+  }
+  cache_.clear();
+  if (!keep_types) encoder_->forget();
+}
+
+}  // namespace lexcount

@@ -1,0 +1,122 @@
+#include "count/key_table.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "simd/portable_key.hpp"
+#include "support/errors.hpp"
+
+namespace lexcount {
+namespace {
+
+constexpr size_t kBatch = 256;
+constexpr size_t kFirstSlots = 1 << 12;
+
+// What a Key holds for a string too long for it.
+struct LongKey {
+  uint64_t offset;
+  uint32_t size, hash;
+};
+constexpr uint8_t kLongMark = 0xFF;
+
+}  // namespace
+
+uint64_t hash_seed() {
+  static const uint64_t seed = [] {
+    std::random_device device;
+    return uint64_t{device()} << 32 | device();
+  }();
+  return seed;
+}
+
+KeyTable::KeyTable(const Kernel& kernel)
+    : kernel_(kernel), seed_(hash_seed()), keys_(1), hashes_(1), slots_(kFirstSlots) {}
+
+void KeyTable::clear() {
+  keys_.resize(1);
+  hashes_.resize(1);
+  long_keys_.clear();
+  slots_.assign_zeros(slots_.size());
+}
+
+ByteView KeyTable::operator[](uint32_t number) const {
+  const Key& key = keys_[number];
+  if (key.size != kLongMark) return {key.bytes, key.size};
+  const auto place = load<LongKey>(key.bytes);
+  return {long_keys_.data() + place.offset, place.size};
+}
+
+void KeyTable::intern(const uint8_t* text, Pieces pieces, uint32_t* numbers) {
+  added_.clear();
+  uint32_t hashes[kBatch], missed[kBatch];
+  for (size_t start = 0; start < pieces.count; start += kBatch, numbers += kBatch) {
+    const Pieces batch{pieces.begins + start, pieces.ends + start,
+                       std::min(kBatch, pieces.count - start)};
+    reserve(keys_.size() + batch.count);
+    const KeyIndex index{slots_.data(), static_cast<uint32_t>(slots_.size() - 1), keys_.data(),
+                         seed_};
+    const size_t misses = kernel_.find(index, text, batch, hashes, numbers, missed);
+    for (size_t m = 0; m < misses; ++m) {
+      const uint32_t i = missed[m], begin = batch.begins[i], size = batch.ends[i] - begin;
+      const uint32_t next = limit();
+      numbers[i] = size <= Key::kMaxInline
+                       ? intern_short(text + begin, size, hashes[i])
+                       : intern_long(text + begin, size,
+                                     static_cast<uint32_t>(hash_bytes(text + begin, size, seed_)));
+      if (numbers[i] == next) added_.add(begin, begin + size);
+    }
+  }
+}
+
+// The slot that holds the matching key, or the empty one where it belongs.
+template <class Matches>
+uint32_t& KeyTable::probe(uint32_t hash, Matches matches) {
+  for (size_t mask = slots_.size() - 1, i = hash & mask;; i = (i + 1) & mask) {
+    if (slots_[i] == 0 || matches(keys_[slots_[i]])) return slots_[i];
+  }
+}
+
+uint32_t KeyTable::intern_short(const uint8_t* bytes, uint32_t size, uint32_t hash) {
+  const PortableKey key(bytes, kKeyShapes.of_size[size]);
+  uint32_t& slot = probe(hash, [&](const Key& other) { return key.equals(other); });
+  if (slot == 0) {
+    slot = limit();
+    std::memcpy(keys_.extend(1), key.words, sizeof(Key));
+    hashes_.push_back(hash);
+  }
+  return slot;
+}
+
+uint32_t KeyTable::intern_long(const uint8_t* bytes, uint32_t size, uint32_t hash) {
+  uint32_t& slot = probe(hash, [&](const Key& other) {
+    const auto place = load<LongKey>(other.bytes);
+    return other.size == kLongMark && place.hash == hash && place.size == size &&
+           std::memcmp(long_keys_.data() + place.offset, bytes, size) == 0;
+  });
+  if (slot == 0) {
+    slot = limit();
+    Key key{{}, kLongMark};
+    const LongKey place{long_keys_.size(), size, hash};
+    std::memcpy(key.bytes, &place, sizeof place);
+    keys_.push_back(key);
+    hashes_.push_back(hash);
+    long_keys_.append(bytes, size);
+  }
+  return slot;
+}
+
+// Keeps the index at most a third full. Earlier keys, which tend to be commoner, get their homes.
+void KeyTable::reserve(size_t keys) {
+  if (keys * 3 <= slots_.size()) return;
+  if (keys >= size_t{1} << 30) throw BadInput("one table cannot hold more than a billion types");
+  slots_ = Buffer<uint32_t>(slots_.size() * (slots_.size() < size_t{1} << 20 ? 4 : 2));
+  const size_t mask = slots_.size() - 1;
+  for (uint32_t number = 1; number < limit(); ++number) {
+    prefetch(&slots_[hashes_[number + 32] & mask]);
+    size_t i = hashes_[number] & mask;
+    while (slots_[i] != 0) i = (i + 1) & mask;
+    slots_[i] = number;
+  }
+}
+
+}  // namespace lexcount

@@ -1,0 +1,70 @@
+// Numbers byte strings in the order of their first sight.
+#pragma once
+
+#include <cstdint>
+
+#include "simd/kernel.hpp"
+#include "support/bits.hpp"
+#include "support/buffer.hpp"
+
+namespace lexcount {
+
+// A list of pieces under construction.
+class PieceList {
+ public:
+  void clear() {
+    begins_.clear();
+    ends_.clear();
+  }
+  void add(size_t begin, size_t end) {
+    begins_.push_back(static_cast<uint32_t>(begin));
+    ends_.push_back(static_cast<uint32_t>(end));
+  }
+  size_t size() const { return begins_.size(); }
+  operator Pieces() const { return {begins_.data(), ends_.data(), size()}; }
+
+ private:
+  Buffer<uint32_t> begins_, ends_;
+};
+
+// Keys lie densely in that order, which keeps the frequent ones together in cache. The index holds
+// only their numbers, and so can be sparse enough that nearly every key is in its home slot.
+class KeyTable {
+ public:
+  explicit KeyTable(const Kernel& kernel);
+
+  // Writes each piece's number, from 1. The pieces must not be empty.
+  void intern(const uint8_t* text, Pieces pieces, uint32_t* numbers);
+
+  // The pieces that the last call added, in the order of their numbers.
+  Pieces added() const { return added_; }
+
+  // May be read 32 bytes past its end.
+  ByteView operator[](uint32_t number) const;
+
+  // One more than the highest number.
+  uint32_t limit() const { return static_cast<uint32_t>(keys_.size()); }
+  size_t bytes() const { return keys_.size() * kBytesPerKey + long_keys_.bytes(); }
+  void clear();
+
+ private:
+  static constexpr size_t kBytesPerKey = sizeof(Key) + 6 * sizeof(uint32_t);  // with hash and index
+
+  uint32_t intern_short(const uint8_t* key, uint32_t size, uint32_t hash);
+  uint32_t intern_long(const uint8_t* key, uint32_t size, uint32_t hash);
+  template <class Matches>
+  uint32_t& probe(uint32_t hash, Matches matches);
+  void reserve(size_t keys);
+
+  const Kernel& kernel_;
+  uint64_t seed_;
+  Buffer<Key> keys_;
+  Buffer<uint32_t> hashes_, slots_;
+  Buffer<uint8_t> long_keys_;
+  PieceList added_;
+};
+
+// Random for each process, so that no file can be made to collide.
+uint64_t hash_seed();
+
+}  // namespace lexcount

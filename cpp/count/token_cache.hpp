@@ -1,0 +1,73 @@
+// Remembers the tokens of each distinct piece, so that it is tokenised once.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "count/key_table.hpp"
+
+namespace lexcount {
+
+// Lists of tokens laid end to end. Append a list's tokens, then close it.
+struct TokenLists {
+  Buffer<uint32_t> tokens;
+  Buffer<uint32_t> bounds{2};  // list n is tokens[bounds[n]:bounds[n + 1]]; list 0 is empty
+
+  void close() { close_at(tokens.size()); }
+  void close_at(size_t end) { bounds.push_back(static_cast<uint32_t>(end)); }
+  uint32_t length(uint32_t n) const { return bounds[n + 1] - bounds[n]; }
+  std::span<const uint32_t> operator[](uint32_t n) const {
+    return {tokens.data() + bounds[n], length(n)};
+  }
+
+  // Appends the numbered lists to `out`.
+  void expand(std::span<const uint32_t> numbers, Buffer<uint32_t>& out) const {
+    constexpr uint32_t kUsual = 4;  // copied whatever the length, which spares a branch
+    out.reserve(out.size() + kUsual * numbers.size());
+    uint32_t* end = out.end();
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      const std::span<const uint32_t> list = (*this)[numbers[i]];
+      if (list.size() <= kUsual) [[likely]] {
+        std::memcpy(end, list.data(), kUsual * sizeof(uint32_t));
+      } else {
+        out.set_end(end);
+        out.reserve(out.size() + list.size() + kUsual * (numbers.size() - i));
+        end = out.end();
+        std::copy(list.begin(), list.end(), end);
+      }
+      end += list.size();
+    }
+    out.set_end(end);
+  }
+};
+
+class TokenCache {
+ public:
+  explicit TokenCache(const Kernel& kernel) : keys_(kernel) { lists_.tokens.reserve(1); }
+
+  // The number of each piece's list, valid until the next call. `encode(pieces, lists)` adds a
+  // list for each piece not seen before.
+  template <class Encode>
+  std::span<const uint32_t> look_up(const uint8_t* text, Pieces pieces, Encode encode) {
+    numbers_.resize(pieces.count);
+    keys_.intern(text, pieces, numbers_.data());
+    if (keys_.added().count > 0) encode(keys_.added(), lists_);
+    return {numbers_.data(), pieces.count};
+  }
+
+  const TokenLists& lists() const { return lists_; }
+  uint32_t limit() const { return keys_.limit(); }
+  size_t bytes() const { return keys_.bytes() + lists_.tokens.bytes() + lists_.bounds.bytes(); }
+  void clear() {
+    keys_.clear();
+    lists_.tokens.clear();
+    lists_.bounds.resize(2);
+  }
+
+ private:
+  KeyTable keys_;
+  TokenLists lists_;
+  Buffer<uint32_t> numbers_;
+};
+
+}  // namespace lexcount

@@ -1,0 +1,74 @@
+// Bins of packed records, held in memory up to a budget and in a file past it.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "merge/records.hpp"
+#include "support/buffer.hpp"
+
+namespace lexcount {
+
+// A run of whole records.
+struct Block {
+  std::unique_ptr<uint8_t[]> bytes;  // null if it is in the file
+  uint64_t offset = 0;
+  size_t size = 0;
+};
+
+// Where blocks live. All methods are safe from any thread.
+class BlockStore {
+ public:
+  // `open_file` returns a descriptor, and is called at most once, when memory first runs out.
+  BlockStore(size_t memory_bytes, std::function<int()> open_file)
+      : memory_bytes_(memory_bytes), open_file_(std::move(open_file)) {}
+
+  // One block for each bin.
+  std::vector<Block> store(const Scatter& scatter);
+
+  // The block's bytes, which may be read 32 past their end.
+  ByteView read(const Block& block, Buffer<uint8_t>& scratch) const;
+
+  // Returns the blocks' memory to the budget.
+  void release(std::vector<Block>& blocks);
+
+  uint64_t spilled_bytes() const { return file_size_; }
+
+ private:
+  const size_t memory_bytes_;
+  std::function<int()> open_file_;
+  std::mutex opening_;
+  std::atomic<int> file_ = -1;
+  std::atomic<size_t> held_ = 0;
+  std::atomic<uint64_t> file_size_ = 0;
+};
+
+class Bins {
+ public:
+  Bins(BlockStore& store, size_t count) : store_(store), bins_(count) {}
+
+  size_t size() const { return bins_.size(); }
+
+  // Empties the scatter into the bins.
+  void add(Scatter& scatter);
+
+  // Removes a bin's blocks, or only those in memory. Release them to the store after use.
+  std::vector<Block> take(size_t bin, bool only_in_memory = false);
+
+  size_t bytes_in_memory(size_t bin);
+
+ private:
+  struct Bin {
+    std::vector<Block> in_memory, in_file;
+    size_t bytes_in_memory = 0;
+  };
+
+  BlockStore& store_;
+  std::mutex mutex_;
+  std::vector<Bin> bins_;
+};
+
+}  // namespace lexcount

@@ -1,0 +1,89 @@
+// Turns partial counts from any number of threads into one table in rank order.
+//
+// Records are scattered by hash, so that each bin can be added up alone; then scattered by rank, so
+// that each range can be sorted alone. Both steps run on all threads, and bins that outgrow the
+// budget go to disk, so the same code serves a book and a table larger than memory.
+//
+// The steps come in order: add and add_batch; seal; combine for every bin; lay_out; write for every
+// range. Within a step, any thread may call.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "merge/bins.hpp"
+#include "merge/combiner.hpp"
+#include "merge/ranking.hpp"
+#include "support/strings.hpp"
+
+namespace lexcount {
+
+// Part of a finished table. `documents` may be empty.
+struct Rows {
+  Strings spellings;
+  std::span<const int64_t> counts, first_positions, documents;
+};
+
+class Merger {
+ public:
+  static constexpr size_t kHashBins = 256;
+
+  // `held_bytes` bounds the records kept in memory, and `working_bytes` each thread's tables.
+  Merger(const Kernel& kernel, size_t held_bytes, size_t working_bytes,
+         std::function<int()> open_spill_file);
+
+  // Puts a record in a scatter of kHashBins bins, and adds the scatter if that fills it.
+  void scatter(const Record& record, Scatter& pending) {
+    const uint64_t hash =
+        hash_bytes(record.spelling.data(), record.spelling.size(), seed_ + record.group);
+    pending.add(hash % kHashBins, record);
+    if (pending.full()) add(pending);
+  }
+  void add(Scatter& pending);
+  void add_rows(uint32_t group, Place place, const Rows& rows);
+
+  // Says how many tokens a group has in a batch, from which positions are resolved.
+  void add_batch(uint32_t group, Place place, uint64_t tokens);
+
+  void seal();
+  void combine(size_t bin);
+  const TableLayout& lay_out(bool with_documents);
+  void write(size_t range, const TableSink& sink);
+
+  size_t ranges() const { return splitters_.size() + 1; }
+  const std::vector<uint64_t>& rows_by_group() const { return rows_by_group_; }
+  uint64_t spilled_bytes() const { return store_.spilled_bytes(); }
+
+ private:
+  struct Batch {
+    uint32_t group;
+    Place place;
+    uint64_t start;  // its size until sealed
+  };
+  struct Workspace;
+  class Lease;
+
+  void compact_grown_bins();
+  Record resolved(Record record) const;
+
+  const Kernel& kernel_;
+  const size_t working_bytes_;
+  const uint64_t seed_ = hash_seed();
+  BlockStore store_;
+  Bins by_hash_;
+  std::optional<Bins> by_rank_;
+
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Workspace>> idle_workspaces_;
+  std::vector<std::atomic<size_t>> compact_at_;
+  std::vector<Batch> batches_;
+  std::vector<Rank> splitters_;
+  std::vector<Extent> range_extents_;  // each range's size, and once laid out its start
+  std::vector<uint64_t> rows_by_group_;
+  TableLayout layout_;
+};
+
+}  // namespace lexcount
