@@ -8,6 +8,17 @@ __version__ = "0.1.0"
 # Names load on first use, so that counting a small file never pays for SciPy or Matplotlib.
 _HOMES = {
     "Counts": "counts",
+    "Groups": "groups",
+    "Tokenizer": "tokenizers",
+    "count": "counting",
+    "count_and_read": "counting",
+    "count_ids": "counting",
+    "count_texts": "counting",
+    "load": "counting",
+    "load_tokenizer": "tokenizers",
+    "merge": "counting",
+    "read": "counting",
+    "read_texts": "counting",
     "InputError": "errors",
     "LexcountError": "errors",
     "Text": "text",
@@ -25,11 +36,20 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from lexcount.counting import count as count
+    from lexcount.counting import count_and_read as count_and_read
+    from lexcount.counting import count_ids as count_ids
+    from lexcount.counting import count_texts as count_texts
+    from lexcount.counting import load as load
+    from lexcount.counting import merge as merge
+    from lexcount.counting import read as read
+    from lexcount.counting import read_texts as read_texts
     from lexcount.counts import Counts as Counts
     from lexcount.errors import InputError as InputError
     from lexcount.errors import LexcountError as LexcountError
     from lexcount.errors import UnsupportedError as UnsupportedError
     from lexcount.errors import UsageError as UsageError
+    from lexcount.groups import Groups as Groups
     from lexcount.laws.baselines import human_baseline as human_baseline
     from lexcount.laws.descriptors import describe as describe
     from lexcount.laws.diversity import diversity as diversity
@@ -39,6 +59,8 @@ if TYPE_CHECKING:
     from lexcount.report.page import write_html as write_html
     from lexcount.report.plots import write_plots as write_plots
     from lexcount.text import Text as Text
+    from lexcount.tokenizers import Tokenizer as Tokenizer
+    from lexcount.tokenizers import load_tokenizer as load_tokenizer
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,6 +1,7 @@
 """The compiled loops of lexcount."""
 
 from collections.abc import Iterator
+from collections.abc import Callable
 from enum import Enum
 
 import numpy as np
@@ -66,3 +67,114 @@ def fit_power_tails(
 ) -> NDArray[np.float64]: ...
 def moving_type_token_ratio(tokens: NDArray[np.uint32], window: int, /) -> float: ...
 def count_factors(tokens: NDArray[np.uint32], threshold: float, backwards: bool, /) -> float: ...
+
+# cpp/bind/tokenizers.cpp
+UNICODE_VERSION: str
+
+class Cuts:
+    NONE: Cuts
+    IDS: Cuts
+    WORDS: Cuts
+    WHITESPACE: Cuts
+    CHARACTERS: Cuts
+    SPACES: Cuts
+
+class SplitRule:
+    def __init__(
+        self,
+        contractions: int,
+        line_aware: bool,
+        slash_after_newline: bool,
+        split_case: bool,
+        marks_are_letters: bool,
+        digits_first: bool,
+        max_digits: int,
+        nfc: bool,
+        /,
+    ) -> None: ...
+
+class Tokenizer:
+    def find_cut(self, data: _Bytes, start: int, /) -> int: ...
+
+class WordTokenizer(Tokenizer):
+    def __init__(self, cuts: Cuts, keep_case: bool, /) -> None: ...
+
+class BpeTokenizer(Tokenizer):
+    def __init__(
+        self, compiled: _Bytes, rule: SplitRule, added: list[tuple[str, int]], /
+    ) -> None: ...
+
+def compile_vocabulary(
+    data: _Bytes, offsets: _Ints, merges: _Ints | None, whole_first: bool, /
+) -> bytes: ...
+
+# cpp/bind/counting.cpp. An empty name chooses the fastest kernel.
+def kernels() -> list[str]: ...
+def tally_codes(codes: NDArray[np.uint32], limit: int, /) -> tuple[_Ints, _Ints]: ...
+def renumber_codes(codes: NDArray[np.uint32], new_codes: NDArray[np.uint32], /) -> None: ...
+
+class TableLayout:
+    rows: int
+    counts: int
+    first_positions: int
+    offsets: int
+    documents: int
+    spellings: int
+    size: int
+
+class Merger:
+    BINS: int
+    def __init__(
+        self, kernel: str, held: int, working: int, open_spill_file: Callable[[], int], /
+    ) -> None: ...
+    def add_rows(
+        self,
+        group: int,
+        part: int,
+        data: _Bytes,
+        offsets: _Ints,
+        counts: _Ints,
+        first_positions: _Ints,
+        documents: _Ints | None,
+        /,
+    ) -> None: ...
+    def add_part(self, group: int, part: int, tokens: int, /) -> None: ...
+    def seal(self) -> None: ...
+    def combine(self, bin: int, /) -> None: ...
+    def lay_out(self, with_documents: bool, /) -> TableLayout: ...
+    def write_to_memory(self, range: int, table: _Bytes, /) -> None: ...
+    def write_to_file(self, range: int, descriptor: int, /) -> None: ...
+    def ranges(self) -> int: ...
+    def rows_by_group(self) -> list[int]: ...
+    def spilled_bytes(self) -> int: ...
+
+class Lexicon:
+    def __init__(self, kernel: str, /) -> None: ...
+    def spellings(self) -> tuple[NDArray[np.uint8], _Ints]: ...
+
+class Counter:
+    def __init__(
+        self,
+        kernel: str,
+        tokenizer: Tokenizer,
+        merger: Merger,
+        lexicon: Lexicon,
+        cache_bytes: int,
+        window_bytes: int,
+        documents: bool,
+        /,
+    ) -> None: ...
+    def count(
+        self,
+        data: _Bytes,
+        begins: _Ints,
+        ends: _Ints,
+        document_ends: _Ints | None,
+        continues: bool,
+        group: int,
+        place: tuple[int, int],
+        keep_tokens: bool,
+        /,
+    ) -> tuple[int, NDArray[np.uint32], _Ints, _Ints]:
+        """The number of tokens, the tokens if kept, and each document's tokens and types."""
+    def flush(self) -> None: ...

@@ -14,6 +14,9 @@ from lexcount.errors import UsageError
 from lexcount.table import Ints, Table
 
 if TYPE_CHECKING:
+    import os
+
+    import pyarrow as pa
     from matplotlib.axes import Axes
 
 _SORTED_POSITIONS_AT_ONCE = 1 << 23
@@ -122,6 +125,18 @@ class Counts:
         from lexcount.display.overview import Overview
 
         return Overview(self)._repr_html_()
+
+    def to_arrow(self) -> pa.Table:
+        """type, count and first_position; id and bytes for model tokens; document_frequency."""
+        from lexcount.storage.arrow import to_arrow
+
+        return to_arrow({None: self})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write .parquet, which `lexcount.load` reads back, or export .jsonl, .csv or .tsv."""
+        from lexcount.storage.saving import save
+
+        save({None: self}, path)
 
     def spectrum(self) -> tuple[Ints, Ints]:
         """(k, the number of types seen exactly k times), by rising k."""

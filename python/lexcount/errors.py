@@ -12,6 +12,13 @@ class InputError(LexcountError):
     """A file, model or array is missing, damaged or past a limit."""
 
 
+class InvalidUtf8Error(InputError):
+    """The engine met invalid UTF-8 at an offset of its buffer. Sources turn it into a file's."""
+
+    def __str__(self) -> str:
+        return f"not valid UTF-8 at byte offset {self.args[0]}"
+
+
 class UsageError(LexcountError, ValueError):
     """An argument is out of range or conflicts with another."""
 

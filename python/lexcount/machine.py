@@ -1,5 +1,6 @@
 """What this process may use: cores, memory and a cache folder. Platform differences stop here."""
 
+import mmap
 import os
 import sys
 from contextlib import suppress
@@ -39,6 +40,17 @@ def available_memory() -> int:
     limits = _cgroup_values("memory.max") + _cgroup_values("memory.limit_in_bytes")
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return min([physical, *(int(limit) for (limit,) in limits if limit != "max")])
+
+
+def scratch_folder() -> str | None:
+    """Where spill files go by default. /tmp is often memory, which would defeat their purpose."""
+    return None if os.environ.get("TMPDIR") or not os.access("/var/tmp", os.W_OK) else "/var/tmp"
+
+
+def release_mapped_pages(mapping: mmap.mmap) -> None:
+    """Take a mapped file's pages out of this process's resident memory."""
+    if sys.platform != "win32":
+        mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def cache_folder() -> Path:

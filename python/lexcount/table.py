@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 
-BATCH_ROWS = 1 << 19
+BATCH_ROWS = 1 << 18
 
 
 class Strings(NamedTuple):
@@ -27,6 +27,10 @@ class Strings(NamedTuple):
         offsets = np.zeros(len(items) + 1, np.int64)
         np.cumsum(np.fromiter(map(len, items), np.int64, len(items)), out=offsets[1:])
         return cls(np.frombuffer(b"".join(items), np.uint8), offsets)
+
+    @classmethod
+    def empty(cls, count: int) -> Strings:
+        return cls(np.zeros(0, np.uint8), np.zeros(count + 1, np.int64))
 
     def to_list(self) -> list[bytes]:
         data = self.data[self.offsets[0] : self.offsets[-1]].tobytes()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from lexcount import _core
 from lexcount.counts import Counts, TokenizerInfo
 from lexcount.table import Ints, Strings, Table
 
@@ -35,16 +36,16 @@ class Text:
         sequence = np.fromiter((codes.setdefault(t, len(codes)) for t in tokens), np.uint32)
         spellings = Strings.of([token.encode() for token in codes])
         given = TokenizerInfo("given tokens", "given tokens", "words")
-        return _rank(sequence, spellings, None, given, np.array([0, len(sequence)]))
+        return rank_codes(sequence, spellings, None, given, np.array([0, len(sequence)]))
 
     @classmethod
     def from_ids(cls, ids: NDArray[np.integer], document_offsets: Ints | None = None) -> Text:
         """Token ids in order; one document unless `document_offsets` divides them."""
         distinct, sequence = np.unique(ids, return_inverse=True)
-        spellings = Strings(np.zeros(0, np.uint8), np.zeros(len(distinct) + 1, np.int64))
+        spellings = Strings.empty(len(distinct))
         offsets = np.array([0, len(ids)]) if document_offsets is None else document_offsets
         given = TokenizerInfo("ids", "ids", "ids")
-        return _rank(
+        return rank_codes(
             sequence.astype(np.uint32), spellings, distinct.astype(np.int64), given, offsets
         )
 
@@ -68,7 +69,7 @@ class Text:
 
     def stretch(self, start: int, stop: int) -> Text:
         """Tokens `start` to `stop` as a text of their own, ranked afresh."""
-        ranks = self.ranks[start:stop]
+        ranks = self.ranks[start:stop].copy()
         inner = self.document_offsets - slice(start, stop).indices(len(self))[0]
         offsets = np.concatenate([[0], inner[(inner > 0) & (inner < len(ranks))], [len(ranks)]])
         return self._rearranged(ranks, offsets)
@@ -81,17 +82,15 @@ class Text:
 
     def _rearranged(self, ranks: Ranks, offsets: Ints) -> Text:
         table = self.counts.table
-        return _rank(ranks, table.spellings, table.ids, self.counts.tokenizer, offsets)
+        return rank_codes(ranks, table.spellings, table.ids, self.counts.tokenizer, offsets)
 
 
-def _rank(
+def rank_codes(
     codes: Ranks, spellings: Strings, ids: Ints | None, tokenizer: TokenizerInfo, offsets: Ints
 ) -> Text:
-    """The text whose tokens are `codes`, which index `spellings` and `ids`."""
+    """The text whose tokens are `codes`, which index `spellings` and `ids`, and are overwritten."""
     n_codes = len(spellings.offsets) - 1
-    frequencies = np.bincount(codes, minlength=n_codes)
-    first = np.full(n_codes, len(codes), np.int64)
-    np.minimum.at(first, codes, np.arange(len(codes)))
+    frequencies, first = _core.tally_codes(codes, n_codes)
     present = np.flatnonzero(frequencies)
     order = present[np.lexsort((first[present], -frequencies[present]))]
     rank_of = np.zeros(n_codes, np.uint32)
@@ -100,4 +99,5 @@ def _rank(
         frequencies[order], first[order], spellings.take(order), None if ids is None else ids[order]
     )
     counts = Counts(table, tokenizer, len(codes), n_documents=len(offsets) - 1)
-    return Text(rank_of[codes], counts, offsets)
+    _core.renumber_codes(codes, rank_of)
+    return Text(codes, counts, offsets)

@@ -13,6 +13,7 @@ from lexcount.printable import printable
 # Each module defines `command`, and is imported only when used.
 COMMANDS = [
     "count",
+    "merge",
 ]
 
 
@@ -65,4 +66,7 @@ def _run() -> int:
 def main() -> None:
     """Run the command line, with one line and an exit status for any expected failure."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(_run())
+    status = _run()
+    if status == 130:
+        os._exit(status)  # a thread may still be waiting on a pipe or a server
+    sys.exit(status)

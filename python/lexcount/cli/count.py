@@ -1,0 +1,78 @@
+"""`lexcount count`."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lexcount.cli.destination import check_destination
+from lexcount.cli.options import source_options
+from lexcount.cli.progress import progress_bar, show_notes
+from lexcount.cli.summary import print_summary
+from lexcount.counting import count, count_ids
+from lexcount.errors import UsageError
+from lexcount.groups import labelled
+from lexcount.tokenizers import load_tokenizer
+
+_FILE = click.Path(path_type=Path, readable=False)
+
+
+@click.command("count")
+@click.argument(
+    "sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path(readable=False)
+)
+@click.option("--top", type=click.IntRange(0), default=10, metavar="N", help="Types to show.")
+@click.option(
+    "-o", "--output", type=_FILE, metavar="FILE", help="Save as .parquet, .jsonl, .csv or .tsv."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@click.option(
+    "--documents",
+    "document_table",
+    type=_FILE,
+    metavar="FILE",
+    help="Write each document's tokens and types here, and add document frequencies to -o.",
+)
+@click.option("--ids", is_flag=True, help="The sources are token ids: .npy or .bin files.")
+@click.option("--dtype", metavar="TYPE", help="Of the ids in .bin files, such as uint16.")
+@source_options
+def command(
+    sources: tuple[str, ...],
+    top: int,
+    output: Path | None,
+    as_json: bool,
+    document_table: Path | None,
+    ids: bool,
+    dtype: str | None,
+    quiet: bool,
+    **options: Any,
+) -> None:
+    """Count the words or tokens of files, folders, globs, URLs or standard input (-)."""
+    destinations = [path for path in (output, document_table) if path]
+    if len({path.resolve() for path in destinations}) < len(destinations):
+        raise UsageError("-o and --documents name the same file")
+    for path in destinations:
+        check_destination(path, [*sources, *filter(None, [options["metadata"]])])
+    if options["tokenizer"] is not None:  # loaded first, so that MB/s is the speed of counting
+        options["tokenizer"] = load_tokenizer(options["tokenizer"], keep_case=options["keep_case"])
+
+    started = time.perf_counter()
+    if ids or dtype:
+        given = {name: value for name, value in options.items() if value not in (None, False)}
+        if for_text := given.keys() - {"threads", "memory", "spill_dir"}:
+            raise UsageError(f"--{min(for_text).replace('_', '-')} does not apply to token ids")
+        result = count_ids(sources, dtype=dtype, documents=bool(document_table), **given)
+    else:
+        with progress_bar(quiet) as progress:
+            result = count(sources, documents=bool(document_table), progress=progress, **options)
+    seconds = time.perf_counter() - started
+
+    show_notes(result.notes, quiet)
+    if output:
+        result.save(output)
+    if document_table:
+        from lexcount.storage.saving import save_documents
+
+        save_documents(labelled(result), document_table)
+    print_summary(result, seconds, top, as_json)

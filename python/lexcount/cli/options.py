@@ -1,0 +1,63 @@
+"""The options that every command which reads text shares.
+
+They reach the command as keywords of the same names as `lexcount.count` takes, None where the user
+gave none, so a command can pass them on as `**options`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from lexcount.sources import FORMATS
+
+Command = Callable[..., Any]
+
+
+def _all_of(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+tokenizer_option = click.option(
+    "-t",
+    "--tokenizer",
+    metavar="NAME",
+    help="words (default), whitespace, characters, regex:PATTERN, tekken, a tiktoken name, "
+    "hf:REPO, or a tokenizer.json, tekken.json or .gguf file.",
+)
+
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress and no notes.")
+
+resource_options = _all_of(
+    click.option("--threads", type=int, metavar="N", help="Default: all cores."),
+    click.option(
+        "--memory", metavar="SIZE", help="Cap such as 4G. Default: half of the machine's."
+    ),
+    click.option(
+        "--spill-dir", metavar="DIR", type=click.Path(), help="Where counts past the cap go."
+    ),
+)
+
+reading_options = _all_of(
+    click.option("--keep-case", is_flag=True, help="Do not lower-case words."),
+    click.option("--field", metavar="NAME", help="The text of a row, such as messages.content."),
+    click.option("--format", type=click.Choice(FORMATS), help="Default: by each file's name."),
+    click.option("--encoding", metavar="NAME", help="Of files without a BOM. Default: UTF-8."),
+    click.option("--errors", type=click.Choice(["strict", "replace"]), help="On undecodable text."),
+    click.option("--raw", is_flag=True, help="Keep the BOM and the line ends of text files."),
+    click.option(
+        "--strip-gutenberg/--no-strip-gutenberg",
+        default=None,
+        help="Drop Project Gutenberg's header and licence. Default: yes, except for count.",
+    ),
+    click.option("--by", metavar="FIELD", help="One result for each `file`, or value of a field."),
+    click.option("--metadata", metavar="TABLE", type=click.Path(), help="Fields for each file."),
+)
+
+# Adds `quiet` too, which is the command's own to handle.
+source_options = _all_of(tokenizer_option, reading_options, resource_options, quiet_option)

@@ -1,0 +1,145 @@
+"""The public functions that count and read."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Unpack, overload
+
+from numpy.typing import DTypeLike
+
+from lexcount.counting.corpus import count_plan, load_counts
+from lexcount.counting.one_pass import Outcome, Task
+from lexcount.counting.options import Options, Resources, budget_of, check_keywords, interpret
+from lexcount.counts import Counts
+from lexcount.errors import InputError, UsageError
+from lexcount.groups import Groups, labelled, unlabelled
+from lexcount.sources import Plan, Sources, expand, plan, plan_texts
+from lexcount.text import Text
+from lexcount.tokenizers.words import IDS
+
+Read = tuple[Counts, Text | None]
+
+
+@overload
+def count(sources: Sources, *, by: None = None, **options: Unpack[Options]) -> Counts: ...
+@overload
+def count(sources: Sources, *, by: str, **options: Unpack[Options]) -> Groups: ...
+def count(
+    sources: Sources, *, by: str | None = None, **options: Unpack[Options]
+) -> Counts | Groups:
+    """Count files, folders, globs, URLs, `-` or saved counts; with `by`, one result a group."""
+    return unlabelled(_from_sources(sources, options, by, strip_gutenberg=False).counts)
+
+
+def count_texts(texts: Any, **options: Unpack[Options]) -> Counts:
+    """Count an iterable of strings, an Arrow array, a Series or a dataset: one document a row."""
+    return _from_texts(texts, options).counts[None]
+
+
+def count_ids(
+    ids: Any,
+    *,
+    dtype: DTypeLike | None = None,
+    documents: bool = False,
+    **resources: Unpack[Resources],
+) -> Counts:
+    """Count token ids: an array, rows of ids, or `.npy` and `.bin` files (of type `dtype`)."""
+    from lexcount.counting.id_stream import IdStream
+
+    check_keywords(resources, Resources)
+    task = Task(IDS, budget_of(resources), documents=documents, on_caller=True)
+    return count_plan(Plan([IdStream(ids, dtype)]), task, True).counts[None]
+
+
+@overload
+def read(
+    sources: Sources, *, limit: int | None = None, by: None = None, **options: Unpack[Options]
+) -> Text: ...
+@overload
+def read(
+    sources: Sources, *, limit: int | None = None, by: str, **options: Unpack[Options]
+) -> dict[str, Text]: ...
+def read(
+    sources: Sources, *, limit: int | None = None, by: str | None = None, **options: Unpack[Options]
+) -> Text | dict[str, Text]:
+    """The tokens in order, or the first `limit` of them. Drops Project Gutenberg's boilerplate."""
+    outcome = _from_sources(
+        sources, options, by, True, keep=_kept(limit), stop_when_kept=by is None
+    )
+    if outcome.counts and not outcome.texts:
+        raise InputError("saved counts do not keep the order of the text; read the text itself")
+    return (
+        outcome.texts[None] if by is None else {str(k): text for k, text in outcome.texts.items()}
+    )
+
+
+def read_texts(texts: Any, *, limit: int | None = None, **options: Unpack[Options]) -> Text:
+    """`read` for whatever `count_texts` takes."""
+    return _from_texts(texts, options, keep=_kept(limit), stop_when_kept=True).texts[None]
+
+
+@overload
+def count_and_read(
+    sources: Sources, *, limit: int | None = None, by: None = None, **options: Unpack[Options]
+) -> Read: ...
+@overload
+def count_and_read(
+    sources: Sources, *, limit: int | None = None, by: str, **options: Unpack[Options]
+) -> dict[str, Read]: ...
+def count_and_read(
+    sources: Sources, *, limit: int | None = None, by: str | None = None, **options: Unpack[Options]
+) -> Read | dict[str, Read]:
+    """In one pass, the counts of all and the first `limit` tokens (None for saved counts)."""
+    outcome = _from_sources(sources, options, by, True, keep=_kept(limit))
+    pairs = {label: (counts, outcome.texts.get(label)) for label, counts in outcome.counts.items()}
+    return pairs[None] if by is None else {str(label): pair for label, pair in pairs.items()}
+
+
+def load(path: str | os.PathLike[str], **resources: Unpack[Resources]) -> Any:
+    """Saved counts: `Counts`, or `Groups` if they were saved by group."""
+    check_keywords(resources, Resources)
+    return unlabelled(load_counts(os.path.expanduser(path), budget_of(resources)))
+
+
+def merge(
+    parts: Iterable[Counts | Groups | str | os.PathLike[str]], **resources: Unpack[Resources]
+) -> Any:
+    """Add up counts, or saved counts, in order. The result is that of one pass over their texts."""
+    from lexcount.counting.merging import merge_in_order
+
+    check_keywords(resources, Resources)
+    budget = budget_of(resources)
+    if isinstance(parts, str | os.PathLike | Counts | Groups):
+        parts = [parts]
+
+    def loaded(part: Counts | Groups | str | os.PathLike[str]) -> Iterable[Any]:
+        if isinstance(part, Counts | dict):
+            return [labelled(part)]
+        return (load_counts(path, budget) for path in expand(part))
+
+    merged = merge_in_order((each for part in parts for each in loaded(part)), budget)
+    if not merged:
+        raise UsageError("there is nothing to merge")
+    return unlabelled(merged)
+
+
+def _kept(limit: int | None) -> float:
+    if limit is not None and limit < 1:
+        raise UsageError(f"limit must be at least 1, not {limit}")
+    return math.inf if limit is None else int(limit)
+
+
+def _from_sources(
+    sources: Sources, options: Options, by: str | None, strip_gutenberg: bool, **keeping: Any
+) -> Outcome:
+    reading, task = interpret(options, by, strip_gutenberg)
+    given = options.get("tokenizer") is not None or bool(options.get("keep_case"))
+    return count_plan(plan(sources, reading), replace(task, **keeping), given)
+
+
+def _from_texts(texts: Any, options: Options, **keeping: Any) -> Outcome:
+    reading, task = interpret(options, None, strip_gutenberg=False)
+    return count_plan(plan_texts(texts, reading), replace(task, on_caller=True, **keeping), True)

@@ -1,0 +1,147 @@
+"""Dealing the jobs of ordered streams to threads."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from lexcount.counting.threads import run_together
+from lexcount.sources.batch import Job
+
+Place = tuple[int, int]  # which stream, and which job of it
+Open = Callable[[], Generator[Job]]
+
+_NO_END = (1 << 62, 0)
+
+
+@dataclass
+class _Stream:
+    index: int
+    jobs: Generator[Job]
+    drawn: int = 0
+    busy: bool = False
+
+
+class Scheduler:
+    """A thread draws a job while it alone holds the stream, and runs it after letting go.
+
+    Threads share a stream unless drawing is slow, as it is for a compressed file; then they open
+    one each. A thread avoids going back to an earlier stream, which costs its counter a flush.
+    """
+
+    def __init__(self, streams: Sequence[Open], threads: int) -> None:
+        self._unopened = deque(enumerate(streams))
+        self._open: list[_Stream] = []
+        self._threads = threads
+        self._changed = threading.Condition()
+        self._end = _NO_END
+        self._failure: tuple[Place, Exception] | None = None
+
+    def run(self, make_worker: Callable[[], Callable[[Place, Job], None]]) -> None:
+        """Give every job to some thread's worker. Raises the input's earliest error."""
+
+        def work() -> None:
+            self._work(self._draw, make_worker())
+
+        self._finish(work, work, self._threads - 1)
+
+    def feed(self, make_worker: Callable[[], Callable[[Place, Job], None]]) -> None:
+        """As `run`, but only this thread draws: a caller's iterator may be tied to it."""
+        if self._threads == 1:
+            return self.run(make_worker)
+        drawn: deque[tuple[Place, Job] | None] = deque()
+
+        def draw_all() -> None:
+            while item := self._draw(0):
+                with self._changed:
+                    drawn.append(item)
+                    self._changed.notify_all()
+                    self._changed.wait_for(lambda: len(drawn) <= self._threads or self._stopped)
+            with self._changed:
+                drawn.extend([None] * self._threads)
+                self._changed.notify_all()
+
+        def take(_: int) -> tuple[Place, Job] | None:
+            with self._changed:
+                self._changed.wait_for(lambda: drawn or self._stopped)
+                self._changed.notify_all()
+                return None if self._stopped else drawn.popleft()
+
+        return self._finish(draw_all, lambda: self._work(take, make_worker()), self._threads)
+
+    def end_at(self, place: Place) -> None:
+        """Draw no job at or after this place."""
+        with self._changed:
+            self._end = min(self._end, place)
+            self._changed.notify_all()
+
+    @property
+    def _stopped(self) -> bool:
+        return self._end < (0, 0)
+
+    def _finish(self, own: Callable[[], None], others: Callable[[], None], n_others: int) -> None:
+        try:
+            run_together(own, others, n_others, partial(self.end_at, (-1, 0)))
+        finally:
+            for stream in self._open:
+                if not stream.busy:
+                    stream.jobs.close()
+        if self._failure:
+            raise self._failure[1]
+
+    def _work(
+        self, draw: Callable[[int], tuple[Place, Job] | None], worker: Callable[[Place, Job], None]
+    ) -> None:
+        last = 0
+        while item := draw(last):
+            place, job = item
+            last = place[0]
+            try:
+                worker(place, job)
+            except Exception as error:
+                self._fail(place, error)
+
+    def _fail(self, place: Place, error: Exception) -> None:
+        with self._changed:
+            if self._failure is None or place < self._failure[0]:
+                self._failure = (place, error)
+            # Earlier streams could take hours to finish, so only jobs in hand go on.
+            self.end_at((0, 0))
+
+    def _draw(self, last: int) -> tuple[Place, Job] | None:
+        while stream := self._hold(last):
+            place, job = (stream.index, stream.drawn), None
+            try:
+                job = next(stream.jobs, None)
+            except Exception as error:
+                self._fail(place, error)
+            finally:
+                with self._changed:
+                    stream.drawn += 1
+                    stream.busy = False
+                    if job is None:
+                        self._open.remove(stream)
+                    self._changed.notify_all()
+            if job is not None:
+                return place, job
+        return None
+
+    def _hold(self, last: int) -> _Stream | None:
+        with self._changed:
+            while True:
+                wanted = [s for s in self._open if (s.index, s.drawn) < self._end]
+                more = bool(self._unopened) and (self._unopened[0][0], 0) < self._end
+                if not (wanted or more):
+                    return None
+                free = [s for s in wanted if not s.busy]
+                chosen = next((s for s in free if s.index >= last), None)
+                if chosen is None and more and len(self._open) < self._threads:
+                    index, open_stream = self._unopened.popleft()
+                    self._open.append(chosen := _Stream(index, open_stream()))
+                if chosen := chosen or next(iter(free), None):
+                    chosen.busy = True
+                    return chosen
+                self._changed.wait()

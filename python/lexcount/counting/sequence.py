@@ -1,0 +1,57 @@
+"""From the tokens that a pass kept to a `Text`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lexcount import _core
+from lexcount.counting.ledger import Ledger, by_document
+from lexcount.counting.parts import Part
+from lexcount.counts import Counts
+from lexcount.sources.batch import Batch
+from lexcount.table import Strings
+from lexcount.text import Ranks, Text, rank_codes
+from lexcount.tokenizers import Tokenizer
+
+EXCERPT_BYTES = 16 << 20
+
+
+def excerpt_of(batch: Batch, part: Part) -> bytes:
+    """The part's strings, each followed by a blank line unless it goes on."""
+    data = np.frombuffer(batch.data, np.uint8).data
+    strings = [data[a:b] for a, b in zip(part.begins.tolist(), part.ends.tolist(), strict=True)]
+    return b"\n\n".join(strings if part.continues else [*strings, b""])
+
+
+def ordered_text(
+    ledger: Ledger, counts: Counts, tokenizer: Tokenizer, lexicon: _core.Lexicon, limit: float
+) -> Text:
+    """The first `limit` tokens of a group whose `counts` are known."""
+    excerpt = b"".join(ledger.excerpt.take(ledger.sequence.end))[:EXCERPT_BYTES]
+    kept = ledger.sequence.take()
+    offsets = np.cumsum([0, *by_document([documents for _, documents in kept], "tokens")])
+    sequences = [sequence for sequence, _ in kept]
+    kept.clear()
+    codes = _joined(sequences, int(min(limit, offsets[-1])))
+    if len(codes) == limit:
+        offsets = np.append(offsets[offsets < limit], len(codes))
+
+    if tokenizer.spellings is not None:
+        spellings, ids = tokenizer.spellings, np.arange(len(tokenizer.spellings.offsets) - 1)
+    else:
+        spellings, ids = Strings(*lexicon.spellings()), None
+    text = rank_codes(codes, spellings, ids, tokenizer.info, offsets)
+    # With a limit the pass may have stopped anywhere past it, so its totals say nothing.
+    own = text.counts if len(codes) == limit else counts
+    return replace(text, counts=own, excerpt=excerpt.decode(errors="ignore").removesuffix("\n\n"))
+
+
+def _joined(sequences: list[Ranks], length: int) -> Ranks:
+    """Frees each as it is copied, so that the text is never held twice."""
+    codes, done = np.empty(length, np.uint32), 0
+    sequences.reverse()
+    while sequences:
+        sequence = sequences.pop()[: length - done]
+        codes[done : done + len(sequence)] = sequence
+        done += len(sequence)
+    return codes

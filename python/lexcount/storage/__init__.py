@@ -1,0 +1,1 @@
+"""Tables on disk: saved counts, exports and spill files."""

@@ -1,0 +1,32 @@
+"""A tokenizer that is ready for the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from lexcount import _core
+from lexcount.counts import TokenizerInfo
+from lexcount.table import Strings
+
+if TYPE_CHECKING:
+    from lexcount.sources.batch import Batch, Bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Tokenizer:
+    """What `load_tokenizer` returns. It holds no state, so threads and calls may share it."""
+
+    info: TokenizerInfo
+    engine: _core.Tokenizer
+    spellings: Strings | None = None  # of a model's tokens, by id
+    # Where a library does the work: from a batch of text to the same documents as `engine` takes.
+    prepare: Callable[[Batch], Batch] | None = None
+    cutter: _core.Tokenizer | None = None  # says where text may be cut, if `engine` never sees it
+
+    def find_cut(self, data: Bytes, start: int) -> int:
+        return (self.cutter or self.engine).find_cut(data, start)
+
+    def __repr__(self) -> str:
+        return f"Tokenizer({self.info.name!r}, path={self.info.path!r})"
