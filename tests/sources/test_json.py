@@ -48,6 +48,7 @@ WRITERS = {
     "c4.json.gz": lambda rows: gzip.compress(lines(rows).encode()),
     "array.json": json.dumps,
     "pretty.json": lambda rows: "\ufeff\n" + json.dumps(rows, indent=2, ensure_ascii=False) + "\n",
+    "misnamed.jsonl": lambda rows: json.dumps(rows, indent=2) if rows else "",
     "jq.json": lambda rows: lines(rows, indent=1),
     "strings.json": lambda rows: json.dumps([row["text"] for row in rows]),
 }

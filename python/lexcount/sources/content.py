@@ -17,6 +17,7 @@ from lexcount.sources.options import ReadOptions
 from lexcount.sources.stored import Stored, open_stored
 
 TABLE_FORMATS = ("parquet", "arrow")
+_SPANS_LINES = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{] *[\r\n]")
 _FIRST_LINE_BYTES = 1 << 20
 
 
@@ -57,6 +58,8 @@ class Content:
             self._require_text()
         if not file.options.format and (self.format == "json" or file.nameless):
             self._look_for_json_lines()
+        elif not file.options.format and self.format == "jsonl" and _SPANS_LINES.match(self.head):
+            self.format = "json"
 
     def _look_for_json_lines(self) -> None:
         """C4 names its lines .json.gz, and a pipe or a bare .zst says nothing of what it holds."""

@@ -48,7 +48,10 @@ def pack_paths(paths: list[str]) -> bytes:
 
 def sizes_of(paths: list[str]) -> Ints:
     """The size of each regular file, and -1 for anything else."""
-    return _core.file_sizes(pack_paths(paths))
+    sizes = _core.file_sizes(pack_paths(paths))
+    if STDIN in paths:  # even if a file has that name
+        sizes[paths.index(STDIN)] = -1
+    return sizes
 
 
 def _names(sources: Sources) -> list[str]:

@@ -13,7 +13,7 @@ from lexcount.printable import printable
 from lexcount.sources.batch import NO_LABEL, Stream
 from lexcount.sources.content import open_content
 from lexcount.sources.discovery import Sources, discover, sizes_of
-from lexcount.sources.file import STDIN, TELLING_SUFFIXES, File, NotTextError, is_url, public_name
+from lexcount.sources.file import TELLING_SUFFIXES, File, NotTextError, is_url, public_name
 from lexcount.sources.metadata import Metadata
 from lexcount.sources.options import ReadOptions, codec_name
 from lexcount.sources.small_files import SmallFiles
@@ -74,7 +74,7 @@ class _Planner:
         alone = (sizes < 0) | (sizes > _SMALL_BYTES) | ~self._ordinary(paths, encodings, labels)
 
         def file_at(index: int) -> File:
-            size = None if sizes[index] < 0 or paths[index] == STDIN else int(sizes[index])
+            size = None if sizes[index] < 0 else int(sizes[index])
             label = labels[index] if labels else None
             return replace(
                 like, path=paths[index], size=size, encoding=encodings[index], label=label
