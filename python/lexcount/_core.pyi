@@ -1,7 +1,6 @@
 """The compiled loops of lexcount."""
 
-from collections.abc import Iterator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import Enum
 
 import numpy as np

@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pyarrow as pa
 import pytest
-from lexcount import InputError, LexcountError, UsageError
+from lexcount import InputError, LexcountError, UsageError, count_ids
 from lexcount.sources import id_blocks
 from reading import save
 
@@ -12,8 +12,8 @@ IDS[0] = 0x8B1F  # as uint16, the signature of gzip
 
 
 def gather(ids, dtype=None):
-    blocks = list(id_blocks(ids, dtype, block_ids=1000))
-    assert all(b.dtype == np.uint32 and b.flags.c_contiguous and len(b) < 2000 for b in blocks)
+    blocks = [block for block, _ in id_blocks(ids, dtype, block_ids=1000)]
+    assert all(b.dtype == np.uint32 and b.flags.c_contiguous and len(b) <= 1000 for b in blocks)
     return [number for block in blocks for number in block.tolist()]
 
 
@@ -25,6 +25,19 @@ def test_arrays_and_sequences():
         assert gather(ids) == IDS.tolist()
     assert gather([]) == gather(np.array([])) == []
     assert gather([2**32 - 1]) == [2**32 - 1]
+
+
+def test_documents(tmp_path):
+    np.save(path := tmp_path / "a.npy", IDS)
+    cases = [
+        (IDS, [30_000]),
+        (IDS.reshape(3, 2, -1), [5000] * 6),
+        ([[1], [], path], [1, 0, 30_000]),
+    ]
+    for ids, lengths in cases:
+        assert count_ids(ids, documents=True).document_tokens.tolist() == lengths
+    counts = count_ids(path)
+    assert np.array_equal(counts.frequencies, np.bincount(IDS)[counts.ids])
 
 
 @pytest.mark.parametrize("dtype", ["uint16", ">i4", "int64"])
