@@ -10,6 +10,7 @@ _HOMES = {
     "Counts": "counts",
     "Groups": "groups",
     "Tokenizer": "tokenizers",
+    "bench": "counting.throughput",
     "count": "counting",
     "count_and_read": "counting",
     "count_ids": "counting",
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from lexcount.counting import merge as merge
     from lexcount.counting import read as read
     from lexcount.counting import read_texts as read_texts
+    from lexcount.counting.throughput import bench as bench
     from lexcount.counts import Counts as Counts
     from lexcount.errors import InputError as InputError
     from lexcount.errors import LexcountError as LexcountError

@@ -14,6 +14,7 @@ from lexcount.printable import printable
 COMMANDS = [
     "count",
     "merge",
+    "bench",
 ]
 
 

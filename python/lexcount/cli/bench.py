@@ -1,0 +1,34 @@
+"""`lexcount bench`."""
+
+from typing import Any
+
+import click
+
+from lexcount.cli.options import source_options
+from lexcount.cli.presenting import Output, output_options
+from lexcount.cli.progress import progress_bar
+from lexcount.counting.throughput import bench
+from lexcount.errors import UsageError
+
+
+@click.command("bench")
+@click.argument(
+    "sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path(readable=False)
+)
+@click.option(
+    "--rounds",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Runs at each number of threads. Default: what fits in ten seconds.",
+)
+@source_options
+@output_options
+def command(
+    sources: tuple[str, ...], rounds: int | None, quiet: bool, output: Output, **options: Any
+) -> None:
+    """Time counting a corpus at 1, 2, 4, … threads, beside merely reading it."""
+    if options.pop("by") is not None:
+        raise UsageError("--by does not apply: bench times one count of the whole corpus")
+    with progress_bar(quiet, "Timing") as progress:
+        result = bench(sources, rounds=rounds, progress=progress, **options)
+    output.present(result, sources)
