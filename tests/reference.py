@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-FOLDER = Path(os.environ.get("LEXCOUNT_REFERENCE", Path(__file__).parents[2] / "shared/reference"))
+FOLDER = Path(
+    os.environ.get("LEXCOUNT_REFERENCE", Path(__file__).resolve().parents[2] / "shared/reference")
+)
 
 
 def unavailable(reason):

@@ -9,7 +9,7 @@ from typing import Unpack
 from lexcount.counting.api import count
 from lexcount.counting.corpus import saved_file
 from lexcount.counting.options import Options, interpret
-from lexcount.display import Figure, Number, Panel, Points, Result, Section, Table
+from lexcount.display import Bars, Figure, Number, Panel, Result, Section, Table
 from lexcount.errors import InputError, UsageError
 from lexcount.sources import ReadOptions, Source, Sources, expand, plan
 from lexcount.sources.file import STDIN, public_name
@@ -83,14 +83,14 @@ class Throughput(Result):
         return Table("By thread count", columns, rows, ["", "", ",.0f", ",.1f", ".2f", ",.0f"])
 
     def _figure(self) -> Figure:
-        threads = [speed.threads for speed in self.speeds]
+        names = [str(speed.threads) for speed in self.speeds]
         counting = [speed.mb_per_second for speed in self.speeds]
         reading = [speed.reading_mb_per_second for speed in self.speeds]
         marks = [
-            Points(threads, counting, "counting", joined=True),
-            Points(threads, reading, "merely reading", joined=True, role="control"),
+            Bars(names, counting, "counting"),
+            Bars(names, reading, "merely reading", role="control"),
         ]
-        panel = Panel(marks, "threads", "MB a second", log="xy")
+        panel = Panel(marks, "MB a second", "threads")
         return Figure("throughput", [panel], "Throughput by thread count.")
 
     def _notes(self) -> list[str]:
