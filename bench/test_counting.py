@@ -147,19 +147,20 @@ def test_threads(race, corpus, tokenizer):
 
 
 @both_tokenizers
-def test_whole_process(race, tokenizer):
+def test_whole_process(race, figure, tokenizer):
     book = reference.book_path("en-alice")
     count = partial(run_python, "-m", "lexcount", "count", book, "-t", tokenizer, "--json")
     first_use = json.loads(count())
     assert first_use["tokens"] == lexcount.count(book, tokenizer=tokenizer).n_tokens
-    race(
+    ours, numpy = race(
         "Whole process on a small book",
         f"Alice, {tokenizer}",
-        {"lexcount": count, "import numpy": partial(run_python, "-c", "import numpy")},
+        {"lexcount count": count, "import numpy": partial(run_python, "-c", "import numpy")},
         agree=None,
-        target=1 / 3,
         rounds=15,
-    )
+    ).values()
+    case = f"whole process over `import numpy`, {tokenizer}"
+    figure("Times as long", case, ours.median / numpy.median, at_most=3)
 
 
 @pytest.mark.corpora("linux-tenth", "linux")
@@ -171,15 +172,16 @@ def test_memory(figure, corpus, tokenizer, threads):
 
 
 @both_tokenizers
-def test_ten_times_the_input(race, tokenizer, threads):
+def test_ten_times_the_input(race, figure, tokenizer, threads):
     whole, tenth = corpora.load("linux"), corpora.load("linux-tenth")
-    race(
+    long, short = race(
         "Ten times the input",
         f"linux, {tokenizer}",
         {"whole": counter(whole, tokenizer, threads), "tenth": counter(tenth, tokenizer, threads)},
         agree=None,
-        target=1 / 11,
-    )
+    ).values()
+    case = f"ten times the input, {tokenizer}"
+    figure("Times as long", case, long.median / short.median, at_most=11)
 
 
 @pytest.mark.slow
