@@ -5,6 +5,7 @@ void bind_counting(pybind11::module_& module);
 void bind_tokenizers(pybind11::module_& module);
 void bind_sources(pybind11::module_& module);
 void bind_stats(pybind11::module_& module);
+void bind_sequence(pybind11::module_& module);
 }  // namespace lexcount
 
 PYBIND11_MODULE(_core, module) {
@@ -13,4 +14,5 @@ PYBIND11_MODULE(_core, module) {
   lexcount::bind_counting(module);
   lexcount::bind_sources(module);
   lexcount::bind_stats(module);
+  lexcount::bind_sequence(module);
 }
