@@ -27,6 +27,13 @@ _HOMES = {
     "UsageError": "errors",
     "write_html": "report.page",
     "write_plots": "report.plots",
+    "correlation": "laws.correlation",
+    "entropy": "laws.entropy",
+    "information": "laws.information",
+    "menzerath": "laws.menzerath",
+    "network": "laws.network",
+    "recurrence": "laws.recurrence",
+    "taylor": "laws.taylor",
     "describe": "laws.descriptors",
     "diversity": "laws.diversity",
     "heaps": "laws.heaps",
@@ -53,9 +60,16 @@ if TYPE_CHECKING:
     from lexcount.errors import UsageError as UsageError
     from lexcount.groups import Groups as Groups
     from lexcount.laws.baselines import human_baseline as human_baseline
+    from lexcount.laws.correlation import correlation as correlation
     from lexcount.laws.descriptors import describe as describe
     from lexcount.laws.diversity import diversity as diversity
+    from lexcount.laws.entropy import entropy as entropy
     from lexcount.laws.heaps import heaps as heaps
+    from lexcount.laws.information import information as information
+    from lexcount.laws.menzerath import menzerath as menzerath
+    from lexcount.laws.network import network as network
+    from lexcount.laws.recurrence import recurrence as recurrence
+    from lexcount.laws.taylor import taylor as taylor
     from lexcount.laws.zipf import zipf as zipf
     from lexcount.laws.zipf import zipf_tail as zipf_tail
     from lexcount.report.page import write_html as write_html

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lexcount.counts import Counts
 from lexcount.display import Result
 from lexcount.errors import UnsupportedError, UsageError
+from lexcount.laws.correlation import correlation
 from lexcount.laws.diversity import diversity
+from lexcount.laws.entropy import entropy
 from lexcount.laws.heaps import heaps
+from lexcount.laws.information import information
+from lexcount.laws.menzerath import menzerath
+from lexcount.laws.network import network
+from lexcount.laws.options import LawOptions
+from lexcount.laws.recurrence import recurrence
 from lexcount.laws.sample import ORDER_LIMIT
+from lexcount.laws.taylor import taylor
 from lexcount.laws.zipf import zipf
 from lexcount.text import Text
 
@@ -26,6 +34,7 @@ class Study:
     seed: int
     language: str | None
     reference: Sequence[Text] | None
+    options: LawOptions = field(default_factory=LawOptions)
 
     @property
     def text(self) -> Text:
@@ -52,9 +61,37 @@ def _diversity(study: Study) -> Result:
     return diversity(study.counts, text=study.start, seed=study.seed)
 
 
+def _menzerath(s: Study) -> Result:
+    lists = s.options
+    return menzerath(
+        s.start or s.counts,
+        corpus=s.counts,
+        lexicon=lists.lexicon,
+        hyphenation=lists.hyphenation,
+        wordnet=lists.wordnet,
+        encoding=lists.lexicon_encoding,
+        seed=s.seed,
+    )
+
+
+def _correlation(s: Study) -> Result:
+    return correlation(s.text, s.options.word, letter=s.options.letter, seed=s.seed)
+
+
+def _taylor(s: Study) -> Result:
+    return taylor(s.start or s.counts, window=s.options.window, corpus=s.counts, seed=s.seed)
+
+
 LAWS = [
     Law("zipf", "Zipf's law", _with_baseline(zipf), ORDER_LIMIT),
     Law("heaps", "Heaps' law", _with_baseline(heaps), ORDER_LIMIT),
+    Law("menzerath", "Menzerath–Altmann law", _menzerath, ORDER_LIMIT),
+    Law("recurrence", "Recurrence", lambda s: recurrence(s.text, s.options.word, seed=s.seed)),
+    Law("correlation", "Long-range correlation", _correlation),
+    Law("entropy", "Entropy scaling", lambda s: entropy(s.text, seed=s.seed)),
+    Law("information", "Information content", lambda s: information(s.text, seed=s.seed)),
+    Law("taylor", "Taylor's law", _taylor),
+    Law("network", "Word network", lambda s: network(s.text, span=s.options.span, seed=s.seed)),
     Law("diversity", "Lexical diversity", _diversity, ORDER_LIMIT),
 ]
 

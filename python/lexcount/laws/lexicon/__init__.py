@@ -1,0 +1,1 @@
+"""The sizes of linguistic units: words in syllables and phonemes, sentences in words."""

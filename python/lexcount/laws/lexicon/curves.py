@@ -1,0 +1,70 @@
+"""The four functions of Table II of Altmann and Gerlach, and the null model of no dependence."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from lexcount.laws.lexicon.points import MeanSizes
+from lexcount.stats.estimates import Estimate, Floats, Interval, Significance
+from lexcount.stats.lines import fit_line
+from lexcount.stats.models import FREE, Model
+
+FEWEST_POINTS = 4  # one more than each function has parameters
+
+
+def _slope(x: Floats, y: Floats) -> float:
+    return float(fit_line(np.log(x), np.log(y)).slope)
+
+
+CURVES = [
+    Model(
+        "Menzerath–Altmann",
+        "α·x^β·exp(−γx)",
+        lambda x, alpha, beta, gamma: alpha * x**beta * np.exp(-gamma * x),
+        {"alpha": FREE, "beta": FREE, "gamma": FREE},
+        lambda x, y: [[y[0], _slope(x, y), 0.0]],
+    ),
+    Model(
+        "shifted power law",
+        "α·(x + β)^γ",
+        lambda x, alpha, beta, gamma: alpha * (x + beta) ** gamma,
+        {"alpha": FREE, "beta": (-1 + 1e-6, 1e3), "gamma": FREE},
+        lambda x, y: [[y[0], 0.0, _slope(x, y)]],
+    ),
+    Model(
+        "stretched exponential",
+        "α·exp((βx)^γ)",
+        lambda x, alpha, beta, gamma: alpha * np.exp((beta * x) ** gamma),
+        {"alpha": FREE, "beta": (1e-12, 1e12), "gamma": FREE},
+        lambda x, y: [[y[0] / np.e, 1.0, _slope(x, y)]],
+    ),
+    Model(
+        "polynomial",
+        "α + βx + γx²",
+        lambda x, alpha, beta, gamma: alpha + beta * x + gamma * x**2,
+        {"alpha": FREE, "beta": FREE, "gamma": FREE},
+        lambda _, y: [[y[0], 0.0, 0.0]],
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Whether the parts' size depends on the whole at all, and which way."""
+
+    constant: Significance  # χ² of one size for all wholes
+    slope: Estimate  # of size on ln x
+
+
+def trend(points: MeanSizes) -> Trend:
+    weights = points.sem**-2
+    chi2 = float(weights @ (points.y - np.average(points.y, weights=weights)) ** 2)
+    p_value = float(chdtrc(len(weights) - 1, chi2))
+    log_x = np.log(points.x)
+    slope = float(fit_line(log_x, points.y, weights).slope)
+    error = float(weights @ (log_x - np.average(log_x, weights=weights)) ** 2) ** -0.5
+    interval = Interval.around(slope, error, points.null_model)
+    return Trend(Significance("χ²", chi2, p_value, points.null_model), Estimate(slope, interval))

@@ -1,0 +1,181 @@
+"""Networks: words linked where they occur together form a small world with hubs."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lexcount.counts import Counts
+from lexcount.display import Cell, Figure, Line, Mark, Panel, Points, Result, Section, Table, hidden
+from lexcount.errors import UnsupportedError, UsageError
+from lexcount.laws.reporting import p_value
+from lexcount.laws.sample import number
+from lexcount.laws.sequence.graphs import (
+    Edges,
+    GraphStatistics,
+    co_occurrences,
+    graph_statistics,
+    to_igraph,
+)
+from lexcount.laws.sequence.stream import text_and_shuffle
+from lexcount.output import replacing
+from lexcount.printable import printable
+from lexcount.stats.estimates import INDEPENDENT_TYPES, Estimate, Floats, Interval, Significance
+from lexcount.stats.replicas import parallel_map
+from lexcount.stats.spectrum import Spectrum
+from lexcount.stats.tails import bootstrap_tail, exponent_error, fit_tail
+from lexcount.table import Ints
+from lexcount.text import Text
+
+if TYPE_CHECKING:
+    import igraph
+
+_FEWEST_TOKENS = 100
+_LONGEST_SPAN = 10
+_TAIL_FROM = 5  # times the span: past the degrees of the words seen once or twice
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Network(Result, GraphStatistics):
+    """The co-occurrence graph, beside that of shuffled text and a random graph of its size."""
+
+    span: int
+    degree_exponent: Estimate | None  # of P(k) ∝ k^−g, from degree 5·span up
+    degree_test: Significance | None
+    shuffled: GraphStatistics
+    random_clustering: float  # of an Erdős–Rényi graph
+    random_path_length: float
+    edges: Edges = hidden()
+    weights: Ints = hidden()
+    counts: Counts = hidden()
+
+    def graph(self) -> igraph.Graph:
+        """Node r is the type of rank r, with a `name` and a `count`; edges have a `weight`."""
+        graph = to_igraph(self.n_nodes, self.edges)
+        graph.vs["name"] = [printable(name) for name in self.counts.types()]  # XML bars controls
+        graph.vs["count"] = self.counts.frequencies.tolist()
+        graph.es["weight"] = self.weights.tolist()
+        return graph
+
+    def write_graphml(self, path: str | os.PathLike[str]) -> None:
+        with replacing(path) as file:
+            self.graph().write_graphml(file)
+
+    def section(self) -> Section:
+        def column(graph: GraphStatistics) -> list[Cell]:
+            estimates = graph.clustering, graph.path_length
+            measured = [number("", estimate.value, estimate.interval) for estimate in estimates]
+            return [graph.n_edges, *measured, graph.transitivity, graph.assortativity]
+
+        names = ["edges", "clustering", "path length", "transitivity", "assortativity"]
+        chance = self.random_clustering
+        random = [self.n_edges, chance, self.random_path_length, chance, 0]
+        rows = list(zip(names, column(self), column(self.shuffled), random, strict=True))
+        numbers = [number("mean degree", self.mean_degree), number("nodes", self.n_nodes)]
+        if (exponent := self.degree_exponent) and self.degree_test:
+            numbers.append(number("degree exponent", exponent.value, exponent.interval))
+            numbers.append(p_value("p of a power law", self.degree_test, detail=True))
+        return Section(
+            "Word network",
+            explanation="Words are linked where they occur side by side. A few hubs make paths "
+            "short and neighbours linked, but word frequencies alone do much the same.",
+            verdict=self._verdict(),
+            numbers=numbers,
+            tables=[Table("The graph", ["measure", "text", "shuffled", "random graph"], rows)],
+            figures=[Figure("network", self._panels(), "Degrees, and clustering by degree.")],
+        )
+
+    def _verdict(self) -> str:
+        small = (
+            self.clustering.value > 3 * self.random_clustering
+            and self.path_length.value < 1.5 * self.random_path_length
+        )
+        shape = "is a small world" if small else "is not a small world"
+        change = self.n_edges / self.shuffled.n_edges - 1
+        # Under shuffling a count of edges varies less than a Poisson count does.
+        if abs(change) < 3 * np.sqrt(2 / self.shuffled.n_edges):
+            return f"The network {shape}, and has about as many links as that of shuffled text."
+        return (
+            f"The network {shape}, with {abs(change):.0%} {'more' if change > 0 else 'fewer'} "
+            f"links than that of shuffled text (clustering {self.clustering.value:.2f} against "
+            f"{self.shuffled.clustering.value:.2f})."
+        )
+
+    def _panels(self) -> list[Panel]:
+        (k, share, clustering), control = _by_degree(self), _by_degree(self.shuffled)
+        degrees: list[Mark] = [
+            Points(k, share, "text"),
+            Points(*control[:2], "shuffled", role="control"),
+        ]
+        if self.degree_exponent:
+            tail, g = k >= _TAIL_FROM * self.span, self.degree_exponent.value
+            line = share[tail][0] * ((k[tail] - 0.5) / (k[tail][0] - 0.5)) ** (1 - g)
+            degrees.append(Line(k[tail], line, f"exponent {g:.2f}"))
+        local = [Points(k, clustering, "text"), Points(*control[::2], "shuffled", role="control")]
+        return [
+            Panel(degrees, "degree, k", "share of words with degree ≥ k", log="xy"),
+            Panel(local, "degree, k", "mean clustering", log="xy"),
+        ]
+
+
+def _by_degree(graph: GraphStatistics) -> tuple[Floats, Floats, Floats]:
+    nodes = np.bincount(graph.degrees)
+    k = np.flatnonzero(nodes)
+    share = np.cumsum(nodes[::-1])[::-1] / graph.n_nodes
+    return (
+        k.astype(float),
+        share[k],
+        np.bincount(graph.degrees, graph.local_clustering)[k] / nodes[k],
+    )
+
+
+def network(
+    text: Text, *, span: int = 1, sources: int | None = None, replicas: int = 199, seed: int = 0
+) -> Network:
+    """Link each two different words that lie within `span` tokens in one document.
+
+    Path length is exact in a small graph, and otherwise estimated from 48 starting words.
+    `sources` sets their number; as many as there are types make it exact.
+    """
+    if not 1 <= span <= _LONGEST_SPAN:
+        raise UsageError(f"the span must be from 1 to {_LONGEST_SPAN} tokens")
+    if sources is not None and sources < 8:
+        raise UsageError("sources must be at least 8")
+    streams = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
+    (edges, weights), (shuffled, _) = parallel_map(lambda one: co_occurrences(one, span), streams)
+    if min(len(edges), len(shuffled)) < 2:
+        raise UnsupportedError("needs different words side by side in a document")
+    n_nodes = text.counts.n_types
+    own, control = (graph_statistics(n_nodes, one, sources, seed) for one in (edges, shuffled))
+    exponent, test = _degree_tail(own.degrees, _TAIL_FROM * span, replicas, seed)
+    connected = own.mean_degree > 1
+    return Network(
+        **vars(own),
+        span=span,
+        degree_exponent=exponent,
+        degree_test=test,
+        shuffled=control,
+        random_clustering=own.mean_degree / (n_nodes - 1),
+        random_path_length=max(np.log(n_nodes) / np.log(own.mean_degree), 1)
+        if connected
+        else np.nan,
+        edges=edges,
+        weights=weights,
+        counts=text.counts,
+    )
+
+
+def _degree_tail(
+    degrees: Ints, lowest: int, replicas: int, seed: int
+) -> tuple[Estimate | None, Significance | None]:
+    spectrum, null = Spectrum.of(degrees), INDEPENDENT_TYPES
+    try:
+        fit = fit_tail(spectrum, lowest)
+        test, _ = bootstrap_tail(spectrum, lowest, replicas=replicas, seed=seed, null_model=null)
+    except UnsupportedError:
+        return None, None
+    exponent = float(fit.exponent)
+    return Estimate(exponent, Interval.around(exponent, exponent_error(fit), null)), test

@@ -1,0 +1,1 @@
+"""Measurements on tokens in order, which the laws that need order fit and describe."""
