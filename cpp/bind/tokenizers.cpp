@@ -59,7 +59,11 @@ void bind_tokenizers(py::module_& module) {
         return cut ? static_cast<int64_t>(*cut) : -1;
       });
 
-  py::class_<WordTokenizer, Tokenizer>(module, "WordTokenizer").def(py::init<Cuts, bool>());
+  py::class_<WordTokenizer, Tokenizer>(module, "WordTokenizer")
+      .def(py::init<Cuts, bool>())
+      .def(py::init([](Cuts cuts, bool keep_case, const std::array<uintptr_t, 4>& icu_functions) {
+        return std::make_unique<WordTokenizer>(cuts, keep_case, std::bit_cast<Icu>(icu_functions));
+      }));
 
   py::class_<BpeTokenizer, Tokenizer>(module, "BpeTokenizer")
       .def(py::init([](const py::buffer& compiled, const SplitRule& rule,

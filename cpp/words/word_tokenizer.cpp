@@ -1,107 +1,65 @@
 #include "words/word_tokenizer.hpp"
 
-#include "unicode/characters.hpp"
-#include "unicode/normaliser.hpp"
-#include "unicode/utf8.hpp"
+#include "words/finders.hpp"
+#include "words/word_form.hpp"
 
 namespace lexcount {
 namespace {
 
 using Cursor = const uint8_t*;
 
-bool joins_word(char32_t c) { return c == '\'' || c == 0x200C || c == 0x200D; }
-
-// As str.split has it, which counts four separators of ASCII as white space.
-bool is_white(char32_t c) { return is_in(kWhiteSpace, c) || c - 0x1C < 4; }
-
-// Each of these reports the tokens of normalised text to `found(begin, end)`.
-template <class Found>
-void find_words(Cursor p, Cursor end, Found found) {
-  Cursor begin = nullptr, last = nullptr;
-  while (p < end) {
-    const Cursor at = p;
-    const char32_t c = next_char(p);
-    if (is_in(kWordCharacters, c)) {
-      if (!begin) begin = at;
-      last = p;
-    } else if (begin && !(at == last && joins_word(c))) {
-      found(begin, last);
-      begin = nullptr;
-    }
-  }
-  if (begin) found(begin, last);
-}
-
-template <class Found>
-void find_solid_runs(Cursor p, Cursor end, Found found) {
-  Cursor begin = p;
-  while (p < end) {
-    const Cursor at = p;
-    if (!is_white(next_char(p))) continue;
-    if (at > begin) found(begin, at);
-    begin = p;
-  }
-  if (end > begin) found(begin, end);
-}
-
-template <class Found>
-void find_characters(Cursor p, Cursor end, Found found) {
-  while (p < end) {
-    const Cursor at = p;
-    next_char(p);
-    found(at, p);
-  }
-}
-
-// Sixteen bytes at a time, with no branch on the text. Both sides may be overrun.
-void append_ascii(ByteView text, bool keep_case, Buffer<uint8_t>& out) {
-  uint8_t* to = out.extend(text.size());
-  const uint8_t difference = keep_case ? 0 : 'a' - 'A';
-  for (size_t done = 0; done < text.size(); done += 16) {
-    uint8_t bytes[16];
-    std::memcpy(bytes, text.data() + done, 16);
-    for (uint8_t& byte : bytes) byte += static_cast<uint8_t>(byte - 'A') < 26 ? difference : 0;
-    std::memcpy(to + done, bytes, 16);
-  }
-}
-
 class WordEncoder final : public Encoder {
  public:
   WordEncoder(const WordTokenizer& tokenizer, const Kernel& kernel)
-      : cuts_(tokenizer.rule.cuts), keep_case_(tokenizer.keep_case), dictionary_(kernel) {}
+      : cuts_(tokenizer.rule.cuts),
+        icu_(tokenizer.icu),
+        form_(tokenizer.keep_case),
+        dictionary_(kernel),
+        split_runs_(kernel) {}
 
   void encode(const uint8_t* text, Pieces pieces, TokenLists& out) override {
-    const bool as_they_stand = cuts_ == Cuts::kNone || cuts_ == Cuts::kIds;
+    if (cuts_ == Cuts::kNone || cuts_ == Cuts::kIds) {
+      for (size_t i = 1; i <= pieces.count; ++i) out.close_at(out.tokens.size() + i);
+      return dictionary_.intern(text, pieces, out.tokens.extend(pieces.count));
+    }
     text_.clear();
     words_.clear();
+    runs_.clear();
+    steps_.clear();
     for (size_t i = 0; i < pieces.count; ++i) {
-      if (as_they_stand) {
-        words_.add(pieces.begins[i], pieces.ends[i]);
-      } else {
-        split({text + pieces.begins[i], text + pieces.ends[i]});
-      }
-      out.close_at(out.tokens.size() + words_.size());
+      split({text + pieces.begins[i], text + pieces.ends[i]});
+      add_step(false);
     }
-    dictionary_.intern(as_they_stand ? text : text_.data(), words_,
-                       out.tokens.extend(words_.size()));
+    if (runs_.size() > 0) return interleave_runs(out);
+    for (const Step& step : steps_) out.close_at(out.tokens.size() + step.words);
+    dictionary_.intern(text_.data(), words_, out.tokens.extend(words_.size()));
   }
 
   const KeyTable* dictionary() const override { return &dictionary_; }
   uint32_t token_limit() const override { return dictionary_.limit(); }
-  size_t bytes() const override { return dictionary_.bytes(); }
-  void forget() override { dictionary_.clear(); }
+  size_t bytes() const override { return dictionary_.bytes() + split_runs_.bytes(); }
+  void forget() override {
+    dictionary_.clear();
+    split_runs_.clear();
+  }
 
  private:
+  // What follows the first so many words: a run of an unspaced script, or the end of a piece.
+  struct Step {
+    uint32_t words;
+    bool is_run;
+  };
+
+  void add_step(bool is_run) { steps_.push_back({static_cast<uint32_t>(words_.size()), is_run}); }
+  size_t offset_of(Cursor p) const { return static_cast<size_t>(p - text_.data()); }
+
   void split(ByteView piece) {
     const size_t start = text_.size();
-    if (is_ascii(piece)) {
-      append_ascii(piece, keep_case_, text_);
-    } else {
-      normaliser_.append_word_form(piece, keep_case_, text_);
-    }
-    const auto found = [&](Cursor begin, Cursor end) {
-      words_.add(static_cast<size_t>(begin - text_.data()),
-                 static_cast<size_t>(end - text_.data()));
+    form_.append(piece, text_);
+    const auto found = [&](Cursor begin, Cursor end, unsigned flags) {
+      const bool is_run = (flags & kUnspaced) && icu_;
+      (is_run ? runs_ : words_).add(offset_of(begin), offset_of(end));
+      if (is_run) add_step(true);
     };
     const Cursor begin = text_.data() + start, end = text_.end();
     if (cuts_ == Cuts::kWords) return find_words(begin, end, found);
@@ -109,12 +67,50 @@ class WordEncoder final : public Encoder {
     find_characters(begin, end, found);
   }
 
+  void interleave_runs(TokenLists& out) {
+    numbers_.resize(words_.size());
+    dictionary_.intern(text_.data(), words_, numbers_.data());
+    const auto runs = split_runs_.look_up(
+        text_.data(), runs_, [&](Pieces unseen, TokenLists& lists) { split_runs(unseen, lists); });
+    size_t words_done = 0, runs_done = 0;
+    for (const Step& step : steps_) {
+      out.tokens.append(numbers_.data() + words_done, step.words - words_done);
+      words_done = step.words;
+      if (step.is_run) {
+        split_runs_.lists().expand(runs.subspan(runs_done++, 1), out.tokens);
+      } else {
+        out.close();
+      }
+    }
+  }
+
+  void split_runs(Pieces runs, TokenLists& out) {
+    if (!breaks_) breaks_.emplace(*icu_);
+    const uint32_t* next = breaks_->find(text_.data(), runs).data();
+    words_.clear();
+    for (size_t i = 0; i < runs.count; ++i) {
+      for (uint32_t part = runs.begins[i]; part < runs.ends[i]; part = *next++) {
+        // A joiner at the edge of a part no longer joins anything.
+        find_words(&text_[part], &text_[*next], [&](Cursor begin, Cursor end, unsigned) {
+          words_.add(offset_of(begin), offset_of(end));
+        });
+      }
+      out.close_at(out.tokens.size() + words_.size());
+    }
+    dictionary_.intern(text_.data(), words_, out.tokens.extend(words_.size()));
+  }
+
   Cuts cuts_;
-  bool keep_case_;
+  std::optional<Icu> icu_;
+  WordForm form_;
   KeyTable dictionary_;
-  Normaliser normaliser_;
+  TokenCache split_runs_;
+  std::optional<DictionaryBreaks> breaks_;
+
   Buffer<uint8_t> text_;
-  PieceList words_;
+  PieceList words_, runs_;
+  Buffer<Step> steps_;
+  Buffer<uint32_t> numbers_;
 };
 
 }  // namespace

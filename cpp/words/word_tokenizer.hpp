@@ -1,17 +1,24 @@
 // Tokenizers whose types are strings of the text itself.
 #pragma once
 
+#include <optional>
+
 #include "count/tokenizer.hpp"
+#include "words/dictionary_breaks.hpp"
 
 namespace lexcount {
 
 // Words, runs between white space, or characters, of normalised text. With Cuts::kNone or
-// Cuts::kIds, each piece is a token as it stands.
+// Cuts::kIds, each piece is a token as it stands. Without `icu`, no dictionary splits a word.
 struct WordTokenizer : Tokenizer {
-  WordTokenizer(Cuts cuts, bool keep_case) : keep_case(keep_case) { rule.cuts = cuts; }
+  WordTokenizer(Cuts cuts, bool keep_case, std::optional<Icu> icu = std::nullopt)
+      : keep_case(keep_case), icu(icu) {
+    rule.cuts = cuts;
+  }
   std::unique_ptr<Encoder> make_encoder(const Kernel& kernel) const override;
 
   bool keep_case;
+  std::optional<Icu> icu;
 };
 
 }  // namespace lexcount

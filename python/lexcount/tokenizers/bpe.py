@@ -3,6 +3,7 @@
 import hashlib
 import json
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,9 @@ class CompiledBpe(NamedTuple):
     def tokenizer(self, name: str) -> Tokenizer:
         info = TokenizerInfo(name, self.identity, "model", len(self.spellings.offsets) - 1)
         engine = _core.BpeTokenizer(self.image, _core.SplitRule(*self.rule), self.added)
-        return Tokenizer(info, engine, self.spellings)
+        return Tokenizer(
+            info, engine, self.spellings, rebuild=partial(CompiledBpe.tokenizer, self, name)
+        )
 
 
 def compile_bpe(

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lexcount import _core
 from lexcount.counts import TokenizerInfo
+from lexcount.errors import InputError
 from lexcount.table import Strings
 
 if TYPE_CHECKING:
@@ -24,9 +25,23 @@ class Tokenizer:
     # Where a library does the work: from a batch of text to the same documents as `engine` takes.
     prepare: Callable[[Batch], Batch] | None = None
     cutter: _core.Tokenizer | None = None  # says where text may be cut, if `engine` never sees it
+    rebuild: Callable[[], Tokenizer] | None = None  # what is pickled in its place
 
     def find_cut(self, data: Bytes, start: int) -> int:
         return (self.cutter or self.engine).find_cut(data, start)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (self.rebuild, self.info)
+
     def __repr__(self) -> str:
         return f"Tokenizer({self.info.name!r}, path={self.info.path!r})"
+
+
+def _rebuilt(rebuild: Callable[[], Tokenizer], info: TokenizerInfo) -> Tokenizer:
+    tokenizer = rebuild()
+    if tokenizer.info.identity != info.identity:
+        raise InputError(
+            f"the tokenizer {info.name} is ({tokenizer.info.identity}) on this machine, "
+            f"but ({info.identity}) where it was loaded"
+        )
+    return tokenizer

@@ -1,5 +1,9 @@
 """Tokenizers whose types are strings of the text itself."""
 
+import ctypes
+from functools import cache, partial
+from pathlib import Path
+
 from lexcount import _core
 from lexcount.counts import TokenizerInfo
 from lexcount.tokenizers.tokenizer import Tokenizer
@@ -10,10 +14,39 @@ WORD_RULES = {
     "characters": _core.Cuts.CHARACTERS,
 }
 
-IDS = Tokenizer(TokenizerInfo("ids", "ids", "ids"), _core.WordTokenizer(_core.Cuts.IDS, True))
+
+def _ids() -> Tokenizer:
+    engine = _core.WordTokenizer(_core.Cuts.IDS, True)
+    return Tokenizer(TokenizerInfo("ids", "ids", "ids"), engine, rebuild=_ids)
+
+
+IDS = _ids()
+
+
+def word_identity(rule: str, keep_case: bool) -> str:
+    return f"{rule}; {'cased' if keep_case else 'lower-cased'}; Unicode {_core.UNICODE_VERSION}"
 
 
 def word_tokenizer(name: str, keep_case: bool) -> Tokenizer:
-    identity = f"{name}; {'cased' if keep_case else 'lower-cased'}; Unicode {_core.UNICODE_VERSION}"
+    identity = word_identity(name, keep_case)
+    if name == "words":
+        version, functions = _icu()
+        identity += f"; ICU {version}"
+        engine = _core.WordTokenizer(WORD_RULES[name], keep_case, functions)
+    else:
+        engine = _core.WordTokenizer(WORD_RULES[name], keep_case)
     info = TokenizerInfo(name, identity, "characters" if name == "characters" else "words")
-    return Tokenizer(info, _core.WordTokenizer(WORD_RULES[name], keep_case))
+    return Tokenizer(info, engine, rebuild=partial(word_tokenizer, name, keep_case))
+
+
+@cache
+def _icu() -> tuple[str, list[int]]:
+    """The version of icu4py's ICU, and the addresses that cpp/words/dictionary_breaks.hpp needs."""
+    from icu4py import _version
+
+    # Where ICU does not lie beside the package, a module that links to it leads to its symbols.
+    module = Path(_version.__file__)
+    library = ctypes.CDLL(str(next(module.parent.with_suffix(".libs").glob("*icuuc*"), module)))
+    major = _version.icu_version_info[0]
+    functions = [library[f"ubrk_{name}_{major}"] for name in ("open", "setText", "next", "close")]
+    return _version.icu_version, [ctypes.cast(f, ctypes.c_void_p).value or 0 for f in functions]
