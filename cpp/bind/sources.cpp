@@ -7,6 +7,7 @@
 #include "sources/json_rows.hpp"
 #include "sources/lines.hpp"
 #include "sources/small_files.hpp"
+#include "sources/validation.hpp"
 
 namespace lexcount {
 namespace {
@@ -107,19 +108,23 @@ void bind_sources(py::module_& module) {
     const Held held(data);
     return without_gil([&] { return find_gutenberg_hint(held.text(), from); });
   });
+  module.def("find_invalid_utf8", [](const py::buffer& data) -> int64_t {
+    const Held held(data);
+    return without_gil([&] { return find_invalid_utf8(held.text()); });
+  });
   module.def("file_sizes", [](std::string_view paths) {
     return to_array(without_gil([&] { return file_sizes(paths); }));
   });
-  module.def(
-      "read_small_files",
-      [](std::string_view paths, const py::array_t<int64_t, py::array::c_style>& sizes,
-         std::vector<std::string> openings, bool gutenberg, bool raw, const py::buffer& out) {
-        const Held to(out, PyBUF_WRITABLE);
-        const std::span<const int64_t> each(sizes.data(), sizes.size());
-        const Suspicions suspicions{std::move(openings), gutenberg};
-        return to_array(
-            without_gil([&] { return read_small_files(paths, each, suspicions, raw, to.span()); }));
-      });
+  module.def("read_small_files", [](std::string_view paths,
+                                    const py::array_t<int64_t, py::array::c_style>& sizes,
+                                    std::vector<std::string> openings, bool gutenberg,
+                                    bool invalid_utf8, bool raw, const py::buffer& out) {
+    const Held to(out, PyBUF_WRITABLE);
+    const std::span<const int64_t> each(sizes.data(), sizes.size());
+    const Suspicions suspicions{std::move(openings), gutenberg, invalid_utf8};
+    return to_array(
+        without_gil([&] { return read_small_files(paths, each, suspicions, raw, to.span()); }));
+  });
 }
 
 }  // namespace lexcount

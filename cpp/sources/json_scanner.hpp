@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "sources/lanes.hpp"
+#include "unicode/utf8.hpp"
 
 namespace lexcount {
 
@@ -122,14 +123,6 @@ class JsonScanner {
     }
     to = reinterpret_cast<char*>(put_char(code, reinterpret_cast<uint8_t*>(to)));
     return true;
-  }
-
-  static uint8_t* put_char(char32_t c, uint8_t* out) {
-    if (c < 0x80) return *out = static_cast<uint8_t>(c), out + 1;
-    const int tail = c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
-    *out++ = static_cast<uint8_t>(0xFF80u >> tail | c >> (6 * tail));
-    for (int i = tail - 1; i >= 0; --i) *out++ = static_cast<uint8_t>(0x80 | (c >> (6 * i) & 0x3F));
-    return out;
   }
 
   const bool spans_lines_;

@@ -4,6 +4,7 @@
 
 #include "platform/files.hpp"
 #include "sources/lines.hpp"
+#include "sources/validation.hpp"
 
 namespace lexcount {
 namespace {
@@ -20,7 +21,8 @@ const char* next_path(std::string_view& paths) {
 bool is_suspect(std::string_view text, const Suspicions& suspicions) {
   const auto opens = [&](const std::string& opening) { return text.starts_with(opening); };
   return text.find('\0') != text.npos || std::ranges::any_of(suspicions.openings, opens) ||
-         (suspicions.gutenberg && find_gutenberg_hint(text, 0) != text.npos);
+         (suspicions.gutenberg && find_gutenberg_hint(text, 0) != text.npos) ||
+         (suspicions.invalid_utf8 && find_invalid_utf8(text) != text.npos);
 }
 
 }  // namespace

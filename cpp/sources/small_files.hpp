@@ -13,6 +13,7 @@ namespace lexcount {
 struct Suspicions {
   std::vector<std::string> openings;
   bool gutenberg = false;
+  bool invalid_utf8 = false;
 };
 
 // The size of each regular file, and -1 for anything else. Each path ends in a NUL.

@@ -9,6 +9,7 @@
 #include "sources/csv_rows.hpp"
 #include "sources/json_rows.hpp"
 #include "sources/lines.hpp"
+#include "sources/validation.hpp"
 
 namespace {
 
@@ -116,5 +117,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   check_lines(text, cut);
   check_hints(text, cut);
   check_csv(text);
+  require(std::min(find_invalid_utf8(text), text.size()) == valid_prefix({data + 1, size - 1}));
   return 0;
 }

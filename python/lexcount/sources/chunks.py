@@ -12,13 +12,13 @@ import numpy as np
 from lexcount import _core
 from lexcount.sources.batch import Batch, Bytes, FindCut
 from lexcount.sources.content import Content
-from lexcount.sources.decoding import first_invalid, repair
+from lexcount.sources.decoding import repair
 from lexcount.sources.file import File
 from lexcount.sources.stored import read_range
 from lexcount.table import Ints
 
 # A cut is judged by the characters on either side, so one this near a buffer's edge is unsure.
-_MARGIN = 4
+_MARGIN = 8
 _OVERREAD_BYTES = 4096
 _MAX_KEPT_BYTES = 8 << 20
 
@@ -75,7 +75,7 @@ class Chunk:
 
     def invalid(self, _: int) -> Exception:
         """Looks for the fault anew, since offsets shift when text is translated or unescaped."""
-        return self.file.undecodable("utf-8", self.locate(first_invalid(self.data) or 0))
+        return self.file.undecodable("utf-8", self.locate(_core.find_invalid_utf8(self.data)))
 
 
 def _count_lines(file: File, stop: int) -> int:

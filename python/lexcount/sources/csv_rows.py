@@ -18,7 +18,6 @@ from lexcount.sources.batch import BAD_ROWS, Batch, Job, ready
 from lexcount.sources.chunks import Chunk
 from lexcount.sources.content import Content
 from lexcount.sources.csv_header import Header, find_header, likeliest_names
-from lexcount.sources.decoding import first_invalid
 from lexcount.sources.fields import no_such_field
 from lexcount.sources.file import File
 from lexcount.sources.window import Window
@@ -144,7 +143,7 @@ def _parse(
 
     with suppress(pa.ArrowInvalid):
         return parse(None)
-    if first_invalid(text) is not None:  # pyarrow would fail to hand such a row to the handler
+    if _core.find_invalid_utf8(text) >= 0:  # pyarrow would fail to hand such a row to the handler
         raise chunk.invalid(0)
     try:
         return parse(on_ragged)

@@ -5,22 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from lexcount import _core
 from lexcount.sources.file import File
 
 REPLACED = "invalid characters replaced"
 
 
-def first_invalid(data: memoryview) -> int | None:
-    try:
-        str(data, "utf-8")
-    except UnicodeDecodeError as error:
-        return error.start
-    return None
-
-
 def repair(data: memoryview, tallies: Counter[str]) -> memoryview:
     """`data` with U+FFFD for whatever is not UTF-8."""
-    if first_invalid(data) is None:
+    if _core.find_invalid_utf8(data) < 0:
         return data
     text = str(data, "utf-8", "replace")
     tallies[REPLACED] += len(text) - len(str(data, "utf-8", "ignore"))

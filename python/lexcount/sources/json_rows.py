@@ -97,7 +97,9 @@ def _values(content: Content, chunk_bytes: int) -> Iterator[_Parsed]:
         out = np.empty(len(window.data) + _core.JSON_SLACK, np.uint8).data
         rows = _read(file, window.data, layout, window.last, out)
         layout = rows.layout
-        yield _finish(window.take(rows.consumed), rows, out)
+        if rows.consumed or rows.problem or window.last:
+            yield _finish(window.take(rows.consumed), rows, out)
+        del out  # before the window grows
 
 
 def _read(

@@ -116,7 +116,7 @@ class _Planner:
     ) -> NDArray[np.bool_]:
         """Which files are UTF-8 text, for all that their names and the options say."""
         options = self.options
-        if options.format not in (None, "text") or (options.by and not labels) or options.replaces:
+        if options.format not in (None, "text") or (options.by and not labels):
             return np.zeros(len(paths), bool)
         return np.array(
             [

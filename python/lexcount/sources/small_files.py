@@ -8,7 +8,6 @@ import numpy as np
 
 from lexcount import _core
 from lexcount.sources.batch import Batch, FindCut, Job, ready
-from lexcount.sources.decoding import first_invalid
 from lexcount.sources.discovery import pack_paths
 from lexcount.sources.file import File
 from lexcount.sources.signatures import OPENINGS
@@ -57,14 +56,14 @@ class SmallFiles:
         data = np.empty(sizes.sum(), np.uint8)
         paths = pack_paths(self.paths[first:stop])
         offsets = _core.read_small_files(
-            paths, sizes, OPENINGS, options.strip_gutenberg, options.raw, data
+            paths, sizes, OPENINGS, options.strip_gutenberg, options.replaces, options.raw, data
         )
         count = len(offsets) - 1
 
         def invalid(offset: int) -> Exception:
             file = self._file(first + int(np.searchsorted(offsets, offset, "right")) - 1)
-            stored = memoryview(Path(file.path).read_bytes())
-            return file.undecodable("utf-8", first_invalid(stored) or 0)
+            stored = Path(file.path).read_bytes()
+            return file.undecodable("utf-8", _core.find_invalid_utf8(stored))
 
         batch = Batch(data[: offsets[-1]], offsets, invalid=invalid)
         batch.file_bytes = int(sizes[:count].sum())
