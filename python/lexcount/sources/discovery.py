@@ -7,8 +7,11 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from lexcount import _core
 from lexcount.errors import InputError, UsageError
+from lexcount.machine import available_cores
 from lexcount.printable import printable
 from lexcount.sources import remote
 from lexcount.sources.file import STDIN, is_url, public_name
@@ -16,6 +19,9 @@ from lexcount.table import Ints
 
 Source = str | os.PathLike[str]
 Sources = Source | Iterable[Source]
+
+_PATHS_A_TASK = 4096
+_MAX_THREADS = 16
 
 
 class Found(NamedTuple):
@@ -48,7 +54,15 @@ def pack_paths(paths: list[str]) -> bytes:
 
 def sizes_of(paths: list[str]) -> Ints:
     """The size of each regular file, and -1 for anything else."""
-    sizes = _core.file_sizes(pack_paths(paths))
+    if len(paths) <= _PATHS_A_TASK:
+        sizes = _core.file_sizes(pack_paths(paths))
+    else:
+        from concurrent.futures import ThreadPoolExecutor
+
+        starts = range(0, len(paths), _PATHS_A_TASK)
+        tasks = (pack_paths(paths[start : start + _PATHS_A_TASK]) for start in starts)
+        with ThreadPoolExecutor(min(available_cores(), _MAX_THREADS)) as pool:
+            sizes = np.concatenate([*pool.map(_core.file_sizes, tasks)])
     if STDIN in paths:  # even if a file has that name
         sizes[paths.index(STDIN)] = -1
     return sizes
