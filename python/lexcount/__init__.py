@@ -38,6 +38,7 @@ _HOMES = {
     "diversity": "laws.diversity",
     "heaps": "laws.heaps",
     "human_baseline": "laws.baselines",
+    "measure_laws": "laws.measuring",
     "zipf": "laws.zipf",
     "zipf_tail": "laws.zipf",
 }
@@ -70,6 +71,7 @@ if TYPE_CHECKING:
     from lexcount.laws.network import network as network
     from lexcount.laws.recurrence import recurrence as recurrence
     from lexcount.laws.taylor import taylor as taylor
+    from lexcount.laws.measuring import measure_laws as measure_laws
     from lexcount.laws.zipf import zipf as zipf
     from lexcount.laws.zipf import zipf_tail as zipf_tail
     from lexcount.report.page import write_html as write_html

@@ -13,6 +13,7 @@ from lexcount.printable import printable
 # Each module defines `command`, and is imported only when used.
 COMMANDS = [
     "count",
+    "laws",
     "merge",
     "bench",
 ]

@@ -10,6 +10,7 @@ import click
 from lexcount.counts import Counts
 from lexcount.groups import Groups, labelled
 from lexcount.printable import printable
+from lexcount.totals import top_types, totals
 
 _TYPE_WIDTH = 48
 
@@ -27,8 +28,8 @@ def print_summary(result: Counts | Groups, seconds: float, top: int, as_json: bo
         speed = f"{n_bytes / 1e6:,.2f} MB in {seconds:.3f} s ({n_bytes / 1e6 / seconds:,.0f} MB/s)"
         lines.insert(0, f"{speed}, by {printable(counts.tokenizer.name)} ({counts.tokenizer.path})")
     if isinstance(result, Counts):
-        totals = {"token": result.n_tokens, "type": result.n_types, "document": result.n_documents}
-        lines.insert(0, ", ".join(f"{n:,} {unit}{'s' * (n != 1)}" for unit, n in totals.items()))
+        sizes = {"token": result.n_tokens, "type": result.n_types, "document": result.n_documents}
+        lines.insert(0, ", ".join(f"{n:,} {unit}{'s' * (n != 1)}" for unit, n in sizes.items()))
     click.echo("\n".join(lines).rstrip())
 
 
@@ -39,32 +40,16 @@ def _as_json(result: Counts | Groups, seconds: float, top: int) -> dict[str, Any
         info = results[0].tokenizer
         common |= {"tokenizer": info.name, "identity": info.identity, "path": info.path}
     if isinstance(result, Counts):
-        return {**_totals(result), **common, "top": _top(result, top)}
-    groups = [{"group": label, **_totals(c), "top": _top(c, top)} for label, c in result.items()]
+        return {**totals(result), **common, "top": top_types(result, top)}
+    groups = [
+        {"group": label, **totals(c), "top": top_types(c, top)} for label, c in result.items()
+    ]
     adding = ("tokens", "documents", "bytes", "file_bytes")
     return {
         **{key: sum(group[key] for group in groups) for key in adding},
         **common,
         "groups": groups,
     }
-
-
-def _totals(counts: Counts) -> dict[str, Any]:
-    return {
-        "tokens": counts.n_tokens,
-        "types": counts.n_types,
-        "documents": counts.n_documents,
-        "bytes": counts.n_bytes,
-        "file_bytes": counts.n_file_bytes,
-    }
-
-
-def _top(counts: Counts, top: int) -> list[dict[str, Any]]:
-    return [
-        {"type": name, "count": count, "first_position": int(counts.first_positions[row])}
-        | ({} if counts.ids is None else {"id": int(counts.ids[row])})
-        for row, (name, count) in enumerate(counts.most_common(top))
-    ]
 
 
 def _shown(name: str) -> str:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from os.path import commonpath
 from typing import Any
 
 import numpy as np
@@ -26,16 +29,30 @@ class LawsByGroup(Result):
     groups: dict[str, Laws]
     descriptors: dict[str, dict[str, Descriptors]]  # by tokenizer, then by group
     fields: dict[str, dict[str, str]]  # by column of the metadata, then by group
+    seconds: float
 
     def __getitem__(self, group: str) -> Laws:
         return self.groups[group]
 
     def to_dict(self) -> dict[str, Any]:
-        groups = {name: laws.to_dict() for name, laws in self.groups.items()}
-        for name, group in groups.items():
-            group["by_tokenizer"] = plain({t: d.get(name) for t, d in self.descriptors.items()})
-        averages = {field: self.averages(field) for field in self.fields}
-        return {"by": self.by, "groups": groups, "averages": averages}
+        groups = [
+            {
+                "group": name,
+                **laws.to_dict(),
+                "by_tokenizer": plain(
+                    {t: found.get(name) for t, found in self.descriptors.items()}
+                ),
+            }
+            for name, laws in self.groups.items()
+        ]
+        return {
+            **{
+                key: sum(group[key] for group in groups) for key in ("tokens", "documents", "bytes")
+            },
+            "seconds": self.seconds,
+            "groups": groups,
+            "averages": {field: self.averages(field) for field in self.fields},
+        }
 
     def averages(self, field: str) -> dict[str, dict[str, dict[str, dict[str, Any]]]]:
         """The mean and sd of α and β: by value of a metadata column, measure and tokenizer."""
@@ -71,6 +88,14 @@ class LawsByGroup(Result):
             notes=list(notes),
         )
 
+    def _label(self, group: str) -> str:
+        return group.removeprefix(self._shared_folder)
+
+    @cached_property
+    def _shared_folder(self) -> str:
+        shared = commonpath(list(self.groups)) if self.by == "file" else ""
+        return shared[: shared.rfind(os.sep) + 1]
+
     def _estimators(self) -> Table:
         rows: list[list[Cell]] = []
         for name, laws in self.groups.items():
@@ -84,7 +109,7 @@ class LawsByGroup(Result):
                     thinned = getattr(getattr(zipf.rank_mle, "test", None), "p_value", None)
                     cells += [zipf.least_squares.alpha, zipf.least_squares.r2]
                     cells.append(thinned if zipf.thinning else None)
-                rows.append([name, laws.counts.n_tokens, *cells])
+                rows.append([self._label(name), laws.counts.n_tokens, *cells])
         columns = ["rank α", "p", "freq. α", "p", "linear α", "R²", "p, thinned"]
         title = "Zipf's exponent by estimator (p assumes independent observations)"
         formats = ["", "", ".2f", "", ".2f", "", ".2f", ".2f", ""]
@@ -95,7 +120,10 @@ class LawsByGroup(Result):
         pairs = [(m, t) for m in ("alpha", "beta_no_prefactor") for t in self.descriptors]
         pairs += [(m, next(iter(self.descriptors))) for m in ("R", "mape")]
         rows: list[list[Cell]] = [
-            [name, *(getattr(self.descriptors[t].get(name), m, None) for m, t in pairs)]
+            [
+                self._label(name),
+                *(getattr(self.descriptors[t].get(name), m, None) for m, t in pairs),
+            ]
             for name in self.groups
         ]
         columns = [self.by, *(f"{measures[m]} {t}" for m, t in pairs)]
@@ -125,14 +153,18 @@ class LawsByGroup(Result):
                 if law not in _OWN_TABLES and not isinstance(result, Skipped):
                     for number in result.section().numbers[:1]:
                         headlines[f"{law}: {number.label}"][name] = number.value
-        rows: list[list[Cell]] = [[g, *(c.get(g) for c in headlines.values())] for g in self.groups]
+        rows: list[list[Cell]] = [
+            [self._label(g), *(c.get(g) for c in headlines.values())] for g in self.groups
+        ]
         return Table("The other laws", [self.by, *headlines], rows if headlines else [])
 
     def _figure(self) -> Figure:
         histograms, curves = [], []
         for group, (name, laws) in enumerate(list(self.groups.items())[:_OVERLAID]):
             k, types = laws.counts.spectrum()
-            histograms.append(Line(k, np.cumsum(types[::-1])[::-1], name, role="data", group=group))
+            histograms.append(
+                Line(k, np.cumsum(types[::-1])[::-1], self._label(name), role="data", group=group)
+            )
             curves.append(Line(*laws.counts.growth(), role="data", group=group))
         panels = [
             Panel(histograms, "count, k", "types with count ≥ k", log="xy"),

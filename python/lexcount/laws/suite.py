@@ -12,6 +12,7 @@ from lexcount.counts import Counts
 from lexcount.display import Number, Result, Section, hidden, plain
 from lexcount.laws.registry import Law, Study
 from lexcount.laws.sample import attempt
+from lexcount.totals import top_types, totals
 
 _TOP_TYPES = 10
 
@@ -38,13 +39,9 @@ class Laws(Result):
     def to_dict(self) -> dict[str, Any]:
         counts = self.counts
         return {
-            "tokens": counts.n_tokens,
-            "types": counts.n_types,
-            "documents": counts.n_documents,
-            "bytes": counts.n_bytes,
-            "file_bytes": counts.n_file_bytes,
+            **totals(counts),
             "seconds": self.seconds,
-            "top": plain(counts.most_common(_TOP_TYPES)),
+            "top": top_types(counts, _TOP_TYPES),
             "tokenizer": counts.tokenizer.name,
             "ordered_tokens": self.ordered_tokens,
             "seed": self.seed,

@@ -81,6 +81,9 @@ class Significance:
     null_model: str
     replicas: int = 0
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "p_value", max(self.p_value, 1e-300))  # underflow is not proof
+
     @property
     def rejects(self) -> bool:
         return self.p_value <= SIGNIFICANCE

@@ -1,15 +1,21 @@
-"""Compute the shipped table: python -m lexcount.laws.baselines.build FOLDER METADATA -o FILE"""
+"""Computes the shipped table: python -m lexcount.laws.baselines.build FOLDER METADATA OUTPUT"""
 
 from __future__ import annotations
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+import click
+
+from lexcount.counting import read
 from lexcount.laws.baselines.lookup import POOLED, SHORTEST
 from lexcount.laws.baselines.windows import MEASURES, measure, windows
+from lexcount.output import replacing
+from lexcount.sources.metadata import Metadata
 from lexcount.text import Text
 
 _LENGTHS = [SHORTEST, 500, 1000, 2000, 4000, 8000, 16_000, 24_000, 50_000, 100_000, 200_000]
@@ -69,3 +75,24 @@ def as_json(tokenizers: Mapping[str, Any]) -> str:
     rounded = json.loads(json.dumps(tokenizers), parse_float=lambda text: round(float(text), 4))
     text = json.dumps({"version": 1, "tokenizers": rounded}, indent=1, ensure_ascii=False)
     return re.sub(r"\n {5,}|\n {4}(?=\])", "", text) + "\n"
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True))
+@click.argument("metadata", type=click.Path(exists=True))
+@click.argument("output", type=click.Path(path_type=Path))
+def main(folder: str, metadata: str, output: Path) -> None:
+    """Measure the books of FOLDER to which the table METADATA gives a `language` code."""
+    rows, tokenizers = Metadata(metadata), {}
+    for tokenizer in "words", "tekken":
+        books = defaultdict(list)
+        for name, text in read(folder, by="file", metadata=metadata, tokenizer=tokenizer).items():
+            if language := (rows.row(name) or {}).get("language"):
+                books[language].append(text)
+        tokenizers[tokenizer] = tabulate(books)
+    with replacing(output) as file:
+        file.write(as_json(tokenizers).encode())
+
+
+if __name__ == "__main__":
+    main()

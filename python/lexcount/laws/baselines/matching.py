@@ -68,6 +68,8 @@ def _baseline(
     reference: Text | Sequence[Text] | None,
 ) -> Baseline:
     tokenizer, length = counts.tokenizer.name, counts.n_tokens
+    if reference is None and "; cased" in counts.tokenizer.identity:
+        raise UnsupportedError("the shipped baseline is of lower-cased words; use --reference")
     language = language or likely_language(counts)
     longest = longest_length(tokenizer, language, reference)
     if ordered is not None:

@@ -83,7 +83,7 @@ def independent_words(sample: Sample, growth: Growth) -> IndependentWords:
     scores = np.maximum(np.abs(types - expected) - _SLACK, 0) / deviation
     # Bonferroni's bound makes one test, and one band, of all the points.
     limit, worst = -ndtri(SIGNIFICANCE / 2 / len(n)), int(scores.argmax())
-    p_value = float(np.clip(2 * len(n) * ndtr(-scores[worst]), 1e-300, 1))
+    p_value = min(float(2 * len(n) * ndtr(-scores[worst])), 1.0)
     margin = limit * deviation + _SLACK
     return IndependentWords(
         Significance("largest z", float(scores[worst]), p_value, SHUFFLED),

@@ -1,0 +1,120 @@
+"""`measure_laws`: from sources, counts or a text to the results of all the laws."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any, overload
+
+from lexcount.counting import count, count_and_read, read
+from lexcount.counts import Counts
+from lexcount.errors import InputError, UsageError
+from lexcount.laws.baselines.lookup import language_code
+from lexcount.laws.descriptors import describe
+from lexcount.laws.groups import LawsByGroup
+from lexcount.laws.registry import Study, choose_laws
+from lexcount.laws.sample import ORDER_LIMIT
+from lexcount.laws.suite import Laws, run_laws
+from lexcount.sources import Sources, expand
+from lexcount.sources.metadata import Metadata
+from lexcount.stats.replicas import parallel_map, using_threads
+from lexcount.text import Text
+
+Data = Sources | Counts | Text
+Reference = Sources | Text | Sequence[Text]
+
+_REFERENCE_TOKENS = 4 * ORDER_LIMIT  # of each file: enough for windows as long as any stretch
+
+
+@overload
+def measure_laws(data: Data, *, by: None = None, **options: Any) -> Laws: ...
+@overload
+def measure_laws(data: Data, *, by: str, **options: Any) -> LawsByGroup: ...
+def measure_laws(
+    data: Data,
+    *,
+    by: str | None = None,
+    only: str | Iterable[str] | None = None,
+    seed: int = 0,
+    limit: int | None = None,
+    language: str | None = None,
+    reference: Reference | None = None,
+    **options: Any,
+) -> Laws | LawsByGroup:
+    """All the laws, or `only` some, of files, saved counts, a Counts or a Text.
+
+    What needs only counts uses all the data; what needs order, the first `limit` tokens.
+    `language` or `reference` texts choose the human baseline. Other keywords are `count`'s.
+    """
+    laws, started = choose_laws(only), time.perf_counter()
+    if language is not None and reference is None:
+        language = language_code(language)  # refused now, not after a long count
+    if limit is None:
+        limit = ORDER_LIMIT if by else max(law.stretch for law in laws)
+    pairs = _read(data, by, limit, options)
+    first = next(iter(pairs.values()))[0]
+    texts = None if reference is None else _reference_texts(reference, first, options)
+    studies = [Study(counts, start, seed, language, texts) for counts, start in pairs.values()]
+    with using_threads(options.get("threads")):
+        if by is None:
+            return run_laws(laws, studies[0], time.perf_counter() - started)
+        results = parallel_map(lambda study: run_laws(laws, study), studies)
+    assert not isinstance(data, Counts | Text)
+    counted = {first.tokenizer.name: {name: counts for name, (counts, _) in pairs.items()}}
+    # The token paper sets words beside tokens, which takes a second pass.
+    ordered = all(start is not None for _, start in pairs.values())
+    if options.get("tokenizer") is None and ordered and all(map(os.path.isfile, expand(data))):
+        stripped = options.get("strip_gutenberg") is not False
+        tokens: Any = options | {
+            "tokenizer": "tekken",
+            "keep_case": False,
+            "strip_gutenberg": stripped,
+        }
+        counted["tekken"] = count(data, by=by, **tokens)
+    descriptors = {t: {g: describe(c) for g, c in found.items()} for t, found in counted.items()}
+    fields = _fields(pairs, options.get("metadata")) if by == "file" else {}
+    groups = dict(zip(pairs, results, strict=True))
+    return LawsByGroup(by, groups, descriptors, fields, time.perf_counter() - started)
+
+
+def _read(
+    data: Data, by: str | None, limit: int, options: dict[str, Any]
+) -> dict[str, tuple[Counts, Text | None]]:
+    if isinstance(data, Counts | Text):
+        unusable = {name for name, value in (options | {"by": by}).items() if value} - {"threads"}
+        if unusable:
+            raise UsageError(f"{min(unusable)} applies to files, not to text that is already read")
+        if isinstance(data, Counts):
+            return {"": (data, None)}
+        return {"": (data.counts, data if len(data) <= limit else data.stretch(0, limit))}
+    if by is None:
+        return {"": count_and_read(data, limit=limit, **options)}
+    if not (groups := count_and_read(data, limit=limit, by=by, **options)):
+        raise InputError("the sources hold no documents to group")
+    return groups
+
+
+def _reference_texts(reference: Reference, like: Counts, options: dict[str, Any]) -> list[Text]:
+    given: Any = [reference] if isinstance(reference, Text) else reference
+    if isinstance(given, Sequence) and all(isinstance(text, Text) for text in given):
+        texts = list(given)
+    else:
+        reading: Any = options | {"tokenizer": options.get("tokenizer") or like.tokenizer.name}
+        texts = list(read(given, by="file", limit=_REFERENCE_TOKENS, **reading).values())
+    if any(text.counts.tokenizer.identity != like.tokenizer.identity for text in texts):
+        raise UsageError("the reference texts must be read with the same tokenizer as the text")
+    return texts
+
+
+def _fields(
+    files: Iterable[str], table: str | os.PathLike[str] | None
+) -> dict[str, dict[str, str]]:
+    """The metadata's columns that sort the files into classes, such as work and language."""
+    if table is None:
+        return {}
+    metadata = Metadata(os.fspath(table))
+    rows = {name: metadata.row(name) or {} for name in files}
+    columns = (name for name in metadata.columns if name not in ("file", "encoding"))
+    fields = {c: {name: row[c] for name, row in rows.items() if row.get(c)} for c in columns}
+    return {c: values for c, values in fields.items() if len(set(values.values())) < len(values)}

@@ -1,0 +1,116 @@
+"""`lexcount laws` and `measure_laws`."""
+
+import json
+import subprocess
+import sys
+
+import lexcount
+import pytest
+import reference
+
+NINE = ["zipf", "heaps", "menzerath", "recurrence", "correlation", "entropy", "information", "taylor", "network"]
+
+
+def run(*arguments, **options):
+    command = [sys.executable, "-m", "lexcount", "laws", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+
+def as_json(*arguments, **options):
+    done = run(*arguments, "--json", **options)
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout, parse_constant=pytest.fail)
+
+
+@pytest.fixture
+def alice():
+    return reference.book_path("en-alice")
+
+
+def test_json_holds_the_promised_keys(alice):
+    laws, expected = as_json(alice, "-t", "tekken"), reference.expected()["books"]["en-alice"]
+    assert {"tokens", "types", "documents", "bytes", "seconds", "top", *NINE} <= laws.keys()
+    zipf, heaps = laws["zipf"], laws["heaps"]
+    ours = {
+        "N": laws["tokens"],
+        "V": laws["types"],
+        "alpha": zipf["cumulative"]["alpha"],
+        "mape": zipf["cumulative"]["mape"],
+        "R": heaps["R"],
+        "beta_first0": heaps["beta_no_prefactor"],
+        "beta_log": heaps["beta"],
+    }
+    assert ours == pytest.approx(expected["tekken"], abs=1e-6)
+    assert zipf["tail"]["xmin"] >= 1 and zipf["tail"]["exponent"] > 1
+    assert "English" in heaps["human"]["baseline"]
+    assert "Gutenberg" in laws["notes"][0]
+
+
+def test_the_terminal_ends_each_law_with_a_sentence(alice):
+    lines = " ".join(run("-", "--only", "Zipf, heaps", input=alice.read_text()).stdout.split())
+    assert "The plain Zipf law is rejected" in lines and "Vocabulary grows roughly" in lines
+    assert "Recurrence" not in lines
+
+
+@pytest.mark.parametrize("text", ["", "one two three four five six seven eight nine ten"])
+def test_too_little_text_skips_with_reasons(tmp_path, text):
+    (tmp_path / "short.txt").write_text(text)
+    laws = lexcount.measure_laws(tmp_path / "short.txt")
+    assert all(list(laws.to_dict()[name]) == ["skipped"] for name in NINE)
+    assert "needs 100 tokens" in repr(laws)
+
+
+def test_saved_counts_give_the_same_estimates_and_skip_the_laws_of_order(alice, tmp_path):
+    lexcount.count(alice, strip_gutenberg=True).save(tmp_path / "alice.parquet")
+    only = ["zipf", "heaps", "recurrence"]
+    saved = lexcount.measure_laws(tmp_path / "alice.parquet", only=only)
+    start = lexcount.measure_laws(alice, only=only, limit=10_000)
+    assert "order" in saved.recurrence.skipped
+    assert (saved.zipf.rank_mle.alpha, saved.heaps.R) == (start.zipf.rank_mle.alpha, start.heaps.R)
+    assert saved.heaps.R_interval.null_model == "independent tokens"
+    assert "first 10,000 tokens" in start.heaps.R_interval.null_model
+    assert "first 10,000 tokens" in start.notes[-1]
+
+
+def test_groups_give_the_tables_of_both_papers(tmp_path):
+    names = ["en-alice", "en-tom-sawyer", "de-tom-sawyer"]
+    rows = [f"{n}.txt,{n[:2]},{n[3:]},{reference.book_encodings()[n]}" for n in names]
+    (tmp_path / "books.csv").write_text("\n".join(["file,language,work,encoding", *rows]))
+    paths = [reference.book_path(name) for name in names]
+    result = lexcount.measure_laws(paths, by="file", metadata=tmp_path / "books.csv", only="zipf")
+    tables = {table.title.split(" (")[0]: table.shown_rows() for table in result.section().tables}
+    alice = tables["Zipf's exponent by estimator"][0]
+    assert [alice[i] for i in (0, 2, 4, 6, 7)] == ["en-alice.txt", "1.22", "1.46", "1.21", "0.97"]
+    assert {"α by language", "β by language", "α by work", "β by work"} <= tables.keys()
+    expected = [reference.expected()["books"][name]["tekken"]["alpha"] for name in names]
+    data = result.to_dict()
+    found = [group["by_tokenizer"]["tekken"]["alpha"] for group in data["groups"]]
+    assert found == pytest.approx(expected, abs=1e-6)
+    english = data["averages"]["language"]["en"]["alpha"]["tekken"]
+    assert english["mean"] == pytest.approx(sum(expected[:2]) / 2, abs=1e-6)
+
+
+def test_the_baseline_can_be_chosen(alice):
+    def human(**options):
+        return lexcount.measure_laws(alice, only="heaps", **options).heaps.human
+
+    tom = reference.book_path("en-tom-sawyer")
+    assert "French" in human(language="fr").baseline
+    assert "--reference" in human(keep_case=True).skipped
+    assert "1 reference text" in human(tokenizer="characters", reference=[tom]).baseline
+    with pytest.raises(lexcount.UsageError, match="same tokenizer"):
+        human(reference=lexcount.read(tom, tokenizer="whitespace"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["--only", "zipf,moore"], 2, "unknown law 'moore'"),
+        (["--language", "xx"], 2, "choose from"),
+        (["--reference", "missing.txt"], 1, "missing.txt"),
+    ],
+)
+def test_bad_options_get_one_line(alice, arguments, status, message):
+    done = run(alice, *arguments)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1)
+    assert message in done.stderr
