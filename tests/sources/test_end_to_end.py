@@ -13,7 +13,7 @@ import lexcount
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from lexcount.sources import plan
+from lexcount.sources import plan, split
 from oracles import tuned
 from reading import save
 
@@ -128,3 +128,11 @@ def test_no_format_imports_more_than_it_needs(tmp_path, row_files):
     )
     light = [save(tmp_path / "a.txt", "words"), row_files[0].with_name("a.jsonl.gz")]
     assert command("-c", script, *light, *row_files).stdout.splitlines() == [b"", b"pyarrow"]
+
+
+def test_saved_counts_are_never_split(tmp_path):
+    counts = lexcount.count_texts(map(str, random.Random(2).sample(range(10**15), 280_000)))
+    counts.save(path := tmp_path / "counts.parquet")
+    assert path.stat().st_size > 2 << 20
+    assert len(split(plan(path).streams, 1)) == 1
+    assert summary(lexcount.count(path)) == summary(counts)

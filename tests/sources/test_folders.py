@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 from lexcount import InputError, UsageError
-from lexcount.sources import ReadOptions, expand, plan
+from lexcount.sources import ReadOptions, expand, plan, split
 from reading import drain, read, save
 
 
@@ -101,19 +101,19 @@ def test_a_binary_file_is_refused_if_named_and_else_listed(tmp_path, name, optio
     assert len(result.notes) == 1 and name in result.notes[0]
 
 
-@pytest.mark.parametrize("chunk_bytes", [1, 100, 1 << 20])
+@pytest.mark.parametrize("chunk_bytes", [100, 1 << 20])
 def test_unusual_files_in_a_crowd(tmp_path, crowd, chunk_bytes):
     expected = [f"file {i}\n" for i in range(300)]
     save(crowd[0], gzip.compress(b"file 0\n"))
     save(crowd[7], "file 7\r".encode("utf-16"))
     save(crowd[8], "\ufefffile 8\n")
-    expected[100], expected[299] = "long " * 100_000, ""
+    expected[100], expected[299] = "long " * 60_000, ""
     save(crowd[100], expected[100])
     save(crowd[299], "")
     for name, content in BINARIES.items():
         save(crowd[120].parent / name, content)
     streams = pickle.loads(pickle.dumps((planned := plan(tmp_path)).streams))
-    result = drain(streams, max(chunk_bytes, 10))
+    result = drain(split(streams, 70_000), chunk_bytes)
     assert result.texts == expected
     assert result.file_bytes == sum(path.stat().st_size for path in crowd)
     listed = " ".join([*planned.notes, *result.tallies, *result.notes])

@@ -15,6 +15,7 @@ from lexcount.sources.arrow import MAX_ROWS, SAMPLE_ROWS, arrow_batch, sliced_jo
 from lexcount.sources.batch import FindCut, Job, empty_batch, ready
 from lexcount.sources.content import Content
 from lexcount.sources.file import File, one_line
+from lexcount.storage.header import KEY as SAVED_COUNTS_KEY
 
 _BUFFER_BYTES = 1 << 20
 _FEW_ROWS = 1024  # too few to be worth a sample, which decodes the dictionary a second time
@@ -98,6 +99,14 @@ class ParquetStream:
             raise self.file.error("it holds fewer or more rows than its footer says")
         if row == self.rows[0]:
             yield ready(empty_batch(self.file.labels, self.size))
+
+
+def split_parquet(file: File, shard_bytes: int) -> list[ParquetStream] | None:
+    """Runs of row groups; None for saved counts, which are loaded whole."""
+    with _naming(file, "parquet"), _open_local(file.path) as source:
+        if SAVED_COUNTS_KEY in (_open_parquet(source).metadata.metadata or {}):
+            return None
+    return ParquetStream.whole(file, file.path, file.size or 0).split(shard_bytes)
 
 
 def _rows_to_read(details: Any, columns: list[str], read: Any, group: int, chunk_bytes: int) -> int:

@@ -26,6 +26,7 @@ _MAX_THREADS = 16
 
 class Found(NamedTuple):
     paths: list[str]
+    sizes: Ints  # -1 for all but regular files
     named: bool  # rather than in a folder or matched by a glob
 
 
@@ -36,16 +37,14 @@ def expand(sources: Sources) -> list[str]:
 
 def discover(sources: Sources, notes: list[str]) -> list[Found]:
     names = _names(sources)
-    runs: list[Found] = []
-    for name, size in zip(names, sizes_of(names).tolist(), strict=True):
-        paths = None if size >= 0 or name == STDIN else _list(name, notes)
-        if paths is not None:
-            runs.append(Found(paths, named=False))
-        elif runs and runs[-1].named:
-            runs[-1].paths.append(name)
-        else:
-            runs.append(Found([name], named=True))
-    return runs
+    sizes = sizes_of(names)
+    runs, start = [], 0
+    for index in np.flatnonzero(sizes < 0).tolist():
+        if found := _list(names[index], notes):
+            runs += [Found(names[start:index], sizes[start:index], named=True), found]
+            start = index + 1
+    runs.append(Found(names[start:], sizes[start:], named=True))
+    return [run for run in runs if run.paths]
 
 
 def pack_paths(paths: list[str]) -> bytes:
@@ -83,39 +82,45 @@ def _names(sources: Sources) -> list[str]:
     return names
 
 
-def _list(source: str, notes: list[str]) -> list[str] | None:
-    """The files in a folder or glob; None for a source that is itself to be read."""
+def _found(paths: list[str], named: bool = False) -> Found:
+    paths.sort()
+    return Found(paths, sizes_of(paths), named)
+
+
+def _list(source: str, notes: list[str]) -> Found | None:
+    """The files in a folder or glob; None for a URL, pipe or device that is itself to be read."""
+    found = None
     if is_url(source):
-        paths = remote.list_urls(source)
+        if (urls := remote.list_urls(source)) is not None:
+            found = _found(urls)
+    elif source == STDIN:
+        return None
     elif os.path.isdir(source):
-        paths = sorted(_walk(source, set(), notes))
+        found = _found(_walk(source, set(), notes))
     elif os.path.exists(source):
-        paths = None  # a pipe or a device
+        return None
     elif (at_home := os.path.expanduser(source)) != source:
-        paths = [at_home] if os.path.isfile(at_home) else _list(at_home, notes)
+        found = _list(at_home, notes) or _found([at_home], named=True)
     elif glob.escape(source) != source:
-        paths = sorted(_match(source))
+        found = _match(source)
     else:
         try:
             os.stat(source)
         except OSError as error:
             raise InputError(f"{printable(source[:300])}: {error.strerror}") from None
-        paths = None
-    if paths == []:
+    if found and not found.paths:
         raise InputError(f"{printable(public_name(source))}: no files found")
-    return paths
+    return found
 
 
-def _match(pattern: str) -> set[str]:
-    matches = glob.glob(pattern, recursive=True)
-    paths: set[str] = set()
+def _match(pattern: str) -> Found:
+    found = _found([*dict.fromkeys(glob.iglob(pattern, recursive=True))])
+    irregular = (found.paths[index] for index in np.flatnonzero(found.sizes < 0))
+    if not (folders := [*filter(os.path.isdir, irregular)]):
+        return found
     seen: set[tuple[int, int]] = set()
-    for path, size in zip(matches, sizes_of(matches).tolist(), strict=True):
-        if size < 0 and os.path.isdir(path):
-            paths.update(_walk(path, seen, []))
-        else:
-            paths.add(path)
-    return paths
+    inside = {path for folder in folders for path in _walk(folder, seen, [])}
+    return _found([*inside.union(found.paths).difference(folders)])
 
 
 def _walk(top: str, seen: set[tuple[int, int]], notes: list[str]) -> list[str]:

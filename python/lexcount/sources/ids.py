@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from lexcount.errors import InputError, UsageError
-from lexcount.sources.discovery import expand, sizes_of
+from lexcount.sources.discovery import discover
 from lexcount.sources.file import File
 from lexcount.sources.id_files import file_arrays
 from lexcount.sources.options import ReadOptions
@@ -25,8 +25,8 @@ def id_blocks(ids: Any, dtype: DTypeLike | None = None, block_ids: int = 1 << 18
     sequence or row of an array is a document. `dtype` is that of flat files, which do not say.
     """
     if isinstance(ids, str | os.PathLike):
-        paths = expand(ids)
-        for path, size in zip(paths, sizes_of(paths).tolist(), strict=True):
+        (found,) = discover(ids, [])
+        for path, size in zip(found.paths, found.sizes.tolist(), strict=True):
             file = File(path, size if size >= 0 else None, ReadOptions())
             yield from _document(file_arrays(file, dtype, block_ids), file.name, block_ids)
     elif hasattr(ids, "__array__"):

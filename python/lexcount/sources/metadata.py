@@ -31,7 +31,7 @@ class Metadata:
                 continue
             if row.get("encoding"):
                 try:
-                    row["encoding"] = codec_name(row["encoding"])
+                    codec_name(row["encoding"])
                 except UsageError as error:
                     raise self.file.error(f"{error} for {printable(name)}") from None
             if self._by_ending.setdefault(_parts(name), row) != row:

@@ -3,12 +3,14 @@
 import codecs
 import os
 from dataclasses import dataclass
+from functools import cache
 
 from lexcount.errors import UsageError
 
 FORMATS = ("text", "jsonl", "json", "csv", "tsv", "unquoted-tsv", "parquet", "arrow")
 
 
+@cache
 def codec_name(encoding: str) -> str:
     """Python's own name for a text encoding."""
     try:

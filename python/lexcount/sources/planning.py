@@ -12,7 +12,7 @@ from lexcount.errors import InputError, UsageError
 from lexcount.printable import printable
 from lexcount.sources.batch import NO_LABEL, Stream
 from lexcount.sources.content import open_content
-from lexcount.sources.discovery import Sources, discover, sizes_of
+from lexcount.sources.discovery import Found, Sources, discover
 from lexcount.sources.file import TELLING_SUFFIXES, File, NotTextError, is_url, public_name
 from lexcount.sources.metadata import Metadata
 from lexcount.sources.options import ReadOptions, codec_name
@@ -39,9 +39,9 @@ def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
     total = sum(len(run.paths) for run in runs)
     for run in runs:
         like = File("", None, planner.options, planner.encoding, None, run.named, total == 1)
-        planner.add(run.paths, like, few=total <= _FEW_FILES)
+        planner.add(run, like, few=total <= _FEW_FILES)
     if not planner.plan.streams:
-        raise InputError(f"no text files found; {planner.plan.notes[0]}")
+        raise InputError("; ".join(["no text files found", *planner.plan.notes[:1]]))
     return planner.plan
 
 
@@ -65,11 +65,12 @@ class _Planner:
             self.metadata = Metadata(os.fspath(options.metadata))
             self.plan.paths.append(self.metadata.file.path)
 
-    def add(self, paths: list[str], like: File, few: bool) -> None:
+    def add(self, found: Found, like: File, few: bool) -> None:
+        paths, sizes = found.paths, found.sizes
         if self.metadata and not like.named:
             table = os.path.abspath(self.metadata.file.path)
-            paths = [path for path in paths if os.path.abspath(path) != table]
-        sizes = sizes_of(paths)
+            others = [os.path.abspath(path) != table for path in paths]
+            paths, sizes = [*compress(paths, others)], sizes[others]
         encodings, labels = self._describe(paths)
         alone = (sizes < 0) | (sizes > _SMALL_BYTES) | ~self._ordinary(paths, encodings, labels)
 
@@ -109,7 +110,7 @@ class _Planner:
             self.plan.notes.append(f"{metadata.file.name} has no row for {first}{others}")
         if by and by != "file" and by.casefold() in metadata.columns:
             labels = [(row or {}).get(by.casefold()) or NO_LABEL for row in rows]
-        return [(row or {}).get("encoding") or self.encoding for row in rows], labels
+        return [codec_name((row or {}).get("encoding") or self.encoding) for row in rows], labels
 
     def _ordinary(
         self, paths: list[str], encodings: list[str], labels: list[str] | None

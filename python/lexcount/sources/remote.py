@@ -34,7 +34,7 @@ def open_url(url: str) -> IO[bytes]:
 
 
 def list_urls(url: str) -> list[str] | None:
-    """The files of a remote folder or glob, in order; None if `url` names one file."""
+    """The files of a remote folder or glob; None if `url` names one file."""
     if is_web(url) and "*" not in public_name(url):
         return None
     try:
@@ -46,11 +46,11 @@ def list_urls(url: str) -> list[str] | None:
         found = filesystem.glob(pattern, detail=True)
     except Exception as error:
         raise failure(url, error) from None
-    return sorted(
+    return [
         name if is_web(url) else filesystem.unstrip_protocol(name)
         for name, details in found.items()
         if details["type"] == "file" and "/." not in name.removeprefix(base)
-    )
+    ]
 
 
 def failure(url: str, error: Exception) -> InputError:

@@ -1,6 +1,7 @@
 """The stream of one file, whatever its format."""
 
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from lexcount.errors import UsageError
@@ -58,16 +59,19 @@ class FileStream:
         span = self.span or range(self.file.size or 0)
         if len(span) <= shard_bytes:
             return [self]
-        with open_content(self.file) as content:
+        with suppress(NotTextError), open_content(self.file) as content:
             if content.format == "parquet" and content.in_place:
-                from lexcount.sources.columnar import ParquetStream
+                from lexcount.sources.columnar import split_parquet
 
-                return ParquetStream.whole(self.file, self.file.path, len(span)).split(shard_bytes)
-            if not content.divisible:
-                return [self]
-            if content.format == "jsonl" and self.span is None:
-                from lexcount.sources.json_rows import require_fields
+                return split_parquet(self.file, shard_bytes) or [self]
+            if content.divisible:
+                return self._ranges(content, span, shard_bytes)
+        return [self]
 
-                require_fields(content)
+    def _ranges(self, content: Content, span: range, shard_bytes: int) -> Sequence[Stream]:
+        if content.format == "jsonl" and self.span is None:
+            from lexcount.sources.json_rows import require_fields
+
+            require_fields(content)
         starts = range(0, len(span), shard_bytes)
         return [replace(self, span=span[start : start + shard_bytes]) for start in starts]
