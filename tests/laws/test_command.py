@@ -8,7 +8,8 @@ import lexcount
 import pytest
 import reference
 
-NINE = ["zipf", "heaps", "menzerath", "recurrence", "correlation", "entropy", "information", "taylor", "network"]
+NINE = ["zipf", "heaps", "menzerath", "recurrence", "correlation"]
+NINE += ["entropy", "information", "taylor", "network"]
 
 
 def run(*arguments, **options):

@@ -1,6 +1,7 @@
 """The token paper's measures, the human baselines and the forecast, on the reference books."""
 
 import functools
+import re
 from importlib.resources import files
 
 import lexcount
@@ -12,7 +13,7 @@ from lexcount.laws.baselines import build, languages, likely_language, windows
 
 BOOKS = files("lexcount.laws.baselines") / "books.tsv"
 NAMES = [line.partition(".")[0] for line in BOOKS.read_text("utf-8").splitlines()[1:]]
-PAPER_WORDS = r"regex:\w+(?:['’-]\w+)*"
+PAPER_WORDS = r"\w+(?:['’-]\w+)*"
 
 
 @functools.cache
@@ -37,8 +38,9 @@ def test_tekken_values_equal_the_independent_ones():
 
 def test_the_token_papers_exponents():
     for name, published in books_with("published_mikhaylovskiy").items():
-        for unit, tokenizer in ("words", PAPER_WORDS), ("tokens", "tekken"):
-            ours = lexcount.describe(book(name, tokenizer))
+        words = lexcount.Text.from_tokens(re.findall(PAPER_WORDS, reference.book(name).lower()))
+        for unit, text in ("words", words), ("tokens", book(name, "tekken")):
+            ours = lexcount.describe(text)
             tolerance = 0.04 if name == "es-iliada" else 0.01
             assert ours.alpha == pytest.approx(published[f"alpha_{unit}"], abs=tolerance), name
             tolerance = 0.05 if name == "es-iliada" else 0.03

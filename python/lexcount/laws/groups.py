@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonpath
 from typing import Any
 
 import numpy as np
@@ -93,8 +92,9 @@ class LawsByGroup(Result):
 
     @cached_property
     def _shared_folder(self) -> str:
-        shared = commonpath(list(self.groups)) if self.by == "file" else ""
-        return shared[: shared.rfind(os.sep) + 1]
+        folder = next(iter(self.groups)).rpartition(os.sep)[0] + os.sep
+        shared = self.by == "file" and all(name.startswith(folder) for name in self.groups)
+        return folder if shared else ""
 
     def _estimators(self) -> Table:
         rows: list[list[Cell]] = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from typing import Any, overload
 
 from lexcount.counting import count, count_and_read, read
@@ -13,6 +14,7 @@ from lexcount.errors import InputError, UsageError
 from lexcount.laws.baselines.lookup import language_code
 from lexcount.laws.descriptors import describe
 from lexcount.laws.groups import LawsByGroup
+from lexcount.laws.options import LawOptions
 from lexcount.laws.registry import Study, choose_laws
 from lexcount.laws.sample import ORDER_LIMIT
 from lexcount.laws.suite import Laws, run_laws
@@ -45,17 +47,20 @@ def measure_laws(
     """All the laws, or `only` some, of files, saved counts, a Counts or a Text.
 
     What needs only counts uses all the data; what needs order, the first `limit` tokens.
-    `language` or `reference` texts choose the human baseline. Other keywords are `count`'s.
+    `language` or `reference` texts choose the human baseline. Other keywords are those of
+    `count` and the fields of `LawOptions`.
     """
     laws, started = choose_laws(only), time.perf_counter()
     if language is not None and reference is None:
         language = language_code(language)  # refused now, not after a long count
+    chosen = {field.name: options.pop(field.name, None) for field in fields(LawOptions)}
+    law_options = LawOptions(**{name: value for name, value in chosen.items() if value is not None})
     if limit is None:
         limit = ORDER_LIMIT if by else max(law.stretch for law in laws)
     pairs = _read(data, by, limit, options)
     first = next(iter(pairs.values()))[0]
     texts = None if reference is None else _reference_texts(reference, first, options)
-    studies = [Study(counts, start, seed, language, texts) for counts, start in pairs.values()]
+    studies = [Study(*pair, seed, language, texts, law_options) for pair in pairs.values()]
     with using_threads(options.get("threads")):
         if by is None:
             return run_laws(laws, studies[0], time.perf_counter() - started)
@@ -73,9 +78,9 @@ def measure_laws(
         }
         counted["tekken"] = count(data, by=by, **tokens)
     descriptors = {t: {g: describe(c) for g, c in found.items()} for t, found in counted.items()}
-    fields = _fields(pairs, options.get("metadata")) if by == "file" else {}
+    classes = _classes(pairs, options.get("metadata")) if by == "file" else {}
     groups = dict(zip(pairs, results, strict=True))
-    return LawsByGroup(by, groups, descriptors, fields, time.perf_counter() - started)
+    return LawsByGroup(by, groups, descriptors, classes, time.perf_counter() - started)
 
 
 def _read(
@@ -107,7 +112,7 @@ def _reference_texts(reference: Reference, like: Counts, options: dict[str, Any]
     return texts
 
 
-def _fields(
+def _classes(
     files: Iterable[str], table: str | os.PathLike[str] | None
 ) -> dict[str, dict[str, str]]:
     """The metadata's columns that sort the files into classes, such as work and language."""
@@ -116,5 +121,5 @@ def _fields(
     metadata = Metadata(os.fspath(table))
     rows = {name: metadata.row(name) or {} for name in files}
     columns = (name for name in metadata.columns if name not in ("file", "encoding"))
-    fields = {c: {name: row[c] for name, row in rows.items() if row.get(c)} for c in columns}
-    return {c: values for c, values in fields.items() if len(set(values.values())) < len(values)}
+    found = {c: {name: row[c] for name, row in rows.items() if row.get(c)} for c in columns}
+    return {c: values for c, values in found.items() if len(set(values.values())) < len(values)}
