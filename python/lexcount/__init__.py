@@ -67,11 +67,11 @@ if TYPE_CHECKING:
     from lexcount.laws.entropy import entropy as entropy
     from lexcount.laws.heaps import heaps as heaps
     from lexcount.laws.information import information as information
+    from lexcount.laws.measuring import measure_laws as measure_laws
     from lexcount.laws.menzerath import menzerath as menzerath
     from lexcount.laws.network import network as network
     from lexcount.laws.recurrence import recurrence as recurrence
     from lexcount.laws.taylor import taylor as taylor
-    from lexcount.laws.measuring import measure_laws as measure_laws
     from lexcount.laws.zipf import zipf as zipf
     from lexcount.laws.zipf import zipf_tail as zipf_tail
     from lexcount.report.page import write_html as write_html

@@ -43,8 +43,7 @@ def test_the_token_papers_exponents():
             ours = lexcount.describe(text)
             tolerance = 0.04 if name == "es-iliada" else 0.01
             assert ours.alpha == pytest.approx(published[f"alpha_{unit}"], abs=tolerance), name
-            tolerance = 0.05 if name == "es-iliada" else 0.03
-            assert ours.beta_no_prefactor == pytest.approx(published[f"beta_{unit}"], abs=tolerance)
+            assert ours.beta_no_prefactor == pytest.approx(published[f"beta_{unit}"], abs=0.03)
 
 
 @pytest.mark.filterwarnings("error")
