@@ -3,6 +3,7 @@
 namespace lexcount {
 void bind_counting(pybind11::module_& module);
 void bind_tokenizers(pybind11::module_& module);
+void bind_generation(pybind11::module_& module);
 void bind_sources(pybind11::module_& module);
 void bind_stats(pybind11::module_& module);
 void bind_sequence(pybind11::module_& module);
@@ -12,6 +13,7 @@ PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled loops of lexcount.";
   lexcount::bind_tokenizers(module);
   lexcount::bind_counting(module);
+  lexcount::bind_generation(module);
   lexcount::bind_sources(module);
   lexcount::bind_stats(module);
   lexcount::bind_sequence(module);

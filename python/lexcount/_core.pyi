@@ -1,6 +1,8 @@
 """The compiled loops of lexcount."""
 
 from collections.abc import Callable, Iterator
+
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 
 import numpy as np
@@ -190,3 +192,30 @@ class Counter:
 def number_pairs(
     left: NDArray[np.uint32], right: NDArray[np.uint32]
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]: ...
+
+# cpp/bind/generation.cpp
+class Sampler:
+    def __init__(
+        self,
+        temperature: float,
+        top_k: int,
+        top_p: float,
+        min_p: float,
+        repeat_penalty: float,
+        repeat_window: int,
+        seed: int,
+        banned: Sequence[int],
+        prompt: Sequence[int],
+        /,
+    ) -> None: ...
+    def candidates(self, logits: NDArray[np.float32], /) -> list[int]: ...
+    def drawn(self) -> list[int]: ...
+    def information(self) -> tuple[float, float, float, float]: ...
+
+def draw_each(samplers: Sequence[Sampler], logits: NDArray[np.float32], /) -> list[int]: ...
+
+class Kernels:
+    reading_prompt: bool
+    def __init__(self, find_symbol: Callable[[str], int], allow_wide: bool, /) -> None: ...
+    def is_wide(self, ggml_type: int, /) -> bool: ...
+    def callback(self) -> tuple[int, int]: ...

@@ -1,0 +1,67 @@
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "decoding/kernels.hpp"
+#include "sampling/sampler.hpp"
+
+namespace py = pybind11;
+
+namespace lexcount {
+namespace {
+
+using Logits = py::array_t<float, py::array::c_style | py::array::forcecast>;
+
+std::vector<int32_t> draw_each(const std::vector<Sampler*>& samplers, const Logits& logits) {
+  if (logits.ndim() != 2 || logits.shape(0) != std::ssize(samplers)) {
+    throw py::value_error("logits must have one row for each sampler");
+  }
+  const size_t width = logits.shape(1);
+  const float* rows = logits.data();
+  std::vector<int32_t> ids;
+  py::gil_scoped_release unlocked;
+  for (Sampler* sampler : samplers)
+    ids.push_back(sampler->draw({rows + ids.size() * width, width}));
+  return ids;
+}
+
+}  // namespace
+
+void bind_generation(py::module_& module) {
+  py::class_<Sampler>(module, "Sampler")
+      .def(py::init([](double temperature, size_t top_k, float top_p, float min_p, float penalty,
+                       size_t window, uint64_t seed, std::vector<int32_t> banned,
+                       std::vector<int32_t> prompt) {
+        return Sampler({temperature, top_k, top_p, min_p, penalty, window}, seed, std::move(banned),
+                       std::move(prompt));
+      }))
+      .def("candidates",
+           [](const Sampler& self, const Logits& logits) {
+             return self.candidates({logits.data(), static_cast<size_t>(logits.size())});
+           })
+      .def("drawn",
+           [](const Sampler& self) {
+             return std::vector<int32_t>(self.drawn().begin(), self.drawn().end());
+           })
+      .def("information", [](const Sampler& self) {
+        const Information& sums = self.information();
+        return py::make_tuple(sums.entropy, sums.surprisal, sums.model_entropy,
+                              sums.model_surprisal);
+      });
+  module.def("draw_each", draw_each);
+
+  py::class_<Kernels>(module, "Kernels")
+      .def(py::init([](const py::function& find, bool allow_wide) {
+        const auto address = [&](const char* name) { return find(name).cast<uintptr_t>(); };
+        return std::make_unique<Kernels>(address, allow_wide);
+      }))
+      .def_readwrite("reading_prompt", &Kernels::reading_prompt)
+      .def("is_wide", [](const Kernels& self,
+                         int type) { return self.multiplier().is_wide(ggml::Type{type}); })
+      .def("callback", [](Kernels& self) {
+        return py::make_tuple(reinterpret_cast<uintptr_t>(&Kernels::visit),
+                              reinterpret_cast<uintptr_t>(&self));
+      });
+}
+
+}  // namespace lexcount

@@ -1,0 +1,82 @@
+#include "decoding/multiplier.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace lexcount {
+
+Multiplier::Multiplier(const FindSymbol& find, [[maybe_unused]] bool allow_wide)
+    : traits_(reinterpret_cast<decltype(traits_)>(find("ggml_get_type_traits_cpu"))),
+      row_bytes_(reinterpret_cast<decltype(row_bytes_)>(find("ggml_row_size"))) {
+  reinterpret_cast<void (*)()>(find("ggml_cpu_init"))();
+#ifdef LEXCOUNT_WIDE_PRODUCTS
+  wide_q8_ = wide_halves_ = allow_wide && __builtin_cpu_supports("avx512vnni") &&
+                            __builtin_cpu_supports("avx512bw") &&
+                            __builtin_cpu_supports("avx512vl");
+#endif
+  wide_q8_ = wide_q8_ && agrees_with_dots(ggml::kQ8_0);
+  wide_halves_ = wide_halves_ && agrees_with_dots(ggml::kF16);
+}
+
+bool Multiplier::supports(ggml::Type type) const {
+  return traits_(type)->dot && traits_(traits_(type)->partner)->quantize;
+}
+
+void Multiplier::multiply(ggml::Type type, Product product) const {
+#ifdef LEXCOUNT_WIDE_PRODUCTS
+  if (is_wide(type) && (type == ggml::kQ8_0 || product.width % kHalfStep == 0)) {
+    Product tiles = product;
+    tiles.end_row -= (product.end_row - product.first_row) % kTileRows;
+    if (type == ggml::kQ8_0) {
+      multiply_q8_wide(tiles, traits_(type)->quantize);
+    } else {
+      multiply_halves_wide(tiles);
+    }
+    product.first_row = tiles.end_row;
+  }
+#endif
+  if (product.first_row < product.end_row) multiply_by_dots(type, product);
+}
+
+// What ggml does for a lone token. For a batch it picks other kernels, which round differently.
+void Multiplier::multiply_by_dots(ggml::Type type, const Product& product) const {
+  const ggml::Traits& traits = *traits_(type);
+  const size_t input_bytes = row_bytes_(traits.partner, product.width);
+  const bool converted = traits.partner != ggml::kF32;
+  thread_local std::vector<char> scratch;
+  scratch.resize(std::max(scratch.size(), input_bytes * product.columns.size()));
+  char* const inputs = scratch.data();
+  for (size_t c = 0; converted && c < product.columns.size(); ++c) {
+    traits_(traits.partner)
+        ->quantize(product.columns[c].in, inputs + c * input_bytes, product.width);
+  }
+  for (int64_t tile = product.first_row; tile < product.end_row; tile += kTileRows) {
+    const int64_t end = std::min(tile + kTileRows, product.end_row);
+    for (size_t c = 0; c < product.columns.size(); ++c) {
+      const Column& column = product.columns[c];
+      const void* input = column.in;
+      if (converted) input = inputs + c * input_bytes;
+      for (int64_t row = tile; row < end; ++row) {
+        traits.dot(static_cast<int>(product.width), column.out + row, 0, product.row(row), 0, input,
+                   0, 1);
+      }
+    }
+  }
+}
+
+bool Multiplier::agrees_with_dots(ggml::Type type) const {
+  constexpr int64_t kWidth = 3 * kHalfStep, kRows = 2 * kTileRows;
+  std::vector<float> values((kRows + 1) * kWidth), ours(kRows), theirs(kRows);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = std::sin(static_cast<float>(i * i));
+  std::vector<char> matrix(row_bytes_(type, kRows * kWidth));
+  traits_(type)->quantize(values.data(), matrix.data(), kRows * kWidth);
+  Column column{&values[kRows * kWidth], ours.data()};
+  const Product product{matrix.data(), row_bytes_(type, kWidth), 0, kRows, kWidth, {&column, 1}};
+  multiply(type, product);
+  column.out = theirs.data();
+  multiply_by_dots(type, product);
+  return ours == theirs;
+}
+
+}  // namespace lexcount

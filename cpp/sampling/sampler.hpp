@@ -1,0 +1,56 @@
+// Draws the tokens of one text. The steps come in llama.cpp's order: banned tokens, repetition
+// penalty, top-k, top-p, min-p, and the temperature last.
+#pragma once
+
+#include <cstdint>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "sampling/softmax.hpp"
+
+namespace lexcount {
+
+struct SamplerSettings {
+  double temperature;  // 0 is greedy
+  size_t top_k;        // 0 keeps all
+  float top_p, min_p, repeat_penalty;
+  size_t repeat_window;
+};
+
+// Sums over the tokens drawn, in bits: under the distribution they were drawn from, and under the
+// model's own, which is the softmax of the untouched logits.
+struct Information {
+  double entropy = 0, surprisal = 0, model_entropy = 0, model_surprisal = 0;
+};
+
+class Sampler {
+ public:
+  Sampler(SamplerSettings settings, uint64_t seed, std::vector<int32_t> banned,
+          std::vector<int32_t> prompt);
+
+  // Throws std::domain_error on logits that are no numbers.
+  int32_t draw(std::span<const float> logits);
+
+  // The tokens that the next draw could give.
+  std::vector<int32_t> candidates(std::span<const float> logits) const;
+
+  std::span<const int32_t> drawn() const { return std::span(history_).subspan(prompt_length_); }
+  const Information& information() const { return information_; }
+
+ private:
+  struct Candidates {
+    std::vector<float> logits;
+    std::vector<int32_t> ids;  // empty where the whole vocabulary stands in order
+    float highest;
+  };
+  void narrow(std::span<const float> logits, Candidates& out) const;
+
+  SamplerSettings settings_;
+  std::mt19937_64 random_;  // the standard fixes its output
+  std::vector<int32_t> banned_, history_;
+  size_t prompt_length_;
+  Information information_;
+};
+
+}  // namespace lexcount
