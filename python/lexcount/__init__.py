@@ -25,6 +25,9 @@ _HOMES = {
     "Text": "text",
     "UnsupportedError": "errors",
     "UsageError": "errors",
+    "model_throughput": "generation.throughput",
+    "report_sweeps": "generation.analysis.reporting",
+    "sweep": "generation.sweeps",
     "write_html": "report.page",
     "write_plots": "report.plots",
     "correlation": "laws.correlation",
@@ -59,6 +62,9 @@ if TYPE_CHECKING:
     from lexcount.errors import LexcountError as LexcountError
     from lexcount.errors import UnsupportedError as UnsupportedError
     from lexcount.errors import UsageError as UsageError
+    from lexcount.generation.analysis.reporting import report_sweeps as report_sweeps
+    from lexcount.generation.sweeps import sweep as sweep
+    from lexcount.generation.throughput import model_throughput as model_throughput
     from lexcount.groups import Groups as Groups
     from lexcount.laws.baselines import human_baseline as human_baseline
     from lexcount.laws.correlation import correlation as correlation

@@ -1,7 +1,5 @@
 """The compiled loops of lexcount."""
 
-from collections.abc import Callable, Iterator
-
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 

@@ -16,6 +16,8 @@ COMMANDS = [
     "laws",
     "merge",
     "bench",
+    "sweep",
+    "report",
 ]
 
 

@@ -1,0 +1,90 @@
+"""`lexcount sweep`: generate texts over a range of temperatures."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from lexcount.cli.options import quiet_option
+from lexcount.cli.presenting import Output
+from lexcount.generation.pace import Progress, duration_text
+from lexcount.generation.sweeps import PRESETS, sweep
+from lexcount.printable import printable
+
+
+@click.command()
+@click.argument("model")
+@click.option("-o", "--output", required=True, metavar="DIR", help="The sweep's folder.")
+@click.option("--temperatures", metavar="VALUES", help="Default: 0.5:1.5:0.1. 0 is greedy.")
+@click.option("--texts", type=int, metavar="N", help="At each temperature. Default: 6.")
+@click.option("--length", type=int, metavar="N", help="Tokens in each text. Default: 1000.")
+@click.option("--seed", type=int, metavar="N", help="Default: 0.")
+@click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS)),
+    help="paper: 0.4 to 1.5 (2.5 for large Llamas), 50 texts, 24,000 tokens.",
+)
+@click.option("--search", is_flag=True, help="Write a third as many, near where R turns human.")
+@click.option("--language", metavar="NAME", help="Of the human text for --search. Default: en.")
+@click.option("--top-k", metavar="VALUES", help="Default: 0, which is off.")
+@click.option("--top-p", metavar="VALUES", help="Default: 1, which is off.")
+@click.option("--min-p", metavar="VALUES", help="Default: 0, which is off.")
+@click.option("--repeat-penalty", metavar="VALUES", help="Default: 1, which is off.")
+@click.option("--repeat-window", type=int, metavar="N", help="Tokens penalised. Default: 64.")
+@click.option("--prompt", metavar="BOOK", help="Start from a random stretch of this text file.")
+@click.option("--prompt-tokens", type=int, metavar="N", help="Of the stretch. Default: 2000.")
+@click.option("--encoding", metavar="NAME", help="Of the book. Default: UTF-8.")
+@click.option("--chat", is_flag=True, help="Put the prompt in the model's chat template.")
+@click.option("--allow-end", is_flag=True, help="Let an end token stop a text early.")
+@click.option("--threads", type=int, metavar="N", help="In all. Default: all cores.")
+@click.option("--workers", type=int, metavar="N", help="Default: chosen to fit.")
+@click.option("--batch", type=int, metavar="N", help="Texts for each worker. Default: to fit.")
+@click.option("--memory", metavar="SIZE", help="Cap such as 8G. Default: 80% of the machine's.")
+@click.option("--gpu-layers", type=int, metavar="N", help="Default: all. 0 keeps to the CPU.")
+@click.option("--fast", is_flag=True, help="llama.cpp's own kernels; texts vary with the batch.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@quiet_option
+def command(model: str, output: str, as_json: bool, quiet: bool, **options: Any) -> None:
+    """Generate texts from a GGUF model over a range of temperatures.
+
+    MODEL is a .gguf file, or hf:OWNER/REPO/FILE.gguf. VALUES are a number, a list such as 0,50 or
+    a range such as 0.4:1.5:0.1; every combination is swept. The same command resumes a sweep, or
+    extends it with more texts or temperatures. Analyse it with `lexcount report DIR`.
+    """
+
+    def say(message: str) -> None:
+        if not quiet:
+            print(printable(message), file=sys.stderr)  # rich keeps this above its bar
+
+    given = {name: value for name, value in options.items() if value is not None}
+    with _progress_bar(quiet) as progress:
+        result = sweep(model, output, progress=progress, say=say, **given)
+    Output(as_json).present(result, [model])
+
+
+@contextmanager
+def _progress_bar(quiet: bool) -> Iterator[Callable[[Progress], None] | None]:
+    if quiet or not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (progress.BarColumn(), progress.TaskProgressColumn(), "{task.description}")
+    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
+    task = bar.add_task("")
+
+    def update(now: Progress) -> None:
+        left = "" if now.seconds_left is None else f", {duration_text(now.seconds_left)} left"
+        text = f"{now.tokens_per_second:,.0f} tokens/s{left}"
+        bar.update(task, completed=now.tokens, total=now.total, description=text)
+        bar.start()  # not before, as a download has a bar of its own
+
+    try:
+        yield update
+    finally:
+        bar.stop()

@@ -1,0 +1,1 @@
+"""Temperature sweeps of GGUF models, and their comparison with human text."""

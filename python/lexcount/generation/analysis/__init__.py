@@ -1,0 +1,1 @@
+"""Measuring generated texts against human text. It needs no llama.cpp."""

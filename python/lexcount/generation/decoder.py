@@ -1,0 +1,175 @@
+"""One llama.cpp context, which takes a batch of texts forward a token at a time."""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexcount import _core
+from lexcount.errors import LexcountError
+from lexcount.generation import runtime
+from lexcount.generation.model import Model
+
+Logits = NDArray[np.float32]
+
+MOST_SEQUENCES = 256  # llama.cpp's limit
+_CACHE_STEP = 256  # llama.cpp pads each sequence's cache to this
+_BELOW_BLAS = 31  # a BLAS build hands larger products to BLAS, which rounds in its own way
+
+
+class Stopped(Exception):
+    """A decoder was told to stop."""
+
+
+def cache_length(n_tokens: int) -> int:
+    return -(-n_tokens // _CACHE_STEP) * _CACHE_STEP
+
+
+def _as_bytes(buffer: Any) -> Any:
+    return ctypes.cast(buffer, ctypes.POINTER(ctypes.c_uint8))
+
+
+def make_kernels(allow_wide: bool = True) -> _core.Kernels:
+    try:
+        return _core.Kernels(runtime.ggml_address, allow_wide)
+    except RuntimeError as error:
+        raise LexcountError(
+            f"this build of llama.cpp cannot run lexcount's kernels, as {error}; --fast needs none"
+        ) from error
+
+
+class Decoder:
+    """Room for `batch` texts of `n_tokens`, prompts included. Use it in a `with` block.
+
+    Logits are a view that the next call overwrites.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        batch: int,
+        n_tokens: int,
+        threads: int = 1,
+        stop: threading.Event | None = None,
+    ):
+        self._llama = llama = runtime.llama()
+        self._model, self._stop = model, stop
+        self._kernels = make_kernels() if model.reproducible else None
+        options = llama.llama_context_default_params()
+        options.n_ctx = batch * cache_length(n_tokens)
+        options.n_seq_max = options.n_outputs_max = batch
+        options.n_batch = options.n_ubatch = MOST_SEQUENCES
+        options.n_threads = options.n_threads_batch = threads
+        options.kv_unified = False
+        if self._kernels:
+            # Flash attention splits its sums by batch size and thread count.
+            options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
+            visit, options.cb_eval_user_data = self._kernels.callback()
+            options.cb_eval = llama.ggml_backend_sched_eval_callback(visit)
+            if runtime.devices("blas"):
+                options.n_ubatch = _BELOW_BLAS
+        self._context = llama.llama_init_from_model(model.handle, options)
+        if not self._context:
+            raise LexcountError(
+                f"cannot make room for {batch} texts of {n_tokens:,} tokens: {runtime.take_error()}"
+            )
+        self._cache = llama.llama_get_memory(self._context)
+        self._batch = llama.llama_batch_init(MOST_SEQUENCES, 0, 1)
+        self._tokens, self._positions, self._wanted = (
+            np.ctypeslib.as_array(pointer, (MOST_SEQUENCES,))
+            for pointer in (self._batch.token, self._batch.pos, self._batch.logits)
+        )
+        np.ctypeslib.as_array(self._batch.n_seq_id, (MOST_SEQUENCES,))[:] = 1
+        self._lengths = np.zeros(0, np.int32)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._llama.llama_batch_free(self._batch)
+        self._llama.llama_free(self._context)
+
+    def start(self, prompts: Sequence[Sequence[int]]) -> Logits:
+        """Drop the texts so far and begin one from each prompt. Equal prompts are read once."""
+        self._llama.llama_memory_clear(self._cache, False)
+        if all(len(prompt) == 1 for prompt in prompts):
+            self._lengths = np.zeros(len(prompts), np.int32)
+            self._assign(range(len(prompts)))
+            return self.step([token for (token,) in prompts])
+        logits = np.empty((len(prompts), self._model.n_vocabulary), np.float32)
+        readers: dict[tuple[int, ...], int] = {}
+        for sequence, prompt in enumerate(prompts):
+            reader = readers.setdefault(tuple(prompt), sequence)
+            if reader == sequence:
+                logits[sequence] = self._read(sequence, prompt)
+            else:
+                logits[sequence] = logits[reader]
+                self._llama.llama_memory_seq_cp(self._cache, reader, sequence, -1, -1)
+        self._lengths = np.array([len(prompt) for prompt in prompts], np.int32)
+        self._assign(range(len(prompts)))
+        return logits
+
+    def step(self, tokens: Sequence[int]) -> Logits:
+        """Add a token to each text, and return the logits of their next ones."""
+        n = len(self._lengths)
+        self._tokens[:n], self._positions[:n], self._wanted[:n] = tokens, self._lengths, 1
+        self._lengths += 1
+        return self._decode(n, n, reading_prompt=False)
+
+    def drop(self, sequence: int) -> None:
+        """End a text. The last one takes its place, since a gap would split the batch."""
+        last = len(self._lengths) - 1
+        if sequence != last:
+            self._llama.llama_memory_seq_cp(self._cache, last, sequence, -1, -1)
+        self._llama.llama_memory_seq_rm(self._cache, last, -1, -1)
+        self._lengths[sequence] = self._lengths[last]
+        self._lengths = self._lengths[:last]
+
+    def snapshot(self) -> bytes:
+        """The first text's cache."""
+        state = ctypes.create_string_buffer(self._llama.llama_state_seq_get_size(self._context, 0))
+        self._llama.llama_state_seq_get_data(self._context, _as_bytes(state), len(state), 0)
+        return state.raw
+
+    def restore(self, snapshot: bytes, n_texts: int) -> None:
+        """Drop the texts so far and begin `n_texts` where the snapshot's text stood."""
+        llama = self._llama
+        llama.llama_memory_clear(self._cache, False)
+        if not llama.llama_state_seq_set_data(self._context, _as_bytes(snapshot), len(snapshot), 0):
+            raise LexcountError(f"llama.cpp failed to restore a text: {runtime.take_error()}")
+        for sequence in range(1, n_texts):
+            llama.llama_memory_seq_cp(self._cache, 0, sequence, -1, -1)
+        self._lengths = np.full(
+            n_texts, llama.llama_memory_seq_pos_max(self._cache, 0) + 1, np.int32
+        )
+        self._assign(range(n_texts))
+
+    def _assign(self, sequences: Sequence[int]) -> None:
+        for slot, sequence in enumerate(sequences):
+            self._batch.seq_id[slot][0] = sequence
+
+    def _read(self, sequence: int, prompt: Sequence[int]) -> Any:
+        self._assign([sequence] * min(len(prompt), MOST_SEQUENCES))
+        for start in range(0, len(prompt), MOST_SEQUENCES):
+            part = prompt[start : start + MOST_SEQUENCES]
+            n = len(part)
+            self._tokens[:n], self._positions[:n] = part, range(start, start + n)
+            self._wanted[:n] = np.arange(n) == n - 1
+            logits = self._decode(n, 1, reading_prompt=len(prompt) > 1)
+        return logits[0]
+
+    def _decode(self, n_tokens: int, n_outputs: int, *, reading_prompt: bool) -> Logits:
+        if self._stop and self._stop.is_set():
+            raise Stopped
+        if self._kernels:
+            self._kernels.reading_prompt = reading_prompt
+        self._batch.n_tokens = n_tokens
+        if self._llama.llama_decode(self._context, self._batch):
+            raise LexcountError(f"llama.cpp failed to decode: {runtime.take_error()}")
+        logits = self._llama.llama_get_logits(self._context)
+        return np.ctypeslib.as_array(logits, (n_outputs, self._model.n_vocabulary))

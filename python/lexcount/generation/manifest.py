@@ -1,0 +1,97 @@
+"""What sweep.json says of a sweep, and whether a new run may add to it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from lexcount import __version__
+from lexcount.errors import InputError
+from lexcount.generation import runtime
+from lexcount.generation.model import Model
+from lexcount.generation.model_files import fingerprint
+from lexcount.generation.prompts import Prompt
+from lexcount.generation.protocol import Protocol
+from lexcount.generation.sampling import AXES, Sampling, option_name
+from lexcount.generation.store import Manifest
+
+
+def describe_sweep(
+    model: Model, protocol: Protocol, prompt: Prompt, book: str | None, cells: Sequence[Sampling]
+) -> Manifest:
+    return {
+        "model": {
+            "file": model.paths[0].name,
+            "sha256": fingerprint(model.paths),
+            "quantisation": model.quantisation,
+            "architecture": model.architecture,
+            "parameters": model.n_parameters,
+            "context": model.context,
+            "end_tokens": model.end_tokens,
+        },
+        "settings": asdict(protocol),
+        "axes": {axis: sorted({getattr(cell, axis) for cell in cells}) for axis in AXES},
+        "runs": [],
+        "prompt": {"book": book, **asdict(prompt)},
+    }
+
+
+def describe_run(**facts: Any) -> dict[str, Any]:
+    llama = runtime.llama()
+    return {
+        "started": datetime.now(UTC).isoformat(timespec="seconds"),
+        **facts,
+        "lexcount": __version__,
+        "llama_cpp_python": llama.__version__,
+        "llama_cpp": llama.llama_version().decode(),
+        "build": llama.llama_print_system_info().decode().strip(" |"),
+    }
+
+
+def extend(old: Manifest, new: Manifest, folder: str) -> Manifest:
+    """`old` with the new values of its axes. Raises InputError if anything else differs."""
+    try:
+        conflicts = _conflicts(old, new)
+        axes = {axis: sorted({*old["axes"][axis], *new["axes"][axis]}) for axis in AXES}
+        stored_prompt(old)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"the settings in {folder} are damaged: {error!r}") from None
+    if conflicts:
+        raise InputError(
+            f"{folder} holds a sweep with other settings: {'; '.join(conflicts)}. "
+            "Repeat its settings, or write to another folder"
+        )
+    return old | {"axes": axes}
+
+
+def stored_prompt(manifest: Manifest) -> Prompt:
+    """A chat template may hold today's date, so a sweep keeps to the prompt it began with."""
+    return Prompt(*(list(manifest["prompt"][part]) for part in ("before", "stretch", "after")))
+
+
+def _conflicts(old: Manifest, new: Manifest) -> list[str]:
+    if old["model"]["sha256"] != new["model"]["sha256"]:
+        return [f"the model was {old['model']['file']}, SHA-256 {old['model']['sha256'][:12]}…"]
+    found = [
+        f"{option_name(name)} was {_shown(old['settings'][name])}, not {_shown(value)}"
+        for name, value in new["settings"].items()
+        if old["settings"][name] != value
+    ]
+    # A filter may gain values. One that goes missing is most likely a forgotten option.
+    found += [
+        f"{option_name(axis)} was {_shown(old['axes'][axis])}, not {_shown(values)}"
+        for axis, values in new["axes"].items()
+        if axis != "temperature" and not set(old["axes"][axis]) <= set(values)
+    ]
+    if (stretch := old["prompt"]["stretch"]) != new["prompt"]["stretch"]:
+        was = f"{len(stretch):,} tokens of {old['prompt']['book']}" if stretch else "a random token"
+        found.append(f"the prompt was {was}")
+    return found
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return ",".join(f"{item:g}" for item in value) if isinstance(value, list) else str(value)

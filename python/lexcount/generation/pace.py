@@ -1,0 +1,70 @@
+"""Tokens a second, and a time left that allows for late tokens costing more than early ones."""
+
+from __future__ import annotations
+
+import threading
+import time
+from dataclasses import dataclass
+
+from lexcount.generation.model import Model
+
+# On a CPU, the arithmetic for one weight takes about as long as reading this many bytes of cache.
+_BYTES_PER_WEIGHT = 0.2
+
+
+@dataclass(frozen=True)
+class Progress:
+    tokens: int
+    total: int
+    seconds: float
+    seconds_left: float | None
+
+    @property
+    def tokens_per_second(self) -> float:
+        return self.tokens / self.seconds if self.seconds else 0.0
+
+
+class Pace:
+    """Counts work in early tokens: one at depth d costs 1 + d / `doubling_depth`."""
+
+    def __init__(self, doubling_depth: float, n_texts: int, prompt: int, length: int):
+        self._doubling_depth, self._length, self._prompt = doubling_depth, length, prompt
+        self._total, self._total_work = n_texts * length, n_texts * self._work(0, length)
+        self._tokens, self._done = 0, 0.0
+        self._lock, self._start = threading.Lock(), time.monotonic()
+        self._first_step: tuple[float, float] | None = None
+
+    def _work(self, start: int, stop: int) -> float:
+        return (stop - start) * (1 + (self._prompt + (start + stop) / 2) / self._doubling_depth)
+
+    def advance(self, n_texts: int, position: int) -> None:
+        with self._lock:
+            self._tokens += n_texts
+            self._done += n_texts * self._work(position, position + 1)
+            # The rate is taken from here, or loading and the prompt would count against it.
+            self._first_step = self._first_step or (time.monotonic(), self._done)
+
+    def end_early(self, position: int) -> None:
+        with self._lock:
+            self._total -= self._length - position
+            self._total_work -= self._work(position, self._length)
+
+    def progress(self) -> Progress:
+        now, left = time.monotonic(), None
+        if self._first_step and self._done > self._first_step[1]:
+            since, before = self._first_step
+            left = max(0.0, self._total_work - self._done) * (now - since) / (self._done - before)
+        return Progress(self._tokens, self._total, now - self._start, left)
+
+
+def doubling_depth(model: Model, batch: int) -> float:
+    """The depth at which reading a text's cache takes as long as the rest of a token."""
+    arithmetic = 0 if model.gpus else _BYTES_PER_WEIGHT * model.n_parameters
+    return max(arithmetic, model.file_bytes / batch) / model.cache_bytes_per_token
+
+
+def duration_text(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 1.5 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:.0f} seconds"

@@ -1,0 +1,63 @@
+"""What a text starts from: one random token or a stretch of a book, bare or in a chat template."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import count
+
+from lexcount.errors import InputError
+from lexcount.generation.model import Model
+from lexcount.generation.protocol import derive_seed
+
+_MESSAGE = "LEXCOUNT0MESSAGE"
+_CHARACTERS_PER_TOKEN = 16  # of a book, to be sure of reading enough without tokenising it all
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Token ids. Without a `stretch`, each text has a random token of its own in that place."""
+
+    before: list[int]
+    stretch: list[int]
+    after: list[int]
+
+    def __len__(self) -> int:
+        return len(self.before) + max(1, len(self.stretch)) + len(self.after)
+
+    def ids(self, model: Model, seed: int) -> list[int]:
+        return [*self.before, *(self.stretch or [_random_token(model, seed)]), *self.after]
+
+
+def make_prompt(model: Model, stretch: list[int], chat: bool) -> Prompt:
+    if not chat:
+        return Prompt(model.opening, stretch, [])
+    # The message is tokenised apart, so nothing in a book can pass for a control token.
+    head, found, tail = model.chat(_MESSAGE).partition(_MESSAGE)
+    if not found:
+        raise InputError(f"the chat template of {model.paths[0].name} leaves the message out")
+    before, after = (model.tokenize(part, special=True) for part in (head, tail))
+    opening = [] if before[:1] == model.opening else model.opening
+    return Prompt(opening + before, stretch, after)
+
+
+def random_stretch(model: Model, book: str, n_tokens: int, seed: int) -> list[int]:
+    """`n_tokens` consecutive tokens of the book, from a place that the seed picks."""
+    span = _CHARACTERS_PER_TOKEN * n_tokens + 1000
+    start = derive_seed(seed, "passage") % max(1, len(book) - span)
+    ids = model.tokenize(book[start : start + span])[1 if start else 0 :]  # it may start mid-word
+    if len(ids) < n_tokens:
+        ids = model.tokenize(book)
+    if len(ids) < n_tokens:
+        raise InputError(
+            f"the book has {len(ids):,} tokens, fewer than the {n_tokens:,} of --prompt-tokens"
+        )
+    first = derive_seed(seed, "stretch") % (len(ids) - n_tokens + 1)
+    return ids[first : first + n_tokens]
+
+
+def _random_token(model: Model, seed: int) -> int:
+    for attempt in count():
+        token = derive_seed(seed, "first token", attempt) % model.n_vocabulary
+        if model.is_ordinary(token) or attempt == 1000:
+            break
+    return token

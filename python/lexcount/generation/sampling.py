@@ -1,0 +1,94 @@
+"""How tokens are drawn, and the ranges of settings that a sweep covers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from itertools import product
+from numbers import Real
+
+from lexcount.errors import UsageError
+
+# One number, several, or text such as "0.4:1.5:0.1,2".
+Values = str | float | Iterable[float]
+
+MOST_SETTINGS = 10_000
+_RULES = {
+    "temperature": ("0 or more", lambda value: 0 <= value < math.inf),
+    "top_k": ("a whole number, 0 or more", lambda value: 0 <= value < 2**31 and value % 1 == 0),
+    "top_p": ("above 0 and at most 1", lambda value: 0 < value <= 1),
+    "min_p": ("from 0 to 1", lambda value: 0 <= value <= 1),
+    "repeat_penalty": ("from 0.01 to 100", lambda value: 0.01 <= value <= 100),
+}
+
+
+@dataclass(frozen=True, order=True, kw_only=True)
+class Sampling:
+    """By default nothing but the temperature acts. Temperature 0 is greedy."""
+
+    top_k: int = 0
+    top_p: float = 1.0
+    min_p: float = 0.0
+    repeat_penalty: float = 1.0
+    temperature: float = 1.0
+
+    def __post_init__(self) -> None:
+        for name, (rule, holds) in _RULES.items():
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, Real) or not holds(value):
+                raise UsageError(f"{option_name(name)} must be {rule}, not {value!r:.40}")
+            # So that 0.1 + 0.2 and 0.3 are one setting, with one seed.
+            tidy = int(float(value)) if name == "top_k" else float(f"{float(value):.10g}") + 0.0
+            object.__setattr__(self, name, tidy)
+
+    @property
+    def filters(self) -> Sampling:
+        """All but the temperature: what the points of one curve share."""
+        return replace(self, temperature=1.0)
+
+    def describe_filters(self) -> str:
+        changed = [f for f in fields(self) if getattr(self.filters, f.name) != f.default]
+        return ", ".join(f"{option_name(f.name)} {getattr(self, f.name):g}" for f in changed)
+
+
+AXES = tuple(field.name for field in fields(Sampling))
+
+
+def option_name(name: str) -> str:
+    return name.replace("_", "-")
+
+
+def grid(**axes: Values) -> list[Sampling]:
+    """Every combination of the values, in order and without repeats."""
+    values = {name: parse_values(name, given) for name, given in axes.items()}
+    if math.prod(map(len, values.values())) > MOST_SETTINGS:
+        raise UsageError(f"a sweep may have at most {MOST_SETTINGS:,} settings")
+    rows: Iterable[tuple[float, ...]] = product(*values.values())
+    return sorted({Sampling(**dict(zip(values, row, strict=True))) for row in rows})  # type: ignore[arg-type]
+
+
+def parse_values(name: str, given: Values) -> list[float]:
+    if isinstance(given, str):
+        values = [value for part in given.split(",") for value in _parse_range(name, part)]
+    else:
+        values = list(given) if isinstance(given, Iterable) else [given]
+    if not values:
+        raise UsageError(f"give at least one {option_name(name)}")
+    return values
+
+
+def _parse_range(name: str, text: str) -> list[float]:
+    wrong = f"cannot read the {option_name(name)} {text!r}"
+    try:
+        numbers = [float(part) for part in text.split(":")]
+        if len(numbers) == 1:
+            return numbers
+        first, last, step = numbers
+    except ValueError:
+        raise UsageError(f"{wrong}: write 0.8, or 0.8,1.2, or FIRST:LAST:STEP") from None
+    if not (0 < step < math.inf and first <= last):
+        raise UsageError(f"{wrong}: it must rise from FIRST to LAST by a positive STEP")
+    if not (steps := (last - first) / step) < MOST_SETTINGS:
+        raise UsageError(f"{wrong}: a sweep may have at most {MOST_SETTINGS:,} settings")
+    return [first + i * step for i in range(int(steps + 1e-6) + 1)]

@@ -1,0 +1,91 @@
+"""`--search`: a third of a grid's texts, spent where R may cross the human mean."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lexcount.errors import InputError, UnsupportedError, UsageError
+from lexcount.generation.analysis.crossing import Crossing
+from lexcount.generation.analysis.curves import by_temperature, sample
+from lexcount.generation.analysis.measuring import measure
+from lexcount.generation.outcome import Found
+from lexcount.generation.protocol import Job, Protocol
+from lexcount.generation.running import Run
+from lexcount.generation.sampling import Sampling
+from lexcount.laws.baselines import human_baseline
+from lexcount.laws.baselines.lookup import SHORTEST
+from lexcount.table import Ints
+
+_LATER_ROUNDS = 4
+_TOKENIZER = "tekken"
+
+# Given how many texts each curve is to have at each temperature, the crossing of each curve.
+Observe = Callable[[Ints], Sequence[Crossing]]
+
+
+def budget(n_temperatures: int, texts: int) -> int:
+    """Texts for one curve: a third of the grid's, but at least one at each temperature."""
+    return max(n_temperatures, n_temperatures * texts // 3)
+
+
+def search(observe: Observe, n_curves: int, n_temperatures: int, texts: int) -> Sequence[Crossing]:
+    """A thin first round covers the range. Each later one follows from all the texts before it."""
+    total = budget(n_temperatures, texts)
+    counts = np.full((n_curves, n_temperatures), max(1, total // (5 * n_temperatures)))
+    crossings = observe(counts)
+    for rounds_left in range(_LATER_ROUNDS, 0, -1):
+        if share := (total - int(counts[0].sum())) // rounds_left:
+            counts = counts + [crossing.allot(share) for crossing in crossings]
+            crossings = observe(counts)
+    return crossings
+
+
+def check_searchable(cells: Sequence[Sampling], protocol: Protocol, language: str) -> None:
+    if len({cell.temperature for cell in cells}) < 3:
+        raise UsageError("a search needs at least three temperatures to choose from")
+    if protocol.length < 2 * SHORTEST:
+        raise UsageError(f"a search needs a length of at least {2 * SHORTEST} tokens")
+    try:
+        human_baseline(protocol.length, tokenizer=_TOKENIZER, language=language)
+    except UnsupportedError as error:
+        raise UsageError(f"cannot search: {error}") from None
+
+
+def search_sweep(run: Run, cells: Sequence[Sampling], texts: int, language: str) -> list[Found]:
+    """A round sees only the texts asked for so far, so a resumed search takes the same path."""
+    curves = [list(group) for _, group in groupby(cells, lambda cell: cell.filters)]
+    temperatures = [cell.temperature for cell in curves[0]]
+    total = len(curves) * budget(len(temperatures), texts)
+
+    def observe(counts: Ints) -> list[Crossing]:
+        wanted = [
+            [Job(cell, index) for cell, n in zip(curve, row, strict=True) for index in range(n)]
+            for curve, row in zip(curves, counts, strict=True)
+        ]
+        run.write([job for jobs in wanted for job in jobs], later=total - int(counts.sum()))
+        stored = {record.job: record for record in run.store.records()}
+        measured = measure([[stored[job] for job in jobs] for jobs in wanted], _TOKENIZER)
+        try:
+            human = human_baseline(measured.length, tokenizer=_TOKENIZER, language=language)
+        except UnsupportedError as error:
+            raise InputError(f"the texts came out too short to search: {error}") from None
+        groups = (by_temperature(series).values() for series in measured.series)
+        return [
+            Crossing(temperatures, [_or_zero(sample(group, "R")) for group in curve], human.R.mean)
+            for curve in groups
+        ]
+
+    crossings = search(observe, len(curves), len(temperatures), texts)
+    return [
+        Found(curve[0].describe_filters() or "pure", crossing.temperature(), crossing.interval())
+        for curve, crossing in zip(curves, crossings, strict=True)
+    ]
+
+
+def _or_zero(values: np.ndarray) -> ArrayLike:
+    """Texts that all fall far short, as loops of white space do, add no vocabulary."""
+    return values if len(values) else [0.0]

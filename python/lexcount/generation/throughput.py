@@ -1,0 +1,139 @@
+"""`lexcount bench MODEL`: tokens a second by batch size, workers and depth."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+
+from lexcount import _core
+from lexcount.counting.budget import parse_size
+from lexcount.display import Cell, Figure, Number, Panel, Points, Result, Section, Table
+from lexcount.generation.decoder import MOST_SEQUENCES, Decoder
+from lexcount.generation.layout import Layout, Limits, room_for_texts
+from lexcount.generation.model import Model
+from lexcount.generation.model_files import locate
+from lexcount.generation.protocol import whole_number
+from lexcount.generation.sampling import Sampling
+from lexcount.generation.workers import run_together
+from lexcount.generation.writer import make_sampler
+from lexcount.machine import available_cores
+from lexcount.timing import alternate
+
+_SECONDS = 0.5  # for each setting
+_FEWEST_STEPS, _MOST_STEPS = 2, 32
+_ALL_STEPS = _MOST_STEPS + 2  # with the two that warm up
+
+
+@dataclass(frozen=True)
+class Rate:
+    depth: int
+    workers: int
+    threads: int  # for each worker
+    batch: int
+    tokens_per_second: float
+
+
+@dataclass(frozen=True)
+class ModelThroughput(Result):
+    model: str
+    quantisation: str
+    device: str
+    rates: list[Rate]
+    best: Rate  # at the greatest depth
+
+    def section(self) -> Section:
+        best, batches = self.best, sorted({rate.batch for rate in self.rates})
+        lines: dict[tuple[int, int, int], dict[int, float]] = {}
+        for rate in self.rates:
+            key = (rate.depth, rate.workers, rate.threads)
+            lines.setdefault(key, {})[rate.batch] = rate.tokens_per_second
+        rows: list[list[Cell]] = [[*key, *map(line.get, batches)] for key, line in lines.items()]
+        columns = ["depth", "workers", "threads each", *(f"batch {batch}" for batch in batches)]
+        marks = [
+            Points([*line], [*line.values()], f"depth {d:,}, workers {w}", joined=True, group=i)
+            for i, ((d, w, _), line) in enumerate(lines.items())
+        ]
+        return Section(
+            f"Speed of {self.model}",
+            explanation="Tokens a second over all workers, sampling included. Depth is how many "
+            "tokens a text has already: each new one must read them all.",
+            verdict=f"At depth {best.depth:,} the best settings for lexcount sweep are "
+            f"--workers {best.workers} --batch {best.batch}.",
+            numbers=[
+                Number("best tokens a second", best.tokens_per_second),
+                Number("on", self.device),
+                Number("quantisation", self.quantisation),
+            ],
+            tables=[Table("Tokens a second", columns, rows)],
+            figures=[Figure("model-speed", [Panel(marks, "batch", "tokens a second", log="x")])],
+        )
+
+
+def model_throughput(
+    model: str | os.PathLike[str],
+    *,
+    depths: Sequence[int] = (128, 2000),
+    batches: Sequence[int] = (1, 6, 12, 24, 48),
+    threads: int | None = None,
+    memory: int | str | None = None,
+    gpu_layers: int | None = None,
+    fast: bool = False,
+    say: Callable[[str], None] = lambda message: None,
+) -> ModelThroughput:
+    """Time the decoding of `sweep` at each setting that fits in memory."""
+    limits = Limits(threads, memory=None if memory is None else parse_size(memory))
+    depths = sorted({whole_number("depth", depth) for depth in depths})
+    batches = sorted({1, *(whole_number("batch", n, most=MOST_SEQUENCES) for n in batches)})
+    cores, rates = threads or available_cores(), []
+    with Model(locate(model), gpu_layers, fast, limits.memory) as loaded:
+        counts = sorted({1} if loaded.gpus else {1, *(max(1, cores // n) for n in (1, 2, 4, 8))})
+        for depth in sorted({max(1, min(depth, loaded.context - _ALL_STEPS)) for depth in depths}):
+            room = room_for_texts(loaded, depth + _ALL_STEPS, limits)
+            say(f"Timing {loaded.paths[0].name} at depth {depth:,} on the {loaded.device}.")
+            snapshots: dict[int, bytes] = {}
+            for workers in (count for count in counts if count <= room):
+                layouts = [Layout(workers, cores // workers, b) for b in batches]
+                fitting = [layout for layout in layouts if workers * layout.batch <= room]
+                most = fitting[-1].batch
+                if most not in snapshots:  # one serves any decoder with room for as many texts
+                    snapshots[most] = _snapshot(loaded, most, depth, cores)
+                rates += _rates(loaded, fitting, depth, snapshots[most])
+    best = max(rates, key=lambda rate: (rate.depth, rate.tokens_per_second))
+    return ModelThroughput(loaded.paths[0].name, loaded.quantisation, loaded.device, rates, best)
+
+
+def _snapshot(model: Model, batch: int, depth: int, threads: int) -> bytes:
+    with Decoder(model, batch, depth + _ALL_STEPS, threads) as decoder:
+        decoder.start([[token % model.n_vocabulary for token in range(500, 500 + depth)]])
+        return decoder.snapshot()
+
+
+def _rates(model: Model, layouts: Sequence[Layout], depth: int, snapshot: bytes) -> list[Rate]:
+    """The layouts differ only in their batch, which rises."""
+    stop, largest, rates = threading.Event(), layouts[-1], []
+
+    def seconds(batch: int, steps: int) -> float:
+        tasks = [partial(_advance, decoder, batch, steps) for decoder in decoders]
+        return alternate({"steps": lambda: run_together(tasks, stop)}, rounds=1)["steps"].median
+
+    with ExitStack() as stack:
+        make = partial(Decoder, model, largest.batch, depth + _ALL_STEPS, largest.threads, stop)
+        decoders = [stack.enter_context(make()) for _ in range(largest.workers)]
+        for layout in layouts:
+            for decoder in decoders:
+                decoder.restore(snapshot, layout.batch)
+            seconds(layout.batch, 1)  # llama.cpp copies the caches only now
+            steps = max(_FEWEST_STEPS, min(_MOST_STEPS, int(_SECONDS / seconds(layout.batch, 1))))
+            rate = layout.workers * layout.batch * steps / seconds(layout.batch, steps)
+            rates.append(Rate(depth, layout.workers, layout.threads, layout.batch, rate))
+    return rates
+
+
+def _advance(decoder: Decoder, batch: int, steps: int) -> None:
+    samplers, tokens = [make_sampler(Sampling(), seed) for seed in range(batch)], [0] * batch
+    for _ in range(steps):
+        tokens = _core.draw_each(samplers, decoder.step(tokens))

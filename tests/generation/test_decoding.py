@@ -1,0 +1,105 @@
+"""Logits against llama.cpp's own, and against themselves in any batch."""
+
+import numpy as np
+import pytest
+import small_models
+from lexcount import _core
+from lexcount.generation import decoder as decoding
+from lexcount.generation import runtime
+from lexcount.generation.decoder import Decoder
+from lexcount.generation.model import Model
+from lexcount.generation.sampling import Sampling
+from lexcount.generation.writer import make_sampler
+
+
+def own_llama(path):
+    return runtime.llama().Llama(
+        str(path), n_ctx=512, n_threads=1, n_threads_batch=1, verbose=False
+    )
+
+
+def own_logits(llama, prompt, tokens):
+    """After the prompt and after each further token, one text alone."""
+    llama.reset()
+    for part in (prompt, *([token] for token in tokens)):
+        llama.eval(part)
+        logits = runtime.llama().llama_get_logits_ith(llama.ctx, -1)
+        yield np.ctypeslib.as_array(logits, (llama.n_vocab(),)).copy()
+
+
+def our_logits(model, prompt, tokens, batch, threads=1):
+    """The same, for the last text of a batch whose others differ."""
+    prompts = [[i + 1] * min(len(prompt), 2) for i in range(batch - 1)] + [prompt]
+    with Decoder(model, batch, len(prompt) + len(tokens), threads) as decoder:
+        first = decoder.start(prompts)[-1].copy()
+        later = [decoder.step([*range(batch - 1), token])[-1].copy() for token in tokens]
+    return np.array([first, *later])
+
+
+def test_greedy_texts_equal_llama_cpps(model, base_path):
+    prompts = [model.tokenize(text) for text in ("The", "It was a dark and stormy night;")]
+    samplers = [make_sampler(Sampling(temperature=0), 0) for _ in prompts]
+    with Decoder(model, 2, 64) as decoder:
+        logits = decoder.start(prompts)
+        for _ in range(48):
+            logits = decoder.step(_core.draw_each(samplers, logits))
+    llama = own_llama(base_path)
+    for prompt, sampler in zip(prompts, samplers, strict=True):
+        theirs = llama.generate(prompt, temp=0)
+        assert sampler.drawn() == [next(theirs) for _ in range(48)]
+
+
+def test_logits_in_a_batch_are_llama_cpps_for_one_text(model, base_path):
+    prompt, tokens = list(range(1000, 1252)), list(range(300, 308))  # it passes a step of the cache
+    theirs = np.array(list(own_logits(own_llama(base_path), prompt, tokens)))
+    np.testing.assert_array_equal(our_logits(model, prompt, tokens, batch=5), theirs)
+
+
+@pytest.mark.parametrize("experts", [0, 4])
+@pytest.mark.parametrize("quantisation", ["F32", "F16", "BF16", "Q8_0", "Q4_0", "Q4_K_M", "IQ4_NL"])
+def test_logits_depend_on_neither_batch_nor_threads(tmp_path, monkeypatch, quantisation, experts):
+    path, tokens = small_models.random_model(tmp_path, quantisation, experts), range(20, 26)
+    with Model([path], gpu_layers=0) as model:
+        alone = our_logits(model, [7], tokens, batch=1)
+        for batch, threads in [(2, 1), (19, 1), (40, 1)]:
+            np.testing.assert_array_equal(our_logits(model, [7], tokens, batch, threads), alone)
+        for batch, threads in [(1, 2), (9, 3)]:
+            np.testing.assert_array_equal(our_logits(model, [7], [20], batch, threads), alone[:2])
+        narrow = decoding.make_kernels(allow_wide=False)
+        monkeypatch.setattr(decoding, "make_kernels", lambda: narrow)
+        np.testing.assert_array_equal(our_logits(model, [7], tokens, batch=11), alone)
+    # llama.cpp repacks some types, and then rounds otherwise.
+    theirs = np.array(list(own_logits(own_llama(path), [7], tokens)))
+    assert np.abs(alone - theirs).mean() < 0.02 * theirs.std()
+
+
+def test_the_wide_kernels_are_used_where_llama_cpp_has_their_instructions(model):
+    info = runtime.llama().llama_print_system_info()
+    kernels = decoding.make_kernels()
+    f16, q8_0 = 1, 8
+    assert kernels.is_wide(f16) == (b"AVX512_VNNI = 1" in info)
+    assert kernels.is_wide(q8_0) or b"AVX512_VNNI = 1" not in info
+
+
+def test_texts_go_on_unchanged_when_others_share_their_prompt_or_end(tiny_path):
+    prompts = [[1, 2, 3], [4, 5], [1, 2, 3], [6, 7, 8, 9], [4, 5]]
+    with Model([tiny_path], gpu_layers=0) as model, Decoder(model, 5, 16) as decoder:
+        for _ in range(2):  # the second time over a used cache
+            decoder.start(prompts)
+            decoder.step([10, 11, 12, 13, 14])
+            decoder.drop(3)
+            decoder.drop(0)
+            logits = decoder.step([20, 21, 22])
+            for row, (text, token) in enumerate([(4, 20), (1, 21), (2, 22)]):
+                alone = our_logits(model, prompts[text], [10 + text, token], batch=1)
+                np.testing.assert_array_equal(logits[row], alone[-1])
+
+
+def test_the_converted_model_knows_english_and_spells_every_byte(model):
+    with Decoder(model, 1, 16) as decoder:
+        logits = decoder.start([model.tokenize("one, two, three, four, five, six, seven,")])
+        assert model.spell([int(logits.argmax())]) == b" eight"
+    text = "naïve 日本語 🐋" + " " * 70 + "-" * 130
+    ids = model.tokenize(text)
+    assert model.spell(ids) == text.encode()
+    assert max(len(model.spell([token])) for token in ids) > 32

@@ -1,0 +1,61 @@
+"""Loops, human text and gibberish, on the reference books."""
+
+import random
+
+import numpy as np
+import pytest
+import reference
+from lexcount.generation.analysis import order
+from lexcount.generation.analysis.order import split_words, texture
+
+BOOKS = [
+    "en-moby-dick",
+    "de-tom-sawyer",
+    "ru-voyna-i-mir-1",
+    "zh-hongloumeng",
+    "ja-wagahai-wa-neko",
+]
+
+
+def stretches(words, length, count):
+    starts = np.linspace(len(words) // 10, len(words) * 0.9 - length, count).astype(int)
+    return [words[start : start + length] for start in starts]
+
+
+@pytest.mark.parametrize("name", BOOKS)
+def test_a_book_is_human_like_and_its_shuffle_is_gibberish(name):
+    words, shuffler = split_words(reference.book(name)[:200_000]), random.Random(0)
+    for length in (700, 1500, 15_000):
+        for stretch in stretches(words, length, 3):
+            assert texture(" ".join(stretch)).kind == "human-like"
+            assert texture(" ".join(shuffler.sample(stretch, length))).kind == "gibberish"
+            assert texture(" ".join(shuffler.sample(words, length))).kind == "gibberish"
+
+
+@pytest.mark.parametrize("loop", ["I do not know. ", "a", "\n", "鯨は海にいる。", None])
+def test_a_text_that_falls_into_a_loop_is_looping(loop):
+    book = reference.book("en-moby-dick")[100_000:]
+    loop = loop or book[9000:10_000]
+    assert texture(book[:3000] + loop * (5000 // len(loop))).kind == "looping"
+
+
+def test_noise_is_gibberish_and_a_scrap_is_not_judged():
+    assert texture(random.Random(0).randbytes(4000).hex()).kind == "gibberish"
+    assert [texture(text).kind for text in ("", " ", "Call me Ishmael.")] == [None] * 3
+
+
+def test_repetition_counts_runs_seen_before():
+    text = "".join(random.Random(0).choices(["abc" * 4, "xyz", "é", "🐋" * 9], k=500))
+    runs = [text[i : i + 32] for i in range(len(text) - 31)]
+    assert order.repetition(text) == pytest.approx(1 - len(set(runs)) / len(runs))
+
+
+@pytest.mark.slow
+def test_the_human_band_is_that_of_the_books():
+    names = [name for name in reference.book_encodings() if not name.endswith("-utf8")]
+    books = [split_words(reference.book(name)) for name in names]
+    for length, *band in order.HUMAN_ORDER:
+        found = [s for book in books for s in stretches(book, length, 40 if length < 2000 else 10)]
+        measured = np.quantile([order.order(stretch) for stretch in found], [0.025, 0.5, 0.975])
+        assert measured == pytest.approx(band, abs=0.001)
+        assert max(order.repetition(" ".join(s)) for s in found) < order.LOOPING_REPETITION

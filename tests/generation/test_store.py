@@ -1,0 +1,113 @@
+"""A sweep's folder: extending it, refusing to mix settings, and surviving damage."""
+
+import hashlib
+import json
+
+import lexcount
+import pytest
+import small_models
+from lexcount.generation.store import Store
+
+SMALL = {"temperatures": [0.3, 1], "texts": 2, "length": 5, "threads": 1, "gpu_layers": 0}
+
+
+@pytest.fixture
+def run(tiny_path, tmp_path):
+    def run(folder="out", model=tiny_path, **options):
+        return lexcount.sweep(model, tmp_path / folder, **(SMALL | options))
+
+    run()
+    return run
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+
+
+def test_the_settings_are_recorded(run, tiny_path, tmp_path):
+    manifest = json.loads((tmp_path / "out/sweep.json").read_text())
+    assert (manifest["format"], manifest["version"]) == ("lexcount-sweep", 1)
+    assert manifest["model"]["sha256"] == hashlib.sha256(tiny_path.read_bytes()).hexdigest()
+    assert manifest["model"]["quantisation"] == "Q8_0"
+    assert manifest["axes"]["temperature"] == [0.3, 1]
+    assert manifest["runs"][0]["lexcount"] == lexcount.__version__
+    assert manifest["runs"][0]["device"] == "CPU"
+
+
+def test_a_finished_sweep_is_left_as_it_is(run, tmp_path):
+    before = contents(tmp_path / "out")
+    assert run(temperatures=[0.1 + 0.2, 1.0]).new_texts == 0
+    assert contents(tmp_path / "out") == before
+
+
+def test_extending_gives_what_one_run_gives(run, tmp_path):
+    wider = {"temperatures": "0.3,0.6,1", "texts": 3, "top_k": "0,5"}
+    assert run(temperatures=0.6).new_texts == 2
+    assert run(**wider).new_texts == 12
+    run("fresh", **wider)
+    assert Store(tmp_path / "out").records() == Store(tmp_path / "fresh").records()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"length": 6}, "length was 5, not 6"),
+        ({"seed": 1}, "seed was 0, not 1"),
+        ({"top_k": 50}, "top-k was 0, not 50"),
+        ({"allow_end": True}, "allow-end was off, not on"),
+    ],
+)
+def test_other_settings_are_refused(run, tmp_path, options, message):
+    before = contents(tmp_path / "out")
+    with pytest.raises(lexcount.InputError, match=message):
+        run(**options)
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_model_is_known_by_its_bytes(run, tiny_path, tmp_path):
+    (tmp_path / "renamed.gguf").write_bytes(tiny_path.read_bytes())
+    assert run(model=tmp_path / "renamed.gguf").new_texts == 0
+    with pytest.raises(lexcount.InputError, match="the model was Q8_0"):
+        run(model=small_models.random_model(tmp_path, "Q4_0"))
+
+
+@pytest.mark.parametrize(("cut", "kept"), [(1, 4), (2, 3), (100, 3)])
+def test_a_torn_last_line_costs_only_its_own_text(run, tmp_path, cut, kept):
+    texts = tmp_path / "out/texts.jsonl"
+    texts.write_bytes(texts.read_bytes()[:-cut])
+    assert len(Store(tmp_path / "out").records()) == kept
+    assert run(texts=3).new_texts == 6 - kept
+    run("fresh", texts=3)
+    assert texts.read_bytes() == (tmp_path / "fresh/texts.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("texts.jsonl", b'"ids"', b'"ids', "line 1: not valid JSON"),
+        ("texts.jsonl", b'"bytes"', b'"bites"', "line 1: no field 'bytes'"),
+        ("sweep.json", b'"version": 1', b'"version": 2', "upgrade lexcount"),
+        ("sweep.json", b'"model"', b'"model', "damaged"),
+        ("sweep.json", b'"seed"', b'"weed"', "damaged"),
+        ("sweep.json", b"lexcount-sweep", b"another", "not written by lexcount"),
+    ],
+)
+def test_damage_is_named_and_nothing_is_overwritten(run, tmp_path, file, old, new, message):
+    path = tmp_path / "out" / file
+    path.write_bytes(path.read_bytes().replace(old, new, 1))
+    before = contents(tmp_path / "out")
+    for use in (lambda: run(texts=3), lambda: lexcount.report_sweeps(tmp_path / "out")):
+        with pytest.raises(lexcount.InputError, match=message):
+            use()
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_strangers_texts_are_not_appended_to(run, tmp_path):
+    (tmp_path / "out/sweep.json").unlink()
+    with pytest.raises(lexcount.InputError, match="belongs to no sweep"):
+        run()
+
+
+def test_two_sweeps_cannot_share_a_folder(run, tmp_path):
+    with Store(tmp_path / "out").locked(), pytest.raises(lexcount.LexcountError, match="another"):
+        run()
