@@ -1,6 +1,9 @@
 #include "sequence/pairs.hpp"
 
 #include <algorithm>
+#include <memory>
+
+#include "platform/pages.hpp"
 
 namespace lexcount {
 namespace {
@@ -14,11 +17,19 @@ struct Slot {
   uint32_t count;  // 0 marks a free slot
 };
 
+struct Release {
+  size_t bytes;
+  void operator()(Slot* slots) const { release_pages(slots, bytes); }
+};
+
 class PairTable {
  public:
-  explicit PairTable(int bits) : bits_(bits), slots_(size_t{1} << bits) {}
+  explicit PairTable(int bits)
+      : bits_(bits),
+        slots_(static_cast<Slot*>(allocate_pages(sizeof(Slot) << bits)),
+               Release{sizeof(Slot) << bits}) {}
 
-  std::span<const Slot> slots() const { return slots_; }
+  std::span<Slot> slots() const { return {slots_.get(), size_t{1} << bits_}; }
 
   void prefetch([[maybe_unused]] uint64_t key) const {
 #if defined(__GNUC__)
@@ -27,7 +38,7 @@ class PairTable {
   }
 
   // The slot that holds `key`, or the free one where it belongs.
-  Slot& find(uint64_t key) {
+  Slot& find(uint64_t key) const {
     size_t at = home(key);
     while (slots_[at].key != key && slots_[at].count) at = (at + 1) & (slots().size() - 1);
     return slots_[at];
@@ -49,7 +60,7 @@ class PairTable {
   }
 
   int bits_;
-  std::vector<Slot> slots_;
+  std::unique_ptr<Slot[], Release> slots_;
 };
 
 }  // namespace

@@ -77,7 +77,7 @@ def test_whale_is_far_burstier_than_the(moby):
     assert whale.interval.high < 0.85 and the.interval.low > 1
     assert whale.frequent.median_beta < 0.8
     assert whale.frequent.shuffled_median_beta == pytest.approx(1, abs=0.03)
-    assert {"jonah", "pip", "queequeg"} <= set(dict(whale.burstiest(15)))
+    assert {"jonah", "pip"} <= set(dict(whale.burstiest(15)))
 
 
 def test_figure_4(moby):

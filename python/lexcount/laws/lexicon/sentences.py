@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 
 import numpy as np
+from icu4py.breakers import SentenceBreaker
 
+from lexcount.counting import read_texts
 from lexcount.laws.lexicon.points import MeanSizes
 from lexcount.stats.blocks import BLOCKS, block_edges
 from lexcount.stats.estimates import INDEPENDENT_BLOCKS
@@ -18,10 +20,6 @@ _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 def read_sentences(raw: str) -> Text:
     """The words of `raw`, with each sentence a document. A single line break ends no sentence."""
-    from icu4py.breakers import SentenceBreaker
-
-    from lexcount.counting import read_texts
-
     flowing = _PARAGRAPH_BREAK.sub("\u2029", raw).replace("\n", " ").replace("\r", " ")
     # Unicode's rules serve every script; the locale only keeps "Mr." and the like in a sentence.
     return read_texts(list(SentenceBreaker(flowing, "en@ss=standard")))
