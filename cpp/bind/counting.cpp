@@ -53,13 +53,14 @@ py::tuple count(Counter& counter, const py::buffer& data, const Ints& begins, co
                         to_array(result.document_tokens), to_array(result.document_types));
 }
 
-void add_rows(Merger& merger, uint32_t group, uint64_t part, const py::buffer& data,
+void add_rows(Merger& merger, const Ints& groups, uint64_t part, const py::buffer& data,
               const Ints& offsets, const Ints& counts, const Ints& first_positions,
               const std::optional<Ints>& documents) {
   const Held held(data);
-  const Rows rows{strings_of(held, offsets), span_of(counts), span_of(first_positions),
+  const Rows rows{strings_of(held, offsets), span_of(groups), span_of(counts),
+                  span_of(first_positions),
                   documents ? span_of(*documents) : std::span<const int64_t>()};
-  without_gil([&] { merger.add_rows(group, {part, 0}, rows); });
+  without_gil([&] { merger.add_rows({part, 0}, rows); });
 }
 
 void write_to_memory(Merger& merger, size_t range, const py::buffer& table) {

@@ -61,10 +61,11 @@ void Merger::add(Scatter& pending) {
   compact_grown_bins();
 }
 
-void Merger::add_rows(uint32_t group, Place place, const Rows& rows) {
+void Merger::add_rows(Place place, const Rows& rows) {
   const size_t size = rows.spellings.size();
   rows.spellings.check();
-  if (rows.counts.size() != size || rows.first_positions.size() != size ||
+  if (rows.groups.size() != size || rows.counts.size() != size ||
+      rows.first_positions.size() != size ||
       (!rows.documents.empty() && rows.documents.size() != size)) {
     throw std::out_of_range("the columns differ in length");
   }
@@ -76,7 +77,7 @@ void Merger::add_rows(uint32_t group, Place place, const Rows& rows) {
     const Tally tally{static_cast<uint64_t>(rows.counts[i]),
                       rows.documents.empty() ? 0 : static_cast<uint64_t>(rows.documents[i]),
                       {place, static_cast<uint64_t>(rows.first_positions[i])}};
-    scatter({group, spelling, tally}, pending);
+    scatter({static_cast<uint32_t>(rows.groups[i]), spelling, tally}, pending);
   }
   add(pending);
 }

@@ -24,7 +24,7 @@ namespace lexcount {
 // Part of a finished table. `documents` may be empty.
 struct Rows {
   Strings spellings;
-  std::span<const int64_t> counts, first_positions, documents;
+  std::span<const int64_t> groups, counts, first_positions, documents;
 };
 
 class Merger {
@@ -43,7 +43,7 @@ class Merger {
     if (pending.full()) add(pending);
   }
   void add(Scatter& pending);
-  void add_rows(uint32_t group, Place place, const Rows& rows);
+  void add_rows(Place place, const Rows& rows);
 
   // Says how many tokens a group has in a batch, from which positions are resolved.
   void add_batch(uint32_t group, Place place, uint64_t tokens);

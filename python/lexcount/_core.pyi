@@ -136,7 +136,7 @@ class Merger:
     ) -> None: ...
     def add_rows(
         self,
-        group: int,
+        groups: _Ints,
         part: int,
         data: _Bytes,
         offsets: _Ints,

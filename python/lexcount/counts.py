@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from matplotlib.axes import Axes
 
-_SORTED_POSITIONS_AT_ONCE = 1 << 23
+_SORTED_POSITIONS_AT_ONCE = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -134,9 +134,15 @@ class Counts:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write .parquet, which `lexcount.load` reads back, or export .jsonl, .csv or .tsv."""
-        from lexcount.storage.saving import save
+        from lexcount.storage.saving import save_counts
 
-        save({None: self}, path)
+        save_counts({None: self}, path)
+
+    def save_documents(self, path: str | os.PathLike[str]) -> None:
+        """Write each document's tokens and types, a table of its own; needs `documents=True`."""
+        from lexcount.storage.saving import save_documents
+
+        save_documents({None: self}, path)
 
     def spectrum(self) -> tuple[Ints, Ints]:
         """(k, the number of types seen exactly k times), by rising k."""
@@ -174,9 +180,17 @@ class Counts:
             grid, seen = self.growth(np.unique(np.geomspace(1, self.n_tokens, 1 << 14).round()))
             ends = np.flatnonzero(np.diff(seen // _SORTED_POSITIONS_AT_ONCE))
             limits = np.append(grid[ends], self.n_tokens)
+        # Types of equal count lie in order of position, so most batches span few positions.
+        spans = [
+            (batch.first_positions.min(initial=self.n_tokens), batch.first_positions.max(initial=0))
+            for batch in self.table.batches()
+        ]
         low = 0
         for high in limits:
-            columns = (batch.first_positions for batch in self.table.batches())
+            columns = (
+                batch.first_positions[: None if least < high and most >= low else 0]
+                for batch, (least, most) in zip(self.table.batches(), spans, strict=True)
+            )
             positions = np.concatenate([p[(p >= low) & (p < high)] for p in columns])
             positions.sort()
             yield positions

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from lexcount.counts import Counts
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     import os
 
     import pyarrow as pa
+
+_SHOWN = 10
 
 
 class Groups(dict[str, Counts]):
@@ -25,9 +28,20 @@ class Groups(dict[str, Counts]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As `Counts.save`, with a `group` column."""
-        from lexcount.storage.saving import save
+        from lexcount.storage.saving import save_counts
 
-        save(dict(self.items()), path)
+        save_counts(dict(self.items()), path)
+
+    def save_documents(self, path: str | os.PathLike[str]) -> None:
+        """As `Counts.save_documents`, with a `group` column."""
+        from lexcount.storage.saving import save_documents
+
+        save_documents(dict(self.items()), path)
+
+    def __repr__(self) -> str:
+        shown = [f"{label!r}: {counts!r}" for label, counts in islice(self.items(), _SHOWN)]
+        more = [f"... {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)
+        return "Groups({" + ",\n        ".join(shown + more) + "})"
 
 
 # Layers that treat both alike hold a plain `Counts` under the label None.
@@ -38,9 +52,9 @@ def labelled(result: Counts | dict[str, Counts]) -> Labelled:
     return {None: result} if isinstance(result, Counts) else dict(result.items())
 
 
-def unlabelled(results: Labelled) -> Counts | Groups:
+def unlabelled(results: Labelled, notes: tuple[str, ...]) -> Counts | Groups:
     if None in results:
         return results[None]
     groups = Groups({str(label): counts for label, counts in results.items()})
-    groups.notes = next(iter(results.values())).notes if results else ()
+    groups.notes = notes
     return groups

@@ -3,7 +3,8 @@
 import mmap
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
@@ -51,6 +52,50 @@ def release_mapped_pages(mapping: mmap.mmap) -> None:
     """Take a mapped file's pages out of this process's resident memory."""
     if sys.platform != "win32":
         mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def resident_memory() -> int:
+    """Bytes that this process holds in memory. Off Linux, the most that it has held."""
+    with suppress(OSError), open("/proc/self/statm", "rb", buffering=0) as status:
+        return int(status.read(100).split()[1]) * mmap.PAGESIZE
+    if sys.platform == "win32":
+        import psutil
+
+        return int(psutil.Process().memory_info().rss)
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def return_freed_memory() -> None:
+    """glibc keeps small freed blocks resident until it is asked to let them go."""
+    import ctypes
+
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
+@contextmanager
+def locking(descriptor: int) -> Iterator[bool]:
+    """Lock an open file, even past its closing; yields False if it is locked already.
+
+    A lock ends with its process. Windows needs none: it refuses to delete a file that is open.
+    """
+    if sys.platform == "win32":
+        yield True
+        return
+    import fcntl
+
+    copy, free = os.dup(descriptor), True
+    try:
+        try:
+            fcntl.flock(copy, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:  # some network file systems have no locks
+            free = not isinstance(error, BlockingIOError)
+        yield free
+    finally:
+        os.close(copy)
 
 
 def cache_folder() -> Path:

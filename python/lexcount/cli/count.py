@@ -12,7 +12,6 @@ from lexcount.cli.progress import progress_bar, show_notes
 from lexcount.cli.summary import print_summary
 from lexcount.counting import count, count_ids
 from lexcount.errors import UsageError
-from lexcount.groups import labelled
 from lexcount.tokenizers import load_tokenizer
 
 _FILE = click.Path(path_type=Path, readable=False)
@@ -72,7 +71,5 @@ def command(
     if output:
         result.save(output)
     if document_table:
-        from lexcount.storage.saving import save_documents
-
-        save_documents(labelled(result), document_table)
+        result.save_documents(document_table)
     print_summary(result, seconds, top, as_json)

@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from lexcount.cli.progress import show_log
+from lexcount.counting.budget import ProcessCap, parse_size
 from lexcount.sources import FORMATS
 
 Command = Callable[..., Any]
@@ -21,6 +23,16 @@ def _all_of(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
         return command
 
     return decorate
+
+
+def _process_cap(_: click.Context, __: click.Parameter, size: str | None) -> ProcessCap | None:
+    return None if size is None else ProcessCap(parse_size(size))
+
+
+def _with_log(context: click.Context, _: click.Parameter, value: str | None) -> str | None:
+    if value is not None:
+        show_log(lambda: bool(context.params.get("quiet")))
+    return value
 
 
 tokenizer_option = click.option(
@@ -36,7 +48,10 @@ quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progres
 resource_options = _all_of(
     click.option("--threads", type=int, metavar="N", help="Default: all cores."),
     click.option(
-        "--memory", metavar="SIZE", help="Cap such as 4G. Default: half of the machine's."
+        "--memory",
+        metavar="SIZE",
+        callback=_process_cap,
+        help="Cap on the whole process, such as 4G. Default: half of the machine's.",
     ),
     click.option(
         "--spill-dir", metavar="DIR", type=click.Path(), help="Where counts past the cap go."
@@ -59,5 +74,24 @@ reading_options = _all_of(
     click.option("--metadata", metavar="TABLE", type=click.Path(), help="Fields for each file."),
 )
 
+sharding_options = _all_of(
+    click.option(
+        "--cluster",
+        metavar="ADDRESS",
+        callback=_with_log,
+        help="Count on the workers of this Dask scheduler.",
+    ),
+    click.option(
+        "--checkpoint",
+        metavar="DIR",
+        type=click.Path(),
+        callback=_with_log,
+        help="Keep counted shards here, and resume from them.",
+    ),
+    click.option("--shard-size", metavar="SIZE", help="With --cluster or --checkpoint."),
+)
+
 # Adds `quiet` too, which is the command's own to handle.
-source_options = _all_of(tokenizer_option, reading_options, resource_options, quiet_option)
+source_options = _all_of(
+    tokenizer_option, reading_options, resource_options, sharding_options, quiet_option
+)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from lexcount.printable import printable
 if TYPE_CHECKING:
     import rich.progress
 
-    from lexcount.counting.one_pass import Progress
+    from lexcount.counting.task import Progress
 
 _DELAY = 0.3  # seconds; a shorter job shows no bar, and so never imports rich
 _NOTES_SHOWN = 12
@@ -69,3 +69,16 @@ def show_notes(notes: Iterable[str], quiet: bool) -> None:
         lines[half:-half] = [f"({hidden:,} more notes; --json lists them all)"]
     for line in lines:
         click.echo(f"note: {printable(line)}", err=True)
+
+
+def show_log(is_quiet: Callable[[], bool]) -> None:
+    """Show as notes what a checkpoint or a cluster has to say while it works."""
+    import logging
+
+    class Notes(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            show_notes([record.getMessage()], is_quiet())
+
+    logger = logging.getLogger("lexcount")
+    logger.handlers, logger.propagate = [Notes()], False
+    logger.setLevel(logging.INFO)

@@ -6,17 +6,18 @@ import math
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Real
 from typing import Any, Unpack, overload
 
 from numpy.typing import DTypeLike
 
-from lexcount.counting.corpus import count_plan, load_counts
-from lexcount.counting.one_pass import Outcome, Task
+from lexcount.counting.corpus import count_plan
 from lexcount.counting.options import Options, Resources, budget_of, check_keywords, interpret
+from lexcount.counting.task import Outcome, Task
 from lexcount.counts import Counts
 from lexcount.errors import InputError, UsageError
-from lexcount.groups import Groups, labelled, unlabelled
-from lexcount.sources import Plan, Sources, expand, plan, plan_texts
+from lexcount.groups import Groups, unlabelled
+from lexcount.sources import Plan, Sources, plan, plan_texts
 from lexcount.text import Text
 from lexcount.tokenizers.words import IDS
 
@@ -31,7 +32,8 @@ def count(
     sources: Sources, *, by: str | None = None, **options: Unpack[Options]
 ) -> Counts | Groups:
     """Count files, folders, globs, URLs, `-` or saved counts; with `by`, one result a group."""
-    return unlabelled(_from_sources(sources, options, by, strip_gutenberg=False).counts)
+    outcome = _from_sources(sources, options, by, strip_gutenberg=False)
+    return unlabelled(outcome.counts, outcome.notes)
 
 
 def count_texts(texts: Any, **options: Unpack[Options]) -> Counts:
@@ -67,7 +69,7 @@ def read(
 ) -> Text | dict[str, Text]:
     """The tokens in order, or the first `limit` of them. Drops Project Gutenberg's boilerplate."""
     outcome = _from_sources(
-        sources, options, by, True, keep=_kept(limit), stop_when_kept=by is None
+        sources, options, by, True, keep=_kept(limit), stop_when_kept=by is None, sharding=None
     )
     if outcome.counts and not outcome.texts:
         raise InputError("saved counts do not keep the order of the text; read the text itself")
@@ -100,36 +102,31 @@ def count_and_read(
 
 def load(path: str | os.PathLike[str], **resources: Unpack[Resources]) -> Any:
     """Saved counts: `Counts`, or `Groups` if they were saved by group."""
+    from lexcount.counting.saved import load_counts
+
     check_keywords(resources, Resources)
-    return unlabelled(load_counts(os.path.expanduser(path), budget_of(resources)))
+    outcome = load_counts(os.fspath(path), budget_of(resources))
+    return unlabelled(outcome.counts, outcome.notes)
 
 
 def merge(
     parts: Iterable[Counts | Groups | str | os.PathLike[str]], **resources: Unpack[Resources]
 ) -> Any:
     """Add up counts, or saved counts, in order. The result is that of one pass over their texts."""
-    from lexcount.counting.merging import merge_in_order
+    from lexcount.counting.saved import merge_parts
 
     check_keywords(resources, Resources)
-    budget = budget_of(resources)
-    if isinstance(parts, str | os.PathLike | Counts | Groups):
-        parts = [parts]
-
-    def loaded(part: Counts | Groups | str | os.PathLike[str]) -> Iterable[Any]:
-        if isinstance(part, Counts | dict):
-            return [labelled(part)]
-        return (load_counts(path, budget) for path in expand(part))
-
-    merged = merge_in_order((each for part in parts for each in loaded(part)), budget)
-    if not merged:
-        raise UsageError("there is nothing to merge")
-    return unlabelled(merged)
+    single = isinstance(parts, str | os.PathLike | Counts | Groups)
+    outcome = merge_parts([parts] if single else parts, budget_of(resources))
+    return unlabelled(outcome.counts, outcome.notes)
 
 
 def _kept(limit: int | None) -> float:
-    if limit is not None and limit < 1:
-        raise UsageError(f"limit must be at least 1, not {limit}")
-    return math.inf if limit is None else int(limit)
+    if limit is None or limit == math.inf:
+        return math.inf
+    if not (isinstance(limit, Real) and limit >= 1):
+        raise UsageError(f"limit must be a number, at least 1, not {limit!r}")
+    return int(limit)
 
 
 def _from_sources(
@@ -142,4 +139,6 @@ def _from_sources(
 
 def _from_texts(texts: Any, options: Options, **keeping: Any) -> Outcome:
     reading, task = interpret(options, None, strip_gutenberg=False)
+    if task.sharding:
+        raise UsageError("a checkpoint or a cluster needs files; texts in memory are counted here")
     return count_plan(plan_texts(texts, reading), replace(task, on_caller=True, **keeping), True)

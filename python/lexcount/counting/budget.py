@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass, field
+import sys
+from dataclasses import dataclass, field, replace
 
-from lexcount.errors import UsageError
-from lexcount.machine import available_cores, available_memory
+from lexcount.errors import LexcountError, UsageError
+from lexcount.machine import available_cores, available_memory, resident_memory
 
 MIB = 1 << 20
 MIN_MEMORY = 64 * MIB
 MAX_THREADS = 1024
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])i?)?b?\s*", re.IGNORECASE)
-_INTERPRETER = 192 * MIB  # Python, NumPy, Arrow and a reader's buffers, at most
-_BUFFERS_A_THREAD = 48 * MIB
+_INTERPRETER = 40 * MIB  # Python and NumPy
+_ARROW = 60 * MIB  # loaded for tables and for saving
+_BUFFERS_A_THREAD = 16 * MIB  # text in hand, and records on their way to the merger
+_LEAST_A_THREAD = _BUFFERS_A_THREAD + 12 * MIB
+
+
+class ProcessCap(int):
+    """A cap on all of this process. A plain number leaves out what the caller already holds."""
 
 
 def parse_size(size: int | str) -> int:
@@ -42,6 +49,7 @@ class Budget:
     chunk_bytes: int = MIB  # of text in one job
     window_bytes: int = 32 << 10
     kernel: str = field(default_factory=_kernel)
+    process_cap: int | None = None
 
     @classmethod
     def of(
@@ -53,13 +61,47 @@ class Budget:
         """All cores and half of the memory, unless told otherwise."""
         if threads is not None and not 1 <= threads <= MAX_THREADS:
             raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
-        cap = max(available_memory() // 2, MIN_MEMORY) if memory is None else parse_size(memory)
-        if cap < MIN_MEMORY:
-            raise UsageError(f"memory must be at least 64M, not {memory}")
         if spill_folder is not None and not os.path.isdir(spill_folder):
             raise UsageError(f"cannot spill to {spill_folder}: it is not a folder")
-        usable = cap - min(_INTERPRETER, cap * 3 // 4)
-        threads = max(1, min(threads or available_cores(), usable // 4 // _BUFFERS_A_THREAD * 2))
+        usable = _usable(max(available_memory() // 2, MIN_MEMORY) if memory is None else memory)
+        threads = min(threads or available_cores(), usable // _LEAST_A_THREAD)
+        spare = usable - threads * _BUFFERS_A_THREAD
         # Caches gain little past a hundred megabytes, and many threads must not multiply that.
-        cache = min(usable // 4 // threads, max(16 * MIB, min(192 * MIB // threads, 96 * MIB)))
-        return cls(threads, cache, usable // 3, usable // 6 // threads, usable // 4, spill_folder)
+        cache = min(spare // 4 // threads, max(16 * MIB, min(192 * MIB // threads, 96 * MIB)))
+        # Caches are gone before the table is made. As they grow, they briefly take half again.
+        shares = cache, spare // 3, spare // 6 // threads, spare // 4
+        cap = int(memory) if isinstance(memory, ProcessCap) else None
+        return cls(threads, *shares, spill_folder, process_cap=cap)
+
+    def halved(self) -> Budget:
+        """For each of a pass and a merge that go on at once."""
+        return replace(
+            self,
+            cache_bytes=self.cache_bytes // 2,
+            held_bytes=self.held_bytes // 2,
+            working_bytes=self.working_bytes // 2,
+            table_bytes=self.table_bytes // 2,
+        )
+
+    def check(self) -> None:
+        """Some things cannot spill. Rather than pass a cap on the process, stop."""
+        if self.process_cap and resident_memory() > self.process_cap:
+            raise LexcountError(
+                f"this input needs more than --memory {self.process_cap // MIB}M: a very long row, "
+                "a wide compression window, or very many files or groups cannot spill to disk"
+            )
+
+
+def _usable(memory: int | str) -> int:
+    if not isinstance(memory, ProcessCap):
+        if (cap := parse_size(memory)) < MIN_MEMORY:
+            raise UsageError(f"memory must be at least {MIN_MEMORY // MIB}M, not {memory}")
+        return max(cap - _INTERPRETER - _ARROW, _LEAST_A_THREAD)
+    taken = resident_memory() + _ARROW // (2 if "pyarrow" in sys.modules else 1)
+    if memory < taken + _LEAST_A_THREAD:
+        least = -(-(taken + _LEAST_A_THREAD + MIB) // (8 * MIB)) * 8
+        raise UsageError(
+            f"--memory must be at least {least}M here: "
+            f"Python, its libraries and the tokenizer take {taken // MIB}M"
+        )
+    return memory - taken

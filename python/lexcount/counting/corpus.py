@@ -2,92 +2,81 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
 
-from lexcount.counting.budget import Budget
-from lexcount.counting.one_pass import Outcome, Task, run_pass
-from lexcount.errors import InputError
-from lexcount.groups import Labelled
+from lexcount.counting.long_documents import count_here
+from lexcount.counting.task import Outcome, Task
 from lexcount.sources import Plan
 from lexcount.sources.batch import Stream
 from lexcount.sources.file import File
-from lexcount.storage.notes import tally_notes
-from lexcount.storage.spill import SpillSpace
-
-
-def load_counts(path: str | os.PathLike[str], budget: Budget) -> Labelled:
-    from lexcount.storage.loading import load_file
-
-    spill = SpillSpace(budget.spill_folder)
-    with spill.in_use():
-        return load_file(path, budget.table_bytes, spill)
+from lexcount.sources.streams import FileStream
+from lexcount.storage.stack import Stack
 
 
 def saved_file(stream: Stream) -> File | None:
     """The stream's file, if that holds saved counts and not text."""
-    file: File | None = getattr(stream, "file", None)
-    if file is None or file.size is None or file.format != "parquet":
+    if not isinstance(stream, FileStream):
+        return None
+    if stream.file.size is None or stream.file.format != "parquet":
         return None
     from lexcount.storage.loading import holds_counts
 
-    return file if holds_counts(file.path) else None
+    return stream.file if holds_counts(stream.file.path) else None
 
 
-def count_plan(
-    plan: Plan,
-    task: Task,
-    tokenizer_given: bool,
-    run: Callable[[list[Stream], Task], Outcome] = run_pass,
-) -> Outcome:
+def count_plan(plan: Plan, task: Task, tokenizer_given: bool) -> Outcome:
     """Saved counts have lost their order, so with any of them the outcome has no texts."""
-    saved = [saved_file(stream) for stream in plan.streams]
-    if not any(saved):
-        return _with_notes(run(plan.streams, task), plan.notes)
+    sources, notes = [(saved_file(stream), stream) for stream in plan.streams], list(plan.notes)
+    if not all(file for file, _ in sources):
+        # Counts that lie in a folder of text are likely its own, and would double every figure.
+        strays = [file for file, _ in sources if file and not file.named]
+        notes += [f"skipped {file.name}: saved counts among text" for file in strays]
+        sources = [(file, stream) for file, stream in sources if file is None or file.named]
+    if any(file for file, _ in sources):
+        outcome = _with_saved(sources, task, tokenizer_given)
+    else:
+        outcome = _count([stream for _, stream in sources], task)
+    return _with_notes(outcome, (*notes, *outcome.notes)) if notes else outcome
 
+
+def _count(streams: list[Stream], task: Task) -> Outcome:
+    if task.sharding is None:
+        return count_here(streams, task)
+    from lexcount.counting.sharded import count_in_shards
+
+    return count_in_shards(streams, task, task.sharding)
+
+
+def _with_saved(
+    sources: list[tuple[File | None, Stream]], task: Task, tokenizer_given: bool
+) -> Outcome:
     from lexcount.counting.merging import merge_in_order
+    from lexcount.counting.saved import as_source, collect, open_counts
 
-    def parts() -> Iterator[Labelled]:
-        for is_saved, pairs in groupby(zip(saved, plan.streams, strict=True), lambda p: bool(p[0])):
-            files, streams = zip(*pairs, strict=True)
-            if is_saved:
-                yield from (_load_for(file, task, tokenizer_given) for file in files)
-            else:
-                yield _with_notes(run(list(streams), replace(task, keep=0)), []).counts
+    budget = task.budget if all(file for file, _ in sources) else task.budget.halved()
 
-    counts = next(parts()) if len(saved) == 1 else merge_in_order(parts(), task.budget)
-    return _with_notes(Outcome(counts), plan.notes)
+    def parts() -> Generator[Stack]:
+        for is_text, run in groupby(sources, lambda source: source[0] is None):
+            files, streams = zip(*run, strict=True)
+            if is_text:
+                yield _count(list(streams), replace(task, budget=budget, keep=0)).stack(task)
+            for file in filter(None, files):
+                with open_counts(file.path, budget) as stack:
+                    yield as_source(stack, file, task, tokenizer_given)
 
-
-def _load_for(file: File, task: Task, tokenizer_given: bool) -> Labelled:
-
-    results = load_counts(file.path, task.budget)
-    found, wanted = next(iter(results.values())).tokenizer, task.tokenizer.info
-    if tokenizer_given and found.identity != wanted.identity:
-        raise InputError(
-            f"{file.name} was counted with {found.name} ({found.identity}), "
-            f"not {wanted.name} ({wanted.identity})"
+    with closing(parts()) as stacks:
+        return (
+            collect(next(stacks), budget) if len(sources) == 1 else merge_in_order(stacks, budget)
         )
-    if task.documents:
-        raise InputError(f"{file.name} holds saved counts, which keep no figures by document")
-    if None in results and task.grouped:
-        if file.label is None:
-            raise InputError(f"{file.name} holds saved counts without groups; use --by file")
-        return {file.label: results[None]}
-    if None not in results and not task.grouped:
-        raise InputError(f"{file.name} holds counts by group; read it with --by group")
-    return results
 
 
-def _with_notes(outcome: Outcome, planning_notes: list[str]) -> Outcome:
-    notes = (*planning_notes, *tally_notes(outcome.tallies))
-    if not notes:
-        return outcome
-    counts = {label: replace(c, notes=c.notes + notes) for label, c in outcome.counts.items()}
+def _with_notes(outcome: Outcome, notes: tuple[str, ...]) -> Outcome:
+    counts = {label: replace(own, notes=notes) for label, own in outcome.counts.items()}
     texts = {
         label: replace(text, counts=replace(text.counts, notes=notes))
         for label, text in outcome.texts.items()
     }
-    return Outcome(counts, texts)
+    return Outcome(counts, notes, texts)

@@ -1,16 +1,20 @@
-"""From a merger that holds all partial counts to each group's table."""
+"""From a merger that holds all partial counts to each group's `Counts`."""
 
 from dataclasses import replace
-from functools import partial
-from itertools import accumulate, pairwise
 
 import numpy as np
 
 from lexcount import _core
-from lexcount.counting.budget import Budget
+from lexcount.counting.budget import MIB, Budget
 from lexcount.counting.threads import for_each
-from lexcount.storage.spill import SpillSpace, map_file
+from lexcount.groups import Labelled
+from lexcount.machine import return_freed_memory
+from lexcount.storage.columns import Columns, gather
+from lexcount.storage.spill import SpillSpace, map_file, release_pages
+from lexcount.storage.stack import Stack, batches_of, divide
 from lexcount.table import Ints, Strings, Table
+
+_WORTH_RETURNING = 4 * MIB
 
 
 def new_merger(budget: Budget, spill: SpillSpace) -> _core.Merger:
@@ -20,9 +24,22 @@ def new_merger(budget: Budget, spill: SpillSpace) -> _core.Merger:
 
 
 def finish(
-    merger: _core.Merger, budget: Budget, spill: SpillSpace, with_documents: bool
-) -> list[Table]:
-    """Tables by group number. One too large for the budget is a map of a file."""
+    merger: _core.Merger, stack: Stack, spellings: Strings | None, budget: Budget, spill: SpillSpace
+) -> Labelled:
+    """`stack` has all but the rows, with its totals by group number; `spellings` is by token id."""
+    whole = _ranked(merger, budget, spill, stack.has_document_frequencies)
+    sizes = merger.rows_by_group()
+    if budget.process_cap and (spill.used or whole.frequencies.nbytes > _WORTH_RETURNING):
+        return_freed_memory()
+    if stack.has_ids:
+        batches = (_with_ids(rows, spellings) for rows in batches_of([whole]))
+        columns = Columns(budget.table_bytes, spill)
+        whole = gather(batches, columns, True, stack.has_document_frequencies)
+    return stack.with_tables(divide(whole, sizes))
+
+
+def _ranked(merger: _core.Merger, budget: Budget, spill: SpillSpace, with_documents: bool) -> Table:
+    """All groups' rows. If they are too many for the budget, they are a map of a file."""
     merger.seal()
     threads = min(budget.threads, merger.ranges())  # a small table is done before a thread starts
     steps = min(merger.BINS, 4 * merger.ranges())
@@ -36,18 +53,18 @@ def finish(
     ranges = range(merger.ranges())
     if layout.size <= budget.table_bytes:
         block, release = np.zeros(layout.size, np.uint8), None
-        for_each(partial(_write_to_memory, merger, block), ranges, threads)
+        for_each(lambda number: merger.write_to_memory(number, block), ranges, threads)
     else:
         file = spill.new_file()
         file.truncate(layout.size)
         for_each(lambda number: merger.write_to_file(number, file.fileno()), ranges, threads)
-        block, release = map_file(file)
+        block, release = map_file(file), release_pages
     block.flags.writeable = False
 
     def column(start: int, extra: int = 0) -> Ints:
         return block[start : start + 8 * (layout.rows + extra)].view(np.int64)
 
-    whole = Table(
+    return Table(
         column(layout.counts),
         column(layout.first_positions),
         Strings(block[layout.spellings :], column(layout.offsets, 1)),
@@ -55,16 +72,10 @@ def finish(
         column(layout.documents) if with_documents else None,
         release,
     )
-    return [whole.rows(*rows) for rows in pairwise(accumulate(merger.rows_by_group(), initial=0))]
 
 
-def _write_to_memory(merger: _core.Merger, block: np.ndarray, number: int) -> None:
-    merger.write_to_memory(number, block)
-
-
-def with_ids(table: Table, spellings_by_id: Strings | None) -> Table:
+def _with_ids(rows: Table, spellings_by_id: Strings | None) -> Table:
     """The engine spells a model's token as its id; this gives it both."""
-    data, offsets = table.spellings
-    ids = data[offsets[0] : offsets[-1]].view("<u4").astype(np.int64)
+    ids = rows.spellings.data.view("<u4").astype(np.int64)
     spellings = Strings.empty(len(ids)) if spellings_by_id is None else spellings_by_id.take(ids)
-    return replace(table, ids=ids, spellings=spellings)
+    return replace(rows, ids=ids, spellings=spellings)

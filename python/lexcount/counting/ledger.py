@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from bisect import insort
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import itemgetter
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
-import numpy as np
-
+from lexcount.counting.documents import Documents
 from lexcount.counting.scheduler import Place
-from lexcount.table import Ints
 from lexcount.text import Ranks
 
 T = TypeVar("T")
@@ -42,30 +40,12 @@ class Prefix(Generic[T]):
         return [item for place, _, item in items if before is None or place < before]
 
 
-class Documents(NamedTuple):
-    """One batch's figures by document. Its first and last documents may be fragments."""
-
-    tokens: Ints
-    types: Ints
-    continues: bool
-
-
-def by_document(batches: list[Documents], column: str) -> Ints:
-    """A column over all batches, with the fragments of each document added up."""
-    values: Ints = np.concatenate([np.zeros(0, np.int64), *(getattr(b, column) for b in batches)])
-    begins_document = np.ones(len(values) + 1, bool)
-    ends = np.cumsum([len(getattr(batch, column)) for batch in batches], dtype=np.int64)
-    begins_document[ends[[batch.continues for batch in batches]]] = False
-    return np.add.reduceat(values, np.flatnonzero(begins_document[:-1])) if len(values) else values
-
-
-@dataclass
+@dataclass(slots=True)
 class Ledger:
     number: int  # the group, as the engine knows it
     first_seen: tuple[Place, int]
     sequence: Prefix[tuple[Ranks, Documents]]
     excerpt: Prefix[bytes]
-    documents: list[tuple[Place, Documents]] = field(default_factory=list)
     n_tokens: int = 0
     n_documents: int = 0
     n_bytes: int = 0

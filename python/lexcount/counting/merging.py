@@ -1,81 +1,122 @@
 """Adding up counts that were made apart."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable
 from dataclasses import replace
+from operator import add
 
 import numpy as np
 
-from lexcount import _core
 from lexcount.counting.budget import Budget
-from lexcount.counting.finishing import finish, new_merger, with_ids
+from lexcount.counting.documents import DocumentLog, Documents
+from lexcount.counting.finishing import finish, new_merger
+from lexcount.counting.task import Outcome
 from lexcount.counting.threads import for_each
-from lexcount.counts import Counts, TokenizerInfo
-from lexcount.errors import InputError
-from lexcount.groups import Labelled
+from lexcount.errors import InputError, UsageError
 from lexcount.storage.notes import merged_notes
-from lexcount.storage.spill import SpillSpace
-from lexcount.table import BATCH_ROWS, Strings, Table
+from lexcount.storage.spill import SpillSpace, release_pages
+from lexcount.storage.stack import ROWS_AT_ONCE, Stack, Totals
+from lexcount.table import Ints, Strings, Table
 
 
-def merge_in_order(parts: Iterable[Labelled], budget: Budget) -> Labelled:
-    """What one pass over the parts' texts would give. Each part is let go once it is taken in."""
+def merge_in_order(parts: Iterable[Stack], budget: Budget) -> Outcome:
+    """What one pass over the parts' texts would give. No part need be in memory whole."""
     spill = SpillSpace(budget.spill_folder)
     with spill.in_use():
-        merger = new_merger(budget, spill)
-        numbers: dict[str | None, int] = {}
-        totals: list[list[Counts]] = []
-        spellings, notes = _Spellings(), []
-        for index, part in enumerate(parts):
-            for label, counts in part.items():
-                if totals:
-                    check_same_tokenizer(totals[0][0].tokenizer, counts.tokenizer)
-                if (number := numbers.setdefault(label, len(numbers))) == len(totals):
-                    totals.append([])
-                _take_in(merger, number, index, counts, budget.threads)
-                spellings.learn(counts)
-                totals[number].append(replace(counts, table=_no_rows(counts.table)))
-            notes += [counts.notes for counts in list(part.values())[:1]]
-        if None in numbers and len(numbers) > 1:
-            raise InputError("counts by group cannot be merged with counts that have no groups")
-        tables = [counts.table for group in totals for counts in group]
-        with_documents = all(table.document_frequencies is not None for table in tables)
-        merged = finish(merger, budget, spill, with_documents)
-    by_id, all_notes = spellings.by_id(), merged_notes(notes)
-    return {
-        label: _total(totals[number], merged[number], by_id, all_notes)
-        for label, number in numbers.items()
-    }
+        merge = _Merge(budget, spill)
+        for part in parts:
+            merge.take_in(part)
+            del part  # before the next is made
+        return merge.finish()
 
 
-def check_same_tokenizer(first: TokenizerInfo, other: TokenizerInfo) -> None:
-    if first.identity != other.identity:
+def check_alike(first: Stack, other: Stack) -> None:
+    def described(stack: Stack) -> str:
+        source = f" in {stack.source}" if stack.source else ""
+        return f"{stack.tokenizer.name} ({stack.tokenizer.identity}){source}"
+
+    if first.tokenizer.identity != other.tokenizer.identity:
         raise InputError(
-            f"counts by different tokenizers cannot be merged: {first.name} ({first.identity}) "
-            f"and {other.name} ({other.identity})"
+            "counts by different tokenizers cannot be merged: "
+            f"{described(first)} and {described(other)}"
         )
+    if first.grouped != other.grouped:
+        source = f"{other.source}: " if other.source else ""
+        raise InputError(f"{source}counts by group cannot be merged with counts that have none")
 
 
-def _take_in(merger: _core.Merger, group: int, part: int, counts: Counts, threads: int) -> None:
-    def add(start: int) -> None:
-        rows = counts.table.rows(start, start + BATCH_ROWS)
-        keys = rows.spellings
-        if rows.ids is not None:
-            keys = Strings(rows.ids.astype("<u4").view(np.uint8), 4 * np.arange(len(rows) + 1))
-        merger.add_rows(
-            group, part, *keys, rows.frequencies, rows.first_positions, rows.document_frequencies
+class _Merge:
+    def __init__(self, budget: Budget, spill: SpillSpace) -> None:
+        self._budget, self._spill = budget, spill
+        self._merger = new_merger(budget, spill)
+        self._first: Stack | None = None
+        self._n_parts = self._n_with_frequencies = 0
+        self._numbers: dict[str | None, int] = {}
+        self._totals: list[Totals] = []
+        self._notes: list[tuple[str, ...]] = []
+        self._documents: DocumentLog | None = DocumentLog(budget, spill)
+        self._spellings = _Spellings()
+
+    def take_in(self, part: Stack) -> None:
+        self._first = self._first or replace(part, batches=[], by_document=None)
+        check_alike(self._first, part)
+        index, numbers = self._n_parts, np.array([*map(self._add_totals, part.totals)], np.int64)
+        self._n_parts += 1
+        self._n_with_frequencies += part.has_document_frequencies
+        self._notes.append(part.notes)
+        self._add_documents(part, index, numbers)
+
+        def add_rows(batch: tuple[Ints, Table]) -> None:
+            groups, rows = batch
+            keys = rows.spellings
+            if rows.ids is not None:
+                keys = Strings(rows.ids.astype("<u4").view(np.uint8), 4 * np.arange(len(rows) + 1))
+                if part.tokenizer.unit == "model":
+                    self._spellings.learn(rows.ids, rows.spellings)
+            columns = rows.frequencies, rows.first_positions, rows.document_frequencies
+            self._merger.add_rows(numbers[groups], index, keys.data, keys.offsets, *columns)
+            self._budget.check()
+
+        n_batches = 1 + sum(totals.types for totals in part.totals) // ROWS_AT_ONCE
+        for_each(add_rows, part.numbered(), min(self._budget.threads, n_batches))
+
+    def _add_totals(self, totals: Totals) -> int:
+        number = self._numbers.setdefault(totals.group, len(self._numbers))
+        if number == len(self._totals):
+            self._totals.append(totals)
+        else:
+            sums = map(add, self._totals[number][1:], totals[1:])
+            self._totals[number] = Totals(totals.group, *sums)
+        self._merger.add_part(number, self._n_parts, totals.tokens)
+        return number
+
+    def _add_documents(self, part: Stack, index: int, numbers: Ints) -> None:
+        if part.by_document is None or self._documents is None:
+            self._documents = None
+            return
+        for number, (tokens, types) in zip(numbers.tolist(), part.by_document, strict=True):
+            for start in range(0, len(tokens), ROWS_AT_ONCE):
+                span = slice(start, start + ROWS_AT_ONCE)
+                self._documents.add(
+                    number, (index, start), Documents(tokens[span], types[span], False)
+                )
+                release_pages()
+
+    def finish(self) -> Outcome:
+        if self._first is None:
+            raise UsageError("there is nothing to merge")
+        if 0 < self._n_with_frequencies < self._n_parts:
+            self._notes.append(("left out document frequencies, which not every part has",))
+        stack = Stack(
+            self._first.tokenizer,
+            self._totals,
+            merged_notes(self._notes),
+            [],
+            self._n_with_frequencies == self._n_parts,
+            self._documents.finish(self._totals) if self._documents else None,
         )
-        if rows.release:
-            rows.release()
-
-    merger.add_part(group, part, counts.n_tokens)
-    for_each(add, range(0, counts.n_types, BATCH_ROWS), threads)
-
-
-def _no_rows(table: Table) -> Table:
-    """An empty table with the same columns, which keeps none of the old one alive."""
-    none = np.zeros(0, np.int64)
-    optional = (None if c is None else none for c in (table.ids, table.document_frequencies))
-    return Table(none, none, Strings.empty(0), *optional)  # type: ignore[arg-type]
+        counts = finish(self._merger, stack, self._spellings.by_id(), self._budget, self._spill)
+        return Outcome(counts, stack.notes)
 
 
 class _Spellings:
@@ -84,40 +125,17 @@ class _Spellings:
     def __init__(self) -> None:
         self._tokens: list[bytes] = []
         self._known = np.zeros(0, bool)
+        self._lock = threading.Lock()
 
-    def learn(self, counts: Counts) -> None:
-        if counts.tokenizer.unit != "model" or counts.ids is None:
-            return
-        missing = max(0, int(counts.ids.max(initial=-1)) + 1 - len(self._tokens))
-        self._tokens += [b""] * missing
-        self._known = np.pad(self._known, (0, missing))
-        rows = np.flatnonzero(~self._known[counts.ids])
-        ids = counts.ids[rows]
-        self._known[ids] = True
-        for token, spelling in zip(
-            ids.tolist(), counts.table.spellings.take(rows).to_list(), strict=True
-        ):
-            self._tokens[token] = spelling
+    def learn(self, ids: Ints, spellings: Strings) -> None:
+        with self._lock:
+            if (missing := int(ids.max()) + 1 - len(self._tokens)) > 0:
+                self._tokens += [b""] * missing
+                self._known = np.pad(self._known, (0, missing))
+            rows = np.flatnonzero(~self._known[ids])
+            self._known[ids[rows]] = True
+            for token, text in zip(ids[rows].tolist(), spellings.take(rows).to_list(), strict=True):
+                self._tokens[token] = text
 
     def by_id(self) -> Strings | None:
         return Strings.of(self._tokens) if self._tokens else None
-
-
-def _total(
-    parts: Sequence[Counts], table: Table, spellings: Strings | None, notes: tuple[str, ...]
-) -> Counts:
-    def joined(name: str) -> np.ndarray | None:
-        columns = [getattr(part, name) for part in parts]
-        return None if any(column is None for column in columns) else np.concatenate(columns)
-
-    return Counts(
-        table if parts[0].ids is None else with_ids(table, spellings),
-        parts[0].tokenizer,
-        sum(part.n_tokens for part in parts),
-        sum(part.n_documents for part in parts),
-        sum(part.n_bytes for part in parts),
-        sum(part.n_file_bytes for part in parts),
-        joined("document_tokens"),
-        joined("document_types"),
-        notes,
-    )

@@ -5,51 +5,29 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import partial
-from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from lexcount import _core
-from lexcount.counting.budget import Budget
-from lexcount.counting.finishing import finish, new_merger, with_ids
-from lexcount.counting.ledger import Documents, Ledger, Prefix, by_document
+from lexcount.counting.documents import DocumentLog, Documents
+from lexcount.counting.finishing import finish, new_merger
+from lexcount.counting.ledger import Ledger, Prefix
 from lexcount.counting.parts import Part, parts_of
 from lexcount.counting.relay import Relay
 from lexcount.counting.scheduler import Place, Scheduler
 from lexcount.counting.sequence import EXCERPT_BYTES, excerpt_of, ordered_text
+from lexcount.counting.task import Outcome, Task, total_size
 from lexcount.counting.threads import for_each
-from lexcount.counts import Counts
 from lexcount.errors import InvalidUtf8Error
 from lexcount.groups import Labelled
 from lexcount.sources.batch import Batch, Job, Stream
+from lexcount.storage.notes import tally_notes
 from lexcount.storage.spill import SpillSpace
-from lexcount.table import Table
-from lexcount.text import Text
-from lexcount.tokenizers import Tokenizer
+from lexcount.storage.stack import Stack, Totals
 
-# Called with the stored bytes read so far, and their total where it is known.
-Progress = Callable[[int, int | None], None]
-
-
-@dataclass(frozen=True)
-class Task:
-    tokenizer: Tokenizer
-    budget: Budget
-    grouped: bool = False
-    documents: bool = False
-    keep: float = 0  # how many of each group's first tokens to keep in order
-    stop_when_kept: bool = False
-    on_caller: bool = False  # the streams run the caller's own code
-    progress: Progress | None = None
-
-
-@dataclass
-class Outcome:
-    counts: Labelled
-    texts: dict[str | None, Text] = field(default_factory=dict)
-    tallies: Counter[str] = field(default_factory=Counter)
+_AFTER_ALL = int(np.iinfo(np.int64).max)  # an empty part there tells the merger of the last group
 
 
 def run_pass(streams: Sequence[Stream], task: Task) -> Outcome:
@@ -61,35 +39,35 @@ def run_pass(streams: Sequence[Stream], task: Task) -> Outcome:
 class _Pass:
     def __init__(self, streams: Sequence[Stream], task: Task, spill: SpillSpace) -> None:
         self._task, self._spill = task, spill
-        budget, sizes = task.budget, [stream.size for stream in streams]
-        self._size = None if None in sizes else sum(filter(None, sizes))
+        budget, self._size = task.budget, total_size(streams)
         # A compressed file holds more text than its size says.
         jobs = budget.threads if self._size is None else 1 + 8 * self._size // budget.chunk_bytes
         opens = [partial(s.jobs, task.tokenizer.find_cut, budget.chunk_bytes) for s in streams]
-        self._scheduler = Scheduler(opens, min(budget.threads, jobs))
+        self._scheduler = Scheduler(opens, min(budget.threads, jobs), apart=task.documents)
+        # Some of a file's rows have no size as stored.
+        self._by_row = [hasattr(s, "file") and bool(s.file.group_field) for s in streams]
         self._merger = new_merger(budget, spill)
         self._lexicon = _core.Lexicon(budget.kernel)
         self._counters: list[_core.Counter] = []
         self._lock = threading.Lock()
         self._ledgers: dict[str | None, Ledger] = {}
+        self._documents = DocumentLog(budget, spill)
+        self._nothing_kept: Prefix[Any] = Prefix(0)
         self._tallies: Counter[str] = Counter()
         self._read = 0
         if not task.grouped:
             self._ledger_of(None, ((0, 0), 0))
 
     def run(self) -> Outcome:
-        task = self._task
-        self._count_all()
-        tables = finish(self._merger, task.budget, self._spill, task.documents)
-        ledgers = dict(sorted(self._ledgers.items(), key=lambda item: item[1].first_seen))
-        counts = {label: self._counts(row, tables[row.number]) for label, row in ledgers.items()}
+        task, notes = self._task, self._count_all()
+        counts = self._finish(notes)
         texts = {
-            label: ordered_text(ledger, counts[label], task.tokenizer, self._lexicon, task.keep)
-            for label, ledger in (ledgers if task.keep else {}).items()
+            label: ordered_text(self._ledgers[label], own, task.tokenizer, self._lexicon, task.keep)
+            for label, own in (counts if task.keep else {}).items()
         }
-        return Outcome(counts, texts, self._tallies)
+        return Outcome(counts, notes, texts)
 
-    def _count_all(self) -> None:
+    def _count_all(self) -> tuple[str, ...]:
         relay = Relay(self._new_counter) if self._task.documents else None
         deal = self._scheduler.feed if self._task.on_caller else self._scheduler.run
         deal(partial(self._new_worker, relay))
@@ -99,6 +77,7 @@ class _Pass:
             self._counters[0].flush()
         del relay
         self._counters.clear()  # the merge needs their memory
+        return tally_notes(self._tallies)
 
     def _new_counter(self) -> _core.Counter:
         task, budget = self._task, self._task.budget
@@ -144,9 +123,10 @@ class _Pass:
                     self._count_part(place, counter, batch, part, prepared, same)
         except InvalidUtf8Error as error:
             raise (batch.invalid(error.args[0]) if batch.invalid else error) from None
+        self._task.budget.check()
         with self._lock:
             self._tallies.update(batch.tallies)
-            self._read += sum(part.file_bytes for part in parts)
+            self._read += stored if isinstance(stored := batch.file_bytes, int) else sum(stored)
             if self._task.progress:
                 self._task.progress(self._read, self._size)
 
@@ -168,14 +148,14 @@ class _Pass:
         )  # fmt: skip
         documents = Documents(tokens, types, part.continues)
         quote = keep and self._task.tokenizer.info.unit != "ids" and ledger.excerpt.wants(place)
-        excerpt, n_bytes = excerpt_of(batch, part) if quote else b"", part.n_bytes
+        excerpt = excerpt_of(batch, part) if quote else b""
         with self._lock:
             ledger.n_tokens += n_tokens
             ledger.n_documents += part.n_documents
-            ledger.n_bytes += n_bytes
-            ledger.n_file_bytes += part.file_bytes
+            ledger.n_bytes += part.n_bytes
+            ledger.n_file_bytes += 0 if self._by_row[place[0]] else part.file_bytes
             if self._task.documents:
-                ledger.documents.append((place, documents))
+                self._documents.add(ledger.number, place, documents)
             if quote:
                 ledger.excerpt.add(place, len(excerpt), excerpt)
             if keep:
@@ -186,27 +166,26 @@ class _Pass:
     def _ledger_of(self, label: str | None, seen: tuple[Place, int]) -> Ledger:
         with self._lock:
             if (ledger := self._ledgers.get(label)) is None:
-                ledger = Ledger(
-                    len(self._ledgers), seen, Prefix(self._task.keep), Prefix(EXCERPT_BYTES)
-                )
+                ledger = Ledger(len(self._ledgers), seen, self._nothing_kept, self._nothing_kept)
+                if keep := self._task.keep:
+                    ledger.sequence, ledger.excerpt = Prefix(keep), Prefix(EXCERPT_BYTES)
                 self._ledgers[label] = ledger
-                self._merger.add_part(ledger.number, _AFTER_ALL, 0)
-            ledger.first_seen = min(ledger.first_seen, seen)
+            elif seen < ledger.first_seen:
+                ledger.first_seen = seen
             return ledger
 
-    def _counts(self, ledger: Ledger, table: Table) -> Counts:
-        tokenizer = self._task.tokenizer
-        if tokenizer.info.unit in ("model", "ids"):
-            table = with_ids(table, tokenizer.spellings)
-        n_bytes = 0 if tokenizer.info.unit == "ids" else ledger.n_bytes
-        counts = Counts(
-            table, tokenizer.info, ledger.n_tokens, ledger.n_documents, n_bytes, ledger.n_file_bytes
-        )
-        if not self._task.documents:
-            return counts
-        batches = [documents for _, documents in sorted(ledger.documents, key=itemgetter(0))]
-        tokens, types = by_document(batches, "tokens"), by_document(batches, "types")
-        return replace(counts, document_tokens=tokens, document_types=types)
-
-
-_AFTER_ALL = int(np.iinfo(np.int64).max)  # an empty part there gives even an empty group a table
+    def _finish(self, notes: tuple[str, ...]) -> Labelled:
+        task, ledgers = self._task, self._ledgers
+        if ledgers:
+            self._merger.add_part(len(ledgers) - 1, _AFTER_ALL, 0)
+        is_text = task.tokenizer.info.unit != "ids"
+        totals = [
+            Totals(label, own.n_tokens, 0, own.n_documents, own.n_bytes * is_text, own.n_file_bytes)
+            for label, own in ledgers.items()
+        ]
+        figures = self._documents.finish(totals) if task.documents else None
+        stack = Stack(task.tokenizer.info, totals, notes, [], task.documents, figures)
+        counts = finish(self._merger, stack, task.tokenizer.spellings, task.budget, self._spill)
+        return {
+            label: counts[label] for label in sorted(ledgers, key=lambda k: ledgers[k].first_seen)
+        }

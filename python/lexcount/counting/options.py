@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, TypedDict
 
-from lexcount.counting.budget import Budget
-from lexcount.counting.one_pass import Progress, Task
+from lexcount.counting.budget import Budget, parse_size
+from lexcount.counting.task import Progress, Sharding, Task
 from lexcount.errors import UsageError
 from lexcount.sources import ReadOptions
 from lexcount.tokenizers import load_tokenizer
@@ -35,6 +35,10 @@ class Options(Resources, total=False):
     metadata: str | os.PathLike[str] | None
     documents: bool
     progress: Progress | None
+    checkpoint: str | os.PathLike[str] | None  # a folder, for resuming
+    cluster: str | None  # the address of a Dask scheduler
+    client: Any  # or a Dask client
+    shard_size: int | str | None  # with those: stored bytes in a unit of work
 
 
 def budget_of(options: Resources) -> Budget:
@@ -54,9 +58,25 @@ def interpret(options: Options, by: str | None, strip_gutenberg: bool) -> tuple[
     given: dict[str, Any] = {"strip_gutenberg": strip_gutenberg, "by": by}
     given |= {name: value for name, value in options.items() if value is not None}
     reading = ReadOptions(**{name: given[name] for name in _READING if name in given})
-    budget = budget_of(options)
     tokenizer = load_tokenizer(
         given.get("tokenizer", "words"), keep_case=given.get("keep_case", False)
     )
-    documents, progress = given.get("documents", False), given.get("progress")
-    return reading, Task(tokenizer, budget, by is not None, documents, progress=progress)
+    budget = budget_of(options)  # only now, since the tokenizer takes some of the memory
+    task = Task(tokenizer, budget, by is not None, bool(given.get("documents")))
+    return reading, replace(task, progress=given.get("progress"), sharding=_sharding(given))
+
+
+def _sharding(given: dict[str, Any]) -> Sharding | None:
+    if "cluster" in given and "client" in given:
+        raise UsageError("give a cluster's address or a client, not both")
+    cluster, folder = given.get("client", given.get("cluster")), given.get("checkpoint")
+    if cluster == "" or folder == "":
+        raise UsageError("the name of a cluster or checkpoint cannot be empty")
+    size = parse_size(given["shard_size"]) if "shard_size" in given else None
+    if cluster is None and folder is None:
+        if size is not None:
+            raise UsageError("a shard size applies only with a checkpoint or a cluster")
+        return None
+    if size == 0:
+        raise UsageError("a shard must be at least one byte")
+    return Sharding(cluster, folder and os.path.abspath(os.path.expanduser(folder)), size)

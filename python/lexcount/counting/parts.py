@@ -1,6 +1,7 @@
 """A batch divided by group."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ class Part(NamedTuple):
     continues: bool
     file_bytes: int
     first_document: int  # its index in the batch
+    n_bytes: int
 
     @property
     def n_documents(self) -> int:
@@ -26,48 +28,51 @@ class Part(NamedTuple):
         ends = self.ends if self.document_ends is None else self.document_ends
         return len(ends) - self.continues
 
-    @property
-    def n_bytes(self) -> int:
-        return int(self.ends.sum() - self.begins.sum())
-
 
 def parts_of(batch: Batch) -> Iterator[Part]:
-    offsets, documents = batch.offsets, batch.documents
-    file_bytes = batch.file_bytes
-    if batch.groups is None:
-        first, last = (0, len(offsets) - 1) if documents is None else documents[[0, -1]]
-        yield Part(
-            batch.labels[0] if batch.labels else None,
-            offsets[first:last],
-            offsets[first + 1 : last + 1],
-            None if documents is None else documents[1:] - first,
-            batch.continues,
-            file_bytes if isinstance(file_bytes, int) else int(np.sum(file_bytes)),
-            0,
-        )
-        return
+    return _whole(batch) if batch.groups is None else _by_group(batch, batch.groups)
 
+
+def _whole(batch: Batch) -> Iterator[Part]:
+    offsets, documents, file_bytes = batch.offsets, batch.documents, batch.file_bytes
+    first, last = (0, len(offsets) - 1) if documents is None else documents[[0, -1]]
+    yield Part(
+        batch.labels[0] if batch.labels else None,
+        offsets[first:last],
+        offsets[first + 1 : last + 1],
+        None if documents is None else documents[1:] - first,
+        batch.continues,
+        file_bytes if isinstance(file_bytes, int) else int(np.sum(file_bytes)),
+        0,
+        int(offsets[last] - offsets[first]),
+    )
+
+
+def _by_group(batch: Batch, groups: Ints) -> Iterator[Part]:
+    """The whole batch is put in order at once, since it may hold thousands of groups."""
+    documents, file_bytes = batch.documents, batch.file_bytes
     if isinstance(file_bytes, int):
-        file_bytes = _shares(file_bytes, batch)
-    order = np.argsort(batch.groups, kind="stable")
-    bounds = np.searchsorted(batch.groups[order], np.arange(len(batch.labels) + 1)).tolist()
-    for group, label in enumerate(batch.labels):
-        rows = strings = order[bounds[group] : bounds[group + 1]]
-        document_ends = None
-        if documents is not None:
-            sizes = documents[rows + 1] - documents[rows]
-            document_ends = np.cumsum(sizes)
-            strings = np.repeat(documents[rows + 1] - document_ends, sizes) + np.arange(sizes.sum())
-        if len(rows):
-            continues = batch.continues and bool(rows[-1] == len(order) - 1)
-            begins, ends = offsets[strings], offsets[strings + 1]
+        file_bytes = [0] * len(batch.labels)
+    strings = rows = np.argsort(groups, kind="stable")
+    string_bounds = bounds = np.searchsorted(groups[rows], np.arange(len(batch.labels) + 1))
+    document_ends = None
+    if documents is not None:
+        sizes = documents[rows + 1] - documents[rows]
+        document_ends = np.cumsum(sizes)
+        strings = np.repeat(documents[rows + 1] - document_ends, sizes) + np.arange(sizes.sum())
+        string_bounds = np.append(0, document_ends)[bounds]
+    begins, ends = batch.offsets[strings], batch.offsets[strings + 1]
+    n_bytes = np.diff(np.append(0, np.cumsum(ends - begins))[string_bounds]).tolist()
+    spans = zip(pairwise(bounds.tolist()), pairwise(string_bounds.tolist()), strict=True)
+    for group, ((first, last), (start, stop)) in enumerate(spans):
+        if first < last:
             yield Part(
-                label, begins, ends, document_ends, continues, file_bytes[group], int(rows[0])
+                batch.labels[group],
+                begins[start:stop],
+                ends[start:stop],
+                None if document_ends is None else document_ends[first:last] - start,
+                batch.continues and bool(groups[-1] == group),
+                file_bytes[group],
+                int(rows[first]),
+                n_bytes[group],
             )
-
-
-def _shares(file_bytes: int, batch: Batch) -> list[int]:
-    """Stored bytes shared out among the labels by their number of documents."""
-    assert batch.groups is not None
-    reached = np.cumsum(np.bincount(batch.groups, minlength=len(batch.labels)))
-    return list(np.diff(reached * file_bytes // max(len(batch.groups), 1), prepend=0).tolist())

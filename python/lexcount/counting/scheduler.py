@@ -21,6 +21,7 @@ _NO_END = (1 << 62, 0)
 class _Stream:
     index: int
     jobs: Generator[Job]
+    opener: int  # a thread
     drawn: int = 0
     busy: bool = False
 
@@ -30,12 +31,13 @@ class Scheduler:
 
     Threads share a stream unless drawing is slow, as it is for a compressed file; then they open
     one each. A thread avoids going back to an earlier stream, which costs its counter a flush.
+    With `apart`, where a stream's jobs may wait for each other, they share only the last streams.
     """
 
-    def __init__(self, streams: Sequence[Open], threads: int) -> None:
+    def __init__(self, streams: Sequence[Open], threads: int, apart: bool = False) -> None:
         self._unopened = deque(enumerate(streams))
         self._open: list[_Stream] = []
-        self._threads = threads
+        self._threads, self._apart = threads, apart
         self._changed = threading.Condition()
         self._end = _NO_END
         self._failure: tuple[Place, Exception] | None = None
@@ -130,6 +132,7 @@ class Scheduler:
         return None
 
     def _hold(self, last: int) -> _Stream | None:
+        thread = threading.get_ident()
         with self._changed:
             while True:
                 wanted = [s for s in self._open if (s.index, s.drawn) < self._end]
@@ -137,10 +140,11 @@ class Scheduler:
                 if not (wanted or more):
                     return None
                 free = [s for s in wanted if not s.busy]
-                chosen = next((s for s in free if s.index >= last), None)
+                own = [s for s in free if s.opener == thread] if self._apart else free
+                chosen = next((s for s in own if s.index >= last), None)
                 if chosen is None and more and len(self._open) < self._threads:
                     index, open_stream = self._unopened.popleft()
-                    self._open.append(chosen := _Stream(index, open_stream()))
+                    self._open.append(chosen := _Stream(index, open_stream(), thread))
                 if chosen := chosen or next(iter(free), None):
                     chosen.busy = True
                     return chosen

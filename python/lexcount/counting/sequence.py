@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from lexcount import _core
-from lexcount.counting.ledger import Ledger, by_document
+from lexcount.counting.documents import by_document
+from lexcount.counting.ledger import Ledger
 from lexcount.counting.parts import Part
 from lexcount.counts import Counts
 from lexcount.sources.batch import Batch

@@ -3,6 +3,8 @@
 import threading
 import time
 from collections.abc import Callable, Iterable
+from itertools import islice
+from operator import length_hint
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -41,20 +43,15 @@ def run_together(
 
 
 def for_each(action: Callable[[T], object], items: Iterable[T], threads: int) -> None:
-    """Apply `action` to every item, in no particular order."""
-    remaining = list(items)[::-1]
-    lock = threading.Lock()
+    """Apply `action` to every item, in no particular order. Items are drawn only as needed."""
+    remaining, drawing, stopped = iter(items), threading.Lock(), threading.Event()
 
     def work() -> None:
-        while True:
-            with lock:
-                if not remaining:
-                    return
-                item = remaining.pop()
-            action(item)
+        while not stopped.is_set():
+            with drawing:
+                drawn = list(islice(remaining, 1))
+            if not drawn:
+                return
+            action(drawn.pop())
 
-    def stop() -> None:
-        with lock:
-            remaining.clear()
-
-    run_together(work, work, min(threads, len(remaining)) - 1, stop)
+    run_together(work, work, min(threads, length_hint(items, threads)) - 1, stopped.set)

@@ -142,7 +142,10 @@ class _Planner:
                 self.plan.notes.append(f"skipped {error}")
                 return []
             if parquet:  # a stream is decoded by one thread at a time
-                return [*FileStream(file).split(_PARQUET_BYTES)]
+                from lexcount.storage.loading import holds_counts
+
+                if not holds_counts(file.path):
+                    return [*FileStream(file).split(_PARQUET_BYTES)]
         return [FileStream(file)]
 
 

@@ -8,6 +8,7 @@ from lexcount.printable import printable
 from lexcount.sources.file import is_web, one_line, public_name
 
 _PATIENCE_SECONDS = 120
+_VERSION_KEYS = ("etag", "last-modified", "last_modified", "mtime", "blob_id", "created")
 _MAGIC = re.compile(r"[*?[]")
 
 
@@ -31,6 +32,18 @@ def open_url(url: str) -> IO[bytes]:
     settings = {"block_size": 0, "size": -1} if is_web(url) else {}
     opened: IO[bytes] = filesystem.open(path, "rb", **settings)
     return opened
+
+
+def version_of(url: str) -> list[str] | None:
+    """What changes when the file does; None if its server tells nothing of the kind."""
+    try:
+        filesystem, path = _locate(url)
+        filesystem.invalidate_cache(path)
+        details = {key.lower(): value for key, value in filesystem.info(path).items()}
+    except Exception as error:
+        raise failure(url, error) from None
+    marks = [str(details[key]) for key in _VERSION_KEYS if details.get(key)]
+    return [str(details.get("size")), *marks] if marks else None
 
 
 def list_urls(url: str) -> list[str] | None:

@@ -5,40 +5,89 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from lexcount.counts import Counts, type_name
+from lexcount.counts import type_name
+from lexcount.errors import UsageError
 from lexcount.groups import Labelled
+from lexcount.storage.spill import release_pages
+from lexcount.storage.stack import BYTES_AT_ONCE, ROWS_AT_ONCE, Stack
 from lexcount.table import Ints, Strings, Table
 
-
-def schema_of(results: Labelled) -> pa.Schema:
-    sample = next(iter(results.values()), None)
-    fields = [] if None in results else [("group", pa.large_string())]
-    fields += [("type", pa.large_string()), ("count", pa.int64()), ("first_position", pa.int64())]
-    if sample is not None and sample.ids is not None:
-        fields += [("id", pa.int64()), ("bytes", pa.large_binary())]
-    if sample is not None and sample.document_frequencies is not None:
-        fields.append(("document_frequency", pa.int64()))
-    return pa.schema(fields)
+_TEXT = pa.large_string()
 
 
-def record_batches(results: Labelled) -> Iterator[pa.RecordBatch]:
-    """All rows, a bounded number at a time. Each batch lasts until the next is drawn."""
-    schema = schema_of(results)
-    for label, counts in results.items():
-        for rows in counts.table.batches():
-            columns = (
-                [] if label is None else [_strings(_repeated(label, len(rows)), pa.large_string())]
-            )
-            columns += [_types(counts, rows), _ints(rows.frequencies), _ints(rows.first_positions)]
+def stack_of(results: Labelled) -> Stack:
+    if not results:
+        raise UsageError("the input had no rows, so there are no groups to make a table of")
+    if len({counts.tokenizer.identity for counts in results.values()}) > 1:
+        raise UsageError("groups that were counted by different tokenizers cannot share a table")
+    return Stack.of(results)
+
+
+def counts_schema(stack: Stack) -> pa.Schema:
+    fields = [("group", _TEXT)] * stack.grouped
+    fields += [("type", _TEXT), ("count", pa.int64()), ("first_position", pa.int64())]
+    fields += [("id", pa.int64()), ("bytes", pa.large_binary())] * stack.has_ids
+    return pa.schema(fields + [("document_frequency", pa.int64())] * stack.has_document_frequencies)
+
+
+def counts_batches(stack: Stack) -> Iterator[pa.RecordBatch]:
+    schema, labels = counts_schema(stack), _Labels(stack)
+    for groups, batch in stack.numbered():
+        for start in range(0, len(batch), labels.rows_at_once):
+            rows = batch.rows(start, start + labels.rows_at_once)
+            columns = labels.columns(groups[start : start + len(rows)])
+            columns += [_types(stack, rows), _ints(rows.frequencies), _ints(rows.first_positions)]
             if rows.ids is not None:
                 columns += [_ints(rows.ids), _strings(rows.spellings, pa.large_binary())]
-            if rows.document_frequencies is not None:
+            if rows.document_frequencies is not None and stack.has_document_frequencies:
                 columns.append(_ints(rows.document_frequencies))
             yield pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
 def to_arrow(results: Labelled) -> pa.Table:
-    return pa.Table.from_batches(list(record_batches(results)), schema_of(results))
+    stack = stack_of(results)
+    return pa.Table.from_batches(list(counts_batches(stack)), counts_schema(stack))
+
+
+def documents_schema(stack: Stack) -> pa.Schema:
+    numbers = [(name, pa.int64()) for name in ("document", "tokens", "types")]
+    return pa.schema([("group", _TEXT)] * stack.grouped + numbers)
+
+
+def documents_batches(stack: Stack) -> Iterator[pa.RecordBatch]:
+    """One row a document: its group, its number in the group, its tokens and its types."""
+    schema, labels = documents_schema(stack), _Labels(stack)
+    held: list[tuple[Ints, ...]] = []
+    rows, step = 0, labels.rows_at_once
+
+    def joined() -> pa.RecordBatch:
+        groups, *numbers = map(np.concatenate, zip(*held, strict=True))
+        held.clear()
+        release_pages()
+        columns = [*labels.columns(groups), *map(_ints, numbers)]
+        return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+    for group, (tokens, types) in enumerate(stack.by_document or ()):
+        for start in range(0, len(tokens), step):
+            span = slice(start, min(start + step, len(tokens)))
+            numbers = np.arange(span.start, span.stop)
+            held.append((np.full(len(numbers), group), numbers, tokens[span], types[span]))
+            if (rows := rows + len(numbers)) >= step:
+                yield joined()
+                rows = 0
+    if held:
+        yield joined()
+
+
+class _Labels:
+    def __init__(self, stack: Stack) -> None:
+        names = [totals.group.encode() for totals in stack.totals if totals.group is not None]
+        self._names = _strings(Strings.of(names), _TEXT) if stack.grouped else None
+        longest = max(map(len, names), default=0) + 1
+        self.rows_at_once = min(4 * BYTES_AT_ONCE // longest + 1, ROWS_AT_ONCE)
+
+    def columns(self, groups: Ints) -> list[pa.Array]:
+        return [] if self._names is None else [self._names.take(_ints(groups))]
 
 
 # pa.array would import pandas where it is installed, which takes longer than saving a book.
@@ -49,23 +98,20 @@ def _ints(values: Ints) -> pa.Array:
 
 def _strings(strings: Strings, kind: pa.DataType) -> pa.Array:
     data, offsets = strings
-    buffers = [
-        None,
-        pa.py_buffer(offsets - offsets[0]),
-        pa.py_buffer(data[offsets[0] : offsets[-1]]),
-    ]
-    return pa.Array.from_buffers(kind, len(offsets) - 1, buffers)
+    parts = offsets - offsets[0], data[offsets[0] : offsets[-1]]
+    return pa.Array.from_buffers(kind, len(offsets) - 1, [None, *map(pa.py_buffer, parts)])
 
 
-def _repeated(label: str, times: int) -> Strings:
-    spelling = label.encode()
-    return Strings(np.frombuffer(spelling * times, np.uint8), len(spelling) * np.arange(times + 1))
+def text_array(texts: list[str]) -> pa.Array:
+    return _strings(Strings.of([text.encode() for text in texts]), _TEXT)
 
 
-def _types(counts: Counts, rows: Table) -> pa.Array:
-    names = rows.spellings
-    if counts.tokenizer.unit == "ids" and rows.ids is not None:
-        return _ints(rows.ids).cast(pa.large_string())
-    if rows.ids is not None:
-        names = Strings.of([type_name(spelling).encode() for spelling in names.to_list()])
-    return _strings(names, pa.large_string())
+def _types(stack: Stack, rows: Table) -> pa.Array:
+    if rows.ids is None:
+        return _strings(rows.spellings, _TEXT)
+    if stack.tokenizer.unit == "ids":
+        return _ints(rows.ids).cast(_TEXT)
+    # Groups repeat the same tokens, so each is named once.
+    _, first, again = np.unique(rows.ids, return_index=True, return_inverse=True)
+    names = [type_name(spelling).encode() for spelling in rows.spellings.take(first).to_list()]
+    return _strings(Strings.of(names).take(again), _TEXT)

@@ -1,141 +1,104 @@
 """Reading saved counts, and refusing anything else with the reason."""
 
 import os
-from collections.abc import Callable
-from itertools import accumulate, pairwise
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
-from lexcount.counts import Counts
 from lexcount.errors import InputError
-from lexcount.groups import Labelled
-from lexcount.storage.header import KEY, Header, Totals, decode_header
-from lexcount.storage.spill import SpillSpace, map_file
-from lexcount.table import BATCH_ROWS, Ints, Strings, Table
+from lexcount.storage.header import KEY, decode_header
+from lexcount.storage.stack import ROWS_AT_ONCE, Stack
+from lexcount.table import Ints, Strings, Table
 
 _MAX_MODEL_ID = 1 << 24
+# The metadata of a million groups is past Arrow's usual limits.
+_LIMITS = {"thrift_string_size_limit": (1 << 31) - 1, "thrift_container_size_limit": 1 << 26}
 
 
 def holds_counts(path: str) -> bool:
-    """Whether a Parquet file says that it is saved counts. A damaged one is left to its reader."""
+    """Whether a Parquet file says that it is saved counts. Only a truncated one is an error."""
     try:
         with open(path, "rb") as file:
-            return KEY in (pq.read_metadata(file).metadata or {})
+            if file.read(4) != b"PAR1":
+                return False
+            return KEY in (_open(file, path).metadata.metadata or {})
     except (OSError, pa.ArrowException):
         return False
 
 
-def load_file(path: str | os.PathLike[str], memory_bytes: int, spill: SpillSpace) -> Labelled:
-    """Columns that outgrow `memory_bytes` go to spill files, and are mapped from there."""
-    name = os.fspath(path)
-    try:
-        file = open(name, "rb")  # noqa: SIM115
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}") from None
-    with file:
-        try:
-            parquet = _open(file, name)
-            header = decode_header(parquet.metadata.metadata[KEY], name)
-            return _divide(_read_table(parquet, header, memory_bytes, spill), header)
-        except (
-            OSError,
-            pa.ArrowException,
-            ValueError,
-            KeyError,
-            TypeError,
-            RecursionError,
-        ) as error:
-            if getattr(error, "errno", None):
-                raise
-            cause = " ".join(str(error).split())[:200]
+@contextmanager
+def reading_counts(file: BinaryIO, name: str) -> Iterator[Stack]:
+    """The batches are read and checked as they are drawn."""
+    with _explaining(name):
+        parquet = _open(file, name)
+        if KEY not in (metadata := parquet.metadata.metadata or {}):
             raise InputError(
-                f"{name}: these saved counts are damaged or altered: {cause}"
-            ) from None
+                f"{name}: not saved counts: a foreign Parquet file, without lexcount's metadata"
+            )
+        stack = decode_header(metadata[KEY], name)
+        if parquet.metadata.num_rows != sum(totals.types for totals in stack.totals):
+            raise ValueError("the number of rows is not that in the metadata")
+        spread = "document_frequency" in parquet.schema_arrow.names
+    stack = replace(stack, has_document_frequencies=spread, source=name)
+    with parquet:
+        yield replace(stack, batches=_checked(replace(stack, batches=_rows(parquet, stack)), name))
+
+
+@contextmanager
+def _explaining(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (
+        OSError,
+        pa.ArrowException,
+        ValueError,
+        LookupError,
+        TypeError,
+        RecursionError,
+    ) as error:
+        if getattr(error, "errno", None):
+            raise InputError(f"{name}: {getattr(error, 'strerror', error)}") from None
+        cause = " ".join(str(error).split())[:200]
+        cause = f"{cause} is missing" if type(error) is KeyError else cause
+        raise InputError(f"{name}: these saved counts are damaged or altered: {cause}") from None
 
 
 def _open(file: BinaryIO, name: str) -> pq.ParquetFile:
-    opening, size = file.read(4), file.seek(0, os.SEEK_END)
-    if not b"PAR1".startswith(opening):
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if not b"PAR1".startswith(file.read(4)):
         raise InputError(
-            f"{name}: not saved counts: lexcount saves those as Parquet, and this is not"
+            f"{name}: not saved counts but a foreign file; only counts saved as .parquet load again"
         )
     file.seek(max(size - 4, 0))
     if size < 12 or file.read(4) != b"PAR1":
-        raise InputError(f"{name}: the file is truncated: its end is missing")
-    parquet = pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
-    if KEY not in (parquet.metadata.metadata or {}):
-        raise InputError(
-            f"{name}: not saved counts: a foreign Parquet file, without lexcount's metadata"
-        )
-    return parquet
-
-
-class _Column:
-    """Bytes that are appended in memory, and move to a file when told to."""
-
-    def __init__(self) -> None:
-        self.held = bytearray()
-        self._file: BinaryIO | None = None
-
-    def append(self, values: np.ndarray) -> None:
-        self.held += values.data
-
-    def spill(self, space: SpillSpace) -> None:
-        self._file = self._file or space.new_file()
-        while self.held:
-            del self.held[: self._file.write(self.held)]
-
-    def finish(self) -> tuple[NDArray[np.uint8], Callable[[], None] | None]:
-        if self._file:
-            return map_file(self._file)
-        return np.frombuffer(memoryview(self.held).toreadonly(), np.uint8), None
-
-
-def _read_table(
-    parquet: pq.ParquetFile, header: Header, memory_bytes: int, space: SpillSpace
-) -> Table:
-    if parquet.metadata.num_rows != sum(totals.types for totals in header.totals):
-        raise ValueError("the number of rows is not that in the metadata")
-    has_ids = header.tokenizer.unit in ("model", "ids")
-    numbers = ["count", "first_position", *(["id"] if has_ids else [])]
-    numbers += ["document_frequency"] * ("document_frequency" in parquet.schema_arrow.names)
-    spelled = "bytes" if has_ids else "type"
-    columns = {name: _Column() for name in (*numbers, "offsets", "data")}
-    columns["offsets"].append(np.zeros(1, np.int64))
-    size, spilling = 0, False
-    for batch in parquet.iter_batches(BATCH_ROWS, columns=[*numbers, spelled], use_threads=False):
-        if any(column.null_count for column in batch.columns):
-            raise ValueError("a value is missing")
-        for name in numbers:
-            columns[name].append(_values(batch.column(name)))
-        data, offsets = _spellings(batch.column(spelled))
-        columns["offsets"].append(offsets[1:] - offsets[0] + size)
-        columns["data"].append(data[offsets[0] : offsets[-1]])
-        size += int(offsets[-1] - offsets[0])
-        spilling = spilling or sum(len(column.held) for column in columns.values()) > memory_bytes
-        for column in columns.values() if spilling else ():
-            column.spill(space)
-
-    finished = {name: column.finish() for name, column in columns.items()}
-    ints = {name: finished[name][0].view(np.int64) for name in (*numbers, "offsets")}
-    releases = [release for _, release in finished.values() if release]
-
-    def release_all() -> None:
-        for release in releases:
-            release()
-
-    return Table(
-        ints["count"],
-        ints["first_position"],
-        Strings(finished["data"][0], ints["offsets"]),
-        ints.get("id"),
-        ints.get("document_frequency"),
-        release_all if releases else None,
+        raise InputError(f"{name}: not a readable Parquet file: it is truncated")
+    return pq.ParquetFile(
+        file, page_checksum_verification=True, pre_buffer=False, buffer_size=1 << 18, **_LIMITS
     )
+
+
+def _rows(parquet: pq.ParquetFile, stack: Stack) -> Iterator[Table]:
+    spelled = "bytes" if stack.has_ids else "type"
+    numbers = ["count", "first_position"] + ["id"] * stack.has_ids
+    numbers += ["document_frequency"] * stack.has_document_frequencies
+    for group in range(parquet.num_row_groups):
+        for batch in parquet.iter_batches(ROWS_AT_ONCE, [group], [*numbers, spelled], False):
+            if any(column.null_count for column in batch.columns):
+                raise ValueError("a value is missing")
+            ints = {name: _values(batch.column(name)) for name in numbers}
+            yield Table(
+                ints["count"],
+                ints["first_position"],
+                _spellings(batch.column(spelled)),
+                ints.get("id"),
+                ints.get("document_frequency"),
+            )
 
 
 def _values(column: pa.Array) -> Ints:
@@ -146,36 +109,39 @@ def _values(column: pa.Array) -> Ints:
 
 def _spellings(column: pa.Array) -> Strings:
     column.validate(full=True)
-    if column.type not in (pa.large_string(), pa.large_binary()):
-        column = column.cast(pa.large_binary())
+    wide = column.type in (pa.large_string(), pa.large_binary())
+    if not (wide or column.type in (pa.string(), pa.binary())):
+        raise ValueError("its types are not strings")
     _, offsets, data = column.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset)
-    return Strings(np.frombuffer(data or b"", np.uint8), bounds)
+    bounds = np.frombuffer(offsets, np.int64 if wide else np.int32, column.offset + len(column) + 1)
+    return Strings(np.frombuffer(data or b"", np.uint8), bounds[column.offset :].astype(np.int64))
 
 
-def _divide(whole: Table, header: Header) -> Labelled:
-    bounds = pairwise(accumulate((totals.types for totals in header.totals), initial=0))
-    results: Labelled = {}
-    for totals, rows in zip(header.totals, bounds, strict=True):
-        table = whole.rows(*rows)
-        _check(table, totals, _MAX_MODEL_ID if header.tokenizer.unit == "model" else 1 << 32)
-        sizes = totals.tokens, totals.documents, totals.bytes, totals.file_bytes
-        results[totals.group] = Counts(table, header.tokenizer, *sizes, notes=header.notes)
-    return results
-
-
-def _check(table: Table, totals: Totals, id_limit: int) -> None:
+def _checked(stack: Stack, name: str) -> Iterator[Table]:
     """Every law relies on these, so a table that another tool has edited must not pass."""
-    tokens, ceiling = 0, totals.tokens
-    for rows in filter(len, table.batches()):
-        counts, first = rows.frequencies, rows.first_positions
-        steps = np.diff(counts, prepend=ceiling)
-        if counts[-1] < 1 or np.any(steps > 0) or np.any((steps[1:] == 0) & (np.diff(first) <= 0)):
-            raise ValueError("the rows are not in rank order")
-        if first.min() < 0 or first.max() >= totals.tokens:
-            raise ValueError("a first position lies outside the text")
-        if rows.ids is not None and not 0 <= rows.ids.min() <= rows.ids.max() < id_limit:
-            raise ValueError("a token id is out of range")
-        tokens, ceiling = tokens + int(counts.sum()), int(counts[-1])
-    if tokens != totals.tokens:
-        raise ValueError("the counts do not add up to the total in the metadata")
+    tokens = np.array([totals.tokens for totals in stack.totals], np.int64)
+    found = np.zeros_like(tokens)
+    id_limit = _MAX_MODEL_ID if stack.tokenizer.unit == "model" else 1 << 32
+    before = -1, 0, 0  # the last row's group, count and first position
+    with _explaining(name):
+        for groups, rows in stack.numbered():
+            counts, first = rows.frequencies, rows.first_positions
+            opens, rises, moves = (
+                np.diff(column, prepend=last)
+                for column, last in zip((groups, counts, first), before, strict=True)
+            )
+            in_order = (rises < 0) | ((rises == 0) & (moves > 0)) | (opens != 0)
+            if counts.min() < 1 or not in_order.all():
+                raise ValueError("the rows are not in rank order")
+            opens[0] = 1
+            starts = np.flatnonzero(opens != 0)
+            own = groups[starts]
+            if first.min() < 0 or np.any(np.maximum.reduceat(first, starts) >= tokens[own]):
+                raise ValueError("a first position lies outside the text")
+            if rows.ids is not None and not 0 <= rows.ids.min() <= rows.ids.max() < id_limit:
+                raise ValueError("a token id is out of range")
+            found[own] += np.add.reduceat(counts, starts)
+            before = groups[-1], counts[-1], first[-1]
+            yield rows
+        if np.any(found != tokens):
+            raise ValueError("the counts do not add up to the total in the metadata")

@@ -1,0 +1,100 @@
+"""Loading and merging saved counts, wherever they are kept."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any
+
+from lexcount.counting.budget import MIB, Budget
+from lexcount.counting.merging import check_alike, merge_in_order
+from lexcount.counting.task import Outcome, Task
+from lexcount.counts import Counts
+from lexcount.errors import InputError, UsageError
+from lexcount.groups import labelled
+from lexcount.sources import ReadOptions, expand
+from lexcount.sources.file import STDIN, File, is_url
+from lexcount.sources.stored import open_stored
+from lexcount.storage.arrow import stack_of
+from lexcount.storage.loading import reading_counts
+from lexcount.storage.spill import SpillSpace, write_all
+from lexcount.storage.stack import Stack
+
+
+@contextmanager
+def open_counts(path: str, budget: Budget) -> Iterator[Stack]:
+    """Parquet is read from its end, so a URL or a pipe is first copied to a spill file."""
+    file, spill = (
+        File(os.path.expanduser(path), None, ReadOptions()),
+        SpillSpace(budget.spill_folder),
+    )
+    with spill.in_use(), ExitStack() as cleanup:
+        if is_url(path) or path == STDIN or not os.path.isfile(file.path):
+            source = spill.new_file()
+            with open_stored(file) as stored:
+                while block := stored.read(MIB):
+                    write_all(source, block)
+        else:
+            try:
+                source = cleanup.enter_context(open(file.path, "rb"))
+            except OSError as error:
+                raise file.unreadable(error) from None
+        yield cleanup.enter_context(reading_counts(source, file.name))
+
+
+def collect(stack: Stack, budget: Budget) -> Outcome:
+    spill = SpillSpace(budget.spill_folder)
+    with spill.in_use():
+        return Outcome(stack.collect(budget.table_bytes, spill), stack.notes)
+
+
+def load_counts(path: str, budget: Budget) -> Outcome:
+    with open_counts(path, budget) as stack:
+        return collect(stack, budget)
+
+
+def merge_parts(parts: Iterable[Any], budget: Budget) -> Outcome:
+    """Each part is a `Counts`, `Groups`, or the name of saved counts."""
+
+    def stacks() -> Iterator[Stack]:
+        for part in parts:
+            if isinstance(part, str | os.PathLike):
+                for path in expand(part):
+                    with open_counts(path, budget) as stack:
+                        yield stack
+            elif not isinstance(part, Counts | dict):
+                raise UsageError(f"only counts and their files merge, not {type(part).__name__}")
+            elif isinstance(part, Counts) or part:
+                yield stack_of(labelled(part))
+
+    if isinstance(parts, list | tuple) and all(isinstance(p, str | os.PathLike) for p in parts):
+        _look_over(parts, budget)
+    return merge_in_order(stacks(), budget)
+
+
+def _look_over(names: Iterable[str | os.PathLike[str]], budget: Budget) -> None:
+    """So that a fault in the last of a thousand files does not wait for the others."""
+    first = None
+    for path in filter(os.path.isfile, (path for name in names for path in expand(name))):
+        with open_counts(path, budget) as stack:
+            first = first or stack
+            check_alike(first, stack)
+
+
+def as_source(stack: Stack, file: File, task: Task, tokenizer_given: bool) -> Stack:
+    """Saved counts where text was expected, if they answer what was asked."""
+    found, wanted = stack.tokenizer, task.tokenizer.info
+    if tokenizer_given and found.identity != wanted.identity:
+        raise InputError(
+            f"{file.name} was counted with {found.name} ({found.identity}), "
+            f"not {wanted.name} ({wanted.identity})"
+        )
+    if task.documents:
+        raise InputError(f"{file.name} holds saved counts, which keep no figures by document")
+    if stack.grouped and not task.grouped:
+        raise InputError(f"{file.name} holds counts by group; read it with --by group")
+    if stack.grouped or not task.grouped:
+        return stack
+    if file.label is None:
+        raise InputError(f"{file.name} holds saved counts without groups; use --by file")
+    return replace(stack, totals=[stack.totals[0]._replace(group=file.label)])

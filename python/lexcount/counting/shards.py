@@ -1,0 +1,87 @@
+"""Dividing the input into shards: runs of streams that are counted apart, and merged in order."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from lexcount.counting.budget import MIB
+from lexcount.counting.long_documents import is_one_document
+from lexcount.errors import UsageError
+from lexcount.sources import split
+from lexcount.sources.batch import Stream
+from lexcount.sources.file import File, is_url
+from lexcount.sources.small_files import SmallFiles
+
+Shard = list[Stream]
+
+_LEAST_BYTES = MIB
+_MOST_BYTES = 2048 * MIB
+
+
+def even_size(total: int, slots: int) -> int:
+    """A size for shards that are all alike, as a checkpoint's are."""
+    return min(max(total // (8 if slots == 1 else 4 * slots), 4 * _LEAST_BYTES), 4 * _MOST_BYTES)
+
+
+def even_shards(streams: list[Stream], shard_bytes: int, documents: bool) -> list[Shard]:
+    return _shards(streams, shard_bytes, lambda _: shard_bytes, documents)
+
+
+def shrinking_shards(streams: list[Stream], slots: int, documents: bool) -> list[Shard]:
+    """Each shard starts with cold caches and ends with a table to merge, so there should be few.
+
+    The first are large, and the last small enough that the workers finish together.
+    """
+    total = sum(stream.size or 0 for stream in streams)
+    least = min(max(total // (8 * slots), _LEAST_BYTES), _MOST_BYTES // 4)
+
+    def size(done: int) -> int:
+        return min(max((total - done) * 2 // (3 * slots), least), _MOST_BYTES)
+
+    return _shards(streams, least // 2, size, documents)
+
+
+def _shards(
+    streams: list[Stream], unit_bytes: int, size_after: Callable[[int], int], documents: bool
+) -> list[Shard]:
+    shards: list[Shard] = []
+    done = room = 0
+    for stream in map(_anywhere, streams):
+        # A type is counted once in a document, so none may lie in two shards.
+        whole = (stream.size or 0) > unit_bytes and documents and is_one_document(stream)
+        for unit in [stream] if whole else split([stream], unit_bytes):
+            if unit.size is None or unit.size >= 2 * room:
+                shards.append([])
+                room = size_after(done)
+            shards[-1].append(unit)
+            done += unit.size or 0
+            room = 0 if unit.size is None else room - unit.size
+    return shards
+
+
+def paths_of(stream: Stream) -> list[str]:
+    return stream.paths if isinstance(stream, SmallFiles) else [_file_of(stream).path]
+
+
+def _file_of(stream: Any) -> File:
+    file: File = stream.file
+    return file
+
+
+def _anywhere(stream: Any) -> Any:
+    """The same stream for a process in another folder."""
+    if isinstance(stream, SmallFiles):
+        here = os.getcwd()
+        return replace(stream, paths=[os.path.join(here, path) for path in stream.paths])
+    if is_url((file := _file_of(stream)).path):
+        return stream
+    if file.size is None:
+        raise UsageError(
+            f"a checkpoint or a cluster needs files or URLs, and {file.name} is a pipe"
+        )
+    # /dev/stdin and its like are links that mean something else in every process.
+    path = os.path.realpath(file.path) if file.path.startswith(("/dev/", "/proc/")) else file.path
+    path = os.path.join(os.getcwd(), path)
+    own_path = {"path": path} if hasattr(stream, "path") else {}
+    return replace(stream, file=replace(file, path=path), **own_path)

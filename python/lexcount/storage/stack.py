@@ -1,0 +1,152 @@
+"""Counts on their way to or from a file, a merge or another machine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcount.counts import Counts, TokenizerInfo
+from lexcount.groups import Labelled
+from lexcount.storage.columns import Columns, gather
+from lexcount.storage.spill import SpillSpace, release_pages
+from lexcount.table import Ints, Strings, Table
+
+# A batch has at most this many rows, and this many bytes of spellings unless it is a single row.
+ROWS_AT_ONCE = 1 << 16
+BYTES_AT_ONCE = 1 << 20
+
+
+class Totals(NamedTuple):
+    group: str | None
+    tokens: int
+    types: int
+    documents: int
+    bytes: int
+    file_bytes: int
+
+
+class ByDocument(NamedTuple):
+    tokens: Ints
+    types: Ints
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The tables of all groups, one after another, in batches that take no notice of groups.
+
+    So a hundred thousand small groups cost little more than a large one, and no table need fit in
+    memory. `batches` may be good for one pass only.
+    """
+
+    tokenizer: TokenizerInfo
+    totals: list[Totals]
+    notes: tuple[str, ...]
+    batches: Iterable[Table]
+    has_document_frequencies: bool = False
+    by_document: Sequence[ByDocument] | None = None  # for each group
+    source: str = ""  # the file, if it comes from one
+
+    @classmethod
+    def of(cls, results: Labelled) -> Stack:
+        """`results` must hold a group at least, and be of one tokenizer."""
+        groups = list(results.values())
+        totals = [
+            Totals(label, c.n_tokens, c.n_types, c.n_documents, c.n_bytes, c.n_file_bytes)
+            for label, c in results.items()
+        ]
+        figures = [
+            ByDocument(c.document_tokens, c.document_types)
+            for c in groups
+            if c.document_tokens is not None and c.document_types is not None
+        ]
+        return cls(
+            groups[0].tokenizer,
+            totals,
+            groups[0].notes,
+            batches_of(counts.table for counts in groups),
+            all(counts.document_frequencies is not None for counts in groups),
+            figures if len(figures) == len(groups) else None,
+        )
+
+    @property
+    def has_ids(self) -> bool:
+        return self.tokenizer.unit in ("model", "ids")
+
+    @property
+    def grouped(self) -> bool:
+        return not self.totals or self.totals[0].group is not None
+
+    def numbered(self) -> Iterator[tuple[Ints, Table]]:
+        """Each batch, after the index in `totals` of each of its rows."""
+        bounds, start = np.cumsum([0, *(totals.types for totals in self.totals)]), 0
+        for rows in self.batches:
+            stop = start + len(rows)
+            first, last = np.searchsorted(bounds, [start, stop - 1], "right")
+            sizes = np.diff(np.clip(bounds[first - 1 : last + 1], start, stop))
+            yield np.repeat(np.arange(first - 1, last), sizes), rows
+            start = stop
+
+    def collect(self, memory_bytes: int, spill: SpillSpace) -> Labelled:
+        """Columns that outgrow `memory_bytes` go to spill files, and are mapped from there."""
+        columns = Columns(memory_bytes, spill)
+        whole = gather(self.batches, columns, self.has_ids, self.has_document_frequencies)
+        return self.with_tables(divide(whole, (totals.types for totals in self.totals)))
+
+    def with_tables(self, tables: Iterable[Table]) -> Labelled:
+        figures: Sequence[tuple[Ints | None, Ints | None]] = self.by_document or [
+            (None, None)
+        ] * len(self.totals)
+        return {
+            group: Counts(table, self.tokenizer, tokens, documents, size, stored, *own, self.notes)
+            for (group, tokens, _, documents, size, stored), table, own in zip(
+                self.totals, tables, figures, strict=True
+            )
+        }
+
+
+def divide(whole: Table, sizes: Iterable[int]) -> list[Table]:
+    return [whole.rows(*rows) for rows in pairwise(accumulate(sizes, initial=0))]
+
+
+def batches_of(tables: Iterable[Table]) -> Iterator[Table]:
+    """Large tables cut and small ones joined. No batch is empty, or holds more than its rows."""
+    held: list[Table] = []
+    rows = size = 0
+    for table in tables:
+        offsets, start = table.spellings.offsets, 0
+        while start < len(table):
+            stop = min(start + ROWS_AT_ONCE - rows, len(table))
+            limit = offsets[start] + BYTES_AT_ONCE - size
+            if offsets[stop] > limit:
+                stop = start + max(int(np.searchsorted(offsets[start:stop], limit, "right")) - 1, 1)
+            held.append(table if stop - start == len(table) else table.rows(start, stop))
+            rows, size = rows + stop - start, size + offsets[stop] - offsets[start]
+            start = stop
+            if stop < len(table) or rows == ROWS_AT_ONCE or size >= BYTES_AT_ONCE:
+                yield _joined(held)
+                held, rows, size = [], 0, 0
+                if table.release:
+                    release_pages()
+    if held:
+        yield _joined(held)
+
+
+def _joined(tables: list[Table]) -> Table:
+    def column(name: str) -> Ints | None:
+        parts = [getattr(table, name) for table in tables]
+        return None if any(part is None for part in parts) else np.concatenate(parts)
+
+    spellings = [table.spellings for table in tables]
+    data = [data[offsets[0] : offsets[-1]] for data, offsets in spellings]
+    lengths = [offsets[1:] - offsets[:-1] for _, offsets in spellings]
+    return Table(
+        np.concatenate([table.frequencies for table in tables]),
+        np.concatenate([table.first_positions for table in tables]),
+        Strings(np.concatenate(data), np.cumsum(np.concatenate([[0], *lengths]))),
+        column("ids"),
+        column("document_frequencies"),
+    )
