@@ -28,6 +28,7 @@ _HOMES = {
     "model_throughput": "generation.throughput",
     "report_sweeps": "generation.analysis.reporting",
     "sweep": "generation.sweeps",
+    "compare": "comparison.comparing",
     "write_html": "report.page",
     "write_plots": "report.plots",
     "correlation": "laws.correlation",
@@ -48,6 +49,7 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from lexcount.comparison.comparing import compare as compare
     from lexcount.counting import count as count
     from lexcount.counting import count_and_read as count_and_read
     from lexcount.counting import count_ids as count_ids

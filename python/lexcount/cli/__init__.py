@@ -12,8 +12,10 @@ from lexcount.printable import printable
 
 # Each module defines `command`, and is imported only when used.
 COMMANDS = [
+    "demo",
     "count",
     "laws",
+    "compare",
     "merge",
     "bench",
     "sweep",

@@ -1,13 +1,14 @@
 """Whether a page or figure may take the place of the file that is there."""
 
-import glob
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from lexcount.display.sections import MAKER
-from lexcount.errors import UsageError
+from lexcount.errors import InputError, UsageError
+from lexcount.sources import expand
+from lexcount.sources.file import is_url
 
 _ENDS = 1 << 14  # bytes; pages and images are signed near their start, and PDFs near their end
 
@@ -46,11 +47,8 @@ def _is(path: Path, name: str) -> bool:
 
 def _holds(name: str, path: Path) -> bool:
     """Whether reading the folder or glob `name` reaches `path`."""
-    name = os.path.expanduser(name.removeprefix("file://"))
-    places = [name] if os.path.exists(name) else glob.glob(name, recursive=True)
-    return any(
-        _is(path, os.path.join(folder, file))
-        for place in places
-        for folder, _, files in (os.walk(place) if os.path.isdir(place) else [("", [], [place])])
-        for file in files
-    )
+    if is_url(name) and not name.startswith("file:"):
+        return False
+    with suppress(InputError):  # not every argument names files
+        return any(_is(path, file.removeprefix("file://")) for file in expand(name))
+    return False

@@ -13,6 +13,7 @@ from lexcount.display.looks import INK, Look
 from lexcount.display.thinning import floats, visible
 
 _SHADE = 0.2
+_AROUND = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 _LAYERS = {"reference": 2.1, "control": 2.2, "data": 2.3, "rival": 2.4, "fit": 2.5}
 
 
@@ -73,7 +74,7 @@ def bar_names(marks: Sequence[Mark]) -> list[str]:
 def draw_bars(ax: Axes, series: Sequence[tuple[Bars, Look]]) -> list[Artist]:
     """Draw all of a panel's bars, side by side where they share a name."""
     names = bar_names([bars for bars, _ in series])
-    shared = sum(len(bars.names) for bars, _ in series) > len(names)
+    shared = sum(np.isfinite(floats(bars.values)).sum() for bars, _ in series) > len(names)
     height = 0.75 / (len(series) if shared else 1)
     handles: list[Artist] = []
     for turn, (bars, look) in enumerate(series):
@@ -93,21 +94,26 @@ def draw_bars(ax: Axes, series: Sequence[tuple[Bars, Look]]) -> list[Artist]:
 
 def draw_labels(ax: Axes, marks: Sequence[Labels], log: str) -> None:
     """Name points where there is room, once the axes have their final size and limits."""
+    frame = ax.get_window_extent().padded(4)
+    drawn = [np.asarray(line.get_xydata()) for line in ax.lines if line.get_marker() != "None"]
+    points = ax.transData.transform(np.concatenate([np.empty((0, 2)), *drawn]))
     taken: list[Bbox] = []
-    frame = ax.get_window_extent()
     for mark in marks:
         x, y = floats(mark.x), floats(mark.y)
         for row in visible(x[:100], y[:100], log, joined=False):
-            label = ax.annotate(
-                "", (x[row], y[row]), (3, 3), textcoords="offset points", size=8, color=INK
-            )
+            label = ax.annotate("", (x[row], y[row]), (0, 0), textcoords="offset points", size=8)
+            label.set(color=INK, horizontalalignment="center", verticalalignment="center")
             write(label, mark.names[row], 24)
-            if label.get_window_extent().x1 > frame.x1:
-                label.set(position=(-3, 3), horizontalalignment="right")
-            if label.get_window_extent().y1 > frame.y1:
-                label.set(y=-3, verticalalignment="top")
-            box = label.get_window_extent().padded(1)
-            if box.count_overlaps(taken):
+            centred = label.get_window_extent().padded(1)
+            places = [centred.translated(*(way * np.add(centred.size, 4) / 2)) for way in _AROUND]
+            free = [
+                box
+                for box in places
+                if frame.count_contains(box.corners()) == 4 and not box.count_overlaps(taken)
+            ]
+            best = min(free, key=lambda box: box.count_contains(points), default=None)
+            if best is None or best.count_contains(points):
                 label.remove()
-            else:
-                taken.append(box)
+                continue
+            label.xyann = tuple(np.subtract(best.min, centred.min) * 72 / ax.figure.dpi)
+            taken.append(best)

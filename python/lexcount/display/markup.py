@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from lexcount.display.drawing import images
 from lexcount.display.figures import Figure, Panel
-from lexcount.display.sections import Number, Section, Table, show, show_interval
+from lexcount.display.sections import Number, Section, Table, show_interval, show_value
 from lexcount.printable import printable
 
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
@@ -57,10 +57,11 @@ def lead_html(section: Section) -> str:
 
 
 def body_html(section: Section) -> str:
+    figures = "".join(map(_figure, section.figures))
     notes = "".join(element("li", note) for note in section.notes)
     return "\n".join(
         [
-            *map(_figure, section.figures),
+            f'<div class="figures">{figures}</div>' if figures else "",
             _numbers(section.numbers),
             *map(_table, section.tables),
             f'<ul class="notes">{notes}</ul>' if notes else "",
@@ -73,7 +74,8 @@ def _figure(figure: Figure) -> str:
     panels = "".join(map(_image, figure.panels))
     caption = element("figcaption", figure.caption)
     name = attribute(figure.name)
-    return f'<figure data-name="{name}"><div class="panels">{panels}</div>{caption}</figure>'
+    kind = "single" if len(figure.panels) == 1 else "several"
+    return f'<figure class="{kind}" data-name="{name}"><div>{panels}</div>{caption}</figure>'
 
 
 def _image(panel: Panel) -> str:
@@ -89,7 +91,7 @@ def _numbers(numbers: Sequence[Number]) -> str:
     if not numbers:
         return ""
     rows = "".join(
-        f"<div><dt>{text(number.label)}</dt><dd><b>{text(show(number.value, number.format))}</b> "
+        f"<div><dt>{text(number.label)}</dt><dd><b>{text(show_value(number))}</b> "
         f"{element('span', show_interval(number), 'interval')}</dd>"
         f"{element('dd', number.null, 'null')}</div>"
         for number in numbers

@@ -60,6 +60,8 @@ def draw_legend(ax: Axes, key: Key, columns: int, **placement: Any) -> None:
         labelspacing=0.35,
         **placement,
     )
+    for sample in legend.get_lines():
+        sample.set(markersize=4.5, alpha=1)
     for text, (handle, label) in zip(legend.get_texts(), key, strict=True):
         write(text, label, columns, lines=2)
         handle.set_label(text.get_text().replace("$", r"\$"))  # for a legend the user redraws
@@ -72,7 +74,7 @@ def _prepare(ax: Axes, panel: Panel) -> None:
             axis.set_major_locator(LogTicks())
         else:
             whole = name == "x" and _whole_x(panel)
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
         axis.set_major_formatter(PlainLabels())
         axis.set_minor_locator(NullLocator())
     ax.spines[["top", "right"]].set_visible(False)

@@ -85,7 +85,7 @@ class Section:
 def show(cell: Cell, spec: str = "") -> str:
     """A value as a reader sees it; a missing one is a dash."""
     if isinstance(cell, Number):
-        value = show(cell.value, cell.format or spec)
+        value = show(cell.value, cell.format or spec or _shared_format(cell))
         return f"{value} {show_interval(cell, spec)}" if cell.interval else value
     if isinstance(cell, str):
         return printable(cell)
@@ -106,8 +106,25 @@ def show_type(name: str) -> str:
 def show_interval(number: Number, spec: str = "") -> str:
     if number.interval is None:
         return ""
-    low, high = (show(end, number.format or spec) for end in number.interval)
+    low, high = (
+        show(end, number.format or spec or _shared_format(number)) for end in number.interval
+    )
     return f"[{low}, {high}]"
+
+
+def show_value(number: Number) -> str:
+    return show(number.value, number.format or _shared_format(number))
+
+
+def _shared_format(number: Number) -> str:
+    """One format for a value and its interval, with digits enough to tell the ends apart."""
+    if number.interval is None or not all(map(math.isfinite, number.interval)):
+        return ""
+    low, high = number.interval
+    spec = _usual_format(max(abs(low), abs(high)))
+    if spec == ".3f" and 0 < high - low < 0.002:
+        return ".4f"
+    return ".2f" if spec == ".1f" and high - low < 1 else spec
 
 
 def _usual_format(value: float) -> str:
@@ -116,4 +133,4 @@ def _usual_format(value: float) -> str:
         return ",.0f"
     if 0.01 <= size < 100:
         return ".3f" if size < 10 else ".1f"
-    return ".2g"
+    return ".4f" if 0.001 <= size < 0.01 else ".2g"

@@ -1,6 +1,6 @@
 """Sections in a terminal: the main numbers, then the sentence that sums them up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import rich.table
@@ -10,25 +10,32 @@ from rich.padding import Padding
 from rich.text import Text
 
 from lexcount.display import Number, Section, Table, show
-from lexcount.display.sections import show_interval
+from lexcount.display.sections import show_interval, show_value
 from lexcount.report import sketch
 
 _PROSE_WIDTH = 100
-_UNLIMITED = 100_000  # a pipe gets every row and sentence on one line, for grep
+_UNLIMITED = 5000  # a pipe gets every row and sentence on one line, for grep
 
 
 def print_section(section: Section, console: Console | None = None) -> None:
     console = console or Console(highlight=False)
     if not console.is_terminal:
         console.width = _UNLIMITED
+
+    def write(blocks: Iterable[RenderableType]) -> None:
+        for block in blocks:
+            prose = isinstance(block, Text) and console.is_terminal
+            width = min(console.width, _PROSE_WIDTH) if prose else None
+            console.print(Padding(block, (0, 0, 0, 2)), width=width)
+
     with console.capture() as captured:
         for part in section.walk():
             console.print(Text(show(part.title), "bold"))
-            for block in _blocks(part, console):
-                prose = isinstance(block, Text) and console.is_terminal
-                width = min(console.width, _PROSE_WIDTH) if prose else None
-                console.print(Padding(block, (0, 0, 0, 2), expand=False), width=width)
+            write(_blocks(part, console))
             console.print()
+        if section.parts and section.verdict:  # last, where the eye rests
+            console.print(Text("In short", "bold"))
+            write([Text(show(section.verdict), "cyan")])
     lines = captured.get().rstrip().split("\n")
     print("\n".join(line.rstrip() for line in lines), file=console.file)
 
@@ -40,17 +47,17 @@ def _blocks(section: Section, console: Console) -> Iterator[RenderableType]:
         yield _numbers(numbers)
     for table in section.tables:
         if table.rows and not table.detail:
-            yield ""
+            yield from [Text(" ")] * bool(numbers or table.title)
             yield from _table(table, console.width - 2)
     roomy = console.is_terminal and console.width >= sketch.WIDTH + 2
     dots = roomy and console.encoding.startswith("utf") and not console.is_dumb_terminal
     if dots and section.sketch and section.figures:
         drawing = sketch.sketch(section.figures[0].panels[0])
         if drawing:
-            yield Padding(drawing, (1, 0), expand=False)
+            yield Padding(drawing, (1, 0))
     for note in section.notes:
         yield Text(show(note), "dim")
-    if section.verdict:
+    if section.verdict and not section.parts:
         yield Text(show(section.verdict), "cyan")
 
 
@@ -61,7 +68,7 @@ def _numbers(numbers: Sequence[Number]) -> rich.table.Table:
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold", style="dim")
     for number in numbers:
-        cells = show(number.label), show(number.value, number.format), show_interval(number)
+        cells = show(number.label), show_value(number), show_interval(number)
         grid.add_row(*map(Text, cells), Text(show(number.null)))
     return grid
 

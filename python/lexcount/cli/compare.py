@@ -1,0 +1,42 @@
+"""`lexcount compare`."""
+
+from typing import Any
+
+import click
+
+from lexcount.cli.options import quiet_option, reading_options, resource_options
+from lexcount.cli.presenting import Output, output_options
+from lexcount.cli.progress import progress_bar
+
+
+@click.command("compare")
+@click.argument(
+    "sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path(readable=False)
+)
+@click.option(
+    "-t",
+    "--tokenizer",
+    multiple=True,
+    metavar="NAME",
+    help="As for count. Repeat to compare several.",
+)
+@click.option(
+    "--equal-length/--no-equal-length", default=True, help="Cut all to the shortest. Default: yes."
+)
+@click.option(
+    "--limit", type=int, metavar="N", help="Tokens to take from each. Default: two million."
+)
+@click.option("--only", metavar="LAWS", help="The laws to compare, such as zipf,heaps.")
+@click.option("--fdr", default=0.05, metavar="RATE", help="Of keywords that may be false: 0.05.")
+@click.option("--seed", default=0, metavar="N", help="For the tests. Default: 0.")
+@output_options
+@reading_options
+@resource_options
+@quiet_option
+def command(sources: tuple[str, ...], output: Output, quiet: bool, **options: Any) -> None:
+    """Compare two or more sources, or one source under several tokenizers."""
+    from lexcount.comparison.comparing import compare  # so that --help need not load SciPy
+
+    with progress_bar(quiet) as progress:
+        result = compare(sources, progress=progress, **options)
+    output.present(result, sources, seed=result.seed, counts=result.counts)

@@ -1,0 +1,1 @@
+"""How texts differ from one another, and tokenizers too: `lexcount.compare`."""

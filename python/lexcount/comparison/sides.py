@@ -1,0 +1,162 @@
+"""The things compared: each source under each tokenizer, read and named."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from lexcount.counting import count, count_and_read
+from lexcount.counts import Counts
+from lexcount.errors import InputError, UsageError
+from lexcount.sources.file import public_name
+from lexcount.stats.replicas import generator
+from lexcount.text import Text
+from lexcount.tokenizers import Tokenizer
+
+MOST_SIDES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    name: str
+    source: str  # the same for one source under several tokenizers
+    counts: Counts  # of all of it
+    start: Text | None  # None for saved counts
+    words: int | None = None  # by the default rule, where tokenizers are compared
+
+
+def load_sides(
+    sources: Sequence[Any], tokenizers: Sequence[Any], limit: int, options: dict[str, Any]
+) -> list[Side]:
+    named = _named(sources)
+    _check_number(len(named) * len(tokenizers), at_least=1 if options.get("by") else 2)
+    sides = [
+        side
+        for name, source in named.items()
+        for side in _read(name, source, tokenizers, limit, options, alone=len(named) == 1)
+    ]
+    _check_number(len(sides), at_least=2)
+    if empty := next((side for side in sides if not side.counts.n_tokens), None):
+        raise InputError(f"{empty.name} holds no tokens to compare")
+    return sides
+
+
+def _check_number(sides: int, at_least: int) -> None:
+    if sides < at_least:
+        raise UsageError("give two sources or groups to compare, or one source and two tokenizers")
+    if sides > MOST_SIDES:
+        raise UsageError(
+            f"at most {MOST_SIDES} texts compare at once, not {sides:,}; try laws --by"
+        )
+
+
+def _read(
+    name: str,
+    source: Any,
+    tokenizers: Sequence[Any],
+    limit: int,
+    options: dict[str, Any],
+    alone: bool,
+) -> Iterator[Side]:
+    several = len(tokenizers) > 1
+    if isinstance(source, Text | Counts):
+        if several:
+            raise UsageError("to compare tokenizers give files, not a Text or Counts")
+        if isinstance(source, Text):
+            yield Side(
+                name,
+                name,
+                source.counts,
+                source if len(source) <= limit else source.stretch(0, limit),
+            )
+        else:
+            yield Side(name, name, source, None)
+        return
+    if several and _is_stream(source):
+        raise UsageError(
+            "each tokenizer reads the text again, which a pipe cannot give; use a file"
+        )
+
+    def by_group(found: Any) -> dict[str | None, Any]:
+        return found if isinstance(found, dict) else {None: found}
+
+    words = {}
+    if several:
+        words = by_group(count(source, **{**options, "strip_gutenberg": _strips(options)}))
+    for tokenizer, label in zip(tokenizers, _distinct(list(map(_label, tokenizers))), strict=True):
+        groups = by_group(count_and_read(source, limit=limit, tokenizer=tokenizer, **options))
+        for group, (counts, start) in groups.items():
+            origin = name if group is None else group if alone else f"{name}: {group}"
+            shown = (
+                origin if not several else label if alone and not group else f"{origin}, {label}"
+            )
+            n_words = words[group].n_tokens if group in words else None
+            yield Side(shown, origin, counts, start, n_words)
+
+
+def _strips(options: dict[str, Any]) -> bool:
+    return options.get("strip_gutenberg") is not False
+
+
+def _is_stream(source: Any) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    kept = os.path.isfile(source) or os.path.isdir(source)
+    return source == "-" or (os.path.exists(source) and not kept)
+
+
+def _label(tokenizer: Any) -> str:
+    return tokenizer.info.name if isinstance(tokenizer, Tokenizer) else str(tokenizer or "words")
+
+
+def _named(sources: Sequence[Any]) -> dict[str, Any]:
+    """Sources by the user's names, or else by the shortest ends of their paths that differ."""
+    if len(sources) == 1 and isinstance(sources[0], Mapping):
+        return {str(name): source for name, source in sources[0].items()}
+    if len(sources) == 1 and isinstance(sources[0], list | tuple):
+        sources = sources[0]
+    paths = [
+        PurePath("standard input" if s == "-" else public_name(os.fspath(s))).parts or (".",)
+        if isinstance(s, str | os.PathLike)
+        else (f"text {number}",)
+        for number, s in enumerate(sources, 1)
+    ]
+    names = []
+    for path in paths:
+        depth = 2 if "*" in path[-1] else 1
+        while any(other != path and other[-depth:] == path[-depth:] for other in paths):
+            depth += 1
+        names.append(str(PurePath(*path[-depth:])))
+    names = [name.removesuffix(".txt") or name for name in names]
+    return dict(zip(_distinct(names), sources, strict=True))
+
+
+def _distinct(names: list[str]) -> list[str]:
+    uses = Counter(names)
+    return [f"{name} ({i})" if uses[name] > 1 else name for i, name in enumerate(names, 1)]
+
+
+def middle(text: Text, length: int) -> Text:
+    """The central `length` tokens: a book's opening is its table of contents."""
+    start = (len(text) - length) // 2
+    return text.stretch(start, start + length) if length < len(text) else text
+
+
+def drawn_at_random(counts: Counts, length: int, seed: int, number: int) -> Text:
+    """Up to `length` of the tokens, drawn without replacement, for when order is unknown."""
+    rng = generator(seed, "random sample", number)
+    # Keep a few more than needed, each by the toss of a coin, so that the table streams past.
+    share = min(1.0, (length + 10 * np.sqrt(length) + 50) / counts.n_tokens)
+    kept, row = [], 0
+    for batch in counts.table.batches():
+        rows = np.arange(row, row + len(batch), dtype=np.uint32)
+        kept.append(np.repeat(rows, rng.binomial(batch.frequencies, share)))
+        row += len(batch)
+    ranks = rng.permutation(np.concatenate(kept))[:length]
+    return Text(ranks, counts, np.array([0, len(ranks)])).stretch(0, len(ranks))
