@@ -57,6 +57,7 @@ double likeliest_exponent(double xmin, double mean_log) {
 
 struct Level {
   double value, at_least, log_sum;  // the last two are over this value and all above it
+  double log_edge;                  // ln(value - 1/2), where a continuous law would put it
 };
 
 // The distance between a tail and its law. Both survival functions fall, so their values at the
@@ -91,14 +92,28 @@ class Distance {
   double xmin_, s_, total_, limit_, largest_ = 0;
 };
 
+// Whether a few looks show the tail to lie further than `limit` from its law. High in the tail
+// the continuous law is nearly exact, and far cheaper; most starts there need nothing more.
+bool plainly_further(std::span<const Level> tail, double limit) {
+  const Level& start = tail[0];
+  const double s = 1 + 1 / (start.log_sum / start.at_least - start.log_edge);
+  if (start.value < 10 * s) return false;
+  const double margin = s * s / (start.value * start.value);  // well above the law's error
+  for (std::size_t i = tail.size() / 2; i > 0; i = i * 2 / 3) {
+    const double law = std::exp((1 - s) * (tail[i].log_edge - start.log_edge));
+    if (std::abs(law - tail[i].at_least / start.at_least) > limit + margin) return true;
+  }
+  return false;
+}
+
 std::vector<Level> levels_of(std::span<const double> values, std::span<const double> weights) {
-  std::vector<Level> levels{{0, 0, 0}};
+  std::vector<Level> levels{{0, 0, 0, 0}};
   for (std::size_t i = values.size(); i-- > 0;) {
     if (weights[i] <= 0) continue;
     const Level above = levels.back();
     if (above.value == values[i]) levels.pop_back();
-    levels.push_back(
-        {values[i], above.at_least + weights[i], above.log_sum + weights[i] * std::log(values[i])});
+    levels.push_back({values[i], above.at_least + weights[i],
+                      above.log_sum + weights[i] * std::log(values[i]), std::log(values[i] - 0.5)});
   }
   std::ranges::reverse(levels);
   return levels;
@@ -114,11 +129,12 @@ PowerTail fit_power_tail(std::span<const double> values, std::span<const double>
   // A tail needs two distinct values, besides the empty level at the end.
   for (std::size_t i = 0; i + 2 < levels.size() && levels[i].at_least >= fewest; ++i) {
     const Level& level = levels[i];
-    if (level.value < xmin) continue;
+    const auto tail = std::span(levels).subspan(i);
+    if (xmin > 0 ? level.value < xmin : plainly_further(tail, least)) continue;
     const double start = xmin > 0 ? xmin : level.value;
     const double s = likeliest_exponent(start, level.log_sum / level.at_least - std::log(start));
     if (!std::isnan(s)) {
-      const double distance = Distance(std::span(levels).subspan(i), start, s, least).measure();
+      const double distance = Distance(tail, start, s, least).measure();
       if (distance < least) best = {start, s, least = distance, level.at_least};
     }
     if (xmin > 0) break;

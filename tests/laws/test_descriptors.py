@@ -33,7 +33,8 @@ def test_tekken_values_equal_the_independent_ones():
         assert {keys.get(k, k): v for k, v in vars(ours).items()} == pytest.approx(
             expected, abs=1e-6
         )
-    assert vars(lexcount.describe(text.ids)) == pytest.approx(vars(ours))
+    for ids in text.ranks, text.ids.astype(int):
+        assert vars(lexcount.describe(ids)) == pytest.approx(vars(ours))
 
 
 def test_the_token_papers_exponents():

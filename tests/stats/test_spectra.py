@@ -4,7 +4,7 @@ import scipy.optimize
 import scipy.signal
 import scipy.special
 import scipy.stats
-from lexcount.stats.rarefaction import expected_types, types_deviation
+from lexcount.stats.rarefaction import expected_types, rarefy
 from lexcount.stats.spectrum import Spectrum, random_halves
 from lexcount.stats.tails import draw_like, fit_tail
 from lexcount.stats.thinning import independence_lag
@@ -34,6 +34,15 @@ def test_tail_scan_equals_a_plain_search(seed):
     assert (fit.distance, fit.xmin, fit.exponent) == pytest.approx(expected, rel=1e-5)
     given = fit_tail(Spectrum.of(2 * counts), xmin=3)  # an xmin that no type has
     assert (given.distance, 3, given.exponent) == pytest.approx(plain_tail(2 * counts, 3), rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_scan_skips_no_better_start_high_in_the_tail(seed):
+    rng = np.random.default_rng(seed)
+    tail = 300 * (1 + rng.pareto(rng.uniform(0.5, 3), 400))
+    spectrum = Spectrum.of(np.ceil(np.append(rng.uniform(0, 300, 200), tail)))
+    each = [fit_tail(spectrum, int(k)) for k in spectrum.k[spectrum.at_least >= 20]]
+    assert fit_tail(spectrum) == min(each, key=lambda fit: fit.distance)
 
 
 def test_tail_replicas_follow_the_law():
@@ -70,7 +79,7 @@ def test_rarefaction_is_hypergeometric():
     assert expected_types(Spectrum.of(counts), sizes) == pytest.approx(exact, rel=1e-9)
     for n in 50, 1500, 2900:
         seen = [len(set(rng.choice(tokens, n, replace=False).tolist())) for _ in range(500)]
-        assert types_deviation(Spectrum.of(counts), n) == pytest.approx(np.std(seen), rel=0.1)
+        assert rarefy(Spectrum.of(counts), n)[1] == pytest.approx(np.std(seen), rel=0.1)
 
 
 def test_rarefaction_keeps_its_digits_on_a_trillion_tokens():

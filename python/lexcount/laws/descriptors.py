@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lexcount.counts import Counts
 from lexcount.stats.estimates import Floats
@@ -55,7 +55,7 @@ def describe(tokens: Counts | Text | ArrayLike) -> Descriptors:
         n, (k, types) = counts.n_tokens, counts.spectrum()
         positions: Iterable[Ints] = counts.sorted_first_positions()
     else:
-        _, first, frequencies = np.unique(tokens, return_index=True, return_counts=True)
+        first, frequencies = _tally(np.asarray(tokens))
         n, (k, types) = int(frequencies.sum()), np.unique(frequencies, return_counts=True)
         positions = [np.sort(first)]
     if n < 2:
@@ -70,6 +70,16 @@ def describe(tokens: Counts | Text | ArrayLike) -> Descriptors:
         beta=growth.beta,
         beta_no_prefactor=growth.beta_no_prefactor if types.sum() > 1 else None,
     )
+
+
+def _tally(ids: NDArray[np.integer]) -> tuple[Ints, Ints]:
+    """Each distinct id's first position and count."""
+    if ids.dtype != np.uint32 or ids.max(initial=0) >= 4 * ids.size:
+        return np.unique(ids, return_index=True, return_counts=True)[1:]
+    frequencies = np.bincount(ids)  # dense ids, such as a Text's ranks, need no sort
+    first = np.full(len(frequencies), len(ids))
+    np.minimum.at(first, ids, np.arange(len(ids)))
+    return first[frequencies > 0], frequencies[frequencies > 0]
 
 
 def growth_grid(n_tokens: int) -> Ints:

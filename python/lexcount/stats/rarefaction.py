@@ -15,14 +15,15 @@ def expected_types(spectrum: Spectrum, n: ArrayLike) -> Floats:
     return np.asarray(-np.expm1(_log_missed(spectrum, n)) @ spectrum.types)
 
 
-def types_deviation(spectrum: Spectrum, n: ArrayLike) -> Floats:
-    """Its standard deviation: that of kinds drawn apart, less what fixing the total removes."""
-    missed, total = np.exp(_log_missed(spectrum, n)), spectrum.n_tokens
+def rarefy(spectrum: Spectrum, n: ArrayLike) -> tuple[Floats, Floats]:
+    """That mean, and the deviation: of kinds drawn apart, less what fixing the total removes."""
+    seen, total = -np.expm1(_log_missed(spectrum, n)), spectrum.n_tokens
+    missed = 1 - seen
     share = np.asarray(n, float) / total
-    apart = (missed * (1 - missed)) @ spectrum.types
+    apart = (missed * seen) @ spectrum.types
     with_total = share * (missed @ (spectrum.k * spectrum.types))
     explained = with_total**2 / np.maximum(total * share * (1 - share), 1e-300)
-    return np.asarray(np.sqrt(np.maximum(apart - explained, 0)))
+    return seen @ spectrum.types, np.sqrt(np.maximum(apart - explained, 0))
 
 
 def _log_missed(spectrum: Spectrum, sizes: ArrayLike) -> Floats:

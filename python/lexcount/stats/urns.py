@@ -90,7 +90,7 @@ def sampler(urn: Urn, n: float) -> Callable[[np.random.Generator, int], Spectrum
     means = n * urn.chances.reshape(-1, 2).mean(1)
     reach = 6 * np.sqrt(means) + 6  # no count strays further from its mean
     rare = (means < _RARE) & (sizes > 1)
-    alone = (sizes < reach / 2) & ~rare
+    alone = (sizes < 2 * reach) & ~rare  # where a draw for each kind is the cheaper
     pooled = ~alone & ~rare
     alone_means = np.repeat(means[alone], sizes[alone])
     few = np.arange(8.0)

@@ -18,7 +18,7 @@ from lexcount.stats.comparison import Ranking, rank_curves
 from lexcount.stats.estimates import SHUFFLED, SIGNIFICANCE, Estimate, Floats, Significance
 from lexcount.stats.lines import fit_line
 from lexcount.stats.models import FREE, Model
-from lexcount.stats.rarefaction import expected_types, types_deviation
+from lexcount.stats.rarefaction import rarefy
 from lexcount.stats.tails import fit_tail
 from lexcount.table import Ints
 
@@ -78,9 +78,8 @@ class ZipfRelation:
 
 def independent_words(sample: Sample, growth: Growth) -> IndependentWords:
     n, rows = np.unique(growth.n, return_index=True)
-    types, expected = growth.types[rows], expected_types(sample.spectrum, n)
-    deviation = np.maximum(types_deviation(sample.spectrum, n), 1e-9)
-    scores = np.maximum(np.abs(types - expected) - _SLACK, 0) / deviation
+    types, (expected, deviation) = growth.types[rows], rarefy(sample.spectrum, n)
+    scores = np.maximum(np.abs(types - expected) - _SLACK, 0) / np.maximum(deviation, 1e-9)
     # Bonferroni's bound makes one test, and one band, of all the points.
     limit, worst = -ndtri(SIGNIFICANCE / 2 / len(n)), int(scores.argmax())
     p_value = min(float(2 * len(n) * ndtr(-scores[worst])), 1.0)

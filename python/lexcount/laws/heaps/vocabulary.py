@@ -10,7 +10,7 @@ from lexcount.display import Result
 from lexcount.errors import UsageError
 from lexcount.laws.sample import Sample
 from lexcount.stats.estimates import NORMAL_QUANTILE, SHUFFLED, Interval
-from lexcount.stats.rarefaction import expected_types, types_deviation
+from lexcount.stats.rarefaction import expected_types, rarefy
 from lexcount.stats.spectrum import Spectrum
 
 FARTHEST = 1000  # times the data
@@ -34,7 +34,7 @@ def vocabulary_at(sample: Sample, n: float) -> Vocabulary:
         raise UsageError(f"the size must lie from 0 to {FARTHEST:,} times the tokens counted")
     size, spectrum = round(n), sample.spectrum
     if size <= sample.n_tokens:
-        mean, error = float(expected_types(spectrum, size)), float(types_deviation(spectrum, size))
+        mean, error = map(float, rarefy(spectrum, size))
         return Vocabulary(size, mean, Interval.around(mean, error, SHUFFLED))
     reach = np.log(size / sample.n_tokens)
     gain = _log_gain(spectrum, reach)
