@@ -26,7 +26,7 @@ target_link_libraries(engine PUBLIC Threads::Threads)
 if(MSVC)
   target_compile_options(engine PUBLIC /utf-8)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(avx2 -mavx2 -maes -mbmi -mbmi2 -mpopcnt)
+  set(avx2 -mavx2 -maes -mbmi -mbmi2 -mlzcnt -mpopcnt)
   set_source_files_properties(cpp/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "${avx2}")
   set_source_files_properties(cpp/simd/avx512.cpp
     PROPERTIES COMPILE_OPTIONS "${avx2};-mavx512f;-mavx512bw;-mavx512vl;-mavx512vbmi2")

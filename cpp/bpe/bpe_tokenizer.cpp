@@ -16,25 +16,36 @@ namespace {
 class BpeEncoder final : public Encoder {
  public:
   BpeEncoder(const BpeTokenizer& tokenizer, const Kernel& kernel)
-      : tokenizer_(tokenizer), vocabulary_(tokenizer.vocabulary), cache_(kernel) {}
+      : tokenizer_(tokenizer), vocabulary_(tokenizer.vocabulary), merger_(kernel, vocabulary_), cache_(kernel) {}
 
   void encode(const uint8_t* text, Pieces pieces, TokenLists& out) override {
     text_.clear();
     segments_.clear();
+    whole_pieces_.clear();
     steps_.clear();
     for (size_t i = 0; i < pieces.count; ++i) {
+      const size_t before = segments_.size(), steps = steps_.size();
       split({text + pieces.begins[i], text + pieces.ends[i]});
-      add_step(kEndOfPiece);
+      // The counter remembers pieces, so one that is a single segment need not be kept here too.
+      const bool whole = segments_.size() == before + 1 && steps_.size() == steps;
+      if (whole) segments_.move_last_to(whole_pieces_);
+      add_step(whole ? kWholePiece : kEndOfPiece);
     }
-    const auto numbers =
-        cache_.look_up(text_.data(), segments_, [&](Pieces unseen, TokenLists& lists) {
-          merge_pairs(vocabulary_, text_.data(), unseen, lists);
-        });
-    size_t done = 0;
+    merged_pieces_.clear();
+    merger_.merge(text_.data(), whole_pieces_, merged_pieces_);
+    const auto numbers = cache_.look_up(text_.data(), segments_, [&](Pieces unseen, TokenLists& lists) {
+      merger_.merge(text_.data(), unseen, lists);
+    });
+
+    uint32_t segments = 0, whole_pieces = 0;
     for (const Step& step : steps_) {
-      cache_.lists().expand(numbers.subspan(done, step.segments - done), out.tokens);
-      done = step.segments;
-      step.token == kEndOfPiece ? out.close() : out.tokens.push_back(step.token);
+      if (step.token == kWholePiece) {
+        out.append(merged_pieces_[++whole_pieces]);
+      } else {
+        cache_.lists().expand(numbers.subspan(segments, step.segments - segments), out.tokens);
+        segments = step.segments;
+      }
+      step.token >= kWholePiece ? out.close() : out.tokens.push_back(step.token);
     }
   }
 
@@ -45,11 +56,12 @@ class BpeEncoder final : public Encoder {
   void forget() override { cache_.clear(); }
 
  private:
-  // What follows the first so many segments: a token that needs no merging, or the piece's end.
+  // What follows the first so many segments: a token that needs no merging, a piece that was merged
+  // whole, or the end of a piece.
   struct Step {
     uint32_t segments, token;
   };
-  static constexpr uint32_t kEndOfPiece = kNoToken;
+  static constexpr uint32_t kWholePiece = kNoToken - 1, kEndOfPiece = kNoToken;
 
   void add_step(uint32_t token) {
     steps_.push_back({static_cast<uint32_t>(segments_.size()), token});
@@ -64,13 +76,21 @@ class BpeEncoder final : public Encoder {
       normaliser_.append_nfc(piece, text_);
     } else {
       if (!ascii && valid_prefix(piece) != piece.size()) throw InvalidUtf8();
-      text_.append(piece.data(), piece.size());
+      copy_overrunning(piece, text_.extend(piece.size()));
     }
+    if (ascii && is_plain_word(piece)) return add_pretoken(start, text_.size(), true);
     for (size_t begin = start; begin < text_.size();) {
       const size_t end = offset_of(pretoken_end(tokenizer_.rule, &text_[begin], text_.end()));
       add_pretoken(begin, end, ascii);
       begin = end;
     }
+  }
+
+  // Around ASCII letters the cuts miss no boundary, except those that contractions make.
+  bool is_plain_word(ByteView piece) const {
+    return piece.size() > 1 && piece[0] != '\'' && static_cast<uint8_t>((piece[1] | 0x20) - 'a') < 26 &&
+           (tokenizer_.rule.contractions != Contractions::kTrailingAnyCase ||
+            !std::memchr(piece.data(), '\'', piece.size()));
   }
 
   void add_pretoken(size_t begin, size_t end, bool ascii) {
@@ -85,28 +105,32 @@ class BpeEncoder final : public Encoder {
       if (kept == first) return;
       if (kept != last) return segments_.add(begin, offset_of(kept));
     }
-    for (const uint8_t* p = first; !ascii && p + 6 <= last;) {
-      if (*p >> 4 != 0xE) {
-        ++p;
-        continue;
-      }
-      p += 3;
-      if (*p >> 4 == 0xE && !vocabulary_.may_join(p - 3)) {
-        segments_.add(begin, offset_of(p));
-        begin = offset_of(p);
-      }
+    if (ascii || (last[-1] < 0x80 && *first < 0x80) || last - first < 6 || last[-2] >= 0xC0) {
+      return segments_.add(begin, end);  // all but surely, no two three-byte characters adjoin
     }
-    segments_.add(begin, end);
+    const Seams seams = vocabulary_.seams();
+    segments_.add_divided(begin, end, (end - begin) / 3, [&, text = text_.data()](auto cut) {
+      for (size_t at = begin; at + 6 <= end;) {
+        if ((load<uint32_t>(text + at) & 0xF00000F0) != 0xE00000E0) {
+          ++at;
+          continue;
+        }
+        cut(at + 3, !seams.may_join(text + at));
+        at += 3;
+      }
+    });
   }
 
   size_t offset_of(const uint8_t* p) const { return static_cast<size_t>(p - text_.data()); }
 
   const BpeTokenizer& tokenizer_;
   const Vocabulary& vocabulary_;
+  PairMerger merger_;
   TokenCache cache_;
+  TokenLists merged_pieces_;
   Normaliser normaliser_;
   Buffer<uint8_t> text_;
-  PieceList segments_;
+  PieceList segments_, whole_pieces_;
   Buffer<Step> steps_;
 };
 

@@ -119,15 +119,16 @@ void place_pairs(const std::vector<uint64_t>& pairs, const VocabularyHeader& hea
   constexpr uint64_t kFree = ~uint64_t{0};
   slots.assign(header.slots, kFree);
   displacements.assign(header.buckets, 0);
+  const PairTable table{nullptr, nullptr, nullptr, header.slots, header.buckets};
   std::vector<std::vector<uint64_t>> buckets(header.buckets);
-  for (const uint64_t pair : pairs) buckets[header.bucket_of(pair >> kSymbolBits)].push_back(pair);
+  for (const uint64_t pair : pairs) buckets[pair_bucket(table, pair)].push_back(pair);
   std::stable_sort(buckets.begin(), buckets.end(),
                    [](const auto& a, const auto& b) { return a.size() > b.size(); });
   for (const std::vector<uint64_t>& bucket : buckets) {
     if (bucket.empty()) break;
-    uint16_t& displacement = displacements[header.bucket_of(bucket[0] >> kSymbolBits)];
+    uint16_t& displacement = displacements[pair_bucket(table, bucket[0])];
     const auto slot = [&](size_t i) -> uint64_t& {
-      return slots[header.slot_of(bucket[i] >> kSymbolBits, displacement)];
+      return slots[pair_slot(table, bucket[i], displacement)];
     };
     for (size_t placed = 0; placed < bucket.size();) {
       if (slot(placed) == kFree) {
@@ -189,7 +190,7 @@ std::vector<uint8_t> compile_vocabulary(const Strings& tokens,
   for (const Merge& merge : reachable) {
     const uint32_t left = symbols[merge.left], right = symbols[merge.right];
     if (left < 256 && right < 256) header->byte_pairs[right << 8 | left] = symbols[merge.id];
-    pairs.push_back(VocabularyHeader::pair_key(left, right) << kSymbolBits | symbols[merge.id]);
+    pairs.push_back(pair_key(left, right) | symbols[merge.id]);
   }
   header->magic = VocabularyHeader::kMagic;
   header->slots = static_cast<uint32_t>(pairs.size() * 9 / 8 + 16);

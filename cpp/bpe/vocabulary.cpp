@@ -26,15 +26,15 @@ Vocabulary::Vocabulary(ByteView image) {
           symbols >= 256 && symbols < kNoSymbol &&
           image.size() ==
               sizeof *header_ + 8 * slots + 4 * symbols + 2 * buckets + header_->whole_bytes);
-  slots_ = reinterpret_cast<const uint64_t*>(header_ + 1);
-  ids_ = reinterpret_cast<const uint32_t*>(slots_ + slots);
-  displacements_ = reinterpret_cast<const uint16_t*>(ids_ + symbols);
+  const auto* pairs = reinterpret_cast<const uint64_t*>(header_ + 1);
+  ids_ = reinterpret_cast<const uint32_t*>(pairs + slots);
+  pairs_ = {pairs, reinterpret_cast<const uint16_t*>(ids_ + symbols), header_->byte_pairs, header_->slots, header_->buckets};
 
   const auto is_symbol = [&](uint64_t symbol) {
     return symbol == kNoSymbol || (symbol >= 256 && symbol < symbols);
   };
   require(std::all_of(std::begin(header_->byte_pairs), std::end(header_->byte_pairs), is_symbol));
-  require(std::all_of(slots_, slots_ + slots, [&](uint64_t slot) {
+  require(std::all_of(pairs, pairs + slots, [&](uint64_t slot) {
     // No pair may take in the kNoSymbol that stands at either end of a word.
     return slot >> 63 || (is_symbol(slot & kNoSymbol) && slot >> 2 * kSymbolBits < symbols &&
                           (slot >> kSymbolBits & kNoSymbol) < symbols);

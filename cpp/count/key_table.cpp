@@ -9,7 +9,7 @@
 namespace lexcount {
 namespace {
 
-constexpr size_t kBatch = 256;
+constexpr size_t kBatch = 1024;
 constexpr size_t kFirstSlots = 1 << 12;
 
 // What a Key holds for a string too long for it.
@@ -18,6 +18,21 @@ struct LongKey {
   uint32_t size, hash;
 };
 constexpr uint8_t kLongMark = 0xFF;
+
+// `flags` are 0 or 1, with room for 64 more.
+size_t list_zeros(uint8_t* flags, size_t count, uint16_t* positions) {
+  std::fill_n(flags + count, 64, 1);
+  size_t zeros = 0;
+  for (size_t start = 0; start < count; start += 64) {
+    uint64_t ones = 0;
+    // The product gathers eight flags in its top byte.
+    for (size_t i = 0; i < 64; i += 8) ones |= (load<uint64_t>(flags + start + i) * 0x0102040810204080 >> 56) << i;
+    for (uint64_t rest = ~ones; rest; rest &= rest - 1) {
+      positions[zeros++] = static_cast<uint16_t>(start + static_cast<size_t>(std::countr_zero(rest)));
+    }
+  }
+  return zeros;
+}
 
 }  // namespace
 
@@ -48,21 +63,38 @@ ByteView KeyTable::operator[](uint32_t number) const {
 
 void KeyTable::intern(const uint8_t* text, Pieces pieces, uint32_t* numbers) {
   added_.clear();
-  uint32_t hashes[kBatch], missed[kBatch];
+  uint32_t hashes[kBatch];
+  uint16_t missed[kBatch], missed_long[kBatch];
+  uint8_t found[kBatch + 64];
   for (size_t start = 0; start < pieces.count; start += kBatch, numbers += kBatch) {
     const Pieces batch{pieces.begins + start, pieces.ends + start,
                        std::min(kBatch, pieces.count - start)};
     reserve(keys_.size() + batch.count);
     const KeyIndex index{slots_.data(), static_cast<uint32_t>(slots_.size() - 1), keys_.data(),
                          seed_};
-    const size_t misses = kernel_.find(index, text, batch, hashes, numbers, missed);
+    kernel_.find(index, text, batch, hashes, numbers, found);
+    const size_t misses = list_zeros(found, batch.count, missed);
+    // The kernel hashes only a key's first bytes, so long keys have their memory fetched here.
+    size_t long_keys = 0;
     for (size_t m = 0; m < misses; ++m) {
-      const uint32_t i = missed[m], begin = batch.begins[i], size = batch.ends[i] - begin;
-      const uint32_t next = limit();
-      numbers[i] = size <= Key::kMaxInline
-                       ? intern_short(text + begin, size, hashes[i])
-                       : intern_long(text + begin, size,
-                                     static_cast<uint32_t>(hash_bytes(text + begin, size, seed_)));
+      const uint32_t i = missed[m];
+      missed_long[long_keys] = missed[m];
+      long_keys += batch.ends[i] - batch.begins[i] > Key::kMaxInline;
+      prefetch(&keys_[slots_[(hashes[i] + 1) & index.mask]]);
+    }
+    for (const uint32_t i : std::span(missed_long, long_keys)) {
+      hashes[i] = static_cast<uint32_t>(hash_bytes(text + batch.begins[i], batch.ends[i] - batch.begins[i], seed_));
+      prefetch(&slots_[hashes[i] & index.mask]);
+    }
+    for (const uint32_t i : std::span(missed_long, long_keys)) prefetch(&keys_[slots_[hashes[i] & index.mask]]);
+    for (const uint32_t i : std::span(missed_long, long_keys)) {
+      const Key& key = keys_[slots_[hashes[i] & index.mask]];
+      if (key.size == kLongMark) prefetch(&long_keys_[load<LongKey>(key.bytes).offset]);
+    }
+    for (const uint32_t i : std::span(missed, misses)) {
+      const uint32_t begin = batch.begins[i], size = batch.ends[i] - begin, next = limit();
+      numbers[i] = size <= Key::kMaxInline ? intern_short(text + begin, size, hashes[i])
+                                           : intern_long(text + begin, size, hashes[i]);
       if (numbers[i] == next) added_.add(begin, begin + size);
     }
   }
@@ -77,7 +109,7 @@ uint32_t& KeyTable::probe(uint32_t hash, Matches matches) {
 }
 
 uint32_t KeyTable::intern_short(const uint8_t* bytes, uint32_t size, uint32_t hash) {
-  const PortableKey key(bytes, kKeyShapes.of_size[size]);
+  const PortableKey key(bytes, size);
   uint32_t& slot = probe(hash, [&](const Key& other) { return key.equals(other); });
   if (slot == 0) {
     slot = limit();

@@ -20,6 +20,28 @@ class PieceList {
     begins_.push_back(static_cast<uint32_t>(begin));
     ends_.push_back(static_cast<uint32_t>(end));
   }
+  // Adds text from `begin` to `end`, divided wherever `divide(cut)` calls `cut(offset, true)`. Calls
+  // with false cost no branch. There are at most `most` calls.
+  template <class Divide>
+  void add_divided(size_t begin, size_t end, size_t most, Divide divide) {
+    begins_.reserve(size() + most + 2);
+    ends_.reserve(size() + most + 2);
+    uint32_t *begins = begins_.end(), *ends = ends_.end();
+    size_t cuts = 0;
+    begins[0] = static_cast<uint32_t>(begin);
+    divide([&](size_t offset, bool real) {
+      ends[cuts] = begins[cuts + 1] = static_cast<uint32_t>(offset);
+      cuts += real;
+    });
+    ends[cuts] = static_cast<uint32_t>(end);
+    begins_.set_end(begins + cuts + 1);
+    ends_.set_end(ends + cuts + 1);
+  }
+  void move_last_to(PieceList& other) {
+    other.add(begins_[size() - 1], ends_[size() - 1]);
+    ends_.resize(size() - 1);
+    begins_.resize(size() - 1);
+  }
   size_t size() const { return begins_.size(); }
   operator Pieces() const { return {begins_.data(), ends_.data(), size()}; }
 

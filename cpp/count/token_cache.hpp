@@ -13,8 +13,17 @@ struct TokenLists {
   Buffer<uint32_t> tokens;
   Buffer<uint32_t> bounds{2};  // list n is tokens[bounds[n]:bounds[n + 1]]; list 0 is empty
 
+  // The list may be read eight tokens past its end.
+  void append(std::span<const uint32_t> list) {
+    copy_overrunning({reinterpret_cast<const uint8_t*>(list.data()), list.size_bytes()},
+                     reinterpret_cast<uint8_t*>(tokens.extend(list.size())));
+  }
   void close() { close_at(tokens.size()); }
   void close_at(size_t end) { bounds.push_back(static_cast<uint32_t>(end)); }
+  void clear() {
+    tokens.clear();
+    bounds.resize(2);
+  }
   uint32_t length(uint32_t n) const { return bounds[n + 1] - bounds[n]; }
   std::span<const uint32_t> operator[](uint32_t n) const {
     return {tokens.data() + bounds[n], length(n)};
@@ -60,8 +69,7 @@ class TokenCache {
   size_t bytes() const { return keys_.bytes() + lists_.tokens.bytes() + lists_.bounds.bytes(); }
   void clear() {
     keys_.clear();
-    lists_.tokens.clear();
-    lists_.bounds.resize(2);
+    lists_.clear();
   }
 
  private:

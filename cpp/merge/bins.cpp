@@ -7,49 +7,43 @@
 
 namespace lexcount {
 
-std::vector<Block> BlockStore::store(const Scatter& scatter) {
+std::vector<Block> BlockStore::store(Scatter& scatter) {
   std::vector<Block> blocks(scatter.bins());
-  for (size_t bin = 0; bin < blocks.size(); ++bin) blocks[bin].size = scatter[bin].size();
+  for (size_t bin = 0, offset = 0; bin < blocks.size(); ++bin) {
+    blocks[bin] = {nullptr, offset, scatter.bytes_in(bin)};
+    offset += blocks[bin].size ? blocks[bin].size + Scatter::kGap : 0;
+  }
+  Buffer<uint8_t> sorted = scatter.drain();
 
-  if ((held_ += scatter.bytes()) <= memory_bytes_) {
-    for (size_t bin = 0; bin < blocks.size(); ++bin) {
-      Block& block = blocks[bin];
-      if (block.size == 0) continue;
-      block.bytes.reset(new uint8_t[block.size + 32]);
-      std::fill_n(std::copy_n(scatter[bin].data(), block.size, block.bytes.get()), 32, 0);
-    }
+  if (const size_t footprint = page_footprint(sorted.size()); (held_ += footprint) <= memory_bytes_) {
+    const auto give_back = [this, footprint](const Buffer<uint8_t>* bytes) {
+      delete bytes;
+      held_ -= footprint;
+    };
+    const std::shared_ptr<const Buffer<uint8_t>> bytes(new Buffer(std::move(sorted)), give_back);
+    for (Block& block : blocks) block.bytes = bytes;
     return blocks;
+  } else {
+    held_ -= footprint;
   }
 
-  held_ -= scatter.bytes();
   if (const std::lock_guard lock(opening_); file_ < 0) file_ = open_file_();
-  const uint64_t start = file_size_.fetch_add(scatter.bytes());
-  Buffer<uint8_t> joined;
-  joined.reserve(scatter.bytes());
-  for (size_t bin = 0; bin < blocks.size(); ++bin) {
-    blocks[bin].offset = start + joined.size();
-    joined.append(scatter[bin].data(), blocks[bin].size);
-  }
-  write_at(file_, start, joined.data(), joined.size());
+  const uint64_t start = file_size_.fetch_add(sorted.size());
+  write_at(file_, start, sorted.data(), sorted.size());
+  for (Block& block : blocks) block.offset += start;
   return blocks;
 }
 
 ByteView BlockStore::read(const Block& block, Buffer<uint8_t>& scratch) const {
-  if (block.bytes) return {block.bytes.get(), block.size};
+  if (block.bytes) return {block.bytes->data() + block.offset, block.size};
   scratch.resize(block.size);
   read_at(file_, block.offset, scratch.data(), block.size);
   return {scratch.data(), block.size};
 }
 
-void BlockStore::release(std::vector<Block>& blocks) {
-  for (const Block& block : blocks) held_ -= block.bytes ? block.size : 0;
-  blocks.clear();
-}
-
 void Bins::add(Scatter& scatter) {
   if (scatter.bytes() == 0) return;
   std::vector<Block> blocks = store_.store(scatter);
-  scatter.clear();
   const std::lock_guard lock(mutex_);
   for (size_t i = 0; i < blocks.size(); ++i) {
     if (blocks[i].size == 0) continue;

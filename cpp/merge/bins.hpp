@@ -7,14 +7,13 @@
 #include <mutex>
 #include <vector>
 
-#include "merge/records.hpp"
-#include "support/buffer.hpp"
+#include "merge/scatter.hpp"
 
 namespace lexcount {
 
 // A run of whole records.
 struct Block {
-  std::unique_ptr<uint8_t[]> bytes;  // null if it is in the file
+  std::shared_ptr<const Buffer<uint8_t>> bytes;  // shared with other bins; null if in the file
   uint64_t offset = 0;
   size_t size = 0;
 };
@@ -26,14 +25,11 @@ class BlockStore {
   BlockStore(size_t memory_bytes, std::function<int()> open_file)
       : memory_bytes_(memory_bytes), open_file_(std::move(open_file)) {}
 
-  // One block for each bin.
-  std::vector<Block> store(const Scatter& scatter);
+  // Empties the scatter into one block for each bin.
+  std::vector<Block> store(Scatter& scatter);
 
   // The block's bytes, which may be read 32 past their end.
   ByteView read(const Block& block, Buffer<uint8_t>& scratch) const;
-
-  // Returns the blocks' memory to the budget.
-  void release(std::vector<Block>& blocks);
 
   uint64_t spilled_bytes() const { return file_size_; }
 
@@ -55,7 +51,7 @@ class Bins {
   // Empties the scatter into the bins.
   void add(Scatter& scatter);
 
-  // Removes a bin's blocks, or only those in memory. Release them to the store after use.
+  // Removes a bin's blocks, or only those in memory.
   std::vector<Block> take(size_t bin, bool only_in_memory = false);
 
   size_t bytes_in_memory(size_t bin);

@@ -30,8 +30,9 @@ class Combiner {
   }
 
  private:
+  static constexpr size_t kBatch = 1024;
+
   void add(ByteView block, size_t pass, size_t passes) {
-    constexpr size_t kBatch = 256;
     uint32_t begins[kBatch], ends[kBatch], numbers[kBatch];
     for (const uint8_t *p = block.data(), *end = p + block.size(); p < end;) {
       const uint8_t* base = p;
@@ -54,7 +55,7 @@ class Combiner {
 
   KeyTable keys_;
   size_t memory_bytes_;
-  Buffer<Tally> sums_, tallies_{256};
+  Buffer<Tally> sums_, tallies_{kBatch};
   Buffer<uint8_t> scratch_;
 };
 

@@ -92,7 +92,7 @@ void Merger::compact_grown_bins() {
     std::vector<Block> blocks = by_hash_.take(bin, true);
     Scatter sums(kHashBins);
     Lease(*this)->combiner.combine(store_, blocks, [&](const Record& sum) { sums.add(bin, sum); });
-    store_.release(blocks);
+    blocks.clear();
     const size_t after = sums.bytes(), patience = after > before * 3 / 4 ? 8 : 3;
     compact_at_[bin] = std::max(kFirstCompactionBytes, after * patience);
     by_hash_.add(sums);
@@ -142,7 +142,7 @@ void Merger::seal() {
     sums.add(0, sum);
     if (sums.full()) by_hash_.add(sums);
   });
-  store_.release(blocks);
+  blocks.clear();
   by_hash_.add(sums);
 
   const size_t for_speed = std::min(rows * kHashBins / kRowsSortedInCache, kUsualMaxRanges);
@@ -170,7 +170,6 @@ void Merger::combine(size_t bin) {
     workspace->by_rank->add(range, row);
     if (workspace->by_rank->full()) by_rank_.value().add(*workspace->by_rank);
   });
-  store_.release(blocks);
 }
 
 const TableLayout& Merger::lay_out(bool with_documents) {
@@ -192,7 +191,6 @@ const TableLayout& Merger::lay_out(bool with_documents) {
 void Merger::write(size_t range, const TableSink& sink) {
   std::vector<Block> blocks = by_rank_.value().take(range);
   Lease(*this)->writer.write(store_, blocks, layout_, range_extents_.at(range), sink);
-  store_.release(blocks);
 }
 
 }  // namespace lexcount

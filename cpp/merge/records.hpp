@@ -3,7 +3,6 @@
 
 #include <compare>
 #include <cstdint>
-#include <vector>
 
 #include "support/bits.hpp"
 
@@ -83,44 +82,6 @@ struct Record {
     const auto group = static_cast<uint32_t>(next_varint(p));
     return {group, {p, key.data() + key.size()}, tally};
   }
-};
-
-// Records sorted into bins, on their way from one thread to the shared `Bins`.
-class Scatter {
- public:
-  explicit Scatter(size_t bins) : parts_(bins) {}
-
-  void add(size_t bin, const Record& record) {
-    Part& part = parts_[bin];
-    const size_t needed = part.size + record.spelling.size() + Record::kMaxOverhead;
-    if (needed > part.bytes.size()) part.bytes.resize(needed + needed / 2 + 256);
-    const auto size = static_cast<size_t>(record.pack(&part.bytes[part.size]) - part.bytes.data());
-    bytes_ += size - part.size;
-    part.size = size;
-  }
-
-  size_t bins() const { return parts_.size(); }
-  size_t bytes() const { return bytes_; }
-  bool full() const { return bytes_ >= kFullBytes; }
-  ByteView operator[](size_t bin) const { return {parts_[bin].bytes.data(), parts_[bin].size}; }
-  void clear() {
-    for (Part& part : parts_) {
-      // A bin that once took a very long word should not keep its room.
-      if (part.bytes.size() > 4 * kFullBytes / bins()) part.bytes = std::vector<uint8_t>();
-      part.size = 0;
-    }
-    bytes_ = 0;
-  }
-
- private:
-  static constexpr size_t kFullBytes = size_t{4} << 20;
-
-  struct Part {
-    std::vector<uint8_t> bytes;
-    size_t size = 0;
-  };
-  std::vector<Part> parts_;
-  size_t bytes_ = 0;
 };
 
 }  // namespace lexcount

@@ -1,6 +1,7 @@
 #if defined(__x86_64__) || defined(_M_X64)
+#include "bpe/merge_rounds.hpp"
 #include "simd/find_keys.hpp"
-#include "simd/x86_key.hpp"
+#include "simd/x86.hpp"
 #include "split/cut_masks.hpp"
 
 namespace lexcount {
@@ -28,6 +29,11 @@ struct Block {
     });
   }
 
+  template <uint32_t kCount>
+  static int32_t least(const int32_t* values) {
+    return least_of<kCount>(values);
+  }
+
   static uint32_t* put_positions(Mask mask, uint32_t offset, uint32_t* out) {
     for (uint32_t bit = kContext; bit < kContext + kBlockStride; bit += 8) {
       const uint32_t byte = mask >> bit & 0xFF;
@@ -42,7 +48,7 @@ struct Block {
 
 }  // namespace
 
-const Kernel kAvx2Kernel{"avx2", cut<Block>, find_keys<X86Key>};
+const Kernel kAvx2Kernel{"avx2", cut<Block>, find_keys<X86Key>, merge_in_rounds<Block>};
 
 }  // namespace lexcount
 #endif

@@ -1,6 +1,7 @@
 #if defined(__x86_64__) || defined(_M_X64)
+#include "bpe/merge_rounds.hpp"
 #include "simd/find_keys.hpp"
-#include "simd/x86_key.hpp"
+#include "simd/x86.hpp"
 #include "split/cut_masks.hpp"
 
 namespace lexcount {
@@ -15,6 +16,11 @@ struct Block {
   Mask equal(uint8_t byte) const { return _mm512_cmpeq_epi8_mask(bytes, all(byte)); }
   Mask between(uint8_t low, uint8_t high) const {
     return _mm512_cmple_epu8_mask(_mm512_sub_epi8(bytes, all(low)), all(high - low));
+  }
+
+  template <uint32_t kCount>
+  static int32_t least(const int32_t* values) {
+    return least_of<kCount>(values);
   }
 
   static uint32_t* put_positions(Mask mask, uint32_t offset, uint32_t* out) {
@@ -40,7 +46,7 @@ struct Block {
 
 }  // namespace
 
-const Kernel kAvx512Kernel{"avx512", cut<Block>, find_keys<X86Key>};
+const Kernel kAvx512Kernel{"avx512", cut<Block>, find_keys<X86Key>, merge_in_rounds<Block>};
 
 }  // namespace lexcount
 #endif

@@ -1,9 +1,10 @@
-// The two loops that touch every byte or piece, compiled once for each instruction set.
+// The loops that take most of the time, compiled once for each instruction set.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
+#include "bpe/pair_table.hpp"
 #include "split/rule.hpp"
 
 namespace lexcount {
@@ -39,15 +40,26 @@ struct KeyIndex {
   uint64_t seed;
 };
 
+constexpr uint32_t kMaxMergedInRounds = 62;
+
+// Word i became symbols[begins[i]:ends[i]]. `size` of them are in use.
+struct MergedWords {
+  uint32_t *symbols, *begins, *ends;
+  uint32_t size;
+};
+
 struct Kernel {
   const char* name;
 
   Pieces (*cut)(const SplitRule& rule, const Window& window);
 
-  // Hashes the pieces and looks for each in its home slot alone, without a branch. Lists the
-  // pieces not found there in `missed`, and returns how many they are.
-  size_t (*find)(const KeyIndex& index, const uint8_t* text, Pieces pieces, uint32_t* hashes,
-                 uint32_t* numbers, uint32_t* missed);
+  // Hashes the pieces and looks for each in its home slot alone, without a branch. A number holds
+  // only where `found` is 1.
+  void (*find)(const KeyIndex& index, const uint8_t* text, Pieces pieces, uint32_t* hashes,
+               uint32_t* numbers, uint8_t* found);
+
+  // Merges the words of up to kMaxMergedInRounds bytes, and passes over the others.
+  void (*merge)(const PairTable& table, const uint8_t* text, Pieces words, MergedWords& out);
 };
 
 // For each size up to 32, the mask that keeps a key's bytes and the size byte to add.

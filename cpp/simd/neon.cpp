@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "bpe/merge_rounds.hpp"
 #include "simd/find_keys.hpp"
 #include "simd/portable_key.hpp"
 #include "split/cut_masks.hpp"
@@ -32,6 +33,13 @@ struct Block {
     return where([&](uint8x16_t part) { return vcleq_u8(vsubq_u8(part, vdupq_n_u8(low)), width); });
   }
 
+  template <uint32_t kCount>
+  static int32_t least(const int32_t* values) {
+    int32x4_t found = vld1q_s32(values);
+    for (uint32_t i = 4; i < kCount; i += 4) found = vminq_s32(found, vld1q_s32(values + i));
+    return vminvq_s32(found);
+  }
+
   static uint32_t* put_positions(Mask mask, uint32_t offset, uint32_t* out) {
     for (uint32_t bit = kContext; bit < kContext + kBlockStride; bit += 8) {
       const uint32_t byte = mask >> bit & 0xFF;
@@ -46,7 +54,7 @@ struct Block {
 
 }  // namespace
 
-const Kernel kNeonKernel{"neon", cut<Block>, find_keys<PortableKey>};
+const Kernel kNeonKernel{"neon", cut<Block>, find_keys<PortableKey>, merge_in_rounds<Block>};
 
 }  // namespace lexcount
 #endif

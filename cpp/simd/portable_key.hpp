@@ -9,7 +9,9 @@ namespace lexcount {
 struct PortableKey {
   uint64_t words[4];
 
-  PortableKey(const uint8_t* text, const KeyShape& shape) {
+  PortableKey() = default;
+  PortableKey(const uint8_t* text, uint32_t size) {
+    const KeyShape& shape = kKeyShapes.of_size[size];
     for (int i = 0; i < 4; ++i) words[i] = (load<uint64_t>(text + 8 * i) & word(shape.keep, i));
     words[3] |= word(shape.size, 3);
   }

@@ -1,6 +1,7 @@
 // The reference kernel: a byte at a time.
 #include <bit>
 
+#include "bpe/merge_rounds.hpp"
 #include "simd/find_keys.hpp"
 #include "simd/portable_key.hpp"
 #include "split/cut_masks.hpp"
@@ -19,6 +20,13 @@ struct Block {
   }
   Mask equal(uint8_t byte) const { return between(byte, byte); }
 
+  template <uint32_t kCount>
+  static int32_t least(const int32_t* values) {
+    int32_t found = values[0];
+    for (uint32_t i = 1; i < kCount; ++i) found = values[i] < found ? values[i] : found;
+    return found;
+  }
+
   static uint32_t* put_positions(Mask mask, uint32_t offset, uint32_t* out) {
     for (; mask; mask &= mask - 1) *out++ = offset + static_cast<uint32_t>(std::countr_zero(mask));
     return out;
@@ -27,6 +35,6 @@ struct Block {
 
 }  // namespace
 
-const Kernel kScalarKernel{"scalar", cut<Block>, find_keys<PortableKey>};
+const Kernel kScalarKernel{"scalar", cut<Block>, find_keys<PortableKey>, merge_in_rounds<Block>};
 
 }  // namespace lexcount

@@ -67,13 +67,10 @@ class Buffer {
   void set_end(T* end) { size_ = static_cast<size_t>(end - data_); }
 
  private:
-  // Untouched pages cost nothing, so growing fourfold saves copies for free.
+  // Doubling suffices once pages are moved and not copied.
   void grow(size_t size) {
-    const size_t allocated = std::max({size * sizeof(T) + kSlack, 4 * allocated_, size_t{4096}});
-    T* data = static_cast<T*>(allocate_pages(allocated));
-    std::copy_n(data_, size_, data);
-    release_pages(data_, allocated_);
-    data_ = data;
+    const size_t allocated = std::max({size * sizeof(T) + kSlack, 2 * allocated_, size_t{16384}});
+    data_ = static_cast<T*>(grow_pages(data_, allocated_, bytes(), allocated));
     allocated_ = allocated;
   }
   void swap(Buffer& other) noexcept {

@@ -46,6 +46,18 @@ inline size_t valid_char_size(const uint8_t* p, const uint8_t* end) {
 inline size_t valid_prefix(ByteView text) {
   const uint8_t *p = text.data(), *end = p + text.size();
   while (p < end) {
+    // The common two- and three-byte characters need no more than their shape.
+    if (end - p >= 4) {
+      const auto four = load<uint32_t>(p);
+      if ((four & 0xC0C0F0) == 0x8080E0 && *p != 0xE0 && *p != 0xED) {
+        p += 3;
+        continue;
+      }
+      if ((four & 0xC0F0C0F0) == 0x80D080D0) {
+        p += 4;
+        continue;
+      }
+    }
     const size_t size = valid_char_size(p, end);
     if (size == 0) break;
     p += size;

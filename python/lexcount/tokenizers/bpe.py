@@ -68,7 +68,7 @@ def compile_bpe(
 
     digest = hashlib.sha256(json.dumps([rule, whole_first, literals]).encode())
     for column in (mergeable.data, mergeable.offsets, *([] if merges is None else [merges])):
-        digest.update(column.tobytes())
+        digest.update(np.asarray(column).tobytes())
     identity = f"byte-level BPE {digest.hexdigest()[:32]}; Unicode {_core.UNICODE_VERSION}"
     return CompiledBpe(
         identity, rule, literals, Strings.of(spellings), np.frombuffer(image, np.uint8)

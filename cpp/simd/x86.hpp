@@ -1,4 +1,4 @@
-// A key in one 256-bit register, hashed by AES rounds. The AVX2 and AVX-512 kernels share it.
+// What the AVX2 and AVX-512 kernels share.
 #pragma once
 
 #include <immintrin.h>
@@ -8,15 +8,18 @@
 namespace lexcount {
 namespace {
 
+// A key in one register, hashed by AES rounds.
 struct X86Key {
   __m256i bytes;
 
   static __m256i vector(const void* from) {
     return _mm256_loadu_si256(static_cast<const __m256i*>(from));
   }
-  X86Key(const uint8_t* text, const KeyShape& shape)
-      : bytes(_mm256_or_si256(_mm256_and_si256(vector(text), vector(&shape.keep)),
-                              vector(&shape.size))) {}
+  X86Key() = default;
+  X86Key(const uint8_t* text, uint32_t size) {
+    const KeyShape& shape = kKeyShapes.of_size[size];
+    bytes = _mm256_or_si256(_mm256_and_si256(vector(text), vector(&shape.keep)), vector(&shape.size));
+  }
 
   // Two rounds carry each input byte to every output byte.
   uint32_t hash(uint64_t seed) const {
@@ -30,6 +33,15 @@ struct X86Key {
     return _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, vector(&key))) == -1;
   }
 };
+
+template <uint32_t kCount>
+int32_t least_of(const int32_t* values) {
+  __m256i eight = X86Key::vector(values);
+  for (uint32_t i = 8; i < kCount; i += 8) eight = _mm256_min_epi32(eight, X86Key::vector(values + i));
+  __m128i least = _mm_min_epi32(_mm256_castsi256_si128(eight), _mm256_extracti128_si256(eight, 1));
+  least = _mm_min_epi32(least, _mm_shuffle_epi32(least, 0x4E));
+  return _mm_cvtsi128_si32(_mm_min_epi32(least, _mm_shuffle_epi32(least, 0xB1)));
+}
 
 }  // namespace
 }  // namespace lexcount
