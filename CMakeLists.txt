@@ -29,7 +29,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2 -mavx2 -maes -mbmi -mbmi2 -mlzcnt -mpopcnt)
   set_source_files_properties(cpp/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "${avx2}")
   set_source_files_properties(cpp/simd/avx512.cpp
-    PROPERTIES COMPILE_OPTIONS "${avx2};-mavx512f;-mavx512bw;-mavx512vl;-mavx512vbmi2")
+    PROPERTIES COMPILE_OPTIONS "${avx2};-mavx512f;-mavx512bw;-mavx512vl;-mavx512vbmi2;-mvaes")
 endif()
 
 if(LEXCOUNT_PYTHON)

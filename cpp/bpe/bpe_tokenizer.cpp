@@ -16,7 +16,10 @@ namespace {
 class BpeEncoder final : public Encoder {
  public:
   BpeEncoder(const BpeTokenizer& tokenizer, const Kernel& kernel)
-      : tokenizer_(tokenizer), vocabulary_(tokenizer.vocabulary), merger_(kernel, vocabulary_), cache_(kernel) {}
+      : tokenizer_(tokenizer),
+        vocabulary_(tokenizer.vocabulary),
+        merger_(kernel, vocabulary_),
+        cache_(kernel) {}
 
   void encode(const uint8_t* text, Pieces pieces, TokenLists& out) override {
     text_.clear();
@@ -33,9 +36,9 @@ class BpeEncoder final : public Encoder {
     }
     merged_pieces_.clear();
     merger_.merge(text_.data(), whole_pieces_, merged_pieces_);
-    const auto numbers = cache_.look_up(text_.data(), segments_, [&](Pieces unseen, TokenLists& lists) {
-      merger_.merge(text_.data(), unseen, lists);
-    });
+    const auto numbers = cache_.look_up(
+        text_.data(), segments_,
+        [&](Pieces unseen, TokenLists& lists) { merger_.merge(text_.data(), unseen, lists); });
 
     uint32_t segments = 0, whole_pieces = 0;
     for (const Step& step : steps_) {
@@ -88,7 +91,8 @@ class BpeEncoder final : public Encoder {
 
   // Around ASCII letters the cuts miss no boundary, except those that contractions make.
   bool is_plain_word(ByteView piece) const {
-    return piece.size() > 1 && piece[0] != '\'' && static_cast<uint8_t>((piece[1] | 0x20) - 'a') < 26 &&
+    return piece.size() > 1 && piece[0] != '\'' &&
+           static_cast<uint8_t>((piece[1] | 0x20) - 'a') < 26 &&
            (tokenizer_.rule.contractions != Contractions::kTrailingAnyCase ||
             !std::memchr(piece.data(), '\'', piece.size()));
   }

@@ -38,8 +38,7 @@ void merge_long_word(const PairTable& table, ByteView bytes, Buffer<uint32_t>& o
     propose(part.left);
     propose(place);
   }
-  for (uint32_t i = 1; i <= size; i = parts[i].right)
-    out.push_back(parts[i].symbol);
+  for (uint32_t i = 1; i <= size; i = parts[i].right) out.push_back(parts[i].symbol);
 }
 
 }  // namespace
@@ -58,12 +57,14 @@ void PairMerger::merge(const uint8_t* text, Pieces words, TokenLists& out) {
     if (words.ends[i] - words.begins[i] <= kMaxMergedInRounds) {
       out.append({symbols_.data() + begins_[i], symbols_.data() + ends_[i]});
     } else {
-      merge_long_word(vocabulary_.pairs(), {text + words.begins[i], text + words.ends[i]}, out.tokens);
+      merge_long_word(vocabulary_.pairs(), {text + words.begins[i], text + words.ends[i]},
+                      out.tokens);
     }
     out.close();
   }
   // In a loop of their own, these cache misses overlap.
-  for (size_t i = first; i < out.tokens.size(); ++i) out.tokens[i] = vocabulary_.id_of(out.tokens[i]);
+  for (size_t i = first; i < out.tokens.size(); ++i)
+    out.tokens[i] = vocabulary_.id_of(out.tokens[i]);
 }
 
 }  // namespace lexcount

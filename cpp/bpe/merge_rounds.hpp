@@ -49,7 +49,8 @@ struct alignas(64) MergingWord {
   int32_t next_merge() {
     int32_t least = Block::template least<kWidth>(candidates);
     for (const Pending& pair : pending) {
-      const auto found = static_cast<int32_t>(merged_symbol(*pair.slot, pair.key) << 6 | pair.place);
+      const auto found =
+          static_cast<int32_t>(merged_symbol(*pair.slot, pair.key) << 6 | pair.place);
       candidate(pair.place) = found;
       least = found < least ? found : least;
     }
@@ -58,7 +59,8 @@ struct alignas(64) MergingWord {
 
   void merge(const PairTable& table, int32_t chosen) {
     const uint32_t place = chosen & 63, symbol = static_cast<uint32_t>(chosen) >> 6;
-    const uint64_t after = places & ~uint64_t{1} << place, before = places & ~(~uint64_t{0} << place);
+    const uint64_t after = places & ~uint64_t{1} << place,
+                   before = places & ~(~uint64_t{0} << place);
     const auto taken = static_cast<uint32_t>(std::countr_zero(after));
     const auto right = static_cast<uint32_t>(std::countr_zero(after & (after - 1)));
     const auto left = static_cast<uint32_t>(63 - std::countl_zero(before | 1));
@@ -78,7 +80,8 @@ struct alignas(64) MergingWord {
     uint64_t rest = places - 1;
     for (uint32_t done = 0; done < count; done += 4) {
       for (uint32_t i = 0; i < 4; ++i, rest &= rest - 1) {
-        out[done + i] = symbols[std::countr_zero(rest | uint64_t{1} << (kWidth - 1) << (kWidth < 64))];
+        out[done + i] =
+            symbols[std::countr_zero(rest | uint64_t{1} << (kWidth - 1) << (kWidth < 64))];
       }
     }
     return count;

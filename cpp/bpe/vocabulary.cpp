@@ -28,7 +28,8 @@ Vocabulary::Vocabulary(ByteView image) {
               sizeof *header_ + 8 * slots + 4 * symbols + 2 * buckets + header_->whole_bytes);
   const auto* pairs = reinterpret_cast<const uint64_t*>(header_ + 1);
   ids_ = reinterpret_cast<const uint32_t*>(pairs + slots);
-  pairs_ = {pairs, reinterpret_cast<const uint16_t*>(ids_ + symbols), header_->byte_pairs, header_->slots, header_->buckets};
+  pairs_ = {pairs, reinterpret_cast<const uint16_t*>(ids_ + symbols), header_->byte_pairs,
+            header_->slots, header_->buckets};
 
   const auto is_symbol = [&](uint64_t symbol) {
     return symbol == kNoSymbol || (symbol >= 256 && symbol < symbols);

@@ -40,8 +40,11 @@ struct Seams {
   // False if no merge can cross between the two three-byte characters at `six`.
   bool may_join(const uint8_t* six) const {
     const uint64_t bytes = low_bytes(load<uint64_t>(six), 6);
-    const uint32_t pair = VocabularyHeader::pair_bit(bytes), part = VocabularyHeader::bytes_bit(bytes);
-    return (header.spanned_pairs[pair / 8] >> pair % 8 | header.spanned_bytes[part / 8] >> part % 8) & 1;
+    const uint32_t pair = VocabularyHeader::pair_bit(bytes),
+                   part = VocabularyHeader::bytes_bit(bytes);
+    return (header.spanned_pairs[pair / 8] >> pair % 8 |
+            header.spanned_bytes[part / 8] >> part % 8) &
+           1;
   }
 };
 

@@ -9,8 +9,8 @@
 namespace lexcount {
 namespace {
 
-constexpr size_t kBatch = 1024;
 constexpr size_t kFirstSlots = 1 << 12;
+constexpr size_t kCachedKeys = 1 << 17;
 
 // What a Key holds for a string too long for it.
 struct LongKey {
@@ -18,21 +18,6 @@ struct LongKey {
   uint32_t size, hash;
 };
 constexpr uint8_t kLongMark = 0xFF;
-
-// `flags` are 0 or 1, with room for 64 more.
-size_t list_zeros(uint8_t* flags, size_t count, uint16_t* positions) {
-  std::fill_n(flags + count, 64, 1);
-  size_t zeros = 0;
-  for (size_t start = 0; start < count; start += 64) {
-    uint64_t ones = 0;
-    // The product gathers eight flags in its top byte.
-    for (size_t i = 0; i < 64; i += 8) ones |= (load<uint64_t>(flags + start + i) * 0x0102040810204080 >> 56) << i;
-    for (uint64_t rest = ~ones; rest; rest &= rest - 1) {
-      positions[zeros++] = static_cast<uint16_t>(start + static_cast<size_t>(std::countr_zero(rest)));
-    }
-  }
-  return zeros;
-}
 
 }  // namespace
 
@@ -63,40 +48,48 @@ ByteView KeyTable::operator[](uint32_t number) const {
 
 void KeyTable::intern(const uint8_t* text, Pieces pieces, uint32_t* numbers) {
   added_.clear();
-  uint32_t hashes[kBatch];
-  uint16_t missed[kBatch], missed_long[kBatch];
-  uint8_t found[kBatch + 64];
-  for (size_t start = 0; start < pieces.count; start += kBatch, numbers += kBatch) {
+  Lookup lookup;
+  for (size_t start = 0; start < pieces.count; start += kLookupBatch) {
     const Pieces batch{pieces.begins + start, pieces.ends + start,
-                       std::min(kBatch, pieces.count - start)};
+                       std::min(kLookupBatch, pieces.count - start)};
     reserve(keys_.size() + batch.count);
     const KeyIndex index{slots_.data(), static_cast<uint32_t>(slots_.size() - 1), keys_.data(),
                          seed_};
-    kernel_.find(index, text, batch, hashes, numbers, found);
-    const size_t misses = list_zeros(found, batch.count, missed);
-    // The kernel hashes only a key's first bytes, so long keys have their memory fetched here.
-    size_t long_keys = 0;
-    for (size_t m = 0; m < misses; ++m) {
-      const uint32_t i = missed[m];
-      missed_long[long_keys] = missed[m];
-      long_keys += batch.ends[i] - batch.begins[i] > Key::kMaxInline;
-      prefetch(&keys_[slots_[(hashes[i] + 1) & index.mask]]);
-    }
-    for (const uint32_t i : std::span(missed_long, long_keys)) {
-      hashes[i] = static_cast<uint32_t>(hash_bytes(text + batch.begins[i], batch.ends[i] - batch.begins[i], seed_));
-      prefetch(&slots_[hashes[i] & index.mask]);
-    }
-    for (const uint32_t i : std::span(missed_long, long_keys)) prefetch(&keys_[slots_[hashes[i] & index.mask]]);
-    for (const uint32_t i : std::span(missed_long, long_keys)) {
-      const Key& key = keys_[slots_[hashes[i] & index.mask]];
-      if (key.size == kLongMark) prefetch(&long_keys_[load<LongKey>(key.bytes).offset]);
-    }
-    for (const uint32_t i : std::span(missed, misses)) {
+    const std::span missed(lookup.missed, kernel_.find(index, text, batch, lookup));
+    prepare_probes(text, batch, missed, lookup);
+    for (const uint32_t i : missed) {
       const uint32_t begin = batch.begins[i], size = batch.ends[i] - begin, next = limit();
-      numbers[i] = size <= Key::kMaxInline ? intern_short(text + begin, size, hashes[i])
-                                           : intern_long(text + begin, size, hashes[i]);
-      if (numbers[i] == next) added_.add(begin, begin + size);
+      lookup.numbers[i] = size <= Key::kMaxInline
+                              ? intern_short(lookup.keys[i], lookup.hashes[i])
+                              : intern_long(text + begin, size, lookup.hashes[i]);
+      if (lookup.numbers[i] == next) added_.add(begin, begin + size);
     }
+    std::copy_n(lookup.numbers, batch.count, numbers + start);
+  }
+}
+
+// Fetches the memory that probing will need, and hashes long keys, which the kernel saw only in
+// part.
+void KeyTable::prepare_probes(const uint8_t* text, Pieces pieces, std::span<const uint32_t> missed,
+                              Lookup& lookup) const {
+  const size_t mask = slots_.size() - 1;
+  uint32_t long_pieces[kLookupBatch];
+  size_t count = 0;
+  for (const uint32_t i : missed) {
+    long_pieces[count] = i;
+    count += lookup.keys[i].size > Key::kMaxInline;
+    prefetch(&keys_[slots_[(lookup.hashes[i] + 1) & mask]]);
+  }
+  const std::span longs(long_pieces, count);
+  for (const uint32_t i : longs) {
+    const uint64_t hash =
+        hash_bytes(text + pieces.begins[i], pieces.ends[i] - pieces.begins[i], seed_);
+    prefetch(&slots_[(lookup.hashes[i] = static_cast<uint32_t>(hash)) & mask]);
+  }
+  for (const uint32_t i : longs) prefetch(&keys_[slots_[lookup.hashes[i] & mask]]);
+  for (const uint32_t i : longs) {
+    const Key& key = keys_[slots_[lookup.hashes[i] & mask]];
+    prefetch(long_keys_.data() + (key.size == kLongMark ? load<LongKey>(key.bytes).offset : 0));
   }
 }
 
@@ -108,12 +101,11 @@ uint32_t& KeyTable::probe(uint32_t hash, Matches matches) {
   }
 }
 
-uint32_t KeyTable::intern_short(const uint8_t* bytes, uint32_t size, uint32_t hash) {
-  const PortableKey key(bytes, size);
-  uint32_t& slot = probe(hash, [&](const Key& other) { return key.equals(other); });
+uint32_t KeyTable::intern_short(const Key& key, uint32_t hash) {
+  uint32_t& slot = probe(hash, [&](const Key& other) { return same_key(key, other); });
   if (slot == 0) {
     slot = limit();
-    std::memcpy(keys_.extend(1), key.words, sizeof(Key));
+    keys_.push_back(key);
     hashes_.push_back(hash);
   }
   return slot;
@@ -137,11 +129,12 @@ uint32_t KeyTable::intern_long(const uint8_t* bytes, uint32_t size, uint32_t has
   return slot;
 }
 
-// Keeps the index at most a third full. Earlier keys, which tend to be commoner, get their homes.
+// A key away from home costs ten times as much, so the index is sparse while it fits in cache.
+// Earlier keys, which tend to be commoner, get their homes.
 void KeyTable::reserve(size_t keys) {
-  if (keys * 3 <= slots_.size()) return;
+  if (keys * (keys < kCachedKeys ? 8 : 3) <= slots_.size()) return;
   if (keys >= size_t{1} << 30) throw BadInput("one table cannot hold more than a billion types");
-  slots_ = Buffer<uint32_t>(slots_.size() * (slots_.size() < size_t{1} << 20 ? 4 : 2));
+  slots_.assign_zeros(slots_.size() * (slots_.size() < size_t{1} << 20 ? 4 : 2));
   const size_t mask = slots_.size() - 1;
   for (uint32_t number = 1; number < limit(); ++number) {
     prefetch(&slots_[hashes_[number + 32] & mask]);

@@ -20,8 +20,8 @@ class PieceList {
     begins_.push_back(static_cast<uint32_t>(begin));
     ends_.push_back(static_cast<uint32_t>(end));
   }
-  // Adds text from `begin` to `end`, divided wherever `divide(cut)` calls `cut(offset, true)`. Calls
-  // with false cost no branch. There are at most `most` calls.
+  // Adds text from `begin` to `end`, divided wherever `divide(cut)` calls `cut(offset, true)`.
+  // Calls with false cost no branch. There are at most `most` calls.
   template <class Divide>
   void add_divided(size_t begin, size_t end, size_t most, Divide divide) {
     begins_.reserve(size() + most + 2);
@@ -72,7 +72,9 @@ class KeyTable {
  private:
   static constexpr size_t kBytesPerKey = sizeof(Key) + 6 * sizeof(uint32_t);  // with hash and index
 
-  uint32_t intern_short(const uint8_t* key, uint32_t size, uint32_t hash);
+  void prepare_probes(const uint8_t* text, Pieces pieces, std::span<const uint32_t> missed,
+                      Lookup& lookup) const;
+  uint32_t intern_short(const Key& key, uint32_t hash);
   uint32_t intern_long(const uint8_t* key, uint32_t size, uint32_t hash);
   template <class Matches>
   uint32_t& probe(uint32_t hash, Matches matches);

@@ -31,6 +31,7 @@ void Totals::count(std::span<const uint32_t> numbers) {
   Sighting* sighting = sightings_.end();
   PieceCount* const pieces = pieces_.data();
   Mark mark = mark_;
+  LEXCOUNT_UNROLL
   for (const uint32_t number : numbers) {
     PieceCount& piece = pieces[number];
     if (piece.count++ == 0) [[unlikely]] {

@@ -15,7 +15,8 @@ std::vector<Block> BlockStore::store(Scatter& scatter) {
   }
   Buffer<uint8_t> sorted = scatter.drain();
 
-  if (const size_t footprint = page_footprint(sorted.size()); (held_ += footprint) <= memory_bytes_) {
+  if (const size_t footprint = page_footprint(sorted.size());
+      (held_ += footprint) <= memory_bytes_) {
     const auto give_back = [this, footprint](const Buffer<uint8_t>* bytes) {
       delete bytes;
       held_ -= footprint;

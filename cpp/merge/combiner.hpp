@@ -30,7 +30,7 @@ class Combiner {
   }
 
  private:
-  static constexpr size_t kBatch = 1024;
+  static constexpr size_t kBatch = kLookupBatch;
 
   void add(ByteView block, size_t pass, size_t passes) {
     uint32_t begins[kBatch], ends[kBatch], numbers[kBatch];

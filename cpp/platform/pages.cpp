@@ -50,7 +50,9 @@ void let_go(Slab* slab) {
 
 }  // namespace
 
-size_t page_footprint(size_t bytes) { return round_up(bytes, bytes > kLargestInSlab ? kHugePage : kCacheLine); }
+size_t page_footprint(size_t bytes) {
+  return round_up(bytes, bytes > kLargestInSlab ? kHugePage : kCacheLine);
+}
 
 void* allocate_pages(size_t bytes) {
   if (bytes > kLargestInSlab) return map_huge_pages(round_up(bytes, kHugePage));
@@ -90,7 +92,9 @@ constexpr std::align_val_t kCacheLine{64};
 
 size_t page_footprint(size_t bytes) { return bytes; }
 
-void* allocate_pages(size_t bytes) { return std::memset(::operator new(bytes, kCacheLine), 0, bytes); }
+void* allocate_pages(size_t bytes) {
+  return std::memset(::operator new(bytes, kCacheLine), 0, bytes);
+}
 
 void release_pages(void* pages, size_t) noexcept { ::operator delete(pages, kCacheLine); }
 

@@ -23,11 +23,13 @@ bool runs_avx2() {
 
 bool runs_avx512() {
   return runs_avx2() && (_xgetbv(0) & 0xE6) == 0xE6 &&
-         reports(7, kEbx, 1u << 16 | 1u << 30 | 1u << 31) && reports(7, kEcx, 1u << 6);
+         reports(7, kEbx, 1u << 16 | 1u << 30 | 1u << 31) && reports(7, kEcx, 1u << 6 | 1u << 9);
 }
 
 }  // namespace lexcount
 #elif defined(__x86_64__)
+#include <cpuid.h>
+
 namespace lexcount {
 
 bool runs_avx2() {
@@ -36,8 +38,10 @@ bool runs_avx2() {
 }
 
 bool runs_avx512() {
+  unsigned eax, ebx, ecx = 0, edx;  // older compilers have no name for VAES
+  const bool has_vaes = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ecx & 1u << 9);
   return runs_avx2() && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
-         __builtin_cpu_supports("avx512vbmi2");
+         __builtin_cpu_supports("avx512vbmi2") && has_vaes;
 }
 
 }  // namespace lexcount

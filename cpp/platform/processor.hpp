@@ -4,6 +4,6 @@
 namespace lexcount {
 
 bool runs_avx2();    // with AES, BMI2 and POPCNT
-bool runs_avx512();  // those, with AVX-512 BW, VL and VBMI2
+bool runs_avx512();  // those, with AVX-512 BW, VL, VBMI2 and VAES
 
 }  // namespace lexcount

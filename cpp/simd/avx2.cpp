@@ -10,8 +10,7 @@ namespace {
 struct Block {
   __m256i first, second;
 
-  explicit Block(const uint8_t* text)
-      : first(X86Key::vector(text)), second(X86Key::vector(text + 32)) {}
+  explicit Block(const uint8_t* text) : first(load_vector(text)), second(load_vector(text + 32)) {}
   template <class Test>
   Mask where(Test test) const {
     return static_cast<uint32_t>(_mm256_movemask_epi8(test(first))) |
@@ -38,7 +37,7 @@ struct Block {
     for (uint32_t bit = kContext; bit < kContext + kBlockStride; bit += 8) {
       const uint32_t byte = mask >> bit & 0xFF;
       _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
-                          _mm256_add_epi32(X86Key::vector(kBitPositions.of_byte[byte]),
+                          _mm256_add_epi32(load_vector(kBitPositions.of_byte[byte]),
                                            _mm256_set1_epi32(static_cast<int>(offset + bit))));
       out += _mm_popcnt_u32(byte);
     }
@@ -46,9 +45,32 @@ struct Block {
   }
 };
 
+struct Keys : X86Keys {
+  // Two rounds of AES carry each input byte to every output byte.
+  static void hash(const Key* keys, uint64_t seed, uint32_t* hashes) {
+    const __m128i salt = _mm_set1_epi64x(static_cast<long long>(seed));
+    for (int i = 0; i < 16; ++i) {
+      const auto* halves = reinterpret_cast<const __m128i*>(keys + i);
+      const __m128i both = _mm_aesenc_si128(_mm_xor_si128(halves[0], salt), halves[1]);
+      hashes[i] = static_cast<uint32_t>(
+          _mm_cvtsi128_si32(_mm_aesenc_si128(_mm_aesenc_si128(both, salt), salt)));
+    }
+  }
+
+  static uint64_t differences(const Key* keys, const Key* table, const uint32_t* numbers) {
+    uint64_t same = 0;
+    for (int i = 15; i >= 0; --i) {
+      const __m256i equal =
+          _mm256_cmpeq_epi64(load_vector(keys + i), load_vector(table + numbers[i]));
+      same = same << 4 | static_cast<uint32_t>(_mm256_movemask_pd(_mm256_castsi256_pd(equal)));
+    }
+    return ~same;
+  }
+};
+
 }  // namespace
 
-const Kernel kAvx2Kernel{"avx2", cut<Block>, find_keys<X86Key>, merge_in_rounds<Block>};
+const Kernel kAvx2Kernel{"avx2", cut<Block>, find_keys<Keys>, merge_in_rounds<Block>};
 
 }  // namespace lexcount
 #endif

@@ -44,9 +44,40 @@ struct Block {
   }
 };
 
+struct Keys : X86Keys {
+  // The AVX2 kernel's rounds of AES, on four keys at once.
+  static void hash(const Key* keys, uint64_t seed, uint32_t* hashes) {
+    const __m512i salt = _mm512_set1_epi64(static_cast<long long>(seed));
+    const auto four = [&](int i) {
+      const __m512i first = _mm512_load_si512(keys + i), second = _mm512_load_si512(keys + i + 2);
+      const __m512i heads = _mm512_maskz_shuffle_i64x2(0xFF, first, second, 0x88);
+      const __m512i tails = _mm512_maskz_shuffle_i64x2(0xFF, first, second, 0xDD);
+      const __m512i both = _mm512_aesenc_epi128(_mm512_xor_si512(heads, salt), tails);
+      return _mm512_aesenc_epi128(_mm512_aesenc_epi128(both, salt), salt);
+    };
+    const __m512i low_words =
+        _mm512_set_epi32(28, 24, 20, 16, 12, 8, 4, 0, 28, 24, 20, 16, 12, 8, 4, 0);
+    _mm512_storeu_si512(hashes, _mm512_mask_blend_epi32(
+                                    0xFF00, _mm512_permutex2var_epi32(four(0), low_words, four(4)),
+                                    _mm512_permutex2var_epi32(four(8), low_words, four(12))));
+  }
+
+  static uint64_t differences(const Key* keys, const Key* table, const uint32_t* numbers) {
+    const auto two = [&](int i) {
+      const __m512i first = _mm512_castsi256_si512(load_vector(table + numbers[i]));
+      const __m512i both =
+          _mm512_maskz_inserti64x4(0xFF, first, load_vector(table + numbers[i + 1]), 1);
+      return _mm512_cmpneq_epi64_mask(both, _mm512_load_si512(keys + i));
+    };
+    const auto four = [&](int i) { return _mm512_kunpackb(two(i + 2), two(i)); };
+    const auto eight = [&](int i) { return _mm512_kunpackw(four(i + 4), four(i)); };
+    return _mm512_kunpackd(eight(8), eight(0));
+  }
+};
+
 }  // namespace
 
-const Kernel kAvx512Kernel{"avx512", cut<Block>, find_keys<X86Key>, merge_in_rounds<Block>};
+const Kernel kAvx512Kernel{"avx512", cut<Block>, find_keys<Keys>, merge_in_rounds<Block>};
 
 }  // namespace lexcount
 #endif

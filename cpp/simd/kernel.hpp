@@ -40,6 +40,15 @@ struct KeyIndex {
   uint64_t seed;
 };
 
+constexpr size_t kLookupBatch = 256;
+
+// For each piece its key, its hash, and the number in its home slot.
+struct alignas(64) Lookup {
+  Key keys[kLookupBatch];
+  uint32_t hashes[kLookupBatch], numbers[kLookupBatch];
+  uint32_t missed[kLookupBatch + 2];  // the pieces whose number that is not
+};
+
 constexpr uint32_t kMaxMergedInRounds = 62;
 
 // Word i became symbols[begins[i]:ends[i]]. `size` of them are in use.
@@ -53,10 +62,8 @@ struct Kernel {
 
   Pieces (*cut)(const SplitRule& rule, const Window& window);
 
-  // Hashes the pieces and looks for each in its home slot alone, without a branch. A number holds
-  // only where `found` is 1.
-  void (*find)(const KeyIndex& index, const uint8_t* text, Pieces pieces, uint32_t* hashes,
-               uint32_t* numbers, uint8_t* found);
+  // Looks for up to kLookupBatch pieces, each in its home slot alone. Returns how many it missed.
+  size_t (*find)(const KeyIndex& index, const uint8_t* text, Pieces pieces, Lookup& out);
 
   // Merges the words of up to kMaxMergedInRounds bytes, and passes over the others.
   void (*merge)(const PairTable& table, const uint8_t* text, Pieces words, MergedWords& out);

@@ -54,7 +54,7 @@ struct Block {
 
 }  // namespace
 
-const Kernel kNeonKernel{"neon", cut<Block>, find_keys<PortableKey>, merge_in_rounds<Block>};
+const Kernel kNeonKernel{"neon", cut<Block>, find_keys<PortableKeys>, merge_in_rounds<Block>};
 
 }  // namespace lexcount
 #endif

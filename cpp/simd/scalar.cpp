@@ -35,6 +35,6 @@ struct Block {
 
 }  // namespace
 
-const Kernel kScalarKernel{"scalar", cut<Block>, find_keys<PortableKey>, merge_in_rounds<Block>};
+const Kernel kScalarKernel{"scalar", cut<Block>, find_keys<PortableKeys>, merge_in_rounds<Block>};
 
 }  // namespace lexcount

@@ -6,83 +6,11 @@
 #pragma once
 
 #include "simd/kernel.hpp"
+#include "split/pretoken_masks.hpp"
 #include "support/bits.hpp"
 
 namespace lexcount {
 namespace {
-
-using Mask = uint64_t;
-
-struct Edges {
-  Mask begins, ends;
-};
-
-// Non-ASCII characters whose first byte or two prove them letters: where they begin and end.
-template <class Block>
-Edges certain_letters(const Block& block) {
-  const Mask signs = block.equal(0x97) | block.equal(0xB7);  // second bytes of × and ÷
-  const Mask latin_or_cyrillic =
-      (block.equal(0xC3) & ~(signs >> 1)) | block.between(0xC4, 0xCA) | block.between(0xD0, 0xD1);
-  const Mask han_or_hangul = (block.equal(0xE4) & ~(signs >> 1)) |  // not U+4DC0, the hexagrams
-                             block.between(0xE5, 0xE9) | block.between(0xEB, 0xEC);
-  return {latin_or_cyrillic | han_or_hangul, latin_or_cyrillic << 1 | han_or_hangul << 2};
-}
-
-// Bytes that begin a character that cannot be white space.
-template <class Block>
-Mask certain_non_spaces(const Block& block) {
-  return block.between(0xC3, 0xE0) | block.between(0xE4, 0xF4);
-}
-
-// Every cut is a boundary of the pattern, and leaves two sides that split alone as they do
-// together. `fence` marks where strings begin: no rule may look across it.
-template <class Block>
-Mask pretoken_cuts(const SplitRule& rule, const Block& block, Mask fence) {
-  const Mask high = block.between(0x80, 0xFF), space = block.equal(' ');
-  const Mask lower = block.between('a', 'z'), upper = block.between('A', 'Z');
-  const Mask digit = block.between('0', '9'), apostrophe = block.equal('\'');
-  const Mask white = space | block.between('\t', '\r');
-  const Mask newline = rule.line_aware ? block.equal('\n') | block.equal('\r') : 0;
-  const Mask slash = rule.slash_after_newline ? block.equal('/') : 0;
-  const Mask blank = white & ~newline, punctuation = ~(high | white | lower | upper | digit);
-
-  Mask letter = lower | upper, letter_end = letter, solid = ~(high | white);
-  if (high) {
-    const Edges letters = certain_letters(block);
-    letter |= letters.begins;
-    letter_end |= letters.ends;
-    solid |= rule.digits_first ? letters.begins : certain_non_spaces(block);
-  }
-  const Mask after_letter = letter_end << 1, after_digit = digit << 1;
-  const Mask after_punctuation = punctuation << 1;
-
-  // White space opens a piece, and so does its last character, which may join what follows.
-  Mask cuts =
-      blank & (after_punctuation | ((solid & ~fence & ~(rule.digits_first ? digit : 0)) >> 1));
-  const Mask suffix = rule.contractions == Contractions::kTrailingAnyCase ? apostrophe : 0;
-  cuts |= after_letter & (white | digit | (punctuation & ~suffix));
-  cuts |= after_digit & (white | punctuation | letter);
-  const Mask apart_from_digits = rule.max_digits ? white : white & ~space;
-  cuts |= digit & (after_punctuation | apart_from_digits << 1);
-
-  if (rule.line_aware) {
-    cuts |= newline << 1 & solid & ~slash;
-    // One mark joins the word after it, unless it belongs to a run that began earlier.
-    cuts |= letter & after_punctuation & ((punctuation & ~slash) | space) << 2 & ~(fence << 1);
-  } else {
-    cuts |= (white & ~space) << 1 & solid;
-    cuts |= letter & (punctuation & ~apostrophe) << 1;
-  }
-  if (rule.split_case) cuts |= upper & lower << 1 & ~(suffix << 2);
-
-  if (rule.max_digits == 1) {
-    cuts |= digit & after_digit;
-  } else if (rule.max_digits == 3) {
-    const Mask inner = digit & after_digit & ~fence, fourth = inner & inner << 1 & inner << 2;
-    for (Mask group = digit & (cuts | fence); (group = group << 3 & fourth);) cuts |= group;
-  }
-  return cuts;
-}
 
 // Bytes that may be part of a word. The encoder sorts out the rest of Unicode.
 template <class Block>
@@ -107,6 +35,8 @@ Mask lone_spaces(const Block& block, Mask fence) {
       printable | block.between(0xC3, 0xDF) << 1 | (leads & block.between(0xE0, 0xEF)) << 2;
   return block.equal(' ') & ends << 1 & ((printable | leads) & ~fence) >> 1;
 }
+
+constexpr Mask kDecided = ((Mask{1} << kBlockStride) - 1) << kContext;
 
 // Calls `visit(block, fence, decided, offset)`, where `offset` is that of the block's first byte.
 template <class Block, class Visit>
@@ -141,6 +71,26 @@ Pieces cut_around(const Window& window, Rule kept_bytes) {
 }
 
 template <class Block>
+Pieces cut_pretokens(const SplitRule& rule, const Window& window) {
+  uint32_t* out = window.begins;
+  PretokenMasks masks{};
+  for (uint32_t first = 0; first <= window.size; first += kBlocksAtOnce * kBlockStride) {
+    const uint32_t left = (window.size - first) / kBlockStride + 1;
+    const uint32_t blocks = left < kBlocksAtOnce ? left : kBlocksAtOnce;
+    for (uint32_t i = 0, start = first; i < blocks; ++i, start += kBlockStride) {
+      masks.classify(i, Block(window.text + start - kContext),
+                     load<Mask>(window.fences + start / 8));
+    }
+    masks.decide(rule);
+    for (uint32_t i = 0, start = first; i < blocks; ++i, start += kBlockStride) {
+      out = Block::put_positions(masks.cuts[i] & kDecided, start - kContext, out);
+    }
+  }
+  while (out[-1] > window.size) --out;
+  return {window.begins, window.begins + 1, static_cast<size_t>(out - window.begins - 1)};
+}
+
+template <class Block>
 Pieces cut_words(const Window& window) {
   // The lower case of Σ depends on letters beyond . : and the like, so near it they stay in the
   // piece.
@@ -158,9 +108,7 @@ Pieces cut(const SplitRule& shared_rule, const Window& window) {
   const SplitRule rule = shared_rule;  // a copy cannot alias the output, and so stays in registers
   switch (rule.cuts) {
     case Cuts::kPretokens:
-      return cut_between<Block>(window, [&](const Block& block, Mask fence) {
-        return pretoken_cuts(rule, block, fence);
-      });
+      return cut_pretokens<Block>(rule, window);
     case Cuts::kWords:
       return cut_words<Block>(window);
     case Cuts::kWhitespace:

@@ -11,6 +11,12 @@
 #include <intrin.h>
 #endif
 
+#if defined(__GNUC__) && !defined(__clang__)
+#define LEXCOUNT_UNROLL _Pragma("GCC unroll 8")
+#else
+#define LEXCOUNT_UNROLL  // other compilers unroll unasked
+#endif
+
 namespace lexcount {
 
 static_assert(std::endian::native == std::endian::little);
