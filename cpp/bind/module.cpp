@@ -6,7 +6,6 @@ void bind_tokenizers(pybind11::module_& module);
 void bind_generation(pybind11::module_& module);
 void bind_sources(pybind11::module_& module);
 void bind_stats(pybind11::module_& module);
-void bind_sequence(pybind11::module_& module);
 }  // namespace lexcount
 
 PYBIND11_MODULE(_core, module) {
@@ -16,5 +15,4 @@ PYBIND11_MODULE(_core, module) {
   lexcount::bind_generation(module);
   lexcount::bind_sources(module);
   lexcount::bind_stats(module);
-  lexcount::bind_sequence(module);
 }

@@ -186,11 +186,6 @@ class Counter:
         """The number of tokens, the tokens if kept, and each document's tokens and types."""
     def flush(self) -> None: ...
 
-# cpp/bind/sequence.cpp. Gives (the number of each pair, by first sight; the count of each).
-def number_pairs(
-    left: NDArray[np.uint32], right: NDArray[np.uint32]
-) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]: ...
-
 # cpp/bind/generation.cpp
 class Sampler:
     def __init__(

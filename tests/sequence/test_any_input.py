@@ -6,6 +6,7 @@ import weakref
 import lexcount
 import numpy as np
 import pytest
+import reference
 from lexcount import Text
 from lexcount.stats.replicas import using_threads
 
@@ -72,3 +73,13 @@ def test_the_index_does_not_keep_a_text_alive(moby):
     del text
     gc.collect()
     assert ranks() is None
+
+
+@pytest.mark.parametrize("book, tokenizer", [("en-alice", "tekken"), ("zh-hongloumeng", "words")])
+def test_every_law_runs_on_model_tokens_and_on_chinese(book, tokenizer):
+    text = lexcount.read_texts([reference.book(book)[:150_000]], tokenizer=tokenizer)
+    results = {law: getattr(lexcount, law)(text) for law in LAWS}
+    assert results["menzerath"].level == ("words" if book == "en-alice" else "sentences")
+    assert results["taylor"].alpha > 0.53 > results["taylor"].shuffled_alpha
+    if tokenizer == "tekken":
+        assert lexcount.recurrence(text, "Alice", replicas=9).word == " Alice"

@@ -3,20 +3,20 @@ from collections import Counter
 import lexcount
 import numpy as np
 import pytest
-from lexcount import Text, _core
+from lexcount import Text
 from lexcount.laws.sequence.blocks import BlockEntropies, corrected_entropy
 from lexcount.laws.sequence.entropy_curves import choose_curve
+from lexcount.laws.sequence.pairs import number_pairs
 from scipy import stats
 
 
-@pytest.mark.parametrize("size, symbols", [(0, 1), (1, 1), (5000, 3), (200_000, 2**32)])
-def test_pairs_are_numbered_by_first_sight(rng, size, symbols):
-    left, right = rng.integers(symbols, size=(2, size), dtype=np.uint32)
-    left[: size // 2], right[: size // 2] = left[size - size // 2 :], right[size - size // 2 :]
+@pytest.mark.parametrize("symbols", [1, 30, 5000, 2**25, 2**26, 2**32])
+def test_pairs_are_numbered_in_sorted_order(rng, symbols):
+    left, right = np.tile(rng.integers(symbols, size=(2, 5000), dtype=np.uint32), 2)[:, :8000]
     pairs = list(zip(left.tolist(), right.tolist(), strict=True))
-    tally = Counter(pairs)
+    tally = dict(sorted(Counter(pairs).items()))
     numbers = {pair: i for i, pair in enumerate(tally)}
-    codes, counts = _core.number_pairs(left, right)
+    codes, counts = number_pairs(left, right)
     assert codes.tolist() == [numbers[pair] for pair in pairs]
     assert counts.tolist() == list(tally.values())
 

@@ -65,7 +65,7 @@ class Correlation(Result):
         exponents = f"γ = {self.gamma:.2f}, {self.shuffled_gamma:.2f} shuffled"
         low, high = main.fitted_range
         finding = "is correlated" if main.test.rejects else "shows no lasting correlation"
-        caption = "Filled marks are the text; lines are its shuffle, or the fit over its range."
+        caption = "Each series, with the power law over the range fitted, and its shuffle."
         return Section(
             "Long-range correlation",
             explanation="The variance of a count in windows of t tokens grows as t^γ. Without "
@@ -97,21 +97,19 @@ def _panels(measured: list[Memory]) -> list[Panel]:
         relative, fitted = one.variance / unit, one.windows >= one.fitted_range[0]
         line = one.windows[fitted] ** (one.gamma - 1)
         line *= np.exp(np.log(relative[fitted] / line).mean())
-        label = "" if group else "shuffled"
+        label = f"{one.name}, shuffled"
         growth += [
             Points(one.windows, relative, f"{one.name}, γ = {one.gamma:.2f}", group=group),
             Line(one.windows[fitted], line, group=group),
-            Line(one.windows, one.shuffled_variance / unit, label, role="control"),
+            Line(one.windows, one.shuffled_variance / unit, label, role="control", group=group),
         ]
-        decay += [
-            Points(one.lags, one.autocorrelation, one.name, group=group),
-            Line(one.lags, np.abs(one.shuffled_autocorrelation), label and "shuffled, |C|",
-                 role="control"),
-        ]  # fmt: skip
+        decay.append(Points(one.lags, one.autocorrelation, one.name, group=group))
         if one.decay:
             far = one.lags[one.lags >= one.fitted_range[0]]
             c, alpha = one.decay["power law"].fit.values
             decay.append(Line(far, c * (far / one.fitted_range[0]) ** -alpha, group=group))
+    noise = np.abs(measured[0].shuffled_autocorrelation)
+    decay.append(Line(measured[0].lags, noise, f"{measured[0].name} shuffled, |C|", role="control"))
     return [
         Panel(growth, "window in tokens or letters, t", "variance / t, relative", log="xy"),
         Panel(decay, "lag in tokens or letters, τ", "autocorrelation, C(τ)", log="xy"),

@@ -73,7 +73,11 @@ class Entropy(Result):
                 *(number(k, e.value, e.interval) for k, e in parameters.items() if e),
                 Number("entropy of a token, bits", self.token_entropy, detail=True),
             ],
-            tables=[curves_table("Curves through H(n)", self.rivals, detail=True)],
+            tables=[
+                curves_table(
+                    "Curves through H(n), weighted by its errors", self.rivals, detail=True
+                )
+            ],
             figures=[Figure("entropy", self._panels(), "Block entropy, and its steps.")],
             notes=notes,
         )

@@ -50,7 +50,11 @@ class Menzerath(Result):
         whole, part = ("word", "syllable") if self.level == "words" else ("sentence", "word")
         parameters = {f"β of {self.level}": self.beta, "α": self.alpha, "γ": self.gamma}
         tests = {"p of the law": self.test, "p of a constant size": self.trend.constant}
-        source = f"{self.lexicon} covers {self.n_covered:,} word types" if self.lexicon else ""
+        source = (
+            f"Without a lexicon, {self.n_covered:,} sentences from the first 16 MB are measured."
+        )
+        if self.lexicon:
+            source = f"{self.n_covered:,} word types are found in {self.lexicon}."
         caption = "Means with two standard errors, and each curve's distance from them."
         return Section(
             "Menzerath–Altmann law",
@@ -64,9 +68,7 @@ class Menzerath(Result):
             ],
             tables=[curves_table(f"{self.unit.capitalize()} a {part}", self.rivals)],
             figures=[Figure("menzerath", self._panels(whole, part), caption)],
-            notes=[
-                f"{source or f'Without a lexicon: {self.n_covered:,} sentences were measured'}."
-            ],
+            notes=[source],
         )
 
     def _verdict(self, whole: str, part: str) -> str:
@@ -89,7 +91,7 @@ class Menzerath(Result):
         grid = np.geomspace(x[0], x[-1], 200)
         curves: list[Mark] = [Points(x, y, "text", y - 2 * sem, y + 2 * sem)]
         distances: list[Mark] = [Rule("y", 0)]
-        for group, model in enumerate(CURVES, 1):
+        for group, model in zip((1, 2, 3, 5), CURVES, strict=True):  # 4 is the shuffle's colour
             if model.name not in self.rivals.failed:
                 fit, name = self.rivals[model.name].fit, model.name
                 role: Literal["fit", "rival"] = "fit" if group == 1 else "rival"

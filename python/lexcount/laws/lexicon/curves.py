@@ -19,6 +19,15 @@ def _slope(x: Floats, y: Floats) -> float:
     return float(fit_line(np.log(x), np.log(y)).slope)
 
 
+def _stretched_starts(x: Floats, y: Floats) -> list[list[float]]:
+    """At a given γ, ln y is a line in x^γ, whose slope β^γ must be positive."""
+    gammas = np.geomspace(0.1, 8, 20) * np.array([[-1], [1]])
+    line = fit_line(x ** gammas[..., None], np.log(y))
+    best = np.argmax(np.where(line.slope > 0, line.r2, -1))
+    gamma, slope, level = gammas.flat[best], abs(line.slope.flat[best]), line.intercept.flat[best]
+    return [[np.exp(level), slope ** (1 / gamma), gamma]]
+
+
 CURVES = [
     Model(
         "Menzerath–Altmann",
@@ -38,8 +47,8 @@ CURVES = [
         "stretched exponential",
         "α·exp((βx)^γ)",
         lambda x, alpha, beta, gamma: alpha * np.exp((beta * x) ** gamma),
-        {"alpha": FREE, "beta": (1e-12, 1e12), "gamma": FREE},
-        lambda x, y: [[y[0] / np.e, 1.0, _slope(x, y)]],
+        {"alpha": FREE, "beta": (1e-30, 1e30), "gamma": FREE},
+        _stretched_starts,
     ),
     Model(
         "polynomial",

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma, exp1
 
-from lexcount._core import number_pairs
+from lexcount.laws.sequence.pairs import number_pairs
 from lexcount.stats.blocks import BLOCKS, block_edges, halves
 from lexcount.stats.estimates import Floats
 
@@ -44,7 +44,8 @@ def corrected_entropy(counts: NDArray[np.uint32]) -> tuple[float, float]:
 def block_entropies(symbols: NDArray[np.uint32]) -> BlockEntropies:
     """H(1), H(2) … up to the last n whose blocks are sampled well enough."""
     rows, shifts = [], []
-    codes, counts = symbols, np.bincount(symbols).astype(np.uint32)
+    symbols, counts = number_pairs(np.zeros_like(symbols), symbols)  # an alphabet without gaps
+    codes = symbols
     for n in range(1, LONGEST + 1):
         if n > 1:
             codes, counts = number_pairs(codes[:-1], symbols[n - 1 :])
@@ -53,10 +54,10 @@ def block_entropies(symbols: NDArray[np.uint32]) -> BlockEntropies:
             break
         entropy, plug_in = corrected_entropy(counts)
         # To first order, a stretch of text moves the entropy by its blocks' mean surprisal.
-        surprisal = -np.log2(np.maximum(counts, 1), dtype=np.float32)
+        surprisal = -np.log2(counts, dtype=np.float32)
         stretches = np.split(codes, block_edges(len(codes))[1:-1])
         means = np.array([surprisal.take(part).mean(dtype=float) for part in stretches])
-        noise = means.var(ddof=1) / BLOCKS + np.count_nonzero(counts) / len(codes) ** 2
+        noise = means.var(ddof=1) / BLOCKS + len(counts) / len(codes) ** 2
         rows.append((entropy, np.sqrt(noise + ((entropy - plug_in) / 2) ** 2)))
         shifts.append(halves() @ (means - means.mean()) / (BLOCKS / 2))
     values, errors = np.reshape(rows, (-1, 2)).T

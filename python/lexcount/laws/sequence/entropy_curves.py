@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from lexcount.laws.sequence.blocks import BlockEntropies
 from lexcount.laws.sequence.intervals import parameters_by_blocks
 from lexcount.stats.comparison import Ranking, rank_curves
+from lexcount.stats.curves import fit_curve
 from lexcount.stats.estimates import Estimate
 from lexcount.stats.models import Model
 
@@ -59,8 +61,19 @@ def choose_curve(blocks: BlockEntropies) -> Chosen | None:
     fits = {entry.fit.model: entry.fit for entry in rivals.ranked}
     for model in (INDEPENDENT, MARKOV, LAW):
         fit = fits.get(model.name)
-        if fit and fit.test and (model is LAW or not fit.test.rejects):
-            return Chosen(
-                model, parameters_by_blocks(model, fit, n, blocks.error, blocks.on_halves), rivals
-            )
-    return None
+        if fit and fit.test and not fit.test.rejects:
+            found = parameters_by_blocks(model, fit, n, blocks.error, blocks.on_halves)
+            return Chosen(model, found, rivals)
+    if LAW.name not in fits:
+        return None
+    # The misses dwarf the errors, so weights would only pin the curve to the shortest blocks.
+    fit = fit_curve(LAW, n, blocks.entropy, null_model="independent misses of the curve")
+    found = {name: _within(fit.parameters[name], *LAW.bounds[name]) for name in LAW.bounds}
+    return Chosen(LAW, found, rivals)
+
+
+def _within(estimate: Estimate, low: float, high: float) -> Estimate:
+    interval = estimate.interval
+    if interval:
+        interval = replace(interval, low=max(interval.low, low), high=min(interval.high, high))
+    return Estimate(round(estimate.value, 9), interval)

@@ -55,7 +55,8 @@ def co_occurrences(stream: Stream, span: int) -> tuple[Edges, Ints]:
 def to_igraph(n_nodes: int, edges: Edges) -> igraph.Graph:
     import igraph
 
-    return igraph.Graph(n_nodes, edges.astype(np.int64))
+    # igraph would turn an array into a list of lists, which takes four times as long.
+    return igraph.Graph(n_nodes, zip(edges[:, 0].data, edges[:, 1].data, strict=True))
 
 
 def graph_statistics(n_nodes: int, edges: Edges, sources: int | None, seed: int) -> GraphStatistics:
@@ -96,10 +97,9 @@ def _spread_sources(edges: Edges, degrees: Ints, size: int, seed: int) -> Ints:
 
 
 def _sampled_path_length(graph: igraph.Graph, sources: Ints) -> Estimate:
-    totals, pairs = np.empty((2, len(sources)))
-    for i, source in enumerate(sources.tolist()):
-        layer_sizes = np.diff(graph.bfs(source)[1])
-        totals[i], pairs[i] = layer_sizes @ np.arange(len(layer_sizes)), layer_sizes[1:].sum()
+    totals = 1 / np.array(graph.closeness(sources.tolist(), normalized=False))
+    component = np.array(graph.connected_components().membership)
+    pairs = np.bincount(component)[component[sources]] - 1
     value = float(totals.sum() / pairs.sum())
     # Neighbouring strata are alike, so their differences show the noise within one.
     error = np.sqrt(np.mean(np.diff(totals - value * pairs) ** 2) / 2 / len(sources)) / pairs.mean()

@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount._core import number_pairs
+from lexcount.laws.sequence.pairs import number_pairs
 from lexcount.laws.sequence.stream import Stream
 from lexcount.stats.estimates import Floats
 
 _DISCOUNTS = np.array([0.0, 0.3, 0.5, 0.65, 0.75, 0.85, 0.93])
-_CONCENTRATIONS = np.array([0.1, 0.3, 1, 3, 10, 30, 100, 1e3, 1e4, 1e15])
+_CONCENTRATIONS = np.array([0.1, 0.3, 1, 3, 10, 30, 100, 1e3, 1e4])
+_NO_CONTEXT = 0.0, 1e15
 _TUNING_TOKENS = 1 << 15
 _TOKENS_AT_ONCE = 1 << 16
 
@@ -73,14 +74,16 @@ def mean_surprisals(stream: Stream, context: int) -> Floats:
             part = slice(start, start + _TOKENS_AT_ONCE)
             probability[part] = order.seen(part).probability(probability[part], *smoothing)
         grams, n_grams = order.grams, len(order.counts)
-    bits = np.bincount(stream.ranks, np.log2(probability, out=probability))
+        del order  # before the next is built
+    bits = np.zeros(len(stream.frequencies))
+    np.add.at(bits, stream.ranks, np.log2(probability, out=probability))
     return np.asarray(-bits / stream.frequencies)
 
 
 def _best_smoothing(seen: Seen, lower: Floats) -> tuple[float, float]:
     """The likeliest (discount, concentration), unless it gains no more than chance would."""
-    grid = [(float(d), float(c)) for d in _DISCOUNTS for c in _CONCENTRATIONS[:-1]]
+    grid = [(float(d), float(c)) for d in _DISCOUNTS for c in _CONCENTRATIONS]
     scores = [np.log(seen.probability(lower, *point)).sum() for point in grid]
     if max(scores) - np.log(lower).sum() < np.log(len(lower)):
-        return 0.0, float(_CONCENTRATIONS[-1])
+        return _NO_CONTEXT
     return grid[int(np.argmax(scores))]

@@ -11,6 +11,7 @@ from lexcount.display import Figure, Line, Mark, Panel, Points, hidden
 from lexcount.errors import UnsupportedError
 from lexcount.laws.sequence.documents import (
     FEWEST_ALIKE,
+    SHORTEST,
     Spread,
     independent_vocabulary,
     types_by_document,
@@ -46,13 +47,14 @@ class AcrossDocuments:
     poisson_deviation: Floats
     shuffled: tuple[Floats, Floats] | None = hidden()  # (mean, deviation)
     documents: tuple[Ints, Ints] = hidden()  # (tokens, types) of an even sample
+    predicted: tuple[Floats, Floats] = hidden()  # the same for independent words
     ranks: tuple[Ints, Floats] = hidden()  # (rank, frequency) in the corpus
 
     def figure(self) -> Figure:
         growth: list[Mark] = [
             Points(*self.documents, "documents"),
             Line(self.length, self.mean, "their mean"),
-            Line(self.length, self.independent_mean, "independent words", role="rival"),
+            Line(*self.predicted, "independent words", role="rival"),
         ]
         spread: list[Mark] = [
             Points(self.mean, self.deviation, "documents"),
@@ -101,7 +103,9 @@ def across_documents(counts: Counts, streams: tuple[Stream, Stream] | None) -> A
         poisson, independent = lines.fit_line(np.log(predicted.mean), np.log(predicted[1:])).slope
     k, sharing = counts.spectrum()
     last_ranks = np.cumsum(sharing[::-1])
-    step = len(lengths) // _DOCUMENTS_DRAWN + 1
+    drawn = np.flatnonzero(lengths >= SHORTEST)
+    drawn = drawn[:: len(drawn) // _DOCUMENTS_DRAWN + 1]
+    grid = np.geomspace(lengths[drawn].min(), lengths[drawn].max(), 50)
     return AcrossDocuments(
         alpha=float(line.slope[0]),
         interval=interval_from_halves(float(line.slope[0]), line.slope[1:]),
@@ -117,7 +121,8 @@ def across_documents(counts: Counts, streams: tuple[Stream, Stream] | None) -> A
         independent_deviation=predicted.deviation,
         poisson_deviation=predicted.poisson_deviation,
         shuffled=shuffled and (shuffled.mean[0], shuffled.deviation[0]),
-        documents=(lengths[::step], types[::step]),
+        documents=(lengths[drawn], types[drawn]),
+        predicted=(grid, independent_vocabulary(counts, grid).mean),
         ranks=(last_ranks, k[::-1] / counts.n_tokens),
     )
 
