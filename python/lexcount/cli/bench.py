@@ -6,7 +6,7 @@ import click
 
 from lexcount.cli.options import source_options
 from lexcount.cli.presenting import Output, output_options
-from lexcount.cli.progress import progress_bar
+from lexcount.cli.progress import progress_bar, show_notes
 from lexcount.counting.throughput import bench
 from lexcount.errors import UsageError
 
@@ -26,7 +26,16 @@ from lexcount.errors import UsageError
 def command(
     sources: tuple[str, ...], rounds: int | None, quiet: bool, output: Output, **options: Any
 ) -> None:
-    """Time counting a corpus at 1, 2, 4, … threads, beside merely reading it."""
+    """Time counting a corpus at 1, 2, 4, … threads, beside merely reading it.
+
+    Given a .gguf model instead, time generation by batch size, workers and depth.
+    """
+    if len(sources) == 1 and sources[0].lower().endswith(".gguf"):
+        from lexcount.generation.throughput import model_throughput
+
+        limits = {name: options[name] for name in ("threads", "memory")}
+        speeds = model_throughput(sources[0], say=lambda note: show_notes([note], quiet), **limits)
+        return output.present(speeds, sources)
     if options.pop("by") is not None:
         raise UsageError("--by does not apply: bench times one count of the whole corpus")
     with progress_bar(quiet, "Timing") as progress:
