@@ -9,10 +9,9 @@ import tempfile
 from contextlib import ExitStack
 
 import generation_peers as peers
+import lexcount
 import pytest
 import small_models
-
-import lexcount
 from lexcount.timing import alternate
 
 OURS, LOOP = "lexcount sweep", "create_completion loop"

@@ -51,13 +51,13 @@ void bind_generation(py::module_& module) {
   module.def("draw_each", draw_each);
 
   py::class_<Kernels>(module, "Kernels")
-      .def(py::init([](const py::function& find, bool allow_wide) {
+      .def(py::init([](const py::function& find, int most_bits) {
         const auto address = [&](const char* name) { return find(name).cast<uintptr_t>(); };
-        return std::make_unique<Kernels>(address, allow_wide);
+        return std::make_unique<Kernels>(address, most_bits);
       }))
       .def_readwrite("reading_prompt", &Kernels::reading_prompt)
-      .def("is_wide", [](const Kernels& self,
-                         int type) { return self.multiplier().is_wide(ggml::Type{type}); })
+      .def("vector_bits", [](const Kernels& self,
+                             int type) { return self.multiplier().vector_bits(ggml::Type{type}); })
       .def("callback", [](Kernels& self) {
         return py::make_tuple(reinterpret_cast<uintptr_t>(&Kernels::visit),
                               reinterpret_cast<uintptr_t>(&self));

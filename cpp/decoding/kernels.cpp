@@ -58,7 +58,7 @@ void skip_trailing_zeros(Product& product) {
 
 }  // namespace
 
-Kernels::Kernels(const FindSymbol& find, bool allow_wide) : multiplier_(find, allow_wide) {
+Kernels::Kernels(const FindSymbol& find, int most_bits) : multiplier_(find, most_bits) {
   const std::unique_ptr<void, void (*)(void*)> owner(
       call<void*>(find, "ggml_init", ggml::ArenaOptions{1 << 16, nullptr, false}),
       reinterpret_cast<void (*)(void*)>(find("ggml_free")));
@@ -92,10 +92,8 @@ bool Kernels::takes(const Tensor& node) const {
   if (has_hint || matrix.repacked || input.type != ggml::kF32 || node.type != ggml::kF32) {
     return false;
   }
-#ifdef __x86_64__
-  // Here ggml's kernel for a batch of Q8_0 rounds as its dot product does: take the faster one.
-  if (matrix.type == ggml::kQ8_0) return multiplier_.is_wide(matrix.type);
-#endif
+  // Where ours match, ggml's own kernel for a batch of Q8_0 gives these bits too, only slower.
+  if (matrix.type == ggml::kQ8_0 && multiplier_.vector_bits(matrix.type)) return true;
   return !reading_prompt && multiplier_.supports(matrix.type);
 }
 

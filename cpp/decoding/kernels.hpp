@@ -10,7 +10,7 @@ namespace lexcount {
 class Kernels {
  public:
   // Throws std::runtime_error if this build of ggml lays out its tensors otherwise.
-  Kernels(const FindSymbol& find, bool allow_wide);
+  Kernels(const FindSymbol& find, int most_bits);
   Kernels(const Kernels&) = delete;
 
   // llama.cpp's cb_eval, with `this` as its user data.

@@ -6,17 +6,23 @@
 
 namespace lexcount {
 
-Multiplier::Multiplier(const FindSymbol& find, [[maybe_unused]] bool allow_wide)
+Multiplier::Multiplier(const FindSymbol& find, [[maybe_unused]] int most_bits)
     : traits_(reinterpret_cast<decltype(traits_)>(find("ggml_get_type_traits_cpu"))),
       row_bytes_(reinterpret_cast<decltype(row_bytes_)>(find("ggml_row_size"))) {
   reinterpret_cast<void (*)()>(find("ggml_cpu_init"))();
-#ifdef LEXCOUNT_WIDE_PRODUCTS
-  wide_q8_ = wide_halves_ = allow_wide && __builtin_cpu_supports("avx512vnni") &&
-                            __builtin_cpu_supports("avx512bw") &&
-                            __builtin_cpu_supports("avx512vl");
+#ifdef LEXCOUNT_X86_PRODUCTS
+  const auto consider = [&](int bits, ProductKernel* q8, ProductKernel* halves) {
+    if (bits <= most_bits && agrees_with_dots(ggml::kQ8_0, q8)) q8_ = {q8, bits};
+    if (bits <= most_bits && agrees_with_dots(ggml::kF16, halves)) halves_ = {halves, bits};
+  };
+  // Every processor with both of these has F16C too, which not every compiler can ask about.
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
+  consider(256, multiply_q8_avx2, multiply_halves_avx2);
+  if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512vl")) {
+    consider(512, multiply_q8_avx512, multiply_halves_avx512);
+  }
 #endif
-  wide_q8_ = wide_q8_ && agrees_with_dots(ggml::kQ8_0);
-  wide_halves_ = wide_halves_ && agrees_with_dots(ggml::kF16);
 }
 
 bool Multiplier::supports(ggml::Type type) const {
@@ -24,18 +30,13 @@ bool Multiplier::supports(ggml::Type type) const {
 }
 
 void Multiplier::multiply(ggml::Type type, Product product) const {
-#ifdef LEXCOUNT_WIDE_PRODUCTS
-  if (is_wide(type) && (type == ggml::kQ8_0 || product.width % kHalfStep == 0)) {
+  const Kernel kernel = kernel_for(type);
+  if (kernel.multiply && (type == ggml::kQ8_0 || product.width % kHalfStep == 0)) {
     Product tiles = product;
     tiles.end_row -= (product.end_row - product.first_row) % kTileRows;
-    if (type == ggml::kQ8_0) {
-      multiply_q8_wide(tiles, traits_(type)->quantize);
-    } else {
-      multiply_halves_wide(tiles);
-    }
+    kernel.multiply(tiles, traits_(type)->quantize);
     product.first_row = tiles.end_row;
   }
-#endif
   if (product.first_row < product.end_row) multiply_by_dots(type, product);
 }
 
@@ -65,7 +66,7 @@ void Multiplier::multiply_by_dots(ggml::Type type, const Product& product) const
   }
 }
 
-bool Multiplier::agrees_with_dots(ggml::Type type) const {
+bool Multiplier::agrees_with_dots(ggml::Type type, ProductKernel* kernel) const {
   constexpr int64_t kWidth = 3 * kHalfStep, kRows = 2 * kTileRows;
   std::vector<float> values((kRows + 1) * kWidth), ours(kRows), theirs(kRows);
   for (size_t i = 0; i < values.size(); ++i) values[i] = std::sin(static_cast<float>(i * i));
@@ -73,7 +74,7 @@ bool Multiplier::agrees_with_dots(ggml::Type type) const {
   traits_(type)->quantize(values.data(), matrix.data(), kRows * kWidth);
   Column column{&values[kRows * kWidth], ours.data()};
   const Product product{matrix.data(), row_bytes_(type, kWidth), 0, kRows, kWidth, {&column, 1}};
-  multiply(type, product);
+  kernel(product, traits_(type)->quantize);
   column.out = theirs.data();
   multiply_by_dots(type, product);
   return ours == theirs;

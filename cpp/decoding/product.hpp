@@ -9,7 +9,7 @@
 #include "decoding/ggml.hpp"
 
 #if defined(__x86_64__) && defined(__GNUC__)
-#define LEXCOUNT_WIDE_PRODUCTS 1
+#define LEXCOUNT_X86_PRODUCTS 1
 #endif
 
 namespace lexcount {
@@ -29,13 +29,13 @@ struct Product {
   const char* row(int64_t index) const { return matrix + index * row_stride; }
 };
 
-// The wide kernels need AVX-512 with VNNI, and take whole tiles of rows and steps of width.
+// A kernel takes whole tiles of rows, and for 16-bit floats whole steps of width.
+using ProductKernel = void(const Product& product, ggml::Quantize quantize);
 inline constexpr int64_t kTileRows = 16;
 inline constexpr int64_t kHalfStep = 64;
 
-#ifdef LEXCOUNT_WIDE_PRODUCTS
-void multiply_q8_wide(const Product& product, ggml::Quantize quantize);
-void multiply_halves_wide(const Product& product);
+#ifdef LEXCOUNT_X86_PRODUCTS
+ProductKernel multiply_q8_avx512, multiply_halves_avx512, multiply_q8_avx2, multiply_halves_avx2;
 #endif
 
 }  // namespace lexcount

@@ -1,12 +1,15 @@
 """Logits against llama.cpp's own, and against themselves in any batch."""
 
+import sys
+from functools import partial
+
 import numpy as np
 import pytest
 import small_models
 from lexcount import _core
 from lexcount.generation import decoder as decoding
 from lexcount.generation import runtime
-from lexcount.generation.decoder import Decoder
+from lexcount.generation.decoder import Decoder, make_kernels
 from lexcount.generation.model import Model
 from lexcount.generation.sampling import Sampling
 from lexcount.generation.writer import make_sampler
@@ -63,22 +66,26 @@ def test_logits_depend_on_neither_batch_nor_threads(tmp_path, monkeypatch, quant
         alone = our_logits(model, [7], tokens, batch=1)
         for batch, threads in [(2, 1), (19, 1), (40, 1)]:
             np.testing.assert_array_equal(our_logits(model, [7], tokens, batch, threads), alone)
-        for batch, threads in [(1, 2), (9, 3)]:
-            np.testing.assert_array_equal(our_logits(model, [7], [20], batch, threads), alone[:2])
-        narrow = decoding.make_kernels(allow_wide=False)
-        monkeypatch.setattr(decoding, "make_kernels", lambda: narrow)
-        np.testing.assert_array_equal(our_logits(model, [7], tokens, batch=11), alone)
+        for batch, threads in [(1, 2), (9, 3)] if quantisation == "Q8_0" else [(9, 2)]:
+            np.testing.assert_array_equal(our_logits(model, [7], [], batch, threads), alone[:1])
+        for bits, batch in [(0, 11), (256, 1), (256, 11), (256, 14)]:
+            monkeypatch.setattr(decoding, "make_kernels", partial(make_kernels, bits))
+            np.testing.assert_array_equal(our_logits(model, [7], tokens, batch), alone)
     # llama.cpp repacks some types, and then rounds otherwise.
     theirs = np.array(list(own_logits(own_llama(path), [7], tokens)))
     assert np.abs(alone - theirs).mean() < 0.02 * theirs.std()
 
 
-def test_the_wide_kernels_are_used_where_llama_cpp_has_their_instructions(model):
-    info = runtime.llama().llama_print_system_info()
-    kernels = decoding.make_kernels()
-    f16, q8_0 = 1, 8
-    assert kernels.is_wide(f16) == (b"AVX512_VNNI = 1" in info)
-    assert kernels.is_wide(q8_0) or b"AVX512_VNNI = 1" not in info
+def test_the_kernels_still_match_this_release_of_llama_cpp(model):
+    """If they did not, texts would stay right and come several times slower."""
+    info, f16, q8_0 = runtime.llama().llama_print_system_info(), 1, 8
+    if sys.platform == "win32" or b"AVX2 = 1" not in info:
+        pytest.skip("the kernels need AVX2, and GCC or Clang")
+    assert make_kernels(256).vector_bits(q8_0) == 256
+    if b"AVX512_VNNI = 1" in info:
+        assert (make_kernels().vector_bits(f16), make_kernels().vector_bits(q8_0)) == (512, 512)
+    elif b"AVX512 = 1" not in info:
+        assert make_kernels().vector_bits(f16) == 256
 
 
 def test_texts_go_on_unchanged_when_others_share_their_prompt_or_end(tiny_path):

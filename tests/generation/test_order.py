@@ -39,6 +39,12 @@ def test_a_text_that_falls_into_a_loop_is_looping(loop):
     assert texture(book[:3000] + loop * (5000 // len(loop))).kind == "looping"
 
 
+def test_a_loop_with_a_counter_is_looping():
+    text = " ".join(f"Step {i * 37}: stir the pot." for i in range(300))
+    assert texture(text).repetition < order.LOOPING_REPETITION
+    assert texture(text).kind == "looping"
+
+
 def test_noise_is_gibberish_and_a_scrap_is_not_judged():
     assert texture(random.Random(0).randbytes(4000).hex()).kind == "gibberish"
     assert [texture(text).kind for text in ("", " ", "Call me Ishmael.")] == [None] * 3

@@ -34,9 +34,9 @@ def _as_bytes(buffer: Any) -> Any:
     return ctypes.cast(buffer, ctypes.POINTER(ctypes.c_uint8))
 
 
-def make_kernels(allow_wide: bool = True) -> _core.Kernels:
+def make_kernels(most_bits: int = 512) -> _core.Kernels:
     try:
-        return _core.Kernels(runtime.ggml_address, allow_wide)
+        return _core.Kernels(runtime.ggml_address, most_bits)
     except RuntimeError as error:
         raise LexcountError(
             f"this build of llama.cpp cannot run lexcount's kernels, as {error}; --fast needs none"

@@ -114,7 +114,7 @@ def _point(temperature: float, texts: Sequence[Measured], human: Baseline | None
         texts=tally.total(),
         too_short=len(texts) - tally.total(),
         **means,
-        intervals={name: _interval(s) for name, s in samples.items() if len(s) > 1},
+        intervals={name: _interval(s, name) for name, s in samples.items() if len(s) > 1},
         invalid_share=_invalid_share(texts),
         kinds=kinds,
         # A tie goes against "human-like".
@@ -125,10 +125,10 @@ def _point(temperature: float, texts: Sequence[Measured], human: Baseline | None
     )
 
 
-def _interval(values: Floats) -> tuple[float, float]:
+def _interval(values: Floats, name: str) -> tuple[float, float]:
     reach = stdtrit(len(values) - 1, (1 + LEVEL) / 2) * values.std(ddof=1) / np.sqrt(len(values))
-    low = values.mean() - reach
-    return float(max(low, 0) if values.min() >= 0 else low), float(values.mean() + reach)
+    least, most = -np.inf if name == "order" else 0, 1 if name in _TEXTURES else np.inf
+    return float(max(values.mean() - reach, least)), float(min(values.mean() + reach, most))
 
 
 def _invalid_share(texts: Sequence[Measured]) -> float:

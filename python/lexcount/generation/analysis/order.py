@@ -27,6 +27,7 @@ HUMAN_ORDER = (
 
 _RUN = 32  # characters: a repeat this long is seldom chance
 _SHUFFLES = 4
+_LOOPING_ORDER = 1.5  # times the band's top: a loop that varies a word or number on each turn
 _SHUFFLED_ORDER = 0.03  # 150 shuffled words stay below it about 98 times in 100
 _FEWEST_CHARACTERS = 1500  # to call a text with hardly any words gibberish
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -52,8 +53,10 @@ def texture(text: str) -> Texture:
     elif len(words) < HUMAN_ORDER[0][0]:
         kind = "gibberish" if len(text) >= _FEWEST_CHARACTERS else None
     else:
-        least = max(human_order(len(words))[0], _SHUFFLED_ORDER)
-        kind = "gibberish" if ordered < least else "human-like"
+        low, _, high = human_order(len(words))
+        kind = "gibberish" if ordered < max(low, _SHUFFLED_ORDER) else "human-like"
+        if ordered > _LOOPING_ORDER * high:
+            kind = "looping"
     return Texture(repeated, ordered, len(words), kind)
 
 

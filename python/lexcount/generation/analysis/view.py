@@ -49,8 +49,7 @@ def describe_report(
             Figure(
                 "sweep-order",
                 textures,
-                "Loops lie above the human band of repetition, and "
-                "gibberish below that of word order.",
+                "Loops lie above the human bands, and gibberish below that of word order.",
             ),
         ],
         notes=notes,

@@ -2,21 +2,15 @@
 // bytes of a block. Here the same eight sums are kept for sixteen rows at once, a row to a lane.
 #include "decoding/product.hpp"
 
-#ifdef LEXCOUNT_WIDE_PRODUCTS
-#include <cstring>
+#ifdef LEXCOUNT_X86_PRODUCTS
 #include <vector>
 
-#include "decoding/wide.hpp"
+#include "decoding/x86.hpp"
 
 namespace lexcount {
 namespace {
 
-constexpr int kBlock = 32, kSums = 8, kColumnsAtOnce = 3;
-
-struct StoredBlock {
-  uint16_t scale;
-  int8_t values[kBlock];
-};
+constexpr int kSums = 8, kColumnsAtOnce = 3;
 
 // VNNI multiplies unsigned bytes by signed ones, so weights are raised by 128 and each sum starts
 // from `offsets`, which take that back.
@@ -31,11 +25,7 @@ struct alignas(64) TileBlock {
   uint16_t scales[kTileRows];
 };
 
-LEXCOUNT_WIDE __m256i load_values(const StoredBlock& block) {
-  return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(block.values));
-}
-
-LEXCOUNT_WIDE void prepare_input(const StoredBlock* stored, int64_t n_blocks, InputBlock* out) {
+LEXCOUNT_FOR_AVX512 void prepare_input(const Q8Block* stored, int64_t n_blocks, InputBlock* out) {
   const __m256i zero = _mm256_setzero_si256();
   for (int64_t b = 0; b < n_blocks; ++b) {
     const __m256i values = load_values(stored[b]);
@@ -47,11 +37,11 @@ LEXCOUNT_WIDE void prepare_input(const StoredBlock* stored, int64_t n_blocks, In
 }
 
 // Rows r and r + 8 share a register, and each half is transposed as 8 x 8 groups of four bytes.
-LEXCOUNT_WIDE void transpose(const char* first, size_t row_stride, TileBlock& out) {
+LEXCOUNT_FOR_AVX512 void transpose(const char* first, size_t row_stride, TileBlock& out) {
   __m512i rows[8], pairs[8], quads[8];
   LEXCOUNT_UNROLL for (int r = 0; r < 8; ++r) {
-    const auto& low = *reinterpret_cast<const StoredBlock*>(first + r * row_stride);
-    const auto& high = *reinterpret_cast<const StoredBlock*>(first + (r + 8) * row_stride);
+    const auto& low = *reinterpret_cast<const Q8Block*>(first + r * row_stride);
+    const auto& high = *reinterpret_cast<const Q8Block*>(first + (r + 8) * row_stride);
     rows[r] = _mm512_inserti64x4(_mm512_castsi256_si512(load_values(low)), load_values(high), 1);
     rows[r] = _mm512_xor_si512(rows[r], _mm512_set1_epi8(-128));
     out.scales[r] = low.scale;
@@ -87,7 +77,8 @@ inline const char* prefetch(const char* ahead, int lines) {
 }
 
 template <int kColumns>
-LEXCOUNT_WIDE void multiply_tile(Tile& tile, const InputBlock* inputs, const Column* columns) {
+LEXCOUNT_FOR_AVX512 void multiply_tile(Tile& tile, const InputBlock* inputs,
+                                       const Column* columns) {
   __m512 sums[kColumns][kSums] = {};
   const char* ahead = tile.ahead;
   for (int64_t b = 0; b < tile.n_blocks; ++b) {
@@ -118,9 +109,9 @@ LEXCOUNT_WIDE void multiply_tile(Tile& tile, const InputBlock* inputs, const Col
 
 }  // namespace
 
-void multiply_q8_wide(const Product& product, ggml::Quantize quantize) {
-  const int64_t n_blocks = product.width / kBlock, n_columns = std::ssize(product.columns);
-  thread_local std::vector<StoredBlock> stored;
+void multiply_q8_avx512(const Product& product, ggml::Quantize quantize) {
+  const int64_t n_blocks = product.width / kQ8Values, n_columns = std::ssize(product.columns);
+  thread_local std::vector<Q8Block> stored;
   thread_local std::vector<InputBlock> inputs;
   thread_local std::vector<TileBlock> blocks;
   if (std::ssize(inputs) < n_blocks * n_columns) inputs.resize(n_blocks * n_columns);
@@ -130,14 +121,14 @@ void multiply_q8_wide(const Product& product, ggml::Quantize quantize) {
     prepare_input(stored.data(), n_blocks, &inputs[c * n_blocks]);
   }
   const int64_t passes = 1 + (n_columns + kColumnsAtOnce - 1) / kColumnsAtOnce;
-  const int lines = static_cast<int>(kTileRows * sizeof(StoredBlock) / 64 / passes + 1);
+  const int lines = static_cast<int>(kTileRows * sizeof(Q8Block) / 64 / passes + 1);
   TileBlock* const tile_blocks = blocks.data();
   const InputBlock* const all_inputs = inputs.data();
   for (int64_t row = product.first_row; row < product.end_row; row += kTileRows) {
     Tile tile{tile_blocks, n_blocks, row, product.row(row + kTileRows), lines};
     for (int64_t b = 0; b < n_blocks; ++b) {
       tile.ahead = prefetch(tile.ahead, lines);
-      transpose(product.row(row) + b * sizeof(StoredBlock), product.row_stride, tile_blocks[b]);
+      transpose(product.row(row) + b * sizeof(Q8Block), product.row_stride, tile_blocks[b]);
     }
     for (int64_t c = 0; c < n_columns; c += kColumnsAtOnce) {
       const auto multiply = n_columns - c == 1   ? multiply_tile<1>

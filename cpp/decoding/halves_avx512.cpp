@@ -3,19 +3,18 @@
 // that share a cache read it together, and sixteen such sums are made at once, in ggml's order.
 #include "decoding/product.hpp"
 
-#ifdef LEXCOUNT_WIDE_PRODUCTS
+#ifdef LEXCOUNT_X86_PRODUCTS
 #include <algorithm>
 
-#include "decoding/wide.hpp"
+#include "decoding/x86.hpp"
 
 namespace lexcount {
 namespace {
 
 constexpr int kColumnsAtOnce = 4;
-constexpr int64_t kValuesAhead = 2048;
 
 // Lane r of the result is the sum of rows[r]'s lanes: halves first, neighbours last.
-LEXCOUNT_WIDE inline __m512 sum_across(const __m512* rows) {
+LEXCOUNT_FOR_AVX512 inline __m512 sum_across(const __m512* rows) {
   __m512 eights[8], fours[4], twos[2];
   LEXCOUNT_UNROLL for (int i = 0; i < 8; ++i) {
     const int r = i / 2 + i % 2 * 8;  // undoes the order in which the steps below interleave
@@ -34,9 +33,10 @@ LEXCOUNT_WIDE inline __m512 sum_across(const __m512* rows) {
 }
 
 template <int kColumns>
-LEXCOUNT_WIDE void multiply_tile(const Product& product, int64_t first_row, const Column* columns) {
+LEXCOUNT_FOR_AVX512 void multiply_tile(const Product& product, int64_t first_row,
+                                       const Column* columns) {
   const int64_t width = product.width;
-  const size_t ahead = std::max<int64_t>(1, kValuesAhead / width) * product.row_stride;
+  const size_t ahead = bytes_ahead(product);
   __m512 totals[kColumns][kTileRows];
   for (int r = 0; r < kTileRows; ++r) {
     const char* halves = product.row(first_row + r);
@@ -63,7 +63,7 @@ LEXCOUNT_WIDE void multiply_tile(const Product& product, int64_t first_row, cons
 
 }  // namespace
 
-void multiply_halves_wide(const Product& product) {
+void multiply_halves_avx512(const Product& product, ggml::Quantize) {
   constexpr decltype(&multiply_tile<1>) by_count[] = {multiply_tile<1>, multiply_tile<2>,
                                                       multiply_tile<3>, multiply_tile<4>};
   const size_t n_columns = product.columns.size();
