@@ -112,7 +112,7 @@ def test_parquet_that_cannot_seek(tmp_path, monkeypatch):
 def test_repeated_values_make_no_huge_batch(tmp_path):
     array = pa.DictionaryArray.from_arrays([0] * 3000, ["word " * 200])
     path = parquet(tmp_path / "a.parquet", {"text": array.dictionary_decode()})
-    assert min(read(path, 30_000).batches, texts_of(array, 30_000).batches) >= 100
+    assert min(read(path, 30_000).batches, texts_of(array, 30_000).batches) >= 90
 
 
 def test_bad_parquet(tmp_path):
@@ -128,6 +128,17 @@ def test_bad_parquet(tmp_path):
     assert (
         read(parquet(path, {"text": pa.array([], pa.string())})).file_bytes == path.stat().st_size
     )
+
+
+def test_any_damaged_byte_of_a_footer_is_survived(tmp_path):
+    data = parquet(path := tmp_path / "a.parquet", {"text": TEXTS}, store_schema=False).read_bytes()
+    refused = 0
+    for at in range(len(data) - 8 - pq.read_metadata(path).serialized_size, len(data)):
+        try:
+            read(save(path, data[:at] + b"\0" + data[at + 1 :]))
+        except InputError:
+            refused += 1
+    assert refused > 20
 
 
 def test_invalid_utf8_in_a_column(tmp_path):

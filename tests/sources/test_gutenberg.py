@@ -77,3 +77,10 @@ def test_a_marker_at_any_distance_from_the_end_of_a_block(tmp_path):
 
 def test_text_is_whole_unless_asked(tmp_path):
     assert read(save(tmp_path / "a.txt", book("A", "one"))).texts == [book("A", "one")]
+
+
+def test_a_run_of_end_markers_is_one_licence(tmp_path):
+    """Each marker once searched a whole window, so megabytes of them took many minutes."""
+    path = save(tmp_path / "a.txt", "body\n" + "*** END OF THE X\n" * 1000)
+    result = read(path, strip_gutenberg=True)
+    assert (result.texts, result.tallies) == (["body\n"], {STRIPPED: 1})

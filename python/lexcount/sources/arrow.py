@@ -17,7 +17,7 @@ _NARROW = (pa.string(), pa.binary())
 _WIDE = (pa.large_string(), pa.large_binary())
 _VIEWS = (pa.string_view(), pa.binary_view())
 _ADVICE = "--errors replace gets past it"
-SAMPLE_ROWS = 16
+_SAMPLE_ROWS = 16
 MAX_ROWS = 1 << 15  # in a batch
 
 
@@ -158,11 +158,17 @@ def arrow_batch(rows: pa.Array, file: File, first_row: int = 0, file_bytes: int 
     return batch
 
 
+def rows_in(chunk_bytes: int, n_bytes: int, n_rows: int) -> int:
+    """How many rows fill a chunk, if they are like `n_rows` that took `n_bytes`."""
+    return min(max(chunk_bytes * n_rows // max(n_bytes, 1), 1), MAX_ROWS)
+
+
 def sliced_jobs(rows: pa.Array, file: File, chunk_bytes: int, first_row: int) -> Iterator[Job]:
     """Jobs for rows in memory, sized by a sample too: `nbytes` counts shared values once."""
-    sample = rows.slice(0, SAMPLE_ROWS)
-    sampled = len(arrow_batch(sample, file, first_row).data) / max(len(sample), 1)
-    row_bytes = max(sampled, rows.nbytes / max(len(rows), 1), 1)
-    step = min(max(int(chunk_bytes / row_bytes), 1), MAX_ROWS)
+    sample = rows.slice(0, _SAMPLE_ROWS)
+    step = min(
+        rows_in(chunk_bytes, len(arrow_batch(sample, file, first_row).data), len(sample)),
+        rows_in(chunk_bytes, rows.nbytes, len(rows)),
+    )
     for start in range(0, len(rows), step):
         yield partial(arrow_batch, rows.slice(start, step), file, first_row + start)

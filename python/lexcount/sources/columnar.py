@@ -11,14 +11,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from lexcount.sources.arrow import MAX_ROWS, SAMPLE_ROWS, arrow_batch, sliced_jobs, wanted_columns
+from lexcount.sources.arrow import arrow_batch, rows_in, sliced_jobs, wanted_columns
 from lexcount.sources.batch import FindCut, Job, empty_batch, ready
 from lexcount.sources.content import Content
 from lexcount.sources.file import File, one_line
 from lexcount.storage.header import KEY as SAVED_COUNTS_KEY
 
 _BUFFER_BYTES = 1 << 20
-_FEW_ROWS = 1024  # too few to be worth a sample, which decodes the dictionary a second time
+_FIRST_ROWS = 256
 _MAX_STREAMS = 128  # each reads the file's footer anew
 
 
@@ -86,15 +86,10 @@ class ParquetStream:
         with _naming(self.file, "parquet"), _open_local(self.path) as source:
             reader = _open_parquet(source)
             columns = wanted_columns(reader.schema_arrow, self.file)
-            read = partial(reader.iter_batches, columns=columns, use_threads=False)
-            for group in self.groups:
-                step = _rows_to_read(
-                    reader.metadata.row_group(group), columns, read, group, chunk_bytes
-                )
-                for records in read(step, [group]):
-                    stored = self._bytes_before(row + len(records)) - self._bytes_before(row)
-                    yield partial(arrow_batch, records.to_struct_array(), self.file, row, stored)
-                    row += len(records)
+            for records in _records(reader, self.groups, columns, chunk_bytes):
+                stored = self._bytes_before(row + len(records)) - self._bytes_before(row)
+                yield partial(arrow_batch, records.to_struct_array(), self.file, row, stored)
+                row += len(records)
         if row != self.rows[-1]:
             raise self.file.error("it holds fewer or more rows than its footer says")
         if row == self.rows[0]:
@@ -109,24 +104,22 @@ def split_parquet(file: File, shard_bytes: int) -> list[ParquetStream] | None:
     return ParquetStream.whole(file, file.path, file.size or 0).split(shard_bytes)
 
 
-def _rows_to_read(details: Any, columns: list[str], read: Any, group: int, chunk_bytes: int) -> int:
-    leaves = map(details.column, range(details.num_columns))
-    prefixes = tuple(f"{column}." for column in columns)
-    wanted = [leaf for leaf in leaves if f"{leaf.path_in_schema}.".startswith(prefixes)]
-    row_bytes = sum(leaf.total_uncompressed_size for leaf in wanted) / max(details.num_rows, 1)
-    if details.num_rows > _FEW_ROWS and any(map(_mostly_dictionary, wanted)):
-        # Rows that share a dictionary's values are far larger than they are as stored.
-        sample = next(read(SAMPLE_ROWS, [group]), None)
-        row_bytes = max(row_bytes, sample.nbytes / SAMPLE_ROWS if sample else 0)
-    return min(max(int(chunk_bytes / max(row_bytes, 1)), 1), MAX_ROWS)
+def _records(
+    reader: Any, groups: range, columns: list[str], chunk_bytes: int
+) -> Iterator[pa.RecordBatch]:
+    """Each batch is sized by the one before: the footer hides the size of shared values.
 
-
-def _mostly_dictionary(leaf: Any) -> bool:
-    """Whether most of a column's values refer to its dictionary, rather than being spelt out."""
-    if not leaf.has_dictionary_page:
-        return False
-    dictionary = leaf.data_page_offset - leaf.dictionary_page_offset
-    return bool(leaf.total_compressed_size - dictionary < 4 * leaf.num_values)
+    The footer's figures by column are avoided, since pyarrow aborts if those are damaged.
+    """
+    step = 0
+    for group in groups:
+        details = reader.metadata.row_group(group)
+        as_stored = rows_in(chunk_bytes, details.total_byte_size, details.num_rows)
+        step = step or min(as_stored, _FIRST_ROWS)
+        for records in reader.iter_batches(step, [group], columns, use_threads=False):
+            yield records
+            step = rows_in(chunk_bytes, records.nbytes, len(records))
+            reader.reader.set_batch_size(step)
 
 
 def columnar_jobs(content: Content, find_cut: FindCut, chunk_bytes: int) -> Iterator[Job]:

@@ -28,7 +28,9 @@ _MARKER = re.compile(
 _NEXT_START = re.compile(_LINE_START + _START)
 _STARRED_END = re.compile(_LINE_START + rb" *\*\*\* ?END OF TH", re.I)
 _LAST_LINE = rb"about\s+new\s+eBooks\.|\*END\*? ?THE SMALL PRINT%s|END: FULL LICENSE \*+" % _REST
-_MENTION = re.compile(rb"(?P<last>%s)|gutenberg|\be-?(book|text)|small print" % _LAST_LINE, re.I)
+_MENTION = re.compile(
+    rb"(?P<last>%s)|gutenberg|\be-?(book|text)|small print|\*\*\* ?END OF TH" % _LAST_LINE, re.I
+)
 _FIRST_LINE = re.compile(_BOM + rb"[ *]*(The )?Project Gutenberg('s|\xe2\x80\x99s| E-?[bt])", re.I)
 _LINE = re.compile(_REST + rb"\r?\n?")
 
