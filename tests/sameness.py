@@ -1,7 +1,13 @@
 """All that a result holds, for comparing two, and small corpora that exercise all of it."""
 
 import json
+import os
 import random
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from unittest import mock
 
 import lexcount
 import oracles
@@ -66,3 +72,18 @@ def mixed_corpus(folder):
     parquet.write_table(pa.table({"text": [None, *texts[::-1]]}), folder / "e.parquet", 50)
     (folder / "f.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(50))
     return folder
+
+
+@contextmanager
+def served(folder):
+    """Yields the address of a web server on 127.0.0.1."""
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with (
+        mock.patch.dict(os.environ, no_proxy="*"),
+        ThreadingHTTPServer(("127.0.0.1", 0), handler) as server,
+    ):
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

@@ -23,7 +23,17 @@ COMMANDS = [
 ]
 
 
+class _ClosedPipeError(Exception):
+    """Gets past click, which would exit with status 1."""
+
+
 class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise _ClosedPipeError from None
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
 
@@ -55,10 +65,7 @@ def _run() -> int:
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
         return 130
-    except (BrokenPipeError, SystemExit) as error:
-        # click turns a closed pipe into an exit; shell completion exits of its own accord.
-        if isinstance(error, SystemExit) and not isinstance(error.__context__, BrokenPipeError):
-            raise
+    except (BrokenPipeError, _ClosedPipeError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return 0
     except LexcountError as error:

@@ -1,55 +1,65 @@
 """What `count` and `merge` print. It is plain text, since rich takes longer to load than a book."""
 
 import json
+import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
-
-import click
 
 from lexcount.counts import Counts
 from lexcount.groups import Groups, labelled
 from lexcount.printable import printable
+from lexcount.storage.spill import release_pages
 from lexcount.totals import top_types, totals
 
 _TYPE_WIDTH = 48
+_TYPES_A_GROUP = 5
+_GROUPS_RESIDENT = 8
 
 
 def print_summary(result: Counts | Groups, seconds: float, top: int, as_json: bool) -> None:
-    if as_json:
-        click.echo(json.dumps(_as_json(result, seconds, top), indent=2))
-        return
-    results = labelled(result)
-    n_bytes = sum(counts.n_bytes for counts in results.values())
-    lines = [
-        _types_table(result, top) if isinstance(result, Counts) else _groups_table(result, top)
-    ]
-    for counts in list(results.values())[:1]:
-        speed = f"{n_bytes / 1e6:,.2f} MB in {seconds:.3f} s ({n_bytes / 1e6 / seconds:,.0f} MB/s)"
-        lines.insert(0, f"{speed}, by {printable(counts.tokenizer.name)} ({counts.tokenizer.path})")
-    if isinstance(result, Counts):
-        sizes = {"token": result.n_tokens, "type": result.n_types, "document": result.n_documents}
-        lines.insert(0, ", ".join(f"{n:,} {unit}{'s' * (n != 1)}" for unit, n in sizes.items()))
-    click.echo("\n".join(lines).rstrip())
+    """Line by line, since there may be a million groups."""
+    lines = (_json_lines if as_json else _text_lines)(result, seconds, top)
+    sys.stdout.writelines(line + "\n" for line in lines)
 
 
-def _as_json(result: Counts | Groups, seconds: float, top: int) -> dict[str, Any]:
-    results = list(labelled(result).values())
+def _json_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[str]:
     common: dict[str, Any] = {"seconds": seconds, "notes": result.notes}
-    if results:
-        info = results[0].tokenizer
+    if (sample := next(iter(labelled(result).values()), None)) is not None:
+        info = sample.tokenizer
         common |= {"tokenizer": info.name, "identity": info.identity, "path": info.path}
     if isinstance(result, Counts):
-        return {**totals(result), **common, "top": top_types(result, top)}
-    groups = [
-        {"group": label, **totals(c), "top": top_types(c, top)} for label, c in result.items()
-    ]
+        yield json.dumps({**totals(result), **common, "top": top_types(result, top)}, indent=2)
+        return
     adding = ("tokens", "documents", "bytes", "file_bytes")
-    return {
-        **{key: sum(group[key] for group in groups) for key in adding},
-        **common,
-        "groups": groups,
-    }
+    sums = {key: sum(getattr(counts, f"n_{key}") for counts in result.values()) for key in adding}
+    yield json.dumps(sums | common, indent=2).removesuffix("\n}") + ',\n  "groups": ['
+    for number, (label, counts) in enumerate(_paged(result), 1):
+        group = json.dumps({"group": label, **totals(counts), "top": top_types(counts, top)})
+        yield f"    {group}{',' * (number < len(result))}"
+    yield "  ]\n}"
+
+
+def _paged(groups: Groups) -> Iterator[tuple[str, Counts]]:
+    for number, (label, counts) in enumerate(groups.items()):
+        yield label, counts
+        if counts.table.release and number % _GROUPS_RESIDENT == 0:
+            release_pages()
+
+
+def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[str]:
+    if isinstance(result, Counts):
+        sizes = {"token": result.n_tokens, "type": result.n_types, "document": result.n_documents}
+        yield ", ".join(f"{n:,} {unit}{'s' * (n != 1)}" for unit, n in sizes.items())
+    elif not result:
+        yield "0 groups"
+        return
+    groups = list(labelled(result).values())
+    size, info = sum(counts.n_bytes for counts in groups) / 1e6, groups[0].tokenizer
+    speed = f"{size:,.2f} MB in {seconds:.3f} s ({size / seconds:,.0f} MB/s)"
+    yield f"{speed}, by {printable(info.name)} ({printable(info.path)})"
+    yield from _types_table(result, top) if isinstance(result, Counts) else _groups_table(result, top)
 
 
 def _shown(name: str) -> str:
@@ -58,39 +68,38 @@ def _shown(name: str) -> str:
     return f'"{name}"' if " " in name else name
 
 
-def _types_table(counts: Counts, top: int) -> str:
+def _types_table(counts: Counts, top: int) -> Iterator[str]:
     rows = [
         (f"{rank}", f"{count:,}", f"{count / counts.n_tokens:.2%}", _shown(name))
         for rank, (name, count) in enumerate(counts.most_common(top), 1)
     ]
-    return _table(("rank", "count", "share", "type"), rows, text_columns=(3,))
+    if rows:
+        headings = "rank", "count", "share", "type"
+        line = _line_format(headings[:-1], rows[:1] + rows[-1:])
+        yield ""
+        yield from (line.format(*row) for row in chain([headings], rows))
 
 
-def _groups_table(groups: Groups, top: int) -> str:
-    rows = [
-        (
-            printable(label),
-            *(f"{n:,}" for n in (c.n_tokens, c.n_types, c.n_documents, c.n_bytes)),
-            " ".join(map(_shown, c.types(min(top, 5)))),
-        )
-        for label, c in groups.items()
-    ]
-    return _table(("group", "tokens", "types", "documents", "bytes", "top"), rows, (0, 5))
+def _groups_table(groups: Groups, top: int) -> Iterator[str]:
+    headings = "tokens", "types", "documents", "bytes"
+
+    def numbers(counts: Counts) -> tuple[int, ...]:
+        return counts.n_tokens, counts.n_types, counts.n_documents, counts.n_bytes
+
+    largest = [f"{max(column):,}" for column in zip(*map(numbers, groups.values()), strict=True)]
+    line = _line_format(headings, [largest])
+    width = max(_width(printable(label)) for label in chain(["group"], groups))
+    yield f"\n{'group':{width}}  {line.format(*headings, 'top')}"
+    for label, counts in _paged(groups):
+        name, types = printable(label), " ".join(map(_shown, counts.types(min(top, _TYPES_A_GROUP))))
+        cells = line.format(*(f"{n:,}" for n in numbers(counts)), types)
+        yield f"{name}{' ' * (width - _width(name))}  {cells}".rstrip()
 
 
-def _table(
-    headings: Sequence[str], rows: Sequence[Sequence[str]], text_columns: Sequence[int]
-) -> str:
-    if not rows:
-        return ""
-    lines = [headings, *rows]
-    widths = [max(_width(line[i]) for line in lines) for i in range(len(headings))]
-
-    def cell(text: str, column: int) -> str:
-        padding = " " * (widths[column] - _width(text))
-        return text + padding if column in text_columns else padding + text
-
-    return "".join("\n" + "  ".join(map(cell, line, range(len(line)))).rstrip() for line in lines)
+def _line_format(headings: Sequence[str], widest: Sequence[Sequence[str]]) -> str:
+    """Numbers aligned to the right under `headings`, and then text."""
+    widths = (max(len(row[i]) for row in (headings, *widest)) for i in range(len(headings)))
+    return "".join(f"{{:>{width}}}  " for width in widths) + "{}"
 
 
 def _width(text: str) -> int:

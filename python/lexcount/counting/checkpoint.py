@@ -82,8 +82,8 @@ class Checkpoint:
         found = {path.stem for path in self.folder.glob("shard-*.parquet")}
         if others := len(found.difference(names)):
             _log.warning(
-                f"the inputs or options have changed: {others:,} of the {len(found):,} shards "
-                f"in {self.folder} do not match and are not used"
+                f"{others:,} of the {len(found):,} shards in {self.folder} are not used: "
+                "their inputs or options have changed"
             )
         if done := sum(name in found for name in names):
             _log.info(f"resuming: {done:,} of {len(names):,} shards are counted already")

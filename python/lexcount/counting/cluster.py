@@ -65,12 +65,15 @@ class Cluster:
     def count(self, shards: list[Shard], steps: Steps) -> tuple[Outcome, list[Tokens]]:
         task, topic = steps.task, f"lexcount-{self._run}"
         read: dict[int, int] = {}
+        total = total_size(stream for shard in shards for stream in shard)
+        # A tokenizer takes megabytes, so it is sent once and not with every task.
+        sent = replace(steps, task=replace(task, progress=None))
+        self._client.set_metadata(topic, pickle.dumps(sent))
         if task.progress:
             self._client.subscribe_topic(topic, lambda event: read.update([event[1]]))
-        sent = replace(steps, task=replace(task, progress=None))
-        order = worker.Order(__version__, pickle.dumps(sent), topic if task.progress else None)
-        total = total_size(stream for shard in shards for stream in shard)
-        root = self._submit_all(shards, steps, order)
+        root = self._submit_all(
+            shards, steps, worker.Order(__version__, topic, bool(task.progress))
+        )
         try:
             outline = self._submit("outline", 0, worker.outline, root)
             while not _finished(outline):
@@ -82,8 +85,9 @@ class Cluster:
             return self._fetch(root, result, n_batches, steps)
         finally:
             root.release()  # which cancels whatever has not started
-            if task.progress:
-                with suppress(Exception):
+            with suppress(Exception):  # the scheduler may be gone
+                self._client.set_metadata(topic, None)
+                if task.progress:
                     self._client.unsubscribe_topic(topic)
 
     def _submit(self, kind: str, number: int, *call: Any, priority: int = 1) -> Any:
@@ -126,8 +130,6 @@ class Cluster:
 
 
 def _finished(future: Any) -> bool:
-    from distributed import wait
-
     with suppress(TimeoutError):
-        wait([future], timeout=_POLL_SECONDS)
+        future.exception(timeout=_POLL_SECONDS)
     return bool(future.done())

@@ -21,8 +21,8 @@ _REPORT_SECONDS = 0.5
 @dataclass(frozen=True)
 class Order:
     version: str
-    steps: bytes  # pickled, so that the scheduler loads no tokenizer
-    topic: str | None  # where to report progress
+    topic: str  # where the scheduler keeps the steps, and hears of progress
+    reports: bool
 
 
 def count(order: Order, number: int, name: str, shard: bytes) -> Partial:
@@ -35,7 +35,7 @@ def count(order: Order, number: int, name: str, shard: bytes) -> Partial:
             worker.log_event(order.topic, (number, read))
             reported = time.monotonic()
 
-    if order.topic is None:
+    if not order.reports:
         return steps.count(name, streams)
     partial = replace(steps, task=replace(steps.task, progress=report)).count(name, streams)
     if size := total_size(streams):
@@ -67,8 +67,10 @@ def _this_worker() -> Any:
 
 
 @lru_cache(maxsize=1)
-def _unpickled(steps: bytes) -> Steps:
-    loaded: Steps = pickle.loads(steps)
+def _fetched(topic: str) -> Steps:
+    from distributed import get_client
+
+    loaded: Steps = pickle.loads(get_client().get_metadata(topic))
     return loaded
 
 
@@ -76,7 +78,7 @@ def _steps(order: Order, threads: int) -> Steps:
     """With a budget that fits this worker. Half of its memory is left for the tables it holds."""
     if order.version != __version__:
         raise LexcountError(f"a worker has lexcount {__version__}, and the client {order.version}")
-    worker, steps = _this_worker(), _unpickled(order.steps)
+    worker, steps = _this_worker(), _fetched(order.topic)
     limit = worker.memory_manager.memory_limit or available_memory()
     share = max(limit // 2 * threads // worker.state.nthreads, MIN_MEMORY)
     budget = Budget.of(threads, share, worker.local_directory)
