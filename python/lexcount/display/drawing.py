@@ -25,6 +25,7 @@ _AXES_HEIGHT = 2.7
 _BAR_HEIGHT = 0.19
 _MARGIN = 0.08
 _OVERHANG = 0.25  # of the last tick label
+_LEGEND_WIDTH, _LEGEND_SAMPLE = 64, 8  # in letters
 
 _STYLE: dict[str, Any] = {
     "font.family": BASE_FONT,
@@ -112,9 +113,18 @@ def _draw(sheet: matplotlib.figure.Figure, ax: Axes, panel: Panel) -> tuple[floa
     below = (frame.y0 - beneath.y0) / sheet.dpi + _MARGIN
     # Beneath the axes a legend can hide no data, whatever their shape.
     corner = ax.transAxes + ScaledTranslation(2 * _MARGIN - left, -below, sheet.dpi_scale_trans)
-    paired = len(key) > 1 and max(width(label) for _, label in key) <= 26
+    entry = _LEGEND_SAMPLE + max((width(label) for _, label in key), default=0)
+    abreast = max(1, min(len(key), _LEGEND_WIDTH // entry))
     placement = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": corner}
-    draw_legend(ax, key, 58, ncols=1 + paired, borderaxespad=0, borderpad=0.2, **placement)
+    draw_legend(
+        ax,
+        key,
+        _LEGEND_WIDTH - _LEGEND_SAMPLE,
+        ncols=abreast,
+        borderaxespad=0,
+        borderpad=0.2,
+        **placement,
+    )
     if legend := ax.get_legend():
         below += legend.get_window_extent().height / sheet.dpi + _MARGIN
     title_lines = len(ax.get_title("left").splitlines())

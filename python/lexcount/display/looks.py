@@ -37,6 +37,7 @@ _DASHES: dict[Role, Sequence[Any]] = {
     "reference": (_DOT, _LONG, _DASH_DOT),
 }
 _MARKERS = "os^DvP"
+_Kind = tuple[Role, type, int | None]
 
 
 class Look(NamedTuple):
@@ -48,10 +49,15 @@ class Look(NamedTuple):
 def looks(marks: Sequence[Mark]) -> list[Look]:
     """One look for each of a panel's marks."""
     groups = 1 + max((mark.group for mark in marks if mark.group is not None), default=0)
-    seen: Counter[tuple[Role, type, int | None]] = Counter()
+    seen: Counter[_Kind] = Counter()
+    labelled: dict[_Kind, Look] = {}
     found = []
     for mark in marks:
         kind = (mark.role, Band if isinstance(mark, Span) else type(mark), mark.group)
+        label = getattr(mark, "label", "")
+        if kind in labelled and not label:  # one entry in the legend stands for them all
+            found.append(labelled[kind])
+            continue
         turn = seen[kind]
         seen[kind] += 1
         if mark.group is None:
@@ -61,6 +67,8 @@ def looks(marks: Sequence[Mark]) -> list[Look]:
             if (mark.role == "data" and groups <= len(PALETTE)) or isinstance(mark, Points):
                 turn = mark.group
         found.append(Look(colour, _nth(_DASHES[mark.role], turn), _nth(_MARKERS, turn)))
+        if label:
+            labelled[kind] = found[-1]
     return found
 
 

@@ -94,7 +94,7 @@ def draw_bars(ax: Axes, series: Sequence[tuple[Bars, Look]]) -> list[Artist]:
 
 def draw_labels(ax: Axes, marks: Sequence[Labels], log: str) -> None:
     """Name points where there is room, once the axes have their final size and limits."""
-    frame = ax.get_window_extent().padded(4)
+    frame = ax.get_window_extent()
     drawn = [np.asarray(line.get_xydata()) for line in ax.lines if line.get_marker() != "None"]
     points = ax.transData.transform(np.concatenate([np.empty((0, 2)), *drawn]))
     taken: list[Bbox] = []

@@ -13,7 +13,8 @@ from lexcount.printable import printable
 
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 _RIGHT_TO_LEFT_RUN = re.compile(f"[{_RIGHT_TO_LEFT}]+(?:[ \u200c\u200d]+[{_RIGHT_TO_LEFT}]+)*")
-_LONG_TABLE = 25  # rows; a longer one scrolls
+_MARKERS = re.compile(rb'<use [^>]*?( style="fill[^"]*")/>(?: <use [^>]*?\1/>)+')
+_LONG_TABLE = 20  # rows; a longer one scrolls
 
 
 def attribute(string: str) -> str:
@@ -79,12 +80,17 @@ def _figure(figure: Figure) -> str:
 
 
 def _image(panel: Panel) -> str:
-    (svg,) = images([panel], ["svg"])
-    svg = re.sub(rb"<!--.*?-->|<!DOCTYPE.*?>", b"", svg, flags=re.S)
-    svg = re.sub(rb"(\d\d\.\d\d)\d+", rb"\1", re.sub(rb"\s+", b" ", svg))  # 0.01 pt is plenty
+    svg = _compact(images([panel], ["svg"])[0])
     about = " against ".join(filter(None, [panel.y_label, panel.x_label]))
     alt = attribute(f"{panel.title}: {about}" if panel.title else about)
     return f'<img alt="{alt}" src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
+
+
+def _compact(svg: bytes) -> bytes:
+    """The same picture without comments, excess digits, and the style that every marker repeats."""
+    svg = re.sub(rb"\s+", b" ", re.sub(rb"<!--.*?-->|<!DOCTYPE.*?>", b"", svg, flags=re.S))
+    svg = re.sub(rb"(\d\d\.\d\d)\d+", rb"\1", svg)
+    return _MARKERS.sub(lambda run: b"<g%s>%s</g>" % (run[1], run[0].replace(run[1], b"")), svg)
 
 
 def _numbers(numbers: Sequence[Number]) -> str:

@@ -81,6 +81,8 @@ def _prepare(ax: Axes, panel: Panel) -> None:
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.tick_params(color=GREY, length=3, grid_color="#e8e8e8", grid_linewidth=0.6, gridOn=True)
     ax.set_axisbelow(True)
+    if any(isinstance(mark, Labels) for mark in panel.marks):
+        ax.margins(0.09)
     write(ax.xaxis.label, panel.x_label, 50, lines=2)
     write(ax.yaxis.label, panel.y_label, 36, lines=2)
     if panel.title:

@@ -93,6 +93,8 @@ def show(cell: Cell, spec: str = "") -> str:
         return "–"
     if math.isinf(cell):
         return "∞" if cell > 0 else "−∞"
+    if 0 < cell < 1e-99:  # a p-value that has all but underflowed
+        return "< 1e-99"
     if type(cell).__name__ == "bool":  # Python's or NumPy's
         return "yes" if cell else "no"
     return format(cell, spec or _usual_format(cell))

@@ -14,6 +14,7 @@ from lexcount.display.sections import show_interval, show_value
 from lexcount.report import sketch
 
 _PROSE_WIDTH = 100
+_MANY_PARTS = 4
 _UNLIMITED = 5000  # a pipe gets every row and sentence on one line, for grep
 
 
@@ -33,11 +34,25 @@ def print_section(section: Section, console: Console | None = None) -> None:
             console.print(Text(show(part.title), "bold"))
             write(_blocks(part, console))
             console.print()
-        if section.parts and section.verdict:  # last, where the eye rests
+        if summary := _summary(section, console):  # last, where the eye rests
             console.print(Text("In short", "bold"))
-            write([Text(show(section.verdict), "cyan")])
+            write(summary)
     lines = captured.get().rstrip().split("\n")
     print("\n".join(line.rstrip() for line in lines), file=console.file)
+
+
+def _summary(section: Section, console: Console) -> list[RenderableType]:
+    """The overall verdict, and on a screen that the parts have scrolled off, theirs again."""
+    overall = [Text(show(section.verdict), "cyan")] if section.parts and section.verdict else []
+    findings = [part for part in section.parts if part.verdict]
+    if not console.is_terminal or len(findings) < _MANY_PARTS:
+        return [*overall]
+    grid = rich.table.Table.grid(padding=(0, 2))
+    grid.add_column(overflow="fold", max_width=26)
+    grid.add_column(overflow="fold", max_width=_PROSE_WIDTH, style="cyan")
+    for part in findings:
+        grid.add_row(Text(show(part.title)), Text(show(part.verdict)))
+    return [grid, *overall]
 
 
 def _blocks(section: Section, console: Console) -> Iterator[RenderableType]:
