@@ -5,6 +5,7 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
+import lexcount
 import matplotlib
 import pytest
 import reference
@@ -76,6 +77,38 @@ def check_whole(browser, path, result):
 
 def test_awkward_words_break_no_layout(browser, awkward, specimen):
     check_whole(browser, awkward, specimen)
+
+
+def laws_of(name):
+    result = lexcount.measure_laws(reference.book_path(name))
+    return result, result.counts
+
+
+def ten_words():
+    text = Text.from_tokens("abcdabefgh")
+    return lexcount.measure_laws(text), text.counts
+
+
+def two_books():
+    result = lexcount.compare(*map(reference.book_path, ["en-alice", "en-tom-sawyer"]))
+    return result, result.counts
+
+
+@pytest.mark.parametrize(
+    "analyse",
+    [
+        pytest.param(lambda: laws_of("en-tom-sawyer"), id="English"),
+        pytest.param(lambda: laws_of("zh-hongloumeng"), id="Chinese", marks=pytest.mark.slow),
+        ten_words,
+        two_books,
+    ],
+)
+def test_real_reports_are_whole_and_small(browser, tmp_path, analyse):
+    result, counts = analyse()
+    path = tmp_path / "report.html"
+    write_html(result, path, counts=counts)
+    assert path.stat().st_size < 3_000_000
+    check_whole(browser, path, result)
 
 
 def test_awkward_words_stay_text(browser, awkward):

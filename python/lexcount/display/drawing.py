@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib.figure
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.transforms import ScaledTranslation
@@ -113,8 +114,7 @@ def _draw(sheet: matplotlib.figure.Figure, ax: Axes, panel: Panel) -> tuple[floa
     below = (frame.y0 - beneath.y0) / sheet.dpi + _MARGIN
     # Beneath the axes a legend can hide no data, whatever their shape.
     corner = ax.transAxes + ScaledTranslation(2 * _MARGIN - left, -below, sheet.dpi_scale_trans)
-    entry = _LEGEND_SAMPLE + max((width(label) for _, label in key), default=0)
-    abreast = max(1, min(len(key), _LEGEND_WIDTH // entry))
+    abreast = _legend_columns([_LEGEND_SAMPLE + width(label) for _, label in key])
     placement = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": corner}
     draw_legend(
         ax,
@@ -129,6 +129,14 @@ def _draw(sheet: matplotlib.figure.Figure, ax: Axes, panel: Panel) -> tuple[floa
         below += legend.get_window_extent().height / sheet.dpi + _MARGIN
     title_lines = len(ax.get_title("left").splitlines())
     return left, 1.5 * _MARGIN + 0.19 * title_lines, below
+
+
+def _legend_columns(widths: list[int]) -> int:
+    """The most columns in which entries of these widths fit."""
+    for columns in range(min(len(widths), 4), 1, -1):
+        if sum(column.max() for column in np.array_split(widths, columns)) <= _LEGEND_WIDTH:
+            return columns
+    return 1
 
 
 def _height(panel: Panel) -> float:

@@ -31,7 +31,7 @@ def top_types(counts: Counts, n: int) -> Table:
         so_far += count
         shares = count / counts.n_tokens, so_far / counts.n_tokens
         rows.append((rank, show_type(name), count, *shares))
-    title = f"The {len(rows):,} commonest of {counts.n_types:,} types"
+    title = f"The {n:,} commonest types" if n < counts.n_types else "All types"
     columns = ["rank", "type", "count", "share", "cumulative"]
     return Table(title, columns, rows, ["", "", "", ".3%", ".1%"], searchable=True)
 

@@ -50,7 +50,8 @@ class Table:
         return [[show(*pair) for pair in zip(row, formats, strict=True)] for row in self.rows]
 
     def holds_text(self, column: int) -> bool:
-        return all(isinstance(row[column], str | None) for row in self.rows)
+        cells = [row[column] for row in self.rows if row[column] is not None]
+        return bool(cells) and all(isinstance(cell, str) for cell in cells)
 
 
 @dataclass(frozen=True, eq=False)

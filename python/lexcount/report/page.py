@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from lexcount import __version__
@@ -44,7 +44,7 @@ def _types_section(counts: Counts | Mapping[str, Counts]) -> Section:
         return Section("Top types", tables=[top_types(counts, _TOP_TYPES)])
     each = max(_TOP_TYPES // len(counts), _FEWEST_TOP_TYPES)
     tables = {name: top_types(group, each) for name, group in counts.items()}
-    named = [replace(table, title=f"{name}: t{table.title[1:]}") for name, table in tables.items()]
+    named = [replace(table, title=f"{table.title} of {name}") for name, table in tables.items()]
     return Section("Top types", tables=named)
 
 
@@ -54,7 +54,11 @@ def _page(section: Section, subject: str, facts: Mapping[str, str]) -> str:
     # The policy makes the browser itself refuse any request and any script but ours.
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
     policy += f"script-src 'sha256-{digest}'"
-    parts = "".join(section_html(part, 2, f"part-{i}") for i, part in enumerate(section.parts))
+    parts = "".join(
+        section_html(part, 2, f"part-{i}")
+        for i, part in enumerate(section.parts)
+        if not part.skipped
+    )
     recipe = "".join(
         f"<div>{element('dt', name)}<dd>{'<br>'.join(map(text, value.splitlines()))}</dd></div>"
         for name, value in facts.items()
@@ -86,11 +90,11 @@ def _page(section: Section, subject: str, facts: Mapping[str, str]) -> str:
 
 def _findings(section: Section) -> str:
     """The overall verdict, then each part's, linked to its section."""
-    rows: Sequence[str] = [
-        f'<tr><th scope="row"><a href="#part-{i}">{text(part.title)}</a></th>{finding}</tr>'
-        for i, part in enumerate(section.parts)
-        if (finding := _finding(part, "td", ""))
-    ]
+    rows = []
+    for i, part in enumerate(section.parts):
+        name = text(part.title) if part.skipped else f'<a href="#part-{i}">{text(part.title)}</a>'
+        if finding := _finding(part, "td", ""):
+            rows.append(f'<tr><th scope="row">{name}</th>{finding}</tr>')
     table = f'<table class="findings"><tbody>{"".join(rows)}</tbody></table>' if rows else ""
     return _finding(section, "p", "verdict") + table
 
