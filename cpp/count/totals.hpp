@@ -45,10 +45,12 @@ class Totals {
   struct PieceCount {
     uint32_t count, tokens;
   };
+#pragma pack(push, 4)
   struct Sighting {
     Mark mark;
     uint32_t number;
   };
+#pragma pack(pop)
   struct TypeCount {
     uint64_t count;
     Mark first;

@@ -15,7 +15,7 @@ std::vector<Block> BlockStore::store(Scatter& scatter) {
   }
   Buffer<uint8_t> sorted = scatter.drain();
 
-  if (const size_t footprint = page_footprint(sorted.size());
+  if (const size_t footprint = grown_size(0, sorted.size());
       (held_ += footprint) <= memory_bytes_) {
     const auto give_back = [this, footprint](const Buffer<uint8_t>* bytes) {
       delete bytes;

@@ -12,6 +12,7 @@ constexpr size_t kFirstCompactionBytes = size_t{128} << 10;
 constexpr size_t kCompactedAtOnce = size_t{32} << 20;
 constexpr size_t kRowsSortedInCache = 1 << 14;
 constexpr size_t kUsualMaxRanges = 1024;
+constexpr unsigned kPositionBits = 26;
 
 }  // namespace
 
@@ -105,14 +106,39 @@ void Merger::add_batch(uint32_t group, Place place, uint64_t tokens) {
   batches_.push_back({group, place, tokens});
 }
 
-Record Merger::resolved(Record record) const {
+// `hint` is the batch of an earlier record, from which this one's is usually a subtraction away.
+Record Merger::resolved(Record record, size_t& hint) const {
   Position& first = record.tally.first;
-  const auto batch =
-      std::partition_point(batches_.begin(), batches_.end(), [&](const Batch& other) {
-        return std::tie(other.group, other.place) < std::tie(record.group, first.place);
-      });
-  first = {{}, batches_.at(static_cast<size_t>(batch - batches_.begin())).start + first.offset};
+  const auto key = std::tie(record.group, first.place);
+  hint += first.place.batch - batches_.at(hint).place.batch;
+  if (hint >= batches_.size() || std::tie(batches_[hint].group, batches_[hint].place) != key) {
+    hint =
+        static_cast<size_t>(std::partition_point(batches_.begin(), batches_.end(),
+                                                 [&](const Batch& other) {
+                                                   return std::tie(other.group, other.place) < key;
+                                                 }) -
+                            batches_.begin());
+  }
+  first = {{}, batches_.at(hint).start + first.offset};
   return record;
+}
+
+// One word that never falls as the rank does, and that tells most ranks apart.
+uint64_t Merger::coarse_rank(const Record& row) const {
+  constexpr uint64_t kGroups = 1 << 24, kCounts = 1 << 14;
+  if (row.group >= kGroups) return ~uint64_t{0};
+  const uint64_t within =
+      (kCounts - row.tally.count) << kPositionBits | row.tally.first.offset >> position_shift_;
+  return uint64_t{row.group} << 40 | (row.tally.count - 1 < kCounts - 1 ? within : 0);
+}
+
+// How many splitters do not exceed it. A branch here would be mispredicted half the time.
+size_t Merger::range_of(uint64_t rank) const {
+  size_t below = 0;
+  for (size_t size = ranges(); size > 1; size -= size / 2) {
+    below += size / 2 * (splitters_[below + size / 2 - 1] <= rank);
+  }
+  return below;
 }
 
 void Merger::seal() {
@@ -123,21 +149,22 @@ void Merger::seal() {
   for (size_t i = 0; i < batches_.size(); ++i) {
     if (i > 0 && batches_[i].group != batches_[i - 1].group) total = 0;
     total += std::exchange(batches_[i].start, total);
+    while (total >> position_shift_ >> kPositionBits) ++position_shift_;
   }
   rows_by_group_.resize(batches_.empty() ? 0 : batches_.back().group + size_t{1});
 
   // One bin is a random sample of the types, from which ranges of equal size follow.
   std::vector<Block> blocks = by_hash_.take(0);
   Scatter sums(kHashBins);
-  std::vector<Rank> sample;
-  size_t rows = 0, bytes = 0, stride = 1;
+  std::vector<uint64_t> sample;
+  size_t rows = 0, bytes = 0, stride = 1, hint = 0;
   Lease(*this)->combiner.combine(store_, blocks, [&](const Record& sum) {
     if (sample.size() == 1 << 18) {  // thin it, so that it stays small whatever the table's size
       for (size_t i = 0; i < sample.size() / 2; ++i) sample[i] = sample[2 * i];
       sample.resize(sample.size() / 2);
       stride *= 2;
     }
-    if (rows++ % stride == 0) sample.push_back(Rank::of(resolved(sum)));
+    if (rows++ % stride == 0) sample.push_back(coarse_rank(resolved(sum, hint)));
     bytes += RangeWriter::bytes_for(sum);
     sums.add(0, sum);
     if (sums.full()) by_hash_.add(sums);
@@ -161,10 +188,10 @@ void Merger::combine(size_t bin) {
     workspace->rows_by_group.resize(rows_by_group_.size());
     workspace->range_extents.resize(ranges());
   }
+  size_t hint = 0;
   workspace->combiner.combine(store_, blocks, [&](const Record& sum) {
-    const Record row = resolved(sum);
-    const auto range = static_cast<size_t>(
-        std::upper_bound(splitters_.begin(), splitters_.end(), Rank::of(row)) - splitters_.begin());
+    const Record row = resolved(sum, hint);
+    const size_t range = range_of(coarse_rank(row));
     ++workspace->rows_by_group.at(row.group);
     workspace->range_extents[range] += {1, row.spelling.size()};
     workspace->by_rank->add(range, row);

@@ -67,7 +67,9 @@ class Merger {
   class Lease;
 
   void compact_grown_bins();
-  Record resolved(Record record) const;
+  Record resolved(Record record, size_t& hint) const;
+  uint64_t coarse_rank(const Record& row) const;
+  size_t range_of(uint64_t rank) const;
 
   const Kernel& kernel_;
   const size_t working_bytes_;
@@ -80,7 +82,8 @@ class Merger {
   std::vector<std::shared_ptr<Workspace>> idle_workspaces_;
   std::vector<std::atomic<size_t>> compact_at_;
   std::vector<Batch> batches_;
-  std::vector<Rank> splitters_;
+  unsigned position_shift_ = 0;
+  std::vector<uint64_t> splitters_;
   std::vector<Extent> range_extents_;  // each range's size, and once laid out its start
   std::vector<uint64_t> rows_by_group_;
   TableLayout layout_;

@@ -1,7 +1,6 @@
 // Rank order, and the columns of the finished table.
 #pragma once
 
-#include <compare>
 #include <functional>
 #include <vector>
 
@@ -16,7 +15,6 @@ struct Rank {
   static Rank of(const Record& resolved) {
     return {resolved.group, ~resolved.tally.count, resolved.tally.first.offset};
   }
-  auto operator<=>(const Rank&) const = default;
 };
 
 struct Extent {

@@ -46,7 +46,7 @@ class Scatter {
   }
 
  private:
-  static constexpr size_t kFullBytes = size_t{1900} << 10;  // with its gaps, within one huge page
+  static constexpr size_t kFullBytes = size_t{1} << 20;
 
   struct Entry {
     uint32_t bin, size;

@@ -1,116 +1,97 @@
 #include "platform/pages.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <new>
 
 #if defined(__linux__) && !defined(LEXCOUNT_SANITIZE)
-#include <pthread.h>
 #include <sys/mman.h>
-
-#include <mutex>
+#define LEXCOUNT_MAPS_PAGES
+#endif
 
 namespace lexcount {
 namespace {
 
-// Faulting in one huge page costs as much as forty small ones, which hold a thirteenth as much.
+constexpr std::align_val_t kCacheLine{64};
+
+#ifdef LEXCOUNT_MAPS_PAGES
+// Tables grow in small steps within a larger range of addresses, and each step's pages are asked
+// for in one call. That costs a third as much as faulting them in one by one, and never copies.
+constexpr size_t kStep = size_t{64} << 10;
+constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE; a kernel before 5.14 declines it
+
+// Huge pages are faster still on bare metal, but a virtual machine's host often has to fault each
+// one in, at eighty times the cost. So only large tables, which can repay that, get them.
 constexpr size_t kHugePage = size_t{2} << 20;
-constexpr size_t kLargestInSlab = kHugePage / 4;
-constexpr size_t kCacheLine = 64;
+constexpr size_t kSmallestOnHugePages = size_t{16} << 20;
 
 size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
-char* map_huge_pages(size_t bytes) {
-  void* mapping = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE,
+size_t mapped_size(size_t bytes) {
+  return bytes < kSmallestOnHugePages ? kSmallestOnHugePages : 2 * std::bit_ceil(bytes + 1);
+}
+
+char* map_addresses(size_t size) {
+  void* mapping = mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();
   // The kernel backs only aligned ranges with huge pages.
   char* start = static_cast<char*>(mapping);
   const size_t lead = -reinterpret_cast<uintptr_t>(start) % kHugePage;
   if (lead > 0) munmap(start, lead);
-  munmap(start + lead + bytes, kHugePage - lead);
-  madvise(start + lead, bytes, MADV_HUGEPAGE);
+  munmap(start + lead + size, kHugePage - lead);
   return start + lead;
 }
 
-// Smaller blocks are cut in turn from one huge page, which goes when the last of them does.
-struct Slab {
-  size_t used = kCacheLine, holders = 1;  // being the current slab counts as a holder
-};
-std::mutex slab_mutex;
-Slab* current_slab = nullptr;
-
-// A child of fork() must not inherit the lock from a thread that it lacks.
-[[maybe_unused]] const int kForkHandlers = pthread_atfork(
-    [] { slab_mutex.lock(); }, [] { slab_mutex.unlock(); }, [] { slab_mutex.unlock(); });
-
-void let_go(Slab* slab) {
-  if (slab && --slab->holders == 0) munmap(slab, kHugePage);
+void* grow_mapping(void* pages, size_t bytes, size_t used, size_t new_bytes) {
+  const size_t size = bytes < kStep ? 0 : mapped_size(bytes), new_size = mapped_size(new_bytes);
+  char* grown = new_size == size ? static_cast<char*>(pages) : map_addresses(new_size);
+  const bool kept =
+      grown == pages || (size > 0 && mremap(pages, size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                                            grown) != MAP_FAILED);
+  if (grown != pages) {
+    madvise(grown, new_size, new_bytes < kSmallestOnHugePages ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+  }
+  const size_t present = kept ? bytes : 0;
+  if (new_bytes < kSmallestOnHugePages)
+    madvise(grown + present, new_bytes - present, kPopulateWrite);
+  if (!kept) {
+    if (used > 0) std::memcpy(grown, pages, used);
+    release_pages(pages, bytes);
+  }
+  return grown;
 }
+#endif
 
 }  // namespace
 
-size_t page_footprint(size_t bytes) {
-  return round_up(bytes, bytes > kLargestInSlab ? kHugePage : kCacheLine);
-}
-
-void* allocate_pages(size_t bytes) {
-  if (bytes > kLargestInSlab) return map_huge_pages(round_up(bytes, kHugePage));
-  const std::lock_guard lock(slab_mutex);
-  if (!current_slab || current_slab->used + bytes > kHugePage) {
-    Slab* fresh = new (map_huge_pages(kHugePage)) Slab;
-    let_go(current_slab);
-    current_slab = fresh;
-  }
-  char* block = reinterpret_cast<char*>(current_slab) + current_slab->used;
-  current_slab->used += round_up(bytes, kCacheLine);
-  ++current_slab->holders;
-  return block;
-}
-
-void release_pages(void* pages, size_t bytes) noexcept {
-  if (bytes > kLargestInSlab) {
-    munmap(pages, round_up(bytes, kHugePage));
-  } else if (bytes > 0) {
-    const std::lock_guard lock(slab_mutex);
-    let_go(reinterpret_cast<Slab*>(reinterpret_cast<uintptr_t>(pages) / kHugePage * kHugePage));
-  }
-}
-
-// Moving pages spares copying them, zeroing their replacements and holding both at once.
-static bool move_pages(void* from, size_t bytes, void* to) {
-  const size_t size = round_up(bytes, kHugePage);
-  return bytes > kLargestInSlab &&
-         mremap(from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED;
-}
-
-}  // namespace lexcount
-#else
-namespace lexcount {
-
-constexpr std::align_val_t kCacheLine{64};
-
-size_t page_footprint(size_t bytes) { return bytes; }
-
-void* allocate_pages(size_t bytes) {
-  return std::memset(::operator new(bytes, kCacheLine), 0, bytes);
-}
-
-void release_pages(void* pages, size_t) noexcept { ::operator delete(pages, kCacheLine); }
-
-static bool move_pages(void*, size_t, void*) { return false; }
-
-}  // namespace lexcount
+size_t grown_size(size_t bytes, size_t needed) {
+#ifdef LEXCOUNT_MAPS_PAGES
+  if (needed > kStep / 2) return round_up(std::max(needed, bytes + bytes / 8), kStep);
 #endif
-
-namespace lexcount {
+  return std::bit_ceil(std::max({needed, 2 * bytes, size_t{4096}}));
+}
 
 void* grow_pages(void* pages, size_t bytes, size_t used, size_t new_bytes) {
-  void* grown = allocate_pages(new_bytes);
-  if (move_pages(pages, bytes, grown)) return grown;
+#ifdef LEXCOUNT_MAPS_PAGES
+  if (new_bytes >= kStep) return grow_mapping(pages, bytes, used, new_bytes);
+#endif
+  void* grown = std::memset(::operator new(new_bytes, kCacheLine), 0, new_bytes);
   if (used > 0) std::memcpy(grown, pages, used);
   release_pages(pages, bytes);
   return grown;
+}
+
+void release_pages(void* pages, [[maybe_unused]] size_t bytes) noexcept {
+#ifdef LEXCOUNT_MAPS_PAGES
+  if (bytes >= kStep) {
+    munmap(pages, mapped_size(bytes));
+    return;
+  }
+#endif
+  ::operator delete(pages, kCacheLine);
 }
 
 }  // namespace lexcount

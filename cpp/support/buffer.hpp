@@ -67,9 +67,8 @@ class Buffer {
   void set_end(T* end) { size_ = static_cast<size_t>(end - data_); }
 
  private:
-  // Doubling suffices once pages are moved and not copied.
   void grow(size_t size) {
-    const size_t allocated = std::max({size * sizeof(T) + kSlack, 2 * allocated_, size_t{16384}});
+    const size_t allocated = grown_size(allocated_, size * sizeof(T) + kSlack);
     data_ = static_cast<T*>(grow_pages(data_, allocated_, bytes(), allocated));
     allocated_ = allocated;
   }
