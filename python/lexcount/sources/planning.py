@@ -23,6 +23,7 @@ _SMALL_BYTES = 1 << 18
 _BUNDLE_BYTES = 1 << 20
 _OPENING_COST = 1 << 10  # opening a file takes about as long as counting this many bytes, or more
 _PARQUET_BYTES = 1 << 21
+_TELLING_ENDINGS = {f".{suffix}"[-3:] for suffix in TELLING_SUFFIXES}
 _FEW_FILES = 200  # up to here all are looked into first, so that faults show before any counting
 
 
@@ -119,13 +120,13 @@ class _Planner:
         options = self.options
         if options.format not in (None, "text") or (options.by and not labels):
             return np.zeros(len(paths), bool)
-        return np.array(
-            [
-                encoding == "utf-8" and path.rpartition(".")[2].lower() not in TELLING_SUFFIXES
-                for path, encoding in zip(paths, encodings, strict=True)
-            ],
-            bool,
-        )
+        endings = {path[-3:] for path in paths}  # few, and most often they settle it
+        ordinary = np.ones(len(paths), bool)
+        if not _TELLING_ENDINGS.isdisjoint(map(str.lower, endings)):
+            ordinary &= [path.rpartition(".")[2].lower() not in TELLING_SUFFIXES for path in paths]
+        if set(encodings) - {"utf-8"}:
+            ordinary &= [encoding == "utf-8" for encoding in encodings]
+        return ordinary
 
     def _streams_of(self, file: File, few: bool) -> list[Stream]:
         """The streams that would read this file alone; none if it is to be skipped."""
@@ -142,10 +143,7 @@ class _Planner:
                 self.plan.notes.append(f"skipped {error}")
                 return []
             if parquet:  # a stream is decoded by one thread at a time
-                from lexcount.storage.loading import holds_counts
-
-                if not holds_counts(file.path):
-                    return [*FileStream(file).split(_PARQUET_BYTES)]
+                return [*FileStream(file).split(_PARQUET_BYTES)]
         return [FileStream(file)]
 
 

@@ -27,7 +27,7 @@ def holds_counts(path: str) -> bool:
             if file.read(4) != b"PAR1":
                 return False
             return KEY in (_open(file, path).metadata.metadata or {})
-    except (OSError, pa.ArrowException):
+    except (OSError, pa.ArrowException, UnicodeDecodeError):
         return False
 
 
