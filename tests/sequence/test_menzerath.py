@@ -67,6 +67,7 @@ def test_recovers_known_parameters(rng, tmp_path):
         "café K AE0 F EY1 # French\ncafé(2) K AH0 F EY1 Y\nsea S IY1\n",
         ";;; a comment\r\nCAFE\u0301  K AE0 F EY1\r\nSEA  S IY1\r\n",
         'word,phonemes\n"café","K AE0 F EY1"\n\nsea,S IY1\nsee,S IY1\n',
+        "sea cow\tS IY1 K AW2\ncafé\t0.9\tK AE0 F EY1\tnoun\nsea\t1\tS IY1\tnoun\n",
         "café\tk a . f e\nsea\ts i\n",
         "café\tk æ f eɪ̯\nsea\ts iː\n",
     ],

@@ -14,9 +14,15 @@ from lexcount.sources.signatures import bom_encoding
 
 File = str | os.PathLike[str]
 
-# A word, perhaps numbered as a variant, then its sounds up to a comment. Spreadsheets add quotes.
-_ENTRY = re.compile(r'^[ "]*([^\s,;"#(]+)(?:\(\d+\))?"?[ \t,;]+([^#\n]+)', re.M)
-_PHONEME = re.compile(r'[^\s",;]*[^\s",;\d./|ˈˌ-][^\s",;]*')
+_ENTRY = re.compile(
+    r"""^[ "]* ([^\s,;"#(]+) (?:\(\d+\))? "?    # a word, perhaps numbered as a variant
+        (?: [ ]*[\t,;][ \t"]* | [ ]+(?!.*\t) )  # a column's end; spaces only if no tab follows
+        (?: \d+\.\d+[ \t,;]+ | \d+[\t,;] )*     # probabilities or counts
+        ([^#\t,;"\n]+)                          # its sounds, up to a comment or a further column
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_PHONEME = re.compile(r"\S*[^\s./|ˈˌ-]\S*")
 _STRESSED_VOWEL = re.compile(r"[A-Za-z][012]\b")
 _SYLLABLE = re.compile(r"^|\s[.|-]\s")
 _IPA_VOWELS = "aeiouyæøœɐɑɒɔɘəɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏ"
