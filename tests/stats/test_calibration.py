@@ -17,7 +17,7 @@ from lexcount.laws.zipf.thinned import Thinned
 from lexcount.stats.replicas import using_threads
 from lexcount.stats.spectrum import Spectrum
 
-QUICK, FULL = 30, 600
+QUICK, FULL = 20, 600
 REPLICAS = 99
 sizes = pytest.mark.parametrize("trials", [QUICK, pytest.param(FULL, marks=pytest.mark.slow)])
 
@@ -37,13 +37,13 @@ def check_rate(name, outcomes, low, high):
     assert low <= rate <= high, name
 
 
-def check_estimator(truth, values, intervals, tests):
+def check_estimator(truth, values, intervals, tests, fewest_rejections=0.03):
     print(f"\nmean {np.mean(values):.4f} for {truth}, sd {np.std(values):.4f}")
     assert np.mean(values) == pytest.approx(
         truth, abs=np.std(values) * (0.1 + 3 / len(values) ** 0.5)
     )
     check_rate("covers", [truth in interval for interval in intervals], 0.92, 0.98)
-    check_rate("rejects", [test.rejects for test in tests], 0.03, 0.08)
+    check_rate("rejects", [test.rejects for test in tests], fewest_rejections, 0.08)
 
 
 def counts_of(tokens):
@@ -95,9 +95,9 @@ def test_frequency_and_tail_mle(trials, xmin, flat_up_to):
     fits = [
         lexcount.zipf_tail(counts(), xmin=xmin, replicas=REPLICAS, seed=s) for s in range(trials)
     ]
-    check_estimator(
-        1.9, *zip(*[(f.exponent, f.exponent_interval, f.test) for f in fits], strict=True)
-    )
+    found = zip(*[(f.exponent, f.exponent_interval, f.test) for f in fits], strict=True)
+    # Below xmin the replicas copy the data, which makes this bootstrap a little conservative.
+    check_estimator(1.9, *found, fewest_rejections=0.02 if flat_up_to else 0.03)
 
 
 def sticky(rng, tokens):

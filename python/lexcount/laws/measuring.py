@@ -16,7 +16,7 @@ from lexcount.laws.descriptors import describe
 from lexcount.laws.groups import LawsByGroup
 from lexcount.laws.options import LawOptions
 from lexcount.laws.registry import Study, choose_laws
-from lexcount.laws.sample import ORDER_LIMIT
+from lexcount.laws.sample import FEWEST_TOKENS, ORDER_LIMIT
 from lexcount.laws.suite import Laws, run_laws
 from lexcount.sources import Sources, expand
 from lexcount.sources.metadata import Metadata
@@ -77,7 +77,10 @@ def measure_laws(
             "strip_gutenberg": stripped,
         }
         counted["tekken"] = count(data, by=by, **tokens)
-    descriptors = {t: {g: describe(c) for g, c in found.items()} for t, found in counted.items()}
+    descriptors = {
+        t: {g: describe(c) for g, c in found.items() if c.n_tokens >= FEWEST_TOKENS}
+        for t, found in counted.items()
+    }
     classes = _classes(pairs, options.get("metadata")) if by == "file" else {}
     groups = dict(zip(pairs, results, strict=True))
     return LawsByGroup(by, groups, descriptors, classes, time.perf_counter() - started)
