@@ -34,7 +34,7 @@ JsonRows extract(std::string_view part, JsonLayout layout, bool last, const Json
   const std::vector<char> in(part.begin(), part.end());
   std::vector<char> out(part.size() + kJsonSlack);
   JsonRows rows = read_json_rows({in.data(), in.size()}, layout, last, query, out.data());
-  require(rows.consumed <= part.size() && rows.documents.back() + 1u == rows.offsets.size());
+  require(rows.consumed <= part.size() && rows.documents.back() + 1 == std::ssize(rows.offsets));
   for (size_t row = 0; row + 1 < rows.documents.size(); ++row) {
     auto& strings = into.rows.emplace_back();
     for (int64_t i = rows.documents[row]; i < rows.documents[row + 1]; ++i) {
