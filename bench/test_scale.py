@@ -1,0 +1,192 @@
+"""Tables larger than memory, merging, clusters, groups and figures by document."""
+
+import json
+import sys
+from functools import partial
+
+import corpora
+import duckdb
+import lexcount
+import pytest
+import test_formats
+from clusters import loopback_cluster
+from lexcount.timing import Contender
+from processes import LEXCOUNT, peak_of, write_distinct_words
+
+CAP = 1 << 30
+both_tokenizers = pytest.mark.parametrize("tokenizer", ["words", "tekken"])
+
+_DUCKDB = """
+import duckdb, sys
+query, out, threads = sys.argv[1:]
+settings = {"memory_limit": "1GiB", "threads": threads, "temp_directory": out + ".tmp"}
+connection = duckdb.connect(config=settings | {"preserve_insertion_order": False})
+connection.execute("SET enable_progress_bar = false")
+connection.execute(f"COPY ({query}) TO '{out}' (COMPRESSION zstd)")
+"""
+# Less than lexcount does: it splits at spaces only, and finds no first positions.
+_COUNT = r"""
+SELECT type, count(*) AS count FROM (
+    SELECT unnest(string_split(line, ' ')) AS type
+    FROM read_csv('{}', columns = {{'line': 'VARCHAR'}}, delim = E'\x1f', quote = '', escape = '',
+                  header = false, auto_detect = false)
+) WHERE type <> '' GROUP BY type ORDER BY count DESC
+"""
+_MERGE = """
+SELECT type, sum(count)::BIGINT AS count, min(first_position) AS first_position FROM ({})
+GROUP BY type ORDER BY count DESC, first_position
+"""
+_ARROW_MERGE = """
+import json, sys, pyarrow as pa, pyarrow.compute as pc, pyarrow.parquet as pq
+pa.set_cpu_count(int(sys.argv[3]))
+def shifted(path, start):
+    table = pq.read_table(path)
+    return table.set_column(2, "first_position", pc.add(table[2], start))
+table = pa.concat_tables(shifted(*part) for part in json.loads(sys.argv[1]))
+table = table.group_by("type").aggregate([("count", "sum"), ("first_position", "min")])
+table = table.rename_columns(["type", "count", "first_position"])
+table = table.sort_by([("count", "descending"), ("first_position", "ascending")])
+pq.write_table(table, sys.argv[2], compression="zstd", use_dictionary=["count"])
+"""
+
+
+def writing(out, *command):
+    """A contender whose answer is (its output, its peak resident bytes)."""
+    return lambda: (out, peak_of(*command)[0])
+
+
+def ours(out, threads, *arguments):
+    return writing(out, *LEXCOUNT, *arguments, "-o", out, f"--threads={threads}")
+
+
+def with_duckdb(out, threads, query):
+    return writing(out, sys.executable, "-c", _DUCKDB, query, out, threads)
+
+
+def same_rows(columns, first, second):
+    digest = f"SELECT count(*), bit_xor(hash({columns})) FROM '{{}}'"
+    return len({duckdb.sql(digest.format(out)).fetchone() for out, _ in (first, second)}) == 1
+
+
+def list_peaks(figure, case, timings):
+    for name, timing in timings.items():
+        limit = CAP >> 20 if name == "lexcount" else None
+        figure("Peak memory", f"{case}: {name}", timing.answer[1] >> 20, "MiB", at_most=limit)
+        timing.answer[0].unlink()
+
+
+def same_tables(first, second):
+    return first.to_arrow().equals(second.to_arrow())
+
+
+@pytest.mark.slow
+def test_100_million_words(race, figure, threads, tmp_path):
+    if not (words := corpora.FOLDER / "distinct-words.txt").exists():
+        words.parent.mkdir(parents=True, exist_ok=True)
+        write_distinct_words(words.with_suffix(".part"), 100_000_000).rename(words)
+    capped, free = tmp_path / "capped.parquet", tmp_path / "free.parquet"
+    timings = race(
+        "100 million distinct words under a cap of 1 GiB",
+        "count and save",
+        {
+            "lexcount": ours(capped, threads, "count", words, "--memory=1G"),
+            "DuckDB": with_duckdb(tmp_path / "duckdb.parquet", threads, _COUNT.format(words)),
+        },
+        listed={"lexcount, no cap": ours(free, threads, "count", words, "--memory=1T")},
+        agree=partial(same_rows, "type, count"),
+        target=2,
+    )
+    assert capped.read_bytes() == free.read_bytes()
+    slowdown = timings["lexcount"].median / timings["lexcount, no cap"].median
+    figure("The cost of a cap", "1 GiB against none", slowdown, "times as long", at_most=2.5)
+    list_peaks(figure, "100 million words", timings)
+
+
+def test_merging(race, figure, threads, tmp_path):
+    """Four shards of 8 million types, each of which shares half of them with the next."""
+    parts, start = [], 0
+    for number in range(4):
+        words = write_distinct_words(tmp_path / "words.txt", 8_000_000, 4_000_000 * number)
+        (counts := lexcount.count(words)).save(path := tmp_path / f"{number}.parquet")
+        parts.append((str(path), start))
+        start += counts.n_tokens
+    words.unlink()
+    shifted = "SELECT type, count, first_position + {1} AS first_position FROM '{0}'"
+    query = _MERGE.format(" UNION ALL ".join(shifted.format(*part) for part in parts))
+    paths, out = [path for path, _ in parts], tmp_path / "arrow.parquet"
+    timings = race(
+        "Merging saved counts under a cap of 1 GiB",
+        "32 million rows to 20 million",
+        {
+            "lexcount": ours(tmp_path / "ours.parquet", threads, "merge", *paths, "--memory=1G"),
+            "DuckDB": with_duckdb(tmp_path / "duckdb.parquet", threads, query),
+            "Arrow, no cap": writing(
+                out, sys.executable, "-c", _ARROW_MERGE, json.dumps(parts), out, threads
+            ),
+        },
+        agree=partial(same_rows, "type, count, first_position"),
+    )
+    list_peaks(figure, "merging", timings)
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with loopback_cluster(tmp_path_factory.mktemp("dask"), 2) as (_, client):
+        yield client
+
+
+@pytest.mark.corpora("huge")
+@both_tokenizers
+def test_cluster(race, client, corpus, tokenizer):
+    count = partial(lexcount.count, tokenizer=lexcount.load_tokenizer(tokenizer))
+    count(corpora.load("gcide").path, client=client)  # the workers import lexcount
+    race(
+        "Two one-thread workers against two threads",
+        f"{corpus.label}, {tokenizer}",
+        {
+            "workers": partial(count, corpus.path, client=client),
+            "threads": partial(count, corpus.path, threads=2),
+        },
+        agree=same_tables,
+        work=corpus.megabytes,
+        target=0.8,
+    )
+
+
+@pytest.mark.corpora("linux")
+@both_tokenizers
+def test_checkpoint(race, corpus, tokenizer, threads, tmp_path_factory):
+    count = partial(lexcount.count, corpus.path, tokenizer=tokenizer, threads=threads)
+    fresh = partial(tmp_path_factory.mktemp, "checkpoint")
+    race(
+        "With a checkpoint against without",
+        f"{corpus.label}, {tokenizer}",
+        {"with": Contender(lambda folder: count(checkpoint=folder), fresh), "without": count},
+        agree=same_tables,
+        work=corpus.megabytes,
+    )
+
+
+@pytest.mark.parametrize("case", ["documents.jsonl", "million-rows.parquet", "small-files", "text"])
+@both_tokenizers
+def test_documents(race, case, tokenizer, threads):
+    texts = [corpora.load(name).path for name in corpora.USUAL[:4]]
+    sources = texts if case == "text" else test_formats.prepared(case)
+    count = partial(lexcount.count, sources, tokenizer=tokenizer, threads=threads)
+    race(
+        "Figures by document against plain counting",
+        f"{'four large text files' if case == 'text' else case}, {tokenizer}",
+        {"by document": partial(count, documents=True), "plain": count},
+        agree=lambda first, second: first.to_arrow().drop("document_frequency") == second.to_arrow(),
+        target=0.5,
+    )
+
+
+def test_groups(race, threads):
+    count = partial(lexcount.count, test_formats.prepared("small-files"), threads=threads)
+    race(
+        "A result for each file against one for all",
+        "100,000 files, words",
+        {"by file": partial(count, by="file"), "plain": count},
+        agree=lambda groups, whole: sum(c.n_tokens for c in groups.values()) == whole.n_tokens,
+    )

@@ -1,0 +1,106 @@
+"""`--memory` holds for the whole process, with tables larger than it."""
+
+import json
+
+import lexcount
+import numpy as np
+import pyarrow as pa
+import pytest
+from lexcount.counting.budget import Budget, parse_size
+from oracles import tuned
+from processes import LEXCOUNT, peak_of, run, spelled, write_distinct_words
+from pyarrow import csv, parquet
+from sameness import write_rows
+
+N_TYPES = 6_000_000  # 186 MB as a table
+CAP = "160M"
+
+
+def within(cap, *arguments):
+    peak, printed = peak_of(*LEXCOUNT, *arguments, "--memory", cap, "--threads=8", "--json")
+    assert peak <= parse_size(cap)
+    return json.loads(printed)
+
+
+@pytest.fixture(scope="module")
+def words(tmp_path_factory):
+    return write_distinct_words(tmp_path_factory.mktemp("large") / "w.txt", N_TYPES)
+
+
+@pytest.fixture(scope="module")
+def saved(words):
+    lexcount.count(words, memory="8G").save(path := words.with_suffix(".parquet"))
+    return path
+
+
+def test_count_and_save(words, saved, tmp_path):
+    assert within(CAP, "count", words, "-o", tmp_path / "c.parquet")["types"] == N_TYPES
+    assert (tmp_path / "c.parquet").read_bytes() == saved.read_bytes()
+
+
+def test_merge_and_export(saved, tmp_path):
+    lexcount.count_texts(["one more"]).save(small := tmp_path / "small.parquet")
+    assert within(CAP, "merge", small, saved, "-o", tmp_path / "c.csv")["types"] == N_TYPES + 2
+    assert csv.read_csv(tmp_path / "c.csv")["first_position"][-1].as_py() > N_TYPES
+
+
+def test_laws(saved):
+    found = within("256M", "laws", saved, "--only", "zipf,heaps")
+    assert found["types"] == N_TYPES and 0.9 < found["heaps"]["beta"] <= 1.01
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["rows.jsonl", "rows.csv", "rows.parquet", "rows.arrow"])
+def test_each_format_with_groups_and_documents(words, tmp_path, name):
+    lines = words.read_text().splitlines()
+    table = pa.table({"text": lines, "k": [str(row % 3) for row in range(len(lines))]})
+    path = tmp_path / name
+    if name.endswith("jsonl"):
+        write_rows(path, table.to_pylist())
+    elif name.endswith("arrow"):
+        with pa.ipc.new_file(path, table.schema) as writer:
+            writer.write_table(table, 10_000)
+    else:
+        (csv.write_csv if name.endswith("csv") else parquet.write_table)(table, path)
+    outputs = "-o", tmp_path / "c.parquet", "--documents", tmp_path / "d.csv"
+    assert within("192M", "count", path, "--by", "k", *outputs)["documents"] == len(lines)
+
+
+def test_long_types(tmp_path):
+    rows = np.full((30_000, 4001), ord("x"), np.uint8)
+    rows[:, -8:] = spelled(range(len(rows)))
+    rows.tofile(path := tmp_path / "long.txt")
+    within(CAP, "count", path, "-o", tmp_path / "c.parquet")
+    assert within(CAP, "count", tmp_path / "c.parquet")["types"] == len(rows)
+
+
+def test_counts_in_a_file_answer_as_those_in_memory(tmp_path):
+    path = write_distinct_words(tmp_path / "w.txt", 1_200_000)
+    held = lexcount.count(path)
+    with tuned(held_bytes=1 << 20, table_bytes=0):
+        mapped = lexcount.count(path)
+    assert mapped.table.release and not held.table.release
+    last = spelled([1_199_999]).tobytes().decode().strip()
+    assert mapped.index(last) == held.index(last) is not None
+    assert np.array_equal(mapped.spectrum(), np.unique(held.frequencies, return_counts=True))
+    batches = list(mapped.sorted_first_positions())
+    assert len(batches) > 1
+    assert np.array_equal(np.concatenate(batches), np.sort(held.first_positions))
+
+
+def test_a_cap_that_cannot_be_kept_is_refused(tmp_path):
+    path = write_rows(tmp_path / "row.jsonl", [{"text": "word " * 16_000_000}])
+    assert "at least" in run("count", path, "--memory", "64M", status=2).stderr
+    assert "needs more than --memory" in run("count", path, "--memory", "136M", status=1).stderr
+    with pytest.raises(lexcount.UsageError, match="not a size"):
+        lexcount.count(path, memory="lots")
+
+
+@pytest.mark.parametrize(("memory", "threads"), [("256M", 4), ("1G", 32), ("4G", 128)])
+def test_a_cap_leaves_the_threads(memory, threads):
+    assert Budget.of(threads, memory).threads == threads
+
+
+def test_the_default_is_half_of_what_the_machine_allows(monkeypatch):
+    monkeypatch.setattr("lexcount.counting.budget.available_memory", lambda: 2 << 30)
+    assert Budget.of(2) == Budget.of(2, "1G")
