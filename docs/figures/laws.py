@@ -6,6 +6,7 @@ from pathlib import Path
 
 import lexcount
 from lexcount.display.drawing import images
+from lexcount.display.markup import compact_svg
 
 text = lexcount.read(sys.argv[1])
 results = {
@@ -16,4 +17,4 @@ results = {
 panels = [
     replace(result.section().figures[0].panels[0], title=title) for title, result in results.items()
 ]
-Path(__file__).with_suffix(".svg").write_bytes(images(panels, ["svg"])[0])
+Path(__file__).with_suffix(".svg").write_bytes(compact_svg(images(panels, ["svg"])[0]))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from scipy.special import ndtr
+from scipy.special import stdtr, stdtrit
 
 from lexcount.comparison.catalogue import COMPARED
 from lexcount.comparison.divergence import LEVEL, small_chance
@@ -14,7 +14,8 @@ from lexcount.comparison.readings import Reading
 from lexcount.display import Figure, Number, Panel, Result, Section, Skipped, Table, hidden, show
 from lexcount.laws.registry import Law
 from lexcount.laws.sample import number
-from lexcount.stats.estimates import NORMAL_QUANTILE, Estimate, Interval
+from lexcount.stats.blocks import BLOCKS
+from lexcount.stats.estimates import Estimate, Interval
 
 Pairs = Sequence[tuple[int, int]]
 
@@ -124,7 +125,9 @@ def _difference(names: tuple[str, str], values: dict[str, Estimate], n_tests: in
     interval = Interval(value - reach, value + reach, first.interval.null_model)
     if not reach:
         return Difference(names, value, interval, None, False)
-    p_value = min(1.0, n_tests * 2 * float(ndtr(-abs(value) / reach * NORMAL_QUANTILE)))
+    # Each interval rests on few blocks, so its error is itself uncertain.
+    error = reach / stdtrit(BLOCKS - 1, 0.975)
+    p_value = min(1.0, n_tests * 2 * float(stdtr(2 * (BLOCKS - 1), -abs(value) / error)))
     return Difference(names, value, interval, p_value, p_value <= LEVEL)
 
 

@@ -80,13 +80,13 @@ def _figure(figure: Figure) -> str:
 
 
 def _image(panel: Panel) -> str:
-    svg = _compact(images([panel], ["svg"])[0])
+    svg = compact_svg(images([panel], ["svg"])[0])
     about = " against ".join(filter(None, [panel.y_label, panel.x_label]))
     alt = attribute(f"{panel.title}: {about}" if panel.title else about)
     return f'<img alt="{alt}" src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
 
 
-def _compact(svg: bytes) -> bytes:
+def compact_svg(svg: bytes) -> bytes:
     """The same picture without comments, excess digits, and the style that every marker repeats."""
     svg = re.sub(rb"\s+", b" ", re.sub(rb"<!--.*?-->|<!DOCTYPE.*?>", b"", svg, flags=re.S))
     svg = re.sub(rb"(\d\d\.\d\d)\d+", rb"\1", svg)

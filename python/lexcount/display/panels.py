@@ -38,6 +38,9 @@ def draw_panel(ax: Axes, panel: Panel) -> Key:
         ax.set_xlim(*panel.x_limits)
     if panel.y_limits != (None, None):
         ax.set_ylim(*panel.y_limits)
+    if "x" not in panel.log:
+        digits = np.searchsorted([100, 100_000], np.abs(ax.get_xlim()).max())
+        ax.locator_params("x", nbins=(8, 6, 4)[digits])  # longer labels need more room
     return [
         (handle, mark.label)
         for mark in panel.marks

@@ -98,7 +98,8 @@ def show(cell: Cell, spec: str = "") -> str:
         return "< 1e-99"
     if type(cell).__name__ == "bool":  # Python's or NumPy's
         return "yes" if cell else "no"
-    return format(cell, spec or _usual_format(cell))
+    shown = format(cell, spec or _usual_format(cell))
+    return shown if shown.strip("-0.%") else shown.lstrip("-")  # no "-0.00"
 
 
 def show_type(name: str) -> str:
