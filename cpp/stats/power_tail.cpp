@@ -127,17 +127,27 @@ PowerTail fit_power_tail(std::span<const double> values, std::span<const double>
   PowerTail best;
   double least = 2;
   // A tail needs two distinct values, besides the empty level at the end.
-  for (std::size_t i = 0; i + 2 < levels.size() && levels[i].at_least >= fewest; ++i) {
-    const Level& level = levels[i];
-    const auto tail = std::span(levels).subspan(i);
-    if (xmin > 0 ? level.value < xmin : plainly_further(tail, least)) continue;
-    const double start = xmin > 0 ? xmin : level.value;
+  const auto usable = [&](std::size_t i) {
+    return i + 2 < levels.size() && levels[i].at_least >= fewest;
+  };
+  const auto consider = [&](std::span<const Level> tail, double start) {
+    const Level& level = tail[0];
     const double s = likeliest_exponent(start, level.log_sum / level.at_least - std::log(start));
-    if (!std::isnan(s)) {
-      const double distance = Distance(tail, start, s, least).measure();
-      if (distance < least) best = {start, s, least = distance, level.at_least};
+    const double distance = std::isnan(s) ? least : Distance(tail, start, s, least).measure();
+    if (distance < least) best = {start, s, least = distance, level.at_least};
+  };
+  if (xmin > 0) {
+    std::size_t i = 0;
+    while (usable(i) && levels[i].value < xmin) ++i;
+    if (usable(i)) consider(std::span(levels).subspan(i), xmin);
+    return best;
+  }
+  // Coarse passes find a good start early, against which most of the others are soon dismissed.
+  for (const std::size_t stride : {512, 32, 1}) {
+    for (std::size_t i = 0; usable(i); i += stride) {
+      const auto tail = std::span(levels).subspan(i);
+      if (!plainly_further(tail, least)) consider(tail, tail[0].value);
     }
-    if (xmin > 0) break;
   }
   return best;
 }
