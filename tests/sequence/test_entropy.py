@@ -79,7 +79,7 @@ def test_agrees_with_plain_counting(moby):
 
 def test_word_order_lowers_the_rate_of_a_book(moby, shuffled_moby):
     book, shuffled = lexcount.entropy(moby), lexcount.entropy(shuffled_moby)
-    assert 0.5 < book.beta.value < 0.9
+    assert 0.6 < book.beta.interval.low < book.beta.interval.high < 0.8
     assert book.rate_interval.high < book.shuffled_rate - 0.1
     assert shuffled.rate == pytest.approx(shuffled.shuffled_rate, abs=0.01)
     with pytest.raises(lexcount.UnsupportedError, match="only once"):

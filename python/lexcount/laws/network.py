@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +14,9 @@ from lexcount.display import Cell, Figure, Line, Mark, Panel, Points, Result, Se
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.laws.reporting import p_value
 from lexcount.laws.sample import number
+from lexcount.laws.sequence.apart import call_apart
 from lexcount.laws.sequence.graphs import (
+    LARGE_GRAPH,
     Edges,
     GraphStatistics,
     co_occurrences,
@@ -137,7 +140,7 @@ def network(
 ) -> Network:
     """Link each two different words that lie within `span` tokens in one document.
 
-    Path length is exact in a small graph, and otherwise estimated from 48 starting words.
+    Path length is exact in a small graph, and else estimated from a sample of starting words.
     `sources` sets their number; as many as there are types make it exact.
     """
     if not 1 <= span <= _LONGEST_SPAN:
@@ -149,7 +152,11 @@ def network(
     if min(len(edges), len(shuffled)) < 2:
         raise UnsupportedError("needs different words side by side in a document")
     n_nodes = text.counts.n_types
-    own, control = (graph_statistics(n_nodes, one, sources, seed) for one in (edges, shuffled))
+    measures = [partial(graph_statistics, n_nodes, one, sources, seed) for one in (edges, shuffled)]
+    if len(edges) < LARGE_GRAPH:
+        own, control = (measure() for measure in measures)
+    else:
+        own, control = parallel_map(partial(call_apart, task="measuring the network"), measures)
     exponent, test = _degree_tail(own.degrees, _TAIL_FROM * span, replicas, seed)
     connected = own.mean_degree > 1
     return Network(

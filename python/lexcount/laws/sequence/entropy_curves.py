@@ -15,6 +15,7 @@ from lexcount.stats.estimates import Estimate
 from lexcount.stats.models import Model
 
 _POSITIVE = (0.0, np.inf)
+_MISSES = "independent misses of the curve"
 
 LAW = Model(
     "entropy scaling",
@@ -39,6 +40,13 @@ MARKOV = Model(
 )
 INDEPENDENT = Model(
     "independent symbols", "h·n", lambda n, h: h * n, {"h": _POSITIVE}, lambda _, y: [[y[0]]]
+)
+_WITHOUT_RATE = Model(
+    LAW.name,
+    "a·n^β",
+    lambda n, a, beta: a * n**beta,
+    {name: LAW.bounds[name] for name in ("a", "beta")},
+    lambda _, y: [[y[0], 0.6]],
 )
 
 
@@ -67,9 +75,11 @@ def choose_curve(blocks: BlockEntropies) -> Chosen | None:
     if LAW.name not in fits:
         return None
     # The misses dwarf the errors, so weights would only pin the curve to the shortest blocks.
-    fit = fit_curve(LAW, n, blocks.entropy, null_model="independent misses of the curve")
-    found = {name: _within(fit.parameters[name], *LAW.bounds[name]) for name in LAW.bounds}
-    return Chosen(LAW, found, rivals)
+    fit = fit_curve(LAW, n, blocks.entropy, null_model=_MISSES)
+    if fit["h"] < 1e-6:  # at its bound h is held, and has no interval
+        fit = fit_curve(_WITHOUT_RATE, n, blocks.entropy, null_model=_MISSES)
+    found = {name: _within(value, *LAW.bounds[name]) for name, value in fit.parameters.items()}
+    return Chosen(LAW, found | {"h": found.get("h", Estimate(0.0))}, rivals)
 
 
 def _within(estimate: Estimate, low: float, high: float) -> Estimate:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Edges = NDArray[np.uint32]  # one row an edge: the ranks of its two words
 
 _EXACT_PATH_STEPS = 2e7  # nodes × edges: up to here, paths are followed from every node
-_USUAL_SOURCES = 48
+LARGE_GRAPH = 1_000_000  # edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,8 @@ def graph_statistics(n_nodes: int, edges: Edges, sources: int | None, seed: int)
         clustering = Estimate(mean, Interval.around(mean, error, INDEPENDENT_TYPES))
         transitivity = float(np.average(defined, weights=wedges))
     if sources is None:
-        sources = n_nodes if n_nodes * len(edges) <= _EXACT_PATH_STEPS else _USUAL_SOURCES
+        sample = 48 if len(edges) < LARGE_GRAPH else 24
+        sources = n_nodes if n_nodes * len(edges) <= _EXACT_PATH_STEPS else sample
     if sources >= np.count_nonzero(degrees):
         path_length = Estimate(graph.average_path_length())
     else:
