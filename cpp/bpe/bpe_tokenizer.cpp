@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bpe/merge_pairs.hpp"
+#include "split/llama_cpp_kinds.hpp"
 #include "split/pretokens.hpp"
 #include "support/errors.hpp"
 #include "unicode/normaliser.hpp"
@@ -103,9 +104,14 @@ class BpeEncoder final : public Encoder {
       if (const auto id = vocabulary_.whole_token({first, last})) return add_step(*id);
     }
     if (vocabulary_.lacks_bytes()) {
-      // The library drops such bytes, and merges across the gap.
-      const uint8_t* kept = std::remove_if(
-          first, last, [&](uint8_t byte) { return vocabulary_.id_of(byte) == kNoToken; });
+      // Libraries drop such bytes, and all but llama.cpp merge across the gap.
+      const auto is_lacking = [&](uint8_t byte) { return vocabulary_.id_of(byte) == kNoToken; };
+      for (uint8_t* gap;
+           tokenizer_.rule.as_llama_cpp && (gap = std::find_if(first, last, is_lacking)) != last;) {
+        if (gap != first) segments_.add(begin, offset_of(gap));
+        begin = offset_of(first = gap + 1);
+      }
+      const uint8_t* kept = std::remove_if(first, last, is_lacking);
       if (kept == first) return;
       if (kept != last) return segments_.add(begin, offset_of(kept));
     }
@@ -145,6 +151,7 @@ BpeTokenizer::BpeTokenizer(ByteView compiled_vocabulary, const SplitRule& split_
     : vocabulary(compiled_vocabulary) {
   rule = split_rule;
   rule.cuts = Cuts::kPretokens;
+  if (rule.as_llama_cpp) rule.properties = llama_cpp_properties();
   literals = std::move(added_tokens);
   // The cuts are proved for these combinations only.
   const bool needs_lines = rule.slash_after_newline || rule.split_case || rule.marks_are_letters ||

@@ -16,7 +16,7 @@ struct Matcher {
   Cursor run(Cursor p, Kinds kinds) const {
     while (p < end) {
       Cursor next = p;
-      if (!is_in(kinds, next_char(next))) break;
+      if (!rule.is_in(kinds, next_char(next))) break;
       p = next;
     }
     return p;
@@ -30,7 +30,7 @@ struct Matcher {
     if ((first == 'r' || first == 'v') && second == 'e') return p + 3;
     if (first == 'l' && second == 'l') return p + 3;
     const bool long_s = fold && end - p > 2 && p[1] == 0xC5 && p[2] == 0xBF;  // ſ folds to s
-    return long_s ? p + 3 : p;
+    return long_s && !rule.as_llama_cpp ? p + 3 : p;
   }
 
   // Upper* Lower+, where caseless letters and marks are both. Failing that, Upper+ if allowed.
@@ -38,7 +38,7 @@ struct Matcher {
     Cursor capitals = p, after_caseless = p;
     while (capitals < end) {
       Cursor next = capitals;
-      const Kind kind = kind_of(next_char(next));
+      const Kind kind = rule.kind_of(next_char(next));
       if (kind == kLower) return run(next, 1 << kLower | 1 << kCaseless | 1 << kMark);
       if (kind < kUpper) break;
       capitals = next;
@@ -67,7 +67,7 @@ struct Matcher {
     }
     for (int digits = 0; digits < rule.max_digits && p < end; ++digits) {
       Cursor next = p;
-      if (kind_of(next_char(next)) != kNumber) break;
+      if (rule.kind_of(next_char(next)) != kNumber) break;
       p = next;
     }
     return p;
@@ -102,7 +102,7 @@ struct Matcher {
 const uint8_t* pretoken_end(const SplitRule& rule, const uint8_t* start, const uint8_t* end) {
   const Matcher match{rule, end};
   Cursor second = start, last;
-  const Kind first = kind_of(next_char(second));
+  const Kind first = rule.kind_of(next_char(second));
   if (second == end) return end;
   const bool contractions_lead = rule.contractions == Contractions::kLeading ||
                                  rule.contractions == Contractions::kLeadingAnyCase;

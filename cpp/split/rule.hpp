@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "unicode/characters.hpp"
+
 namespace lexcount {
 
 // Text is first cut into pieces, only where the tokenizer could never join. Each distinct piece is
@@ -33,6 +35,13 @@ struct SplitRule {
   bool digits_first = false;         // numbers are cut out before the pattern sees the text
   uint8_t max_digits = 0;            // 0: any number of them, after an optional space
   bool nfc = false;                  // the text is normalised first
+  // llama.cpp has its own `properties`, takes no ſ for an s, and never merges across a byte that
+  // the vocabulary lacks.
+  bool as_llama_cpp = false;
+  const uint8_t* properties = character_properties;
+
+  Kind kind_of(char32_t c) const { return static_cast<Kind>(properties[c] & 7); }
+  bool is_in(Kinds kinds, char32_t c) const { return kinds >> kind_of(c) & 1; }
 };
 
 }  // namespace lexcount

@@ -13,12 +13,12 @@ bool is_inert(char32_t c) { return !has(kUnstable | kCased | kCaseIgnorable, c);
 
 bool divides_pretokens(const SplitRule& rule, char32_t left, char32_t right) {
   if (rule.nfc && has(kUnstable, right)) return false;
-  const Kind before = kind_of(left), after = kind_of(right);
+  const Kind before = rule.kind_of(left), after = rule.kind_of(right);
   if (before == kBlank) return false;
-  if (before == kNewline) return rule.line_aware && is_in(kLetters | 1 << kNumber, right);
+  if (before == kNewline) return rule.line_aware && rule.is_in(kLetters | 1 << kNumber, right);
   if (after == kBlank) return true;
   if (before == kNumber) return after != kNumber || rule.max_digits == 1;
-  return is_in(kLetters, left) && !is_in(kLetters | 1 << kMark, right) && right != '\'';
+  return rule.is_in(kLetters, left) && !rule.is_in(kLetters | 1 << kMark, right) && right != '\'';
 }
 
 // `rest` follows `right`.

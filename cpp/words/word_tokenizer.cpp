@@ -1,5 +1,7 @@
 #include "words/word_tokenizer.hpp"
 
+#include <stdexcept>
+
 #include "words/finders.hpp"
 #include "words/word_form.hpp"
 
@@ -13,6 +15,7 @@ class WordEncoder final : public Encoder {
   WordEncoder(const WordTokenizer& tokenizer, const Kernel& kernel)
       : cuts_(tokenizer.rule.cuts),
         icu_(tokenizer.icu),
+        match_(tokenizer.match),
         form_(tokenizer.keep_case),
         dictionary_(kernel),
         split_runs_(kernel) {}
@@ -44,7 +47,7 @@ class WordEncoder final : public Encoder {
   }
 
  private:
-  // What follows the first so many words: a run of an unspaced script, or the end of a piece.
+  // What follows the first so many words: a run that needs splitting, or the end of a piece.
   struct Step {
     uint32_t words;
     bool is_run;
@@ -57,7 +60,7 @@ class WordEncoder final : public Encoder {
     const size_t start = text_.size();
     form_.append(piece, text_);
     const auto found = [&](Cursor begin, Cursor end, unsigned flags) {
-      const bool is_run = (flags & kUnspaced) && icu_;
+      const bool is_run = ((flags & kUnspaced) && icu_) || match_;
       (is_run ? runs_ : words_).add(offset_of(begin), offset_of(end));
       if (is_run) add_step(true);
     };
@@ -70,8 +73,10 @@ class WordEncoder final : public Encoder {
   void interleave_runs(TokenLists& out) {
     numbers_.resize(words_.size());
     dictionary_.intern(text_.data(), words_, numbers_.data());
-    const auto runs = split_runs_.look_up(
-        text_.data(), runs_, [&](Pieces unseen, TokenLists& lists) { split_runs(unseen, lists); });
+    const auto runs =
+        split_runs_.look_up(text_.data(), runs_, [&](Pieces unseen, TokenLists& lists) {
+          match_ ? match_runs(unseen, lists) : split_runs(unseen, lists);
+        });
     size_t words_done = 0, runs_done = 0;
     for (const Step& step : steps_) {
       out.tokens.append(numbers_.data() + words_done, step.words - words_done);
@@ -100,8 +105,29 @@ class WordEncoder final : public Encoder {
     dictionary_.intern(text_.data(), words_, out.tokens.extend(words_.size()));
   }
 
+  void match_runs(Pieces runs, TokenLists& out) {
+    std::string lines;
+    for (size_t i = 0; i < runs.count; ++i) {
+      lines.append(&text_[runs.begins[i]], &text_[runs.ends[i]]) += '\n';
+    }
+    std::string found = match_(lines);
+    words_.clear();
+    for (size_t begin = 0, end; (end = found.find(' ', begin)) != found.npos; begin = end + 1) {
+      if (found[begin] == '\n') {
+        out.close_at(out.tokens.size() + words_.size());
+      } else if (end > begin) {
+        words_.add(begin, end);
+      }
+    }
+    if (out.bounds.size() != split_runs_.limit() + 1) throw std::logic_error("a run was lost");
+    found.append(64, ' ');  // keys are read past their ends
+    dictionary_.intern(reinterpret_cast<const uint8_t*>(found.data()), words_,
+                       out.tokens.extend(words_.size()));
+  }
+
   Cuts cuts_;
   std::optional<Icu> icu_;
+  const decltype(WordTokenizer::match)& match_;
   WordForm form_;
   KeyTable dictionary_;
   TokenCache split_runs_;

@@ -1,7 +1,9 @@
 // Tokenizers whose types are strings of the text itself.
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <string>
 
 #include "count/tokenizer.hpp"
 #include "words/dictionary_breaks.hpp"
@@ -19,6 +21,9 @@ struct WordTokenizer : Tokenizer {
 
   bool keep_case;
   std::optional<Icu> icu;
+  // With Cuts::kWhitespace, finds the tokens in runs. It takes runs that each end in a newline, and
+  // returns their tokens and those newlines, each followed by a space.
+  std::function<std::string(const std::string&)> match;
 };
 
 }  // namespace lexcount

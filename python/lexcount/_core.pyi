@@ -97,6 +97,7 @@ class SplitRule:
         digits_first: bool,
         max_digits: int,
         nfc: bool,
+        as_llama_cpp: bool,
         /,
     ) -> None: ...
 
@@ -104,6 +105,7 @@ class Tokenizer:
     def find_cut(self, data: _Bytes, start: int, /) -> int: ...
 
 class WordTokenizer(Tokenizer):
+    match: Callable[[str], str] | None
     def __init__(self, cuts: Cuts, keep_case: bool, icu_functions: list[int] = ..., /) -> None: ...
 
 class BpeTokenizer(Tokenizer):
@@ -113,7 +115,26 @@ class BpeTokenizer(Tokenizer):
 
 def compile_vocabulary(
     data: _Bytes, offsets: _Ints, merges: _Ints | None, whole_first: bool, /
-) -> bytes: ...
+) -> tuple[bytes, _Ints, _Ints, _Ints]:
+    """The image, and the fields of `Essence`."""
+
+def word_forms(data: _Bytes, offsets: _Ints, keep_case: bool, /) -> list[str]: ...
+
+class Joints:
+    def __init__(self, separators: bytes, not_after: bytes, not_before: bytes, /) -> None: ...
+    def find(self, data: _Bytes, start: int, /) -> int: ...
+
+class PieceMemo:
+    def __init__(self, joints: Joints, drops_separators: bool, max_bytes: int, /) -> None: ...
+    def tokenise(
+        self,
+        data: _Bytes,
+        offsets: _Ints,
+        resumes: bool,
+        encode: Callable[[list[str]], tuple[NDArray[np.uint32], _Ints]],
+        /,
+    ) -> tuple[bytes, _Ints]:
+        """The ids of all the strings as uint32, and how many precede each string."""
 
 # cpp/bind/counting.cpp. An empty name chooses the fastest kernel.
 def kernels() -> list[str]: ...

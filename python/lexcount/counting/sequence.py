@@ -37,10 +37,13 @@ def ordered_text(
     if len(codes) == limit:
         offsets = np.append(offsets[offsets < limit], len(codes))
 
-    if tokenizer.spellings is not None:
-        spellings, ids = tokenizer.spellings, np.arange(len(tokenizer.spellings.offsets) - 1)
-    else:
+    if tokenizer.spellings is None:
         spellings, ids = Strings(*lexicon.spellings()), None
+    elif tokenizer.prepare is None:
+        spellings, ids = tokenizer.spellings, np.arange(len(tokenizer.spellings.offsets) - 1)
+    else:  # the lexicon spells each token as the library's id, and leaves number 0 unused
+        ids = np.concatenate([[0], lexicon.spellings()[0].view("<u4")])
+        spellings = tokenizer.spellings.take(ids)
     text = rank_codes(codes, spellings, ids, tokenizer.info, offsets)
     # With a limit the pass may have stopped anywhere past it, so its totals say nothing.
     own = text.counts if len(codes) == limit else counts

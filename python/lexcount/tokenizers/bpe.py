@@ -1,8 +1,8 @@
 """Byte-level BPE on the engine's own splitter and merger."""
 
-import hashlib
 import json
-from enum import IntEnum
+import re
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -11,43 +11,49 @@ from numpy.typing import NDArray
 
 from lexcount import _core
 from lexcount.counts import TokenizerInfo
+from lexcount.errors import InputError
 from lexcount.table import Ints, Strings
+from lexcount.tokenizers.rules import SplitRule
 from lexcount.tokenizers.tokenizer import Tokenizer
 
-
-class Contractions(IntEnum):
-    NONE = 0
-    LEADING = 1
-    LEADING_ANY_CASE = 2
-    TRAILING_ANY_CASE = 3
-
-
-class SplitRule(NamedTuple):
-    """The parameters of cpp/split/rule.hpp, which explains each. The defaults are GPT-2's."""
-
-    contractions: int = Contractions.LEADING
-    line_aware: bool = False
-    slash_after_newline: bool = False
-    split_case: bool = False
-    marks_are_letters: bool = False
-    digits_first: bool = False
-    max_digits: int = 0
-    nfc: bool = False
+MAX_TOKENS = 2_000_000
 
 
 class CompiledBpe(NamedTuple):
     identity: str
     rule: SplitRule
     added: list[tuple[str, int]]  # tokens that are matched before the text is split
+    whole: list[int]  # tokens that no merge reaches, and that only a whole pre-token yields
     spellings: Strings
     image: NDArray[np.uint8]
 
     def tokenizer(self, name: str) -> Tokenizer:
         info = TokenizerInfo(name, self.identity, "model", len(self.spellings.offsets) - 1)
         engine = _core.BpeTokenizer(self.image, _core.SplitRule(*self.rule), self.added)
-        return Tokenizer(
-            info, engine, self.spellings, rebuild=partial(CompiledBpe.tokenizer, self, name)
-        )
+        rebuild = partial(CompiledBpe.tokenizer, self, name)
+        return Tokenizer(info, engine, self.spellings, rebuild=rebuild)
+
+
+def by_id(tokens: Iterable[tuple[bytes, int]]) -> list[bytes]:
+    """Empty where no token has the id."""
+    spellings = {token: text for text, token in tokens}
+    if not spellings or not 0 <= min(spellings) <= max(spellings) < MAX_TOKENS:
+        raise InputError(f"a vocabulary needs tokens, with ids from 0 to {MAX_TOKENS - 1:,}")
+    return [spellings.get(token, b"") for token in range(max(spellings) + 1)]
+
+
+def digest(*parts: object) -> str:
+    """Of arrays, and of what JSON can write. Saved counts hold it, so it must never change."""
+    import hashlib
+
+    hashed = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            data = part.tobytes()
+        else:
+            data = json.dumps(part, sort_keys=True).encode()
+        hashed.update(len(data).to_bytes(8) + data)
+    return hashed.hexdigest()[:32]
 
 
 def compile_bpe(
@@ -57,19 +63,34 @@ def compile_bpe(
     merges: Ints | None = None,
     whole_first: bool = True,
     added: dict[str, int] | None = None,
+    size: int = 0,
 ) -> CompiledBpe:
-    """`tokens` is by id, and empty where merging never yields the id. See cpp/bpe/compile.hpp."""
-    mergeable = Strings.of(tokens)
-    image = _core.compile_vocabulary(*mergeable, merges, whole_first)
+    """`tokens` is by id, and empty where merging never yields the id. See cpp/bpe/compile.hpp.
+
+    `size` is that of the vocabulary, if it has special tokens past these.
+    """
+    image, byte_ids, steps, whole_ids = _core.compile_vocabulary(
+        *Strings.of(tokens), merges, whole_first
+    )
     literals = sorted((added or {}).items())
-    spellings = tokens + [b""] * (max((i + 1 for _, i in literals), default=0) - len(tokens))
+    size = max([min(size, MAX_TOKENS), *(token + 1 for _, token in literals)])
+    spellings = tokens + [b""] * (size - len(tokens))
     for text, token in literals:
         spellings[token] = text.encode()
 
-    digest = hashlib.sha256(json.dumps([rule, whole_first, literals]).encode())
-    for column in (mergeable.data, mergeable.offsets, *([] if merges is None else [merges])):
-        digest.update(np.asarray(column).tobytes())
-    identity = f"byte-level BPE {digest.hexdigest()[:32]}; Unicode {_core.UNICODE_VERSION}"
+    # No pattern lets a pre-token go on from a letter to punctuation, as special tokens do. Without
+    # them, the identity is the same whichever kind of file held the vocabulary.
+    whole = [
+        i for i in whole_ids.tolist() if not re.search(rb"[A-Za-z][!-&(-/:-@\[-`{-~]", tokens[i])
+    ]
+    options = {name: value for name, value in rule._asdict().items() if value}
+    follower = "15.1, as llama.cpp" if options.pop("as_llama_cpp", False) else _core.UNICODE_VERSION
+    vocabulary = digest(options, literals, byte_ids, steps, [(i, tokens[i].hex()) for i in whole])
     return CompiledBpe(
-        identity, rule, literals, Strings.of(spellings), np.frombuffer(image, np.uint8)
+        f"byte-level BPE {vocabulary}; Unicode {follower}",
+        rule,
+        literals,
+        whole,
+        Strings.of(spellings),
+        np.frombuffer(image, np.uint8),
     )

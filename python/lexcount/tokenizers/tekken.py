@@ -1,16 +1,13 @@
-"""Mistral's Tekken, from the data file of mistral-common."""
+"""Mistral's Tekken, from the data file of mistral-common or a model's tekken.json."""
 
 import json
 from binascii import a2b_base64
 from importlib.util import find_spec
 from pathlib import Path
 
-from lexcount.errors import LexcountError
-from lexcount.tokenizers.bpe import CompiledBpe, Contractions, SplitRule, compile_bpe
-
-_RULE = SplitRule(
-    Contractions.NONE, line_aware=True, slash_after_newline=True, split_case=True, max_digits=1
-)
+from lexcount.errors import InputError, LexcountError
+from lexcount.tokenizers.bpe import MAX_TOKENS, CompiledBpe
+from lexcount.tokenizers.library import Library
 
 
 def tekken_file() -> Path:
@@ -21,9 +18,21 @@ def tekken_file() -> Path:
     return Path(package.origin).parent / "data" / "tekken_240718.json"
 
 
-def compile_tekken(path: Path) -> CompiledBpe:
-    description = json.loads(path.read_bytes())
-    config = description["config"]
-    special = config["default_num_special_tokens"]
-    ranked = description["vocab"][: config["default_vocab_size"] - special]
-    return compile_bpe([b""] * special + [a2b_base64(row["token_bytes"]) for row in ranked], _RULE)
+def read_tekken(text: str) -> CompiledBpe | Library:
+    from lexcount.tokenizers.encodings import read_ranks
+
+    try:
+        description = json.loads(text)
+        config = description["config"]
+        size, special = config["default_vocab_size"], config["default_num_special_tokens"]
+        rows = description["vocab"][: size - special]
+        ranks = {a2b_base64(row["token_bytes"]): special + row["rank"] for row in rows}
+        if not 0 <= special < size <= MAX_TOKENS or [*ranks.values()] != [*range(special, size)]:
+            raise ValueError("its ranks do not fill its vocabulary in order")
+        if not isinstance(pattern := config["pattern"], str):
+            raise ValueError("its pattern is no string")
+    except KeyError as error:
+        raise InputError(f"it is no tekken.json: it lacks {error}") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"it is no tekken.json: {error}") from error
+    return read_ranks(pattern, ranks, size)

@@ -12,23 +12,24 @@ from lexcount.errors import InputError
 from lexcount.table import Strings
 
 if TYPE_CHECKING:
-    from lexcount.sources.batch import Batch, Bytes
+    from lexcount.sources.batch import Batch, FindCut
 
 
 @dataclass(frozen=True, eq=False)
 class Tokenizer:
-    """What `load_tokenizer` returns. It holds no state, so threads and calls may share it."""
+    """What `load_tokenizer` returns. Threads and calls may share it, and it pickles."""
 
     info: TokenizerInfo
     engine: _core.Tokenizer
     spellings: Strings | None = None  # of a model's tokens, by id
     # Where a library does the work: from a batch of text to the same documents as `engine` takes.
     prepare: Callable[[Batch], Batch] | None = None
-    cutter: _core.Tokenizer | None = None  # says where text may be cut, if `engine` never sees it
+    cutter: FindCut | None = None  # says where text may be cut, if `engine` never sees it
     rebuild: Callable[[], Tokenizer] | None = None  # what is pickled in its place
 
-    def find_cut(self, data: Bytes, start: int) -> int:
-        return (self.cutter or self.engine).find_cut(data, start)
+    @property
+    def find_cut(self) -> FindCut:
+        return self.cutter or self.engine.find_cut
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuilt, (self.rebuild, self.info)

@@ -1,0 +1,147 @@
+"""A GGUF file's vocabulary: on the engine if that is exact, else through llama.cpp."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lexcount.errors import InputError
+from lexcount.table import Strings
+from lexcount.tokenizers import rules
+from lexcount.tokenizers.bpe import CompiledBpe, compile_bpe, digest
+from lexcount.tokenizers.byte_level import merge_ids, to_bytes
+from lexcount.tokenizers.gguf_metadata import read_metadata
+from lexcount.tokenizers.library import Joints, Library
+from lexcount.tokenizers.llama_cpp import LlamaVocabulary
+from lexcount.tokenizers.pipeline_joints import WHITE_SPACE, around_added, before_marks
+
+_PREFIX = "tokenizer.ggml."
+_NORMAL, _USER_DEFINED = 1, 4
+
+# llama.cpp's names for pre-tokenizers, by rule and by whether a whole word skips merging.
+_FAMILIES = {
+    (rules.GPT2, False): "gpt-2 phi-2 mpt olmo jais trillion granite-docling exaone4 roberta-bpe",
+    (rules.SMOLLM, False): "smollm starcoder refact command-r codeshell exaone minerva-7b",
+    (rules.CL100K, False): "dbrx smaug-bpe chatglm-bpe",
+    (rules.CL100K, True): "llama3 llama-v3 llama-bpe falcon3 falcon-h1 lfm2 glm4 glm5",
+    (rules.QWEN2, False): "qwen2 deepseek-r1-qwen stablelm2 hunyuan megrez grok-2",
+    (rules.QWEN35, False): "qwen35",
+    (rules.O200K, False): "gpt-4o llama4 minimax-m2",
+    (rules.TEKKEN, True): "tekken pixtral",
+}
+PRETOKENIZERS = {name: family for family, names in _FAMILIES.items() for name in names.split()}
+# These too open a piece at every space that follows a solid character.
+_OPEN_AT_SPACES = {"", "default", "falcon", "deepseek-v3", "hunyuan-dense"}
+
+# llama.cpp overrides a file's word on which tokens are matched in text, by their spellings and by
+# the model's name. These patterns are wider than its lists, and what fits them is left to it.
+_MAY_BE_MADE_SPECIAL = re.compile(
+    r"(?i)<[|｜]|[|｜]>|<fim|\[e~\[|^[_▁]?[<\[](eo[st]|pad|pre|suf|mid|repo|reponame|/s|end_of_\w+)[>\]]$"
+)
+_MAY_BE_MADE_ADDED = {"<|channel|>", "<|message|>", "<|start|>", "<|constrain|>"}
+_MAY_BE_MADE_ADDED |= {"<|call|>", "<|calls|>"}
+_MAY_STRIP = re.compile(rb"(?i)phi-?3|modern-bert|jina-bert|nomic-bert")
+_IDLE_SETTINGS = re.compile(r"\w+_token(_id)?|token_type_count|clean_spaces|suppress_tokens")
+
+
+class _Vocabulary(NamedTuple):
+    model: str
+    pretokenizer: str
+    tokens: list[str]
+    kinds: list[int]
+    merges: list[str]
+    settings: dict[str, Any]  # the rest that can change how text is tokenised
+
+
+def read_gguf(path: Path) -> CompiledBpe | Library:
+    metadata = read_metadata(path)
+    vocabulary = _vocabulary_in(metadata)
+    names = [metadata.get(f"general.{key}") for key in ("name", "architecture")]
+    may_strip = any(isinstance(name, bytes) and _MAY_STRIP.search(name) for name in names)
+    if not may_strip and (compiled := _native(vocabulary)):
+        return compiled
+
+    model, pretokenizer, tokens, _, merges, settings = vocabulary
+    library = LlamaVocabulary(path, model, tokens)
+    added, stripping = library.added_tokens()
+    byte_level = model == "gpt2" and "Ġ" in tokens
+    spellings = [(byte_level and to_bytes(token)) or token.encode() for token in tokens]
+    described = {key: np.asarray(value).tobytes().hex() for key, value in settings.items()}
+    return Library(
+        "llama.cpp",
+        digest(model, pretokenizer, tokens, merges, described, added, stripping),
+        Strings.of(spellings),
+        library.encode,
+        [around_added(joints, added, stripping) for joints in _joints(vocabulary)],
+        partial(read_gguf, path.resolve()),
+    )
+
+
+def _vocabulary_in(metadata: dict[str, Any]) -> _Vocabulary:
+    fields = {k.removeprefix(_PREFIX): v for k, v in metadata.items() if k.startswith(_PREFIX)}
+    if "tokens" not in fields:
+        raise InputError("it holds no vocabulary; of a model in several files, name the first")
+    try:
+        model, pretokenizer = (fields.pop(key, b"").decode() for key in ("model", "pre"))
+        tokens, merges = ([s.decode() for s in fields.pop(key, [])] for key in ("tokens", "merges"))
+        kinds = fields.pop("token_type", np.full(len(tokens), _NORMAL)).tolist()
+    except (AttributeError, TypeError, UnicodeDecodeError):
+        raise InputError("its vocabulary has a field of the wrong type, or is not UTF-8") from None
+    # llama.cpp would end the process over these.
+    named = [token.partition("\0")[0] for token in tokens if token[:1] not in ("", "\0")]
+    if not named or len(set(named)) < len(named) or len(kinds) < len(tokens):
+        raise InputError("its vocabulary is empty, repeats a token or has too few token types")
+    settings = {key: value for key, value in fields.items() if not _IDLE_SETTINGS.fullmatch(key)}
+    return _Vocabulary(model, pretokenizer, tokens, kinds, merges, settings)
+
+
+def _native(vocabulary: _Vocabulary) -> CompiledBpe | None:
+    model, pretokenizer, tokens, kinds, merges, settings = vocabulary
+    unknown = settings.keys() - {"scores", "add_space_prefix", "remove_extra_whitespaces"}
+    if model != "gpt2" or pretokenizer not in PRETOKENIZERS or unknown or not merges:
+        return None
+    ids = {token: number for number, token in enumerate(tokens)}
+    added = {token: i for token, i in ids.items() if kinds[i] == _USER_DEFINED and token}
+    # Of two equal merges, llama.cpp keeps the first.
+    pairs = merge_ids((merge.split(" ") for merge in dict.fromkeys(merges)), ids)
+    if (
+        pairs is None
+        or any(map(_MAY_BE_MADE_SPECIAL.search, added))
+        or _MAY_BE_MADE_ADDED & ids.keys()
+        or _order_matters(list(added))
+    ):
+        return None
+    rule, whole_first = PRETOKENIZERS[pretokenizer]
+    rule = rule._replace(as_llama_cpp=True)
+    spellings = [to_bytes(token) for token in tokens]
+    return compile_bpe(spellings, rule, merges=pairs, whole_first=whole_first, added=added)
+
+
+def _order_matters(added: list[str]) -> bool:
+    """llama.cpp takes the longest added token first, wherever it is; the engine, the leftmost."""
+    by_opening: dict[str, list[str]] = {}
+    for token in added:
+        for end in range(1, len(token)):
+            by_opening.setdefault(token[:end], []).append(token)
+    return any(
+        other != token and len(other) >= len(token) and len(set(token + other)) > 1
+        for token in added
+        for start in range(1, len(token))
+        for other in by_opening.get(token[start:], ())
+    )
+
+
+def _joints(vocabulary: _Vocabulary) -> list[Joints]:
+    model, pretokenizer, tokens, _, _, settings = vocabulary
+    if model == "bert":
+        return [Joints(WHITE_SPACE)]
+    if model in ("llama", "gemma4"):
+        prefixed = model == "llama" and bool(settings.get("add_space_prefix", True))
+        return [Joints(b" ", before_marks(tokens), drops_separators=prefixed)]
+    if model == "gpt2" and pretokenizer in PRETOKENIZERS.keys() | _OPEN_AT_SPACES:
+        return [Joints(b" ")]
+    return []

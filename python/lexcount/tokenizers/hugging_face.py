@@ -1,0 +1,125 @@
+"""A tokenizer.json: on the engine if that is exact, else through the tokenizers library."""
+
+import json
+import re
+from functools import partial
+from typing import Any
+
+import numpy as np
+import tokenizers
+
+from lexcount.errors import UsageError
+from lexcount.table import Strings
+from lexcount.tokenizers import rules
+from lexcount.tokenizers.bpe import CompiledBpe, by_id, compile_bpe, digest
+from lexcount.tokenizers.byte_level import may_cover, merge_ids, to_bytes
+from lexcount.tokenizers.library import Encoded, Library, failures_of, joined
+from lexcount.tokenizers.pipeline import Pipeline, Step, isolated_pattern
+from lexcount.tokenizers.pipeline_joints import joints_of
+
+
+def read_object(given: Any) -> CompiledBpe | Library:
+    """From a copy, which leaves the caller's padding and truncation as they are."""
+    if type(given).__name__ == "CompiledTokenizer":
+        return read_json(given.__reduce__()[1][0].decode())
+    if not hasattr(given, "to_str"):
+        raise UsageError(f"a {type(given).__name__} is only part of a tokenizer")
+    with failures_of("tokenizers"):
+        return read_json(given.to_str())
+
+
+def read_json(text: str) -> CompiledBpe | Library:
+    with failures_of("tokenizers"):
+        # Dropout is for training, and makes the ids random.
+        plain = re.sub(r'(?<!\\)"dropout"\s*:\s*0\.\d+(?=\s*[,}])', '"dropout": null', text)
+        loaded: Any = tokenizers.Tokenizer.from_str(plain)
+        ready, options = _ready(loaded)
+    pipeline = Pipeline.of(json.loads(loaded.to_str()), ready)
+    if compiled := _native(pipeline):
+        return compiled
+
+    def spell(token: str) -> bytes:
+        return (pipeline.byte_level and to_bytes(token)) or token.encode()
+
+    spellings = [(spell(token), number) for token, number in pipeline.tokens()]
+    spellings += [(token["content"].encode(), token["id"]) for token in pipeline.added]
+    return Library(
+        "tokenizers",
+        digest(pipeline),
+        Strings.of(by_id(spellings)),
+        partial(_encode, partial(ready.encode_batch, add_special_tokens=False, **options)),
+        joints_of(pipeline),
+        partial(read_json, text),
+    )
+
+
+def _ready(loaded: Any) -> tuple[Any, dict[str, Any]]:
+    """What encodes, and its options for plain text. Release 1.0 changed both."""
+    if hasattr(loaded, "compile"):
+        return loaded.compile(), {
+            "encode_special_tokens": True,
+            "padding": None,
+            "truncation": None,
+        }
+    loaded.no_padding()
+    loaded.no_truncation()
+    loaded.encode_special_tokens = True
+    return loaded, {}
+
+
+def _encode(encode_batch: Any, texts: list[str]) -> Encoded:
+    rows = encode_batch(texts)
+    if sum(map(len, texts)) < 200 * len(texts) or not hasattr(rows[0], "ids_dlpack"):
+        return joined([row.ids for row in rows])
+    arrays = [np.from_dlpack(row.ids_dlpack) for row in rows]
+    return np.concatenate(arrays, dtype=np.uint32, casting="unsafe"), np.array([*map(len, rows)])
+
+
+def _native(pipeline: Pipeline) -> CompiledBpe | None:
+    model, rule = pipeline.model, _split_rule(pipeline.splitters)
+    if not (rule and pipeline.byte_level and pipeline.is_plain_bpe()):
+        return None
+    if pipeline.normalisers not in ([], [{"type": "NFC"}]):
+        return None
+    rule = rule._replace(nfc=bool(pipeline.normalisers))
+    tokens = by_id((to_bytes(token), number) for token, number in pipeline.tokens())
+    lacks_bytes = sum(len(token) == 1 for token in tokens) < 256
+    merges = merge_ids(pipeline.merges(), model["vocab"])
+    if (
+        merges is None
+        or len(set(model["vocab"].values())) < len(model["vocab"])
+        or (lacks_bytes and (model.get("unk_token") or model.get("byte_fallback")))
+        or not _are_plain_literals(pipeline.added, rule.nfc)
+    ):
+        return None
+    return compile_bpe(
+        tokens,
+        rule,
+        merges=merges,
+        whole_first=bool(model.get("ignore_merges")),
+        added={token["content"]: token["id"] for token in pipeline.added if not token["special"]},
+        size=max((token["id"] + 1 for token in pipeline.added), default=0),
+    )
+
+
+def _split_rule(splitters: list[Step]) -> rules.SplitRule | None:
+    *earlier, last = splitters or [{"type": "None"}]
+    rule = rules.RULES.get(isolated_pattern(last))
+    if earlier == [{"type": "Digits", "individual_digits": True}] and rule == rules.GPT2:
+        return rules.SMOLLM
+    return None if earlier else rule
+
+
+def _are_plain_literals(added: list[Step], nfc: bool) -> bool:
+    """Whether one search of the raw text, leftmost and longest first, finds the same tokens."""
+    matched = [token for token in added if not token["special"]]
+    if any(token["lstrip"] or token["rstrip"] or token["single_word"] for token in matched):
+        return False
+    # The library searches twice, before and after normalising. It finds special tokens too, and
+    # though it then leaves them as text, they hide what begins within them.
+    early = [token["content"] for token in matched if not token["normalized"]]
+    late = [token["content"] for token in matched if token["normalized"]]
+    special = [token["content"] for token in added if token["special"]]
+    if nfc and "".join(late).strip(" \t\n"):
+        return False
+    return not (may_cover(special, early + late) or may_cover(late, early))

@@ -1,0 +1,107 @@
+"""Tokenizers that only their own library gets right."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexcount import _core
+from lexcount.counts import TokenizerInfo
+from lexcount.errors import InputError, LexcountError
+from lexcount.table import Ints, Strings
+from lexcount.tokenizers.tokenizer import Tokenizer
+from lexcount.tokenizers.words import IDS
+
+if TYPE_CHECKING:
+    from lexcount.sources.batch import Batch
+    from lexcount.tokenizers.bpe import CompiledBpe
+
+Encoded = tuple[NDArray[np.uint32], Ints]  # the ids of some texts, and how many each has
+
+_MEMO_BYTES = 32 << 20  # a thread
+_TRIALS = [
+    "One two,  three\nfour.\n\n five\tsix\r\n7 89 (x) é \u0301e 中文。\n\u3000文 I 'll a \n",
+    " a  ",
+    "a\n",
+]
+
+
+class Joints(NamedTuple):
+    """Where the tokens of a text are those of its two sides. See cpp/library/joints.hpp."""
+
+    separators: bytes = b""
+    not_after: bytes = b""
+    not_before: bytes = b""
+    drops_separators: bool = False
+
+    def compiled(self) -> _core.Joints:
+        return _core.Joints(self.separators, self.not_after, self.not_before)
+
+    def new_memo(self) -> _core.PieceMemo:
+        return _core.PieceMemo(self.compiled(), self.drops_separators, _MEMO_BYTES)
+
+
+class Library(NamedTuple):
+    name: str
+    digest: str
+    spellings: Strings
+    encode: Callable[[list[str]], Encoded]
+    joints: list[Joints]  # those that the tokenizer's design allows, the best first
+    read_again: Callable[[], CompiledBpe | Library]  # must pickle
+
+    def tokenizer(self, name: str) -> Tokenizer:
+        size = len(self.spellings.offsets) - 1
+        info = TokenizerInfo(name, f"{self.name} {self.digest}", "model", size, self.name)
+        joints = next(filter(self._holds, self.joints), Joints())
+        prepare = partial(self._prepare, joints, threading.local())
+        # A batch does not say whether it opens its document, which decides if a space is dropped.
+        cutter = (Joints() if joints.drops_separators else joints).compiled().find
+        rebuild = partial(_read_again, self.read_again, name)
+        return Tokenizer(info, IDS.engine, self.spellings, prepare, cutter, rebuild)
+
+    def _holds(self, joints: Joints) -> bool:
+        """A trial, for what a design does not show: a table of replacements, or a new release."""
+        texts = Strings.of([text.encode() for text in _TRIALS])
+        try:
+            in_pieces, _ = joints.new_memo().tokenise(*texts, False, self._encode)
+            return in_pieces == self._encode(_TRIALS)[0].tobytes()
+        except InputError:
+            return False
+
+    def _encode(self, texts: list[str]) -> Encoded:
+        with failures_of(self.name):
+            return self.encode(texts)
+
+    def _prepare(self, joints: Joints, thread: threading.local, batch: Batch) -> Batch:
+        if not hasattr(thread, "memo"):
+            thread.memo = joints.new_memo()
+        ids, bounds = thread.memo.tokenise(batch.data, batch.offsets, False, self._encode)
+        return replace(batch, data=ids, offsets=4 * bounds)
+
+
+def _read_again(read: Callable[[], CompiledBpe | Library], name: str) -> Tokenizer:
+    return read().tokenizer(name)
+
+
+def joined(lists: list[list[int]]) -> Encoded:
+    lengths = np.fromiter(map(len, lists), np.int64, len(lists))
+    return np.fromiter(chain.from_iterable(lists), np.uint32, lengths.sum()), lengths
+
+
+@contextmanager
+def failures_of(library: str) -> Iterator[None]:
+    """Rust libraries raise a bare Exception for bad input, and a BaseException when they panic."""
+    try:
+        yield
+    except (LexcountError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise InputError(f"{library} failed: {' '.join(str(error).split())[:300]}") from error

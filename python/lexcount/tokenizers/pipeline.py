@@ -1,0 +1,99 @@
+"""What a tokenizer.json does to text, in one form for both versions of the format."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from lexcount.tokenizers.rules import GPT2_PATTERN, RULES
+
+Step = dict[str, Any]
+
+_FLAGS = ("content", "special", "normalized", "lstrip", "rstrip", "single_word")
+
+
+class Pipeline(NamedTuple):
+    normalisers: list[Step]
+    splitters: list[Step]  # also Metaspace and PrefixSpace, which rewrite the pieces so far
+    byte_level: bool  # the model sees bytes, written as characters
+    model: Step
+    added: list[Step]
+
+    @classmethod
+    def of(cls, description: dict[str, Any], loaded: Any) -> Pipeline:
+        """From the library's own output. `loaded` knows the ids that added tokens really get."""
+        model = {key: value for key, value in description["model"].items() if value or value == 0}
+        model = {key: value for key, value in model.items() if value is not False}
+        parts = description.get("piece_normalizer"), description["pre_tokenizer"]
+        steps = [simple for part in parts for step in _flat(part) for simple in _simplified(step)]
+        byte_level = bool(model.pop("byte_level", False))
+        if steps[-1:] == [{"type": "ByteLevel"}]:
+            byte_level, steps = True, steps[:-1]
+        tokens = getattr(loaded, "added_tokens", None)
+        tokens = loaded.get_added_tokens_decoder() if tokens is None else tokens
+        added = [
+            {"id": number} | {flag: getattr(token, flag) for flag in _FLAGS}
+            for number, token in sorted(tokens.items())
+        ]
+        return cls(list(_flat(description["normalizer"])), steps, byte_level, model, added)
+
+    def tokens(self) -> Iterable[tuple[str, int]]:
+        vocabulary = self.model.get("vocab", {})
+        if isinstance(vocabulary, dict):
+            return vocabulary.items()
+        return ((token, number) for number, (token, _) in enumerate(vocabulary))
+
+    def merges(self) -> Iterator[list[str]]:
+        merges = self.model.get("merges", [])
+        return (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)
+
+    def is_plain_bpe(self) -> bool:
+        """Whether it merges, and marks neither the start nor the end of a word."""
+        marks = {"continuing_subword_prefix", "end_of_word_suffix"}
+        return self.model["type"] == "BPE" and "vocab" in self.model and not marks & set(self.model)
+
+
+def isolated_pattern(step: Step) -> str:
+    """The regular expression of a step that makes each match a piece, or else nothing."""
+    if step["type"] != "Split":
+        return ""
+    pattern: str = step["pattern"].get("Regex", "")
+    # The engine's patterns match every character, so dropping the rest drops nothing.
+    keeps_only_matches = step["behavior"] == "Removed" and step["invert"] and pattern in RULES
+    return pattern if step["behavior"] == "Isolated" or keeps_only_matches else ""
+
+
+def split_step(kind: str, pattern: str, behavior: str = "Isolated") -> Step:
+    return {"type": "Split", "pattern": {kind: pattern}, "behavior": behavior, "invert": False}
+
+
+def _flat(step: Step | None) -> Iterator[Step]:
+    if step is None:
+        return
+    if step["type"] == "Sequence":
+        for inner in step.get("normalizers") or step.get("pretokenizers") or []:
+            yield from _flat(inner)
+    elif isinstance(regex := step.get("pattern", {}).get("Regex"), dict):
+        yield step | {"pattern": {"Regex": regex["pattern"]}}
+    else:
+        yield step
+
+
+def _simplified(step: Step) -> Iterator[Step]:
+    if step["type"] == "ByteLevel":
+        if step["add_prefix_space"]:
+            yield {"type": "PrefixSpace"}
+        if step.get("use_regex", True):
+            yield split_step("Regex", GPT2_PATTERN)
+        yield {"type": "ByteLevel"}
+    elif step["type"] == "Metaspace":
+        if step.get("whitespace_match") == "any_unicode":
+            yield {"type": "WhitespaceSplit"}
+        prepend = step.get("prepend", step.get("prepend_scheme"))
+        yield {"type": "Metaspace", "replacement": step["replacement"], "prepend": prepend}
+        if step.get("split"):
+            yield split_step("String", step["replacement"], "MergedWithNext")
+    elif step["type"] == "Split":
+        yield {"behavior": "Isolated", "invert": False} | step
+    else:
+        yield step

@@ -1,0 +1,115 @@
+"""Where a tokenizer.json can never join two stretches of text. What is not known here has none."""
+
+import re
+from collections.abc import Iterable
+
+from lexcount.tokenizers.blindness import is_blind_to
+from lexcount.tokenizers.library import Joints
+from lexcount.tokenizers.pipeline import Pipeline, Step, isolated_pattern, split_step
+from lexcount.tokenizers.rules import RULES
+
+WHITE_SPACE = b" \n\r\t"
+
+_BY_CHARACTER = {"NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "Nmt"}
+_BY_CHARACTER |= {"BertNormalizer", "Precompiled"}
+_DROP_WHITE_SPACE = {"WhitespaceSplit", "Whitespace", "BertPreTokenizer"}
+_DEEPSEEK = (
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"""
+    r"| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+
+_PREPEND = {"type": "Prepend", "prepend": "▁"}
+_SPACE_TO_MARK = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
+_SPLIT_AT_MARKS = split_step("String", "▁", "MergedWithNext")
+_SPLIT_AT_NOTHING = split_step("String", " ", "MergedWithPrevious")  # once no space is left
+
+
+def joints_of(pipeline: Pipeline) -> list[Joints]:
+    added = pipeline.added if any(not token["special"] for token in pipeline.added) else []
+    for token in added:
+        inner_space = re.search(r"[^\s▁][\s▁]", token["content"])
+        if token["normalized"] and pipeline.normalisers and (token["rstrip"] or inner_space):
+            return []  # the characters of the raw text that it spans are unknown
+        if token["single_word"] and re.match(r"[\s▁]", token["content"]):
+            return []
+    return [
+        around_added(
+            joints,
+            [token["content"] for token in added],
+            [token["content"] for token in added if token["rstrip"]],
+        )
+        for joints in _without_added(pipeline)
+    ]
+
+
+def around_added(joints: Joints, added: list[str], stripping: list[str]) -> Joints:
+    """No joint may lie within an added token, nor in the white space that `stripping` ones take."""
+    before_space = re.findall(r"(\S)\s", "\0".join(added))
+    ends = stripping
+    if joints.drops_separators:  # text after an added token gets a space of its own
+        ends = added
+        joints = joints._replace(not_before=bytes(token.encode()[0] for token in added))
+    blocked = bytes(text.encode()[-1] for text in [*before_space, *ends])
+    return joints._replace(not_after=joints.not_after + blocked)
+
+
+def before_marks(tokens: Iterable[str]) -> bytes:
+    """The last bytes of characters that some token joins to a following space."""
+    return bytes({text.encode()[-1] for text in re.findall("([^▁])▁", "\0".join(tokens))})
+
+
+def _without_added(pipeline: Pipeline) -> list[Joints]:
+    normalisers, splitters = pipeline.normalisers, pipeline.splitters
+    first, later = splitters[0] if splitters else {"type": "None"}, splitters[1:]
+    if normalisers in ([_SPACE_TO_MARK], [_PREPEND, _SPACE_TO_MARK]):
+        unsplit = splitters in ([], [_SPLIT_AT_NOTHING])
+        return _unsplit(pipeline, drops_separators=len(normalisers) == 2) if unsplit else []
+    if any(step.get("prepend") == "first" for step in later):
+        return []
+    if first["type"] in _DROP_WHITE_SPACE:
+        local = all(_is_local(step) or step["type"] == "Strip" for step in normalisers)
+        return [Joints(WHITE_SPACE), Joints(b" ")] if local else []
+    if first["type"] == "Metaspace" and first["replacement"] == "▁":
+        if not all(_is_local(step) or _tidies_spaces(step) for step in normalisers):
+            return []
+        if later[:1] == [_SPLIT_AT_MARKS]:  # SentencePiece's tables turn newlines into spaces
+            mapped = any(step["type"] in ("Precompiled", "Nmt") for step in normalisers)
+            return [Joints(WHITE_SPACE)] * mapped + [Joints(b" ")]
+        return [] if later else _unsplit(pipeline, drops_separators=False)
+    for step in splitters if all(map(_is_local, normalisers)) else []:
+        pattern = isolated_pattern(step).replace("\r", r"\r").replace("\n", r"\n")
+        if pattern in RULES or pattern == _DEEPSEEK:  # these open a piece at every such space
+            return [Joints(b" ")]
+        if not (
+            step["type"] in ("PrefixSpace", "Digits") or (pattern and is_blind_to(pattern, " "))
+        ):
+            break
+    return []
+
+
+def _unsplit(pipeline: Pipeline, drops_separators: bool) -> list[Joints]:
+    """BPE over the whole text, as in Llama 2: only a token that spans a space can join words."""
+    model = pipeline.model
+    if not pipeline.is_plain_bpe() or "ignore_merges" in model or "▁" not in model["vocab"]:
+        return []
+    if not {"unk_token", "byte_fallback"} & set(model):  # it would merge across what it drops
+        return []
+    return [Joints(b" ", before_marks(model["vocab"]), drops_separators=drops_separators)]
+
+
+def _is_local(step: Step) -> bool:
+    """Whether a normaliser treats the two sides of a joint apart, and keeps both ends solid."""
+    if step["type"] != "Replace":
+        return step["type"] in _BY_CHARACTER
+    if step["pattern"] == {"Regex": " {2,}"}:
+        return bool(step["content"] == " ")
+    return all(
+        re.fullmatch("[!-~]+", text)
+        for text in (step["pattern"].get("String", ""), step["content"])
+    )
+
+
+def _tidies_spaces(step: Step) -> bool:
+    if step["type"] == "Strip":
+        return not step["strip_left"]
+    return step == {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": "▁"}
