@@ -45,7 +45,7 @@ def cached(
 
 def _write(path: Path, stamp: list[object], compiled: CompiledBpe) -> None:
     data, offsets = compiled.spellings
-    fields = [stamp, compiled.identity, compiled.rule, compiled.added, compiled.whole]
+    fields: list[object] = [stamp, compiled.identity, compiled.rule, compiled.added, compiled.whole]
     fields += [offsets.nbytes, len(data)]
     header = json.dumps(fields).encode()
     header += b" " * (-(len(header) + 1) % 8) + b"\n"  # the offsets that follow stay aligned

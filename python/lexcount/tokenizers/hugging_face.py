@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import tokenizers
 
-from lexcount.errors import UsageError
+from lexcount.errors import InputError, UsageError
 from lexcount.table import Strings
 from lexcount.tokenizers import rules
-from lexcount.tokenizers.bpe import CompiledBpe, by_id, compile_bpe, digest
+from lexcount.tokenizers.bpe import MAX_TOKENS, CompiledBpe, by_id, compile_bpe, digest
 from lexcount.tokenizers.byte_level import may_cover, merge_ids, to_bytes
 from lexcount.tokenizers.library import Encoded, Library, failures_of, joined
 from lexcount.tokenizers.pipeline import Pipeline, Step, isolated_pattern
@@ -33,8 +33,11 @@ def read_json(text: str) -> CompiledBpe | Library:
         # Dropout is for training, and makes the ids random.
         plain = re.sub(r'(?<!\\)"dropout"\s*:\s*0\.\d+(?=\s*[,}])', '"dropout": null', text)
         loaded: Any = tokenizers.Tokenizer.from_str(plain)
+        # Writing and compiling both take memory by the highest id.
+        _check_ids(json.loads(plain))
+        description = json.loads(loaded.to_str())
         ready, options = _ready(loaded)
-    pipeline = Pipeline.of(json.loads(loaded.to_str()), ready)
+    pipeline = Pipeline.of(description, ready)
     if compiled := _native(pipeline):
         return compiled
 
@@ -51,6 +54,14 @@ def read_json(text: str) -> CompiledBpe | Library:
         joints_of(pipeline),
         partial(read_json, text),
     )
+
+
+def _check_ids(description: dict[str, Any]) -> None:
+    vocabulary = description["model"].get("vocab")
+    ids = [token["id"] for token in description.get("added_tokens") or []]
+    ids += vocabulary.values() if isinstance(vocabulary, dict) else []
+    if max(ids, default=0) >= MAX_TOKENS:
+        raise InputError(f"it has a token id of {MAX_TOKENS:,} or more, which is past the limit")
 
 
 def _ready(loaded: Any) -> tuple[Any, dict[str, Any]]:
