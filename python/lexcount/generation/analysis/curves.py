@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from lexcount.display import hidden
 from lexcount.generation.analysis.crossing import Crossing
 from lexcount.generation.analysis.extremes import Extreme, find_extreme
 from lexcount.generation.analysis.gathering import Series
@@ -58,6 +59,7 @@ class Curve:
     R_peak: Extreme | None
     mape_minimum: Extreme | None
     invalid_share: float
+    texts: dict[float, list[Measured]] = hidden()
 
 
 def make_curve(series: Series, texts: Sequence[Measured], human: Baseline | None) -> Curve:
@@ -78,6 +80,7 @@ def make_curve(series: Series, texts: Sequence[Measured], human: Baseline | None
         crossing_interval=crossing.interval() if crossing else None,
         R_peak=find_extreme([*groups], r, 1),
         mape_minimum=find_extreme([*groups], mape, -1),
+        texts=groups,
         invalid_share=_invalid_share(texts),
     )
 

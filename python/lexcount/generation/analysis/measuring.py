@@ -13,6 +13,7 @@ from lexcount.errors import InputError
 from lexcount.generation.analysis.order import Texture, texture
 from lexcount.generation.records import Record
 from lexcount.laws.descriptors import Descriptors, describe
+from lexcount.text import Ranks
 
 _REPLACEMENT = "\ufffd".encode()
 
@@ -23,6 +24,7 @@ class Measured:
     invalid_bytes: int
     laws: Descriptors | None  # None, like `texture`, if the text is too short
     texture: Texture | None
+    ranks: Ranks
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ def measure(
             _invalid_bytes(record),
             describe(tokens.ranks[start : start + length]) if size >= length else None,
             texture(text[: len(text) * length // size]) if size >= length else None,
+            tokens.ranks[start : start + min(size, length)],
         )
         for record, text, start, size in zip(records, texts, starts, sizes, strict=True)
     ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from lexcount.display import Cell, Figure, Mark, Number, Panel, Points, Section, Span, Table
 from lexcount.generation.analysis.curves import Curve, Point
+from lexcount.generation.analysis.examples import example_figure
 from lexcount.generation.analysis.extremes import Extreme
 from lexcount.generation.analysis.order import KINDS, LOOPING_REPETITION
 from lexcount.laws.baselines import Baseline
@@ -115,6 +116,7 @@ def _describe_curve(curve: Curve) -> Section:
         curve.label,
         explanation=curve.origin,
         verdict=_verdict(curve),
+        figures=example_figure(curve.texts),
         numbers=[*_findings(curve), Number("invalid bytes", curve.invalid_share, format=".3%")],
         tables=[
             Table("By temperature", ["T", "R", "MAPE", "α", "β", "texts"], main, ["g", *[""] * 5]),
