@@ -16,25 +16,28 @@ from processes import LEXCOUNT, peak_of, write_distinct_words
 CAP = 1 << 30
 both_tokenizers = pytest.mark.parametrize("tokenizer", ["words", "tekken"])
 
+# In one query, grouping and sorting 100 million words runs out of memory.
 _DUCKDB = """
-import duckdb, sys
-query, out, threads = sys.argv[1:]
+import duckdb, os, sys
+query, order, out, threads = sys.argv[1:]
 settings = {"memory_limit": "1GiB", "threads": threads, "temp_directory": out + ".tmp"}
 connection = duckdb.connect(config=settings | {"preserve_insertion_order": False})
 connection.execute("SET enable_progress_bar = false")
-connection.execute(f"COPY ({query}) TO '{out}' (COMPRESSION zstd)")
+connection.execute(f"COPY ({query}) TO '{out}.1' (FORMAT parquet, COMPRESSION uncompressed)")
+connection.execute(f"COPY (FROM read_parquet('{out}.1') ORDER BY {order}) TO '{out}' (CODEC zstd)")
+os.remove(out + ".1")
 """
 # Less than lexcount does: it splits at spaces only, and finds no first positions.
 _COUNT = r"""
 SELECT type, count(*) AS count FROM (
     SELECT unnest(string_split(line, ' ')) AS type
     FROM read_csv('{}', columns = {{'line': 'VARCHAR'}}, delim = E'\x1f', quote = '', escape = '',
-                  header = false, auto_detect = false)
-) WHERE type <> '' GROUP BY type ORDER BY count DESC
+                  header = false, auto_detect = false, buffer_size = 4000000)
+) WHERE type <> '' GROUP BY type
 """
 _MERGE = """
 SELECT type, sum(count)::BIGINT AS count, min(first_position) AS first_position FROM ({})
-GROUP BY type ORDER BY count DESC, first_position
+GROUP BY type
 """
 _ARROW_MERGE = """
 import json, sys, pyarrow as pa, pyarrow.compute as pc, pyarrow.parquet as pq
@@ -59,8 +62,8 @@ def ours(out, threads, *arguments):
     return writing(out, *LEXCOUNT, *arguments, "-o", out, f"--threads={threads}")
 
 
-def with_duckdb(out, threads, query):
-    return writing(out, sys.executable, "-c", _DUCKDB, query, out, threads)
+def with_duckdb(out, threads, query, order="count DESC, first_position"):
+    return writing(out, sys.executable, "-c", _DUCKDB, query, order, out, threads)
 
 
 def same_rows(columns, first, second):
@@ -90,7 +93,9 @@ def test_100_million_words(race, figure, threads, tmp_path):
         "count and save",
         {
             "lexcount": ours(capped, threads, "count", words, "--memory=1G"),
-            "DuckDB": with_duckdb(tmp_path / "duckdb.parquet", threads, _COUNT.format(words)),
+            "DuckDB": with_duckdb(
+                tmp_path / "duckdb.parquet", threads, _COUNT.format(words), "count DESC"
+            ),
         },
         listed={"lexcount, no cap": ours(free, threads, "count", words, "--memory=1T")},
         agree=partial(same_rows, "type, count"),
@@ -177,7 +182,9 @@ def test_documents(race, case, tokenizer, threads):
         "Figures by document against plain counting",
         f"{'four large text files' if case == 'text' else case}, {tokenizer}",
         {"by document": partial(count, documents=True), "plain": count},
-        agree=lambda first, second: first.to_arrow().drop("document_frequency") == second.to_arrow(),
+        agree=lambda first, second: (
+            first.to_arrow().drop("document_frequency") == second.to_arrow()
+        ),
         target=0.5,
     )
 

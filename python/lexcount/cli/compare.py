@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from lexcount.cli.options import quiet_option, reading_options, resource_options
+from lexcount.cli.options import quiet_option, reading_options, resource_options, sharding_options
 from lexcount.cli.presenting import Output, output_options
 from lexcount.cli.progress import progress_bar
 
@@ -32,6 +32,7 @@ from lexcount.cli.progress import progress_bar
 @output_options
 @reading_options
 @resource_options
+@sharding_options
 @quiet_option
 def command(sources: tuple[str, ...], output: Output, quiet: bool, **options: Any) -> None:
     """Compare two or more sources, or one source under several tokenizers."""

@@ -4,6 +4,8 @@ They reach the command as keywords of the same names as `lexcount.count` takes, 
 gave none, so a command can pass them on as `**options`.
 """
 
+import functools
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +13,7 @@ import click
 
 from lexcount.cli.progress import show_log
 from lexcount.counting.budget import ProcessCap, parse_size
+from lexcount.errors import UsageError
 from lexcount.sources import FORMATS
 
 Command = Callable[..., Any]
@@ -26,7 +29,27 @@ def _all_of(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
 
 
 def _process_cap(_: click.Context, __: click.Parameter, size: str | None) -> ProcessCap | None:
-    return None if size is None else ProcessCap(parse_size(size))
+    if size is None:
+        return None
+    # Arrow's own allocator holds on to tens of megabytes.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    return ProcessCap(parse_size(size))
+
+
+def _with_room_for_laws(command: Command) -> Command:
+    """The fits and the figures take memory that no cap can shrink."""
+
+    @functools.wraps(command)
+    def checked(**options: Any) -> Any:
+        context = click.get_current_context()
+        if options["memory"] is not None and context.command.name in ("laws", "compare"):
+            draws = context.params.get("html") or context.params.get("plots")
+            least, purpose = ("384M", "with figures") if draws else ("256M", "to fit the laws")
+            if options["memory"] < parse_size(least):
+                raise UsageError(f"--memory must be at least {least} {purpose}")
+        return command(**options)
+
+    return checked
 
 
 def _with_log(context: click.Context, _: click.Parameter, value: str | None) -> str | None:
@@ -46,6 +69,7 @@ tokenizer_option = click.option(
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress and no notes.")
 
 resource_options = _all_of(
+    _with_room_for_laws,
     click.option("--threads", type=int, metavar="N", help="Default: all cores."),
     click.option(
         "--memory",

@@ -59,7 +59,9 @@ def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
     size, info = sum(counts.n_bytes for counts in groups) / 1e6, groups[0].tokenizer
     speed = f"{size:,.2f} MB in {seconds:.3f} s ({size / seconds:,.0f} MB/s)"
     yield f"{speed}, by {printable(info.name)} ({printable(info.path)})"
-    yield from _types_table(result, top) if isinstance(result, Counts) else _groups_table(result, top)
+    yield from (
+        _types_table(result, top) if isinstance(result, Counts) else _groups_table(result, top)
+    )
 
 
 def _shown(name: str) -> str:
@@ -91,7 +93,10 @@ def _groups_table(groups: Groups, top: int) -> Iterator[str]:
     width = max(_width(printable(label)) for label in chain(["group"], groups))
     yield f"\n{'group':{width}}  {line.format(*headings, 'top')}"
     for label, counts in _paged(groups):
-        name, types = printable(label), " ".join(map(_shown, counts.types(min(top, _TYPES_A_GROUP))))
+        name, types = (
+            printable(label),
+            " ".join(map(_shown, counts.types(min(top, _TYPES_A_GROUP)))),
+        )
         cells = line.format(*(f"{n:,}" for n in numbers(counts)), types)
         yield f"{name}{' ' * (width - _width(name))}  {cells}".rstrip()
 

@@ -134,7 +134,10 @@ def _from_sources(
 ) -> Outcome:
     reading, task = interpret(options, by, strip_gutenberg)
     given = options.get("tokenizer") is not None or bool(options.get("keep_case"))
-    return count_plan(plan(sources, reading), replace(task, **keeping), given)
+    planned = plan(sources, reading)
+    # Shared out anew, since a long list of files takes memory too.
+    budget = budget_of(options, len(planned.paths) if by == "file" else 0)
+    return count_plan(planned, replace(task, budget=budget, **keeping), given)
 
 
 def _from_texts(texts: Any, options: Options, **keeping: Any) -> Outcome:

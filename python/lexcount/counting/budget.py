@@ -17,6 +17,7 @@ MAX_THREADS = 1024
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])i?)?b?\s*", re.IGNORECASE)
 _INTERPRETER = 40 * MIB  # Python and NumPy
 _ARROW = 60 * MIB  # loaded for tables and for saving
+_BYTES_A_GROUP = 1600  # its objects in Python
 _BUFFERS_A_THREAD = 16 * MIB  # text in hand, and records on their way to the merger
 _LEAST_A_THREAD = _BUFFERS_A_THREAD + 12 * MIB
 
@@ -57,13 +58,15 @@ class Budget:
         threads: int | None = None,
         memory: int | str | None = None,
         spill_folder: str | os.PathLike[str] | None = None,
+        n_groups: int = 0,
     ) -> Budget:
         """All cores and half of the memory, unless told otherwise."""
         if threads is not None and not 1 <= threads <= MAX_THREADS:
             raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
         if spill_folder is not None and not os.path.isdir(spill_folder):
             raise UsageError(f"cannot spill to {spill_folder}: it is not a folder")
-        usable = _usable(max(available_memory() // 2, MIN_MEMORY) if memory is None else memory)
+        memory = max(available_memory() // 2, MIN_MEMORY) if memory is None else memory
+        usable = _usable(memory, n_groups * _BYTES_A_GROUP)
         threads = min(threads or available_cores(), usable // _LEAST_A_THREAD)
         spare = usable - threads * _BUFFERS_A_THREAD
         # Caches gain little past a hundred megabytes, and many threads must not multiply that.
@@ -92,16 +95,16 @@ class Budget:
             )
 
 
-def _usable(memory: int | str) -> int:
+def _usable(memory: int | str, for_groups: int) -> int:
     if not isinstance(memory, ProcessCap):
         if (cap := parse_size(memory)) < MIN_MEMORY:
             raise UsageError(f"memory must be at least {MIN_MEMORY // MIB}M, not {memory}")
-        return max(cap - _INTERPRETER - _ARROW, _LEAST_A_THREAD)
-    taken = resident_memory() + _ARROW // (2 if "pyarrow" in sys.modules else 1)
+        return max(cap - _INTERPRETER - _ARROW - for_groups, _LEAST_A_THREAD)
+    taken = resident_memory() + for_groups + _ARROW // (2 if "pyarrow" in sys.modules else 1)
     if memory < taken + _LEAST_A_THREAD:
         least = -(-(taken + _LEAST_A_THREAD + MIB) // (8 * MIB)) * 8
         raise UsageError(
             f"--memory must be at least {least}M here: "
-            f"Python, its libraries and the tokenizer take {taken // MIB}M"
+            f"Python, the tokenizer and the list of files take {taken // MIB}M"
         )
     return memory - taken

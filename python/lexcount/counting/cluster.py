@@ -44,6 +44,12 @@ def connected(cluster: Any) -> Iterator["Cluster"]:
         yield Cluster(client)
     except lost as error:
         raise LexcountError(f"the cluster failed: {one_line(error)}") from None
+    except (RuntimeError, ImportError) as error:
+        if not isinstance(missing := error.__cause__ or error, ImportError):
+            raise
+        raise LexcountError(
+            f"the scheduler and every worker need lexcount {__version__}: {one_line(missing)}"
+        ) from None
     finally:
         if client is not cluster:
             with suppress(OSError, TimeoutError):

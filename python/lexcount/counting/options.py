@@ -41,8 +41,9 @@ class Options(Resources, total=False):
     shard_size: int | str | None  # with those: stored bytes in a unit of work
 
 
-def budget_of(options: Resources) -> Budget:
-    return Budget.of(options.get("threads"), options.get("memory"), options.get("spill_dir"))
+def budget_of(options: Resources, n_groups: int = 0) -> Budget:
+    given = options.get("threads"), options.get("memory"), options.get("spill_dir")
+    return Budget.of(*given, n_groups)
 
 
 def check_keywords(options: Resources, known: type) -> None:

@@ -1,8 +1,9 @@
 """Dividing the input into shards: runs of streams that are counted apart, and merged in order."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 from lexcount.counting.budget import MIB
@@ -25,37 +26,40 @@ def even_size(total: int, slots: int) -> int:
 
 
 def even_shards(streams: list[Stream], shard_bytes: int, documents: bool) -> list[Shard]:
-    return _shards(streams, shard_bytes, lambda _: shard_bytes, documents)
+    return _shards(streams, shard_bytes, repeat(shard_bytes), documents)
 
 
 def shrinking_shards(streams: list[Stream], slots: int, documents: bool) -> list[Shard]:
     """Each shard starts with cold caches and ends with a table to merge, so there should be few.
 
-    The first are large, and the last small enough that the workers finish together.
+    In each round the workers share most of what is left, so that they still finish together.
     """
     total = sum(stream.size or 0 for stream in streams)
-    least = min(max(total // (8 * slots), _LEAST_BYTES), _MOST_BYTES // 4)
+    least = min(max(total // (12 * slots), _LEAST_BYTES), _MOST_BYTES // 8)
 
-    def size(done: int) -> int:
-        return min(max((total - done) * 2 // (3 * slots), least), _MOST_BYTES)
+    def sizes() -> Iterator[int]:
+        left = total
+        while True:
+            size = min(max(left * 5 // (6 * slots), least), _MOST_BYTES)
+            yield from repeat(size, slots)
+            left -= size * slots
 
-    return _shards(streams, least // 2, size, documents)
+    return _shards(streams, least // 2, sizes(), documents)
 
 
 def _shards(
-    streams: list[Stream], unit_bytes: int, size_after: Callable[[int], int], documents: bool
+    streams: list[Stream], unit_bytes: int, sizes: Iterator[int], documents: bool
 ) -> list[Shard]:
     shards: list[Shard] = []
-    done = room = 0
+    room = 0
     for stream in map(_anywhere, streams):
         # A type is counted once in a document, so none may lie in two shards.
         whole = (stream.size or 0) > unit_bytes and documents and is_one_document(stream)
         for unit in [stream] if whole else split([stream], unit_bytes):
             if unit.size is None or unit.size >= 2 * room:
                 shards.append([])
-                room = size_after(done)
+                room = next(sizes)
             shards[-1].append(unit)
-            done += unit.size or 0
             room = 0 if unit.size is None else room - unit.size
     return shards
 

@@ -149,8 +149,10 @@ def arrow_batch(rows: pa.Array, file: File, first_row: int = 0, file_bytes: int 
         chosen = pa.Array.from_buffers(pa.int64(), len(kept), [None, pa.py_buffer(kept)])
         batch.labels, batch.groups = _labels(groups.take(chosen), file)
 
+    offsets = batch.offsets  # a cycle through the batch would hold its text until a collection
+
     def invalid(offset: int) -> Exception:
-        string = np.searchsorted(batch.offsets, offset, "right") - 1
+        string = np.searchsorted(offsets, offset, "right") - 1
         row = string if bounds is None else np.searchsorted(bounds, string, "right") - 1
         return file.error(f"row {first_row + row + 1} is not valid UTF-8; {_ADVICE}")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -25,7 +27,8 @@ def growth_on_halves(sample: Sample) -> list[Growth]:
     curves = []
     for number, half in enumerate(halves()):
         # The first few tokens sway β most, so each pair of halves starts somewhere else.
-        positions = (first[np.roll(np.flatnonzero(half), number // 2)] + starts).min(0)
+        blocks = zip(np.roll(np.flatnonzero(half), number // 2), starts, strict=True)
+        positions = reduce(np.minimum, (first[block] + start for block, start in blocks))
         curves.append(measure_growth([np.sort(positions[positions < length]).astype(int)], length))
     return curves
 
