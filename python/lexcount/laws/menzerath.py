@@ -165,7 +165,7 @@ def _fitted(
         source = f" among the {covered:,} types found in {lexicon}" if lexicon else ""
         raise UnsupportedError(
             f"needs enough {level} of {FEWEST_POINTS} different lengths; "
-            f"there are {len(points.x)} such lengths{source}"
+            f"found {len(points.x)}{source}"
         )
     rivals = rank_curves(CURVES, points.x, points.y, points.sem, null_model=points.null_model)
     law = rivals[rivals.reference].fit
