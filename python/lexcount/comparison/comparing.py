@@ -146,12 +146,10 @@ def _pair(
 ) -> Pair:
     i, j = pair
     names, wholes = (sides[i].name, sides[j].name), (sides[i].counts, sides[j].counts)
-    joint = JointVocabulary(texts[i].counts, texts[j].counts)
     if _rule(sides[i]) != _rule(sides[j]):
-        reason = "the frequencies of different tokenizers' types do not compare"
-        spelled = all(counts.tokenizer.unit != "ids" for counts in wholes)
-        shared = overlap(joint, names) if spelled else Skipped(reason, "Vocabulary overlap")
-        return Pair(names, Skipped(reason, "Divergence"), Skipped(reason, "Keywords"), shared)
+        skipped = Skipped("the types of different tokenizers do not compare")
+        return Pair(names, skipped, skipped, skipped)
+    joint = JointVocabulary(texts[i].counts, texts[j].counts)
     deals = attempt(lambda: Deals((texts[i], texts[j]), joint, seed))
     small = sum(counts.n_types for counts in wholes) <= _MOST_WHOLE_TYPES
     whole = JointVocabulary(*wholes) if small else None
@@ -175,6 +173,8 @@ def _notes(sides: Sequence[Side], length: int | None, limit: int, ordered: bool)
         )
     elif cut := [side.name for side in sides if side.counts.n_tokens > limit]:
         notes.append(f"Only the first {limit:,} tokens of {', '.join(cut)} are drawn on (--limit).")
+    if len(set(map(_rule, sides))) > 1:
+        notes.append("Divergence, keywords and overlap apply only within one tokenizer.")
     if length is None:
         notes.append("The texts keep their own lengths, which alone makes most measures differ.")
     elif ordered and any(side.counts.n_tokens > length for side in sides):

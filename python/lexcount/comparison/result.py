@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from lexcount.comparison.contrasts import Contrast
 from lexcount.comparison.divergence import LEVEL, Divergence
@@ -38,8 +38,7 @@ class Pair(Result):
 
     def section(self) -> Section:
         parts = [part.section() for part in (self.divergence, self.keywords, self.overlap)]
-        verdict = parts[0].verdict or parts[2].verdict
-        return Section(" and ".join(self.names), verdict=verdict, parts=parts)
+        return Section(" and ".join(self.names), verdict=parts[0].verdict, parts=parts)
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,10 @@ class Comparison(Result):
         return self.pairs[0].overlap
 
     def section(self) -> Section:
-        pairs = [pair.section() for pair in self.pairs]
-        if self.tokenizers:  # what cannot apply across tokenizers is no news
-            pairs = [replace(p, parts=[s for s in p.parts if not s.skipped]) for p in pairs]
+        pairs = [pair.section() for pair in self.pairs if isinstance(pair.divergence, Divergence)]
         parts = [
             *([self.tokenizers.section()] if self.tokenizers else []),
-            *(pairs[0].parts if len(pairs) == 1 else pairs),
+            *(pairs[0].parts if len(self.sources) == 2 and pairs else pairs),
             *(law.section() for law in self.laws.values()),
         ]
         columns = ["", "tokenizer", "tokens", "types", "tokens compared", "types among them"]

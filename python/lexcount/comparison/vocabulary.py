@@ -18,10 +18,8 @@ class JointVocabulary:
 
     def __init__(self, first: Counts, second: Counts) -> None:
         self._tables = first, second
-        # Ids of different tokenizers are unrelated, but their spellings compare.
-        by_id = first.ids is not None and first.tokenizer.identity == second.tokenizer.identity
-        known = {key: row for row, key in enumerate(_keys(first, by_id))}
-        rows = np.array([known.get(key, -1) for key in _keys(second, by_id)], np.int64)
+        known = {key: row for row, key in enumerate(_keys(first))}
+        rows = np.array([known.get(key, -1) for key in _keys(second)], np.int64)
         self._added = np.flatnonzero(rows < 0)
         rows[self._added] = first.n_types + np.arange(len(self._added))
         self.rows: tuple[Ints, Ints] = np.arange(first.n_types), rows  # of each table's types
@@ -41,8 +39,8 @@ class JointVocabulary:
         return type_name(counts.table.rows(row, row + 1).spellings.to_list()[0])
 
 
-def _keys(counts: Counts, by_id: bool) -> list[int] | list[bytes]:
-    if by_id and counts.ids is not None:
+def _keys(counts: Counts) -> list[int] | list[bytes]:
+    if counts.ids is not None:
         return list(map(int, counts.ids))
     return counts.table.spellings.to_list()
 
