@@ -2,6 +2,7 @@
 
 import json
 import random
+from base64 import b64encode
 from unittest import mock
 
 import lexcount
@@ -14,8 +15,8 @@ from lexcount.tokenizers import cache
 TOKENS, MERGES = [*"abc", "Ġ", "Ċ", "ab", "abc"], [["a", "b"], ["ab", "c"]]
 SMALL = v.bpe_json((TOKENS, MERGES), v.BYTE_LEVEL, {"type": "NFC"}, [v.added_token("<x>")])
 TEKKEN = {
-    "config": {"pattern": r"\w+", "default_vocab_size": 3, "default_num_special_tokens": 1},
-    "vocab": [{"rank": 0, "token_bytes": "YQ=="}, {"rank": 1, "token_bytes": "Yg=="}],
+    "config": {"pattern": r"\w+", "default_vocab_size": 257, "default_num_special_tokens": 1},
+    "vocab": [{"rank": n, "token_bytes": b64encode(bytes([n])).decode()} for n in range(256)],
 }
 ODD_VALUES = [None, True, -1, 0, 2**31, 2**70, 0.5, "", "x", "(", "\ud800", [], [[]], {}, {"a": 1}]
 
@@ -86,7 +87,7 @@ def changed(value):
             yield {other: part for other, part in value.items() if other != key}
             yield from (value | {key: new} for new in changed(inner))
     elif isinstance(value, list):
-        for i, inner in enumerate(value):
+        for i, inner in enumerate(value[:3]):
             yield from ([*value[:i], new, *value[i + 1 :]] for new in changed(inner))
 
 

@@ -66,8 +66,9 @@ def read_encoding(encoding: Any) -> CompiledBpe | Library:
 
 def read_ranks(pattern: str, ranks: dict[bytes, int], size: int) -> CompiledBpe | Library:
     tokens = by_id(ranks.items())
-    rule = _RULES.get(pattern)
-    if rule and all(bytes([byte]) in ranks for byte in range(256)):
+    if lacking := [byte for byte in range(256) if bytes([byte]) not in ranks]:
+        raise InputError(f"it has no token for the byte 0x{lacking[0]:02X}")  # tiktoken would panic
+    if rule := _RULES.get(pattern):
         compiled = compile_bpe(tokens, rule, size=size)
         if pattern != _CL100K or not _final_white_space_matters(tokens, compiled.whole):
             return compiled

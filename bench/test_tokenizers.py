@@ -1,0 +1,173 @@
+"""Each native family, the tokenizers that need their library, and words in unspaced scripts."""
+
+import base64
+import json
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+
+import gigatoken
+import lexcount
+import numpy as np
+import pytest
+import regex
+import tokenizers
+import vocabularies
+from icu4py.breakers import WordBreaker
+from lexcount.timing import Contender
+
+ON_THE_HUB = {"gpt2": "openai-community/gpt2", "smollm": "HuggingFaceTB/SmolLM2-135M"}
+GIGATOKEN_PATTERNS = {
+    "cl100k_base": "cl100k",
+    "o200k_base": "o200k",
+    "llama3": "olmo3",
+    "qwen": "qwen2",
+}
+OTHERS = ["google-bert/bert-base-uncased", "google-t5/t5-small", "FacebookAI/xlm-roberta-base"]
+JOINT = regex.compile(rb"(?<=[a-z]) (?=[a-z])")
+
+
+def chunks(path, size=1 << 20):
+    """A file's bytes, cut only at spaces between letters, where none of these tokenizers joins."""
+    data, start = path.read_bytes(), 0
+    while start < len(data):
+        joint = JOINT.search(data, start + size)
+        yield data[start : (start := joint.start() if joint else len(data))]
+
+
+def tally(ids, size):
+    starts = range(0, len(ids), 1 << 20)
+    return sum(np.bincount(ids[start : start + (1 << 20)], minlength=size) for start in starts)
+
+
+def in_batches(path, encode, size, threads):
+    source, tallies = chunks(path), []
+    with ThreadPoolExecutor(threads) as pool:
+        while batch := list(islice(source, 16 * threads)):
+            tallies += [pool.submit(tally, ids, size) for ids in encode(batch)]
+        return sum(done.result() for done in tallies)
+
+
+def ours(corpus, tokenizer, threads):
+    """Loaded anew for each round, so that it remembers no piece."""
+
+    def run(loaded):
+        raw = corpus.keeps_bom_or_cr()
+        counts = lexcount.count(corpus.path, tokenizer=loaded, threads=threads, raw=raw)
+        counts.growth()
+        return counts
+
+    return Contender(run, prepare=partial(lexcount.load_tokenizer, tokenizer))
+
+
+def same_tokens(counts, theirs):
+    return counts.n_tokens == theirs.sum() and np.array_equal(
+        counts.frequencies, theirs[counts.ids]
+    )
+
+
+def for_gigatoken(family, folder):
+    if family in ON_THE_HUB:
+        description = json.loads(vocabularies.hub_file(ON_THE_HUB[family]).read_bytes())
+        # It would match the special tokens in text.
+        return partial(
+            gigatoken.Tokenizer.from_json, json.dumps(description | {"added_tokens": []})
+        )
+    ranks, path = vocabularies.encoding(family)._mergeable_ranks, folder / "ranks.tiktoken"
+    path.write_bytes(b"".join(b"%s %d\n" % (base64.b64encode(t), n) for t, n in ranks.items()))
+    return partial(gigatoken.Tokenizer.from_tiktoken, path, pretokenizer=GIGATOKEN_PATTERNS[family])
+
+
+@pytest.mark.corpora("gcide", "cyrillic", "cjk", "european")
+@pytest.mark.parametrize("family", [*ON_THE_HUB, *GIGATOKEN_PATTERNS])
+def test_native_families(race, corpus, threads, family, tmp_path):
+    if family in ON_THE_HUB:
+        source = vocabularies.hub_file(ON_THE_HUB[family])
+    else:
+        source = vocabularies.encoding(family)
+    size = lexcount.load_tokenizer(source).info.vocabulary_size
+    load = for_gigatoken(family, tmp_path)
+
+    def whole(tokenizer):
+        ids = tokenizer.encode_files(corpus.path).layout.content.data
+        with ThreadPoolExecutor(threads) as pool:
+            return sum(pool.map(partial(tally, size=size), np.array_split(ids, threads)))
+
+    def batches(tokenizer):
+        def encode(batch):
+            return [tokenizer.encode_batch(batch).layout.content.data]
+
+        return in_batches(corpus.path, encode, size, threads)
+
+    contenders = {
+        "lexcount": ours(corpus, source, threads),
+        "gigatoken, whole file": Contender(whole, prepare=load),
+        "gigatoken, batches": Contender(batches, prepare=load),
+    }
+    case = f"{family}, {corpus.label}"
+    race("Native families", case, contenders, agree=same_tokens, work=corpus.megabytes, target=2)
+
+
+@pytest.mark.corpora("gcide", "cjk")
+@pytest.mark.parametrize("repository", OTHERS)
+def test_other_tokenizers(race, corpus, threads, repository):
+    file = vocabularies.hub_file(repository)
+    tokenizers.set_max_threads(threads)
+
+    def run(tokenizer):
+        def encode(batch):
+            options = {"add_special_tokens": False, "encode_special_tokens": True}
+            rows = tokenizer.encode_batch([chunk.decode() for chunk in batch], **options)
+            return [np.from_dlpack(row.ids_dlpack) for row in rows]
+
+        return in_batches(corpus.path, encode, tokenizer.get_vocab_size(), threads)
+
+    contenders = {
+        "lexcount": ours(corpus, file, threads),
+        "tokenizers": Contender(run, prepare=tokenizers.Tokenizer.from_file(file).compile),
+    }
+    case = f"{repository.partition('/')[2]}, {corpus.label}"
+    race("Other tokenizers", case, contenders, agree=same_tokens, work=corpus.megabytes, target=1)
+
+
+def same_unspaced_words(counts, theirs):
+    """ICU's rules for Latin letters and symbols differ, so compare the dictionaries' words."""
+    unspaced = regex.compile(r"[\p{Han}\p{Hiragana}\p{Thai}]+").fullmatch
+    words = {word: n for word, n in counts.most_common() if unspaced(word)}
+    differing = sum(abs(n - theirs[word]) for word, n in words.items())
+    return differing < 0.002 * sum(words.values())  # where NFC or a neighbouring symbol tells
+
+
+@pytest.mark.corpora("cjk", "thai")
+def test_unspaced_words(race, corpus, threads):
+    def with_icu4py():
+        """It holds the GIL, so more threads gain nothing."""
+        counts = Counter()
+        for chunk in chunks(corpus.path, 1 << 16):
+            counts.update(WordBreaker(chunk.decode().lower(), ""))
+        return counts
+
+    race(
+        "Words in unspaced scripts",
+        corpus.label,
+        {"lexcount": ours(corpus, "words", threads), "icu4py + Counter": with_icu4py},
+        agree=same_unspaced_words,
+        work=corpus.megabytes,
+        target=2,
+    )
+
+
+@pytest.mark.corpora("gcide")
+@pytest.mark.parametrize("repository", [ON_THE_HUB["gpt2"], OTHERS[0]])
+def test_whole_command(figure, corpus, threads, repository):
+    """With start-up and loading, once the vocabulary has been used before."""
+    command = [sys.executable, "-m", "lexcount", "count", corpus.path, f"--threads={threads}"]
+    run = partial(subprocess.run, [*command, "-t", vocabularies.hub_file(repository)], check=True)
+    run(capture_output=True)
+    timing = lexcount.timing.alternate({"count": partial(run, capture_output=True)}, 3)["count"]
+    figure(
+        "`lexcount count`", f"{repository.partition('/')[2]}, {corpus.label}", timing.median, "s"
+    )
