@@ -1,6 +1,7 @@
 """Tokenizers that go through the tokenizers library: in pieces where that is safe, else whole."""
 
 import pickle
+from unittest import mock
 
 import lexcount
 import oracles
@@ -8,6 +9,7 @@ import pytest
 import vocabularies as v
 from lexcount.errors import InputError
 from lexcount.tokenizers.pipeline_joints import _DEEPSEEK
+from lexcount.tokenizers.rust_encoder import RustEncoder
 
 
 def normalizers(*steps):
@@ -67,22 +69,20 @@ WHOLE = {
 }
 
 
-def longest_piece(tokenizer, text, monkeypatch):
-    seen, usual = [], lexcount.tokenizers.library.joined
-    monkeypatch.setattr(
-        "lexcount.tokenizers.hugging_face.joined", lambda ids: seen.extend(ids) or usual(ids)
-    )
-    lexcount.count_texts([text], tokenizer=tokenizer)
-    return max(map(len, seen))
+def pieces_seen(tokenizer, text):
+    encode = RustEncoder.__call__
+    with mock.patch.object(RustEncoder, "__call__", autospec=True, side_effect=encode) as spy:
+        lexcount.count_texts([text], tokenizer=tokenizer)
+    return [piece.strip() for call in spy.call_args_list for piece in call.args[1]]
 
 
 @pytest.mark.parametrize("added", [[], ADDED], ids=["plain", "added"])
 @pytest.mark.parametrize("name", IN_PIECES)
-def test_each_distinct_piece_once(tmp_path, monkeypatch, name, added):
+def test_each_distinct_piece_once(tmp_path, name, added):
     file = v.saved_json(tmp_path, IN_PIECES[name](added))
     tokenizer = lexcount.load_tokenizer(file)
     assert tokenizer.info.path == "tokenizers"
-    assert longest_piece(tokenizer, "ada dad " * 10, monkeypatch) < 8
+    assert pieces_seen(tokenizer, "sad " + "ada dad " * 10 + "ada") == ["sad", "ada", "dad"]
     texts = v.hard_texts(extra=[token["content"] for token in ADDED] + ["▁", "> a", "\u037a "])
     v.assert_same_ids(tokenizer, v.tokenizers_ids(file), texts, kernels=[""])
 
@@ -134,6 +134,11 @@ def test_invalid_utf8_is_located_and_forgotten(tmp_path, bert):
         lexcount.count(path, tokenizer=bert, threads=1)
     path.write_bytes(b"some new words")
     assert lexcount.count(path, tokenizer=bert, threads=1).types() == ["some", "new", "words"]
+
+
+def test_text_that_holds_the_divider(tmp_path):
+    file = v.saved_json(tmp_path, IN_PIECES["llama 2"]([]))
+    v.assert_same_ids(file, v.tokenizers_ids(file), ["a\U0010fffeb c", "\U0010fffe"], kernels=[""])
 
 
 def test_pickling(bert):

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache, partial
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from lexcount.table import Strings
 from lexcount.tokenizers import rules
 from lexcount.tokenizers.bpe import CompiledBpe, by_id, compile_bpe, digest
 from lexcount.tokenizers.cache import cached
-from lexcount.tokenizers.library import Encoded, Joints, Library, failures_of, joined
+from lexcount.tokenizers.library import Encoded, Joints, Library, failures_of
 
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
 _CL100K = (
@@ -98,6 +99,7 @@ def _final_white_space_matters(tokens: list[bytes], whole: list[int]) -> bool:
 
 def _encode(encoding: Any, texts: list[str]) -> Encoded:
     if sum(map(len, texts)) < 200 * len(texts):
-        return joined([encoding.encode_ordinary(text) for text in texts])
+        lists = [encoding.encode_ordinary(text) for text in texts]
+        return np.fromiter(chain.from_iterable(lists), np.uint32), np.array([*map(len, lists)])
     arrays = [encoding.encode_to_numpy(text, disallowed_special=()) for text in texts]
     return np.concatenate(arrays), np.array([len(ids) for ids in arrays])

@@ -5,7 +5,6 @@ import re
 from functools import partial
 from typing import Any
 
-import numpy as np
 import tokenizers
 
 from lexcount.errors import InputError, UsageError
@@ -13,9 +12,10 @@ from lexcount.table import Strings
 from lexcount.tokenizers import rules
 from lexcount.tokenizers.bpe import MAX_TOKENS, CompiledBpe, by_id, compile_bpe, digest
 from lexcount.tokenizers.byte_level import may_cover, merge_ids, to_bytes
-from lexcount.tokenizers.library import Encoded, Library, failures_of, joined
+from lexcount.tokenizers.library import Library, failures_of
 from lexcount.tokenizers.pipeline import Pipeline, Step, isolated_pattern
 from lexcount.tokenizers.pipeline_joints import joints_of
+from lexcount.tokenizers.rust_encoder import RustEncoder
 
 
 def read_object(given: Any) -> CompiledBpe | Library:
@@ -36,10 +36,12 @@ def read_json(text: str) -> CompiledBpe | Library:
         # Writing and compiling both take memory by the highest id.
         _check_ids(json.loads(plain))
         description = json.loads(loaded.to_str())
-        ready, options = _ready(loaded)
-    pipeline = Pipeline.of(description, ready)
+        pipeline = Pipeline.of(description, _added_tokens(loaded))
     if compiled := _native(pipeline):
         return compiled
+
+    with failures_of("tokenizers"):
+        encoder = RustEncoder(plain, pipeline)
 
     def spell(token: str) -> bytes:
         return (pipeline.byte_level and to_bytes(token)) or token.encode()
@@ -50,10 +52,17 @@ def read_json(text: str) -> CompiledBpe | Library:
         "tokenizers",
         digest(pipeline),
         Strings.of(by_id(spellings)),
-        partial(_encode, partial(ready.encode_batch, add_special_tokens=False, **options)),
+        encoder,
         joints_of(pipeline),
         partial(read_json, text),
     )
+
+
+def _added_tokens(loaded: Any) -> dict[int, Any]:
+    """By the ids that the library gives them, which need not be those of the file."""
+    if not hasattr(loaded, "compile"):
+        return dict(loaded.get_added_tokens_decoder())
+    return dict(loaded.compile().added_tokens)
 
 
 def _check_ids(description: dict[str, Any]) -> None:
@@ -62,28 +71,6 @@ def _check_ids(description: dict[str, Any]) -> None:
     ids += vocabulary.values() if isinstance(vocabulary, dict) else []
     if max(ids, default=0) >= MAX_TOKENS:
         raise InputError(f"it has a token id of {MAX_TOKENS:,} or more, which is past the limit")
-
-
-def _ready(loaded: Any) -> tuple[Any, dict[str, Any]]:
-    """What encodes, and its options for plain text. Release 1.0 changed both."""
-    if hasattr(loaded, "compile"):
-        return loaded.compile(), {
-            "encode_special_tokens": True,
-            "padding": None,
-            "truncation": None,
-        }
-    loaded.no_padding()
-    loaded.no_truncation()
-    loaded.encode_special_tokens = True
-    return loaded, {}
-
-
-def _encode(encode_batch: Any, texts: list[str]) -> Encoded:
-    rows = encode_batch(texts)
-    if sum(map(len, texts)) < 200 * len(texts) or not hasattr(rows[0], "ids_dlpack"):
-        return joined([row.ids for row in rows])
-    arrays = [np.from_dlpack(row.ids_dlpack) for row in rows]
-    return np.concatenate(arrays, dtype=np.uint32, casting="unsafe"), np.array([*map(len, rows)])
 
 
 def _native(pipeline: Pipeline) -> CompiledBpe | None:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -89,11 +88,6 @@ class Library(NamedTuple):
 
 def _read_again(read: Callable[[], CompiledBpe | Library], name: str) -> Tokenizer:
     return read().tokenizer(name)
-
-
-def joined(lists: list[list[int]]) -> Encoded:
-    lengths = np.fromiter(map(len, lists), np.int64, len(lists))
-    return np.fromiter(chain.from_iterable(lists), np.uint32, lengths.sum()), lengths
 
 
 @contextmanager

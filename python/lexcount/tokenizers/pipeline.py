@@ -20,8 +20,8 @@ class Pipeline(NamedTuple):
     added: list[Step]
 
     @classmethod
-    def of(cls, description: dict[str, Any], loaded: Any) -> Pipeline:
-        """From the library's own output. `loaded` knows the ids that added tokens really get."""
+    def of(cls, description: dict[str, Any], tokens: dict[int, Any]) -> Pipeline:
+        """From the library's own output, and its added tokens by id."""
         model = {key: value for key, value in description["model"].items() if value or value == 0}
         model = {key: value for key, value in model.items() if value is not False}
         parts = description.get("piece_normalizer"), description["pre_tokenizer"]
@@ -29,8 +29,6 @@ class Pipeline(NamedTuple):
         byte_level = bool(model.pop("byte_level", False))
         if steps[-1:] == [{"type": "ByteLevel"}]:
             byte_level, steps = True, steps[:-1]
-        tokens = getattr(loaded, "added_tokens", None)
-        tokens = loaded.get_added_tokens_decoder() if tokens is None else tokens
         added = [
             {"id": number} | {flag: getattr(token, flag) for flag in _FLAGS}
             for number, token in sorted(tokens.items())
