@@ -129,6 +129,7 @@ void bind_counting(py::module_& module) {
   py::register_local_exception_translator(&translate_error);
   bind_merger(module);
 
+  module.def("limit_spare_pages", &limit_spare_pages);
   module.def("kernels", [] {
     std::vector<std::string> names;
     for (const Kernel* kernel : available_kernels()) names.emplace_back(kernel->name);

@@ -78,6 +78,8 @@ def _run() -> int:
 
 def main() -> None:
     """Run the command line, with one line and an exit status for any expected failure."""
+    # OpenBLAS's idle threads spin for a tenth of a second on the cores that ours need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = _run()
     if status == 130:

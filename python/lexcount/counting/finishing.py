@@ -14,10 +14,12 @@ from lexcount.storage.spill import SpillSpace, map_file, release_pages
 from lexcount.storage.stack import Stack, batches_of, divide
 from lexcount.table import Ints, Strings, Table
 
+_MOST_KEPT_FOR_REUSE = 64 * MIB
 _WORTH_RETURNING = 4 * MIB
 
 
 def new_merger(budget: Budget, spill: SpillSpace) -> _core.Merger:
+    _core.limit_spare_pages(min(_MOST_KEPT_FOR_REUSE, budget.table_bytes // 8))
     return _core.Merger(
         budget.kernel, budget.held_bytes, budget.working_bytes, spill.new_descriptor
     )
