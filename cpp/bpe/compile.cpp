@@ -1,6 +1,7 @@
 #include "bpe/compile.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 #include <numeric>
 #include <string_view>
@@ -112,34 +113,38 @@ void mark_spanned_characters(ByteView token, VocabularyHeader& header) {
   }
 }
 
+struct Pair {
+  uint32_t left, right, merged;
+};
+
 // Hash and displace: each bucket, the fullest first, tries displacements until its pairs all land
 // on free slots.
-void place_pairs(const std::vector<uint64_t>& pairs, const VocabularyHeader& header,
+bool place_pairs(const std::vector<Pair>& pairs, const VocabularyHeader& header,
                  std::vector<uint64_t>& slots, std::vector<uint16_t>& displacements) {
   constexpr uint64_t kFree = ~uint64_t{0};
   slots.assign(header.slots, kFree);
-  displacements.assign(header.buckets, 0);
-  const PairTable table{nullptr, nullptr, nullptr, header.slots, header.buckets};
-  std::vector<std::vector<uint64_t>> buckets(header.buckets);
-  for (const uint64_t pair : pairs) buckets[pair_bucket(table, pair)].push_back(pair);
+  displacements.assign(size_t{1} << header.bucket_bits, 0);
+  const PairTable table{nullptr, nullptr, nullptr, header.slots, header.bucket_bits, header.salt};
+  std::vector<std::vector<Pair>> buckets(displacements.size());
+  for (const Pair& pair : pairs) buckets[pair_bucket(table, pair.left, pair.right)].push_back(pair);
   std::stable_sort(buckets.begin(), buckets.end(),
                    [](const auto& a, const auto& b) { return a.size() > b.size(); });
-  for (const std::vector<uint64_t>& bucket : buckets) {
+  for (const std::vector<Pair>& bucket : buckets) {
     if (bucket.empty()) break;
-    uint16_t& displacement = displacements[pair_bucket(table, bucket[0])];
+    uint16_t& displacement = displacements[pair_bucket(table, bucket[0].left, bucket[0].right)];
     const auto slot = [&](size_t i) -> uint64_t& {
-      return slots[pair_slot(table, bucket[i], displacement)];
+      return slots[pair_slot(table, bucket[i].left, bucket[i].right, displacement)];
     };
     for (size_t placed = 0; placed < bucket.size();) {
-      if (slot(placed) == kFree) {
-        slot(placed) = bucket[placed];
-        ++placed;
+      if (const Pair& pair = bucket[placed]; slot(placed) == kFree) {
+        slot(placed++) = pair_key(pair.left, pair.right) | pair.merged;
         continue;
       }
       while (placed > 0) slot(--placed) = kFree;
-      if (++displacement == 0) throw BadInput("the vocabulary's merges cannot be indexed");
+      if (++displacement == 0) return false;
     }
   }
+  return true;
 }
 
 template <class T>
@@ -193,20 +198,24 @@ std::vector<uint8_t> compile_vocabulary(const Strings& tokens,
   }
 
   std::fill(std::begin(header->byte_pairs), std::end(header->byte_pairs), kNoSymbol);
-  std::vector<uint64_t> pairs;
+  std::vector<Pair> pairs;
   for (const Merge& merge : reachable) {
     const uint32_t left = symbols[merge.left], right = symbols[merge.right];
     if (left < 256 && right < 256) header->byte_pairs[right << 8 | left] = symbols[merge.id];
-    pairs.push_back(pair_key(left, right) | symbols[merge.id]);
+    pairs.push_back({left, right, symbols[merge.id]});
   }
   header->magic = VocabularyHeader::kMagic;
   header->slots = static_cast<uint32_t>(pairs.size() * 9 / 8 + 16);
-  header->buckets = static_cast<uint32_t>(pairs.size() / 4 + 1);
+  header->bucket_bits = static_cast<uint32_t>(std::bit_width(pairs.size() / 4 + 1));
   header->symbols = static_cast<uint32_t>(ids.size());
-  header->whole_bytes = static_cast<uint32_t>(whole_tokens.size());
+  header->whole_bytes = whole_tokens.size();
   std::vector<uint64_t> slots;
   std::vector<uint16_t> displacements;
-  place_pairs(pairs, *header, slots, displacements);
+  for (uint32_t attempt = 1;; ++attempt) {
+    header->salt = 0x27D4EB2F * attempt | 1;
+    if (place_pairs(pairs, *header, slots, displacements)) break;
+    if (attempt == 16) throw BadInput("the vocabulary's merges cannot be indexed");
+  }
 
   std::vector<uint8_t> image;
   append(image, header.get(), 1);

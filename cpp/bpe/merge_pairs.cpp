@@ -16,8 +16,7 @@ void merge_long_word(const PairTable& table, ByteView bytes, Buffer<uint32_t>& o
   std::vector<Part> parts(size + 2, {kNoSymbol, 0, 0});
   std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> candidates;
   const auto merged = [&](uint32_t place) {
-    const uint64_t key = pair_key(parts[place].symbol, parts[parts[place].right].symbol);
-    return merged_symbol(*find_pair(table, key), key);
+    return merged_symbol(table, parts[place].symbol, parts[parts[place].right].symbol);
   };
   const auto propose = [&](uint32_t place) {
     const uint32_t symbol = merged(place);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <bit>
+#include <initializer_list>
 
 #include "bpe/pair_table.hpp"
 #include "simd/kernel.hpp"
@@ -23,13 +24,6 @@ struct alignas(64) MergingWord {
   uint32_t symbols[kWidth + 2];
   uint64_t places;  // those still in use
 
-  // The two pairs that the last merge made, whose slots are on their way from memory.
-  struct Pending {
-    const uint64_t* slot;
-    uint64_t key;
-    uint32_t place;
-  } pending[2];
-
   int32_t& candidate(uint32_t place) { return candidates[(place - 1) % kWidth]; }
 
   void start(const PairTable& table, const uint8_t* bytes, uint32_t size) {
@@ -42,22 +36,11 @@ struct alignas(64) MergingWord {
     }
     symbols[0] = symbols[size + 1] = kNoSymbol;
     places = ~uint64_t{0} >> (kMaxMergedInRounds - size);
-    pending[0] = pending[1] = {table.slots, pair_key(kNoSymbol, 0), 0};
   }
 
-  template <class Block>
-  int32_t next_merge() {
-    int32_t least = Block::template least<kWidth>(candidates);
-    for (const Pending& pair : pending) {
-      const auto found =
-          static_cast<int32_t>(merged_symbol(*pair.slot, pair.key) << 6 | pair.place);
-      candidate(pair.place) = found;
-      least = found < least ? found : least;
-    }
-    return least;
-  }
-
-  void merge(const PairTable& table, int32_t chosen) {
+  // Leaves the two pairs that this makes to be looked up, as entries `i` and `i + 1`.
+  template <class Pairs>
+  void merge(int32_t chosen, Pairs& pairs, size_t i) {
     const uint32_t place = chosen & 63, symbol = static_cast<uint32_t>(chosen) >> 6;
     const uint64_t after = places & ~uint64_t{1} << place,
                    before = places & ~(~uint64_t{0} << place);
@@ -66,12 +49,9 @@ struct alignas(64) MergingWord {
     const auto left = static_cast<uint32_t>(63 - std::countl_zero(before | 1));
     places ^= uint64_t{1} << taken;
     symbols[place] = symbol;
-    candidate(left) = candidate(place) = candidate(taken) = kNoMerge;
-    const uint64_t keys[] = {pair_key(symbols[left], symbol), pair_key(symbol, symbols[right])};
-    pending[0] = {find_pair(table, keys[0]), keys[0], left};
-    pending[1] = {find_pair(table, keys[1]), keys[1], place};
-    prefetch(pending[0].slot);
-    prefetch(pending[1].slot);
+    candidate(taken) = kNoMerge;
+    pairs.set(i, symbols[left], symbol, left);
+    pairs.set(i + 1, symbol, symbols[right], place);
   }
 
   // Writes four symbols at a time, and so up to three too many.
@@ -88,6 +68,34 @@ struct alignas(64) MergingWord {
   }
 };
 
+// Pairs to look up, a column for each field. Arithmetic and loads have separate loops, so that the
+// first are vectorised and the second overlap their cache misses.
+template <size_t kSize>
+struct alignas(64) PairQueries {
+  static constexpr size_t kGroup = 16;
+  uint32_t lefts[kSize], rights[kSize], places[kSize], work[kSize];
+  uint64_t slots[kSize];
+
+  void set(size_t i, uint32_t left, uint32_t right, uint32_t place) {
+    lefts[i] = left;
+    rights[i] = right;
+    places[i] = place;
+  }
+
+  // Leaves each pair's candidate in `work`.
+  void answer(const PairTable& table, size_t count) {
+    const size_t padded = (count + kGroup - 1) / kGroup * kGroup;
+    for (size_t i = 0; i < padded; ++i) work[i] = pair_bucket(table, lefts[i], rights[i]);
+    LEXCOUNT_UNROLL
+    for (size_t i = 0; i < padded; ++i) work[i] = table.displacements[work[i]];
+    for (size_t i = 0; i < padded; ++i) work[i] = pair_slot(table, lefts[i], rights[i], work[i]);
+    LEXCOUNT_UNROLL
+    for (size_t i = 0; i < padded; ++i) slots[i] = table.slots[work[i]];
+    for (size_t i = 0; i < padded; ++i)
+      work[i] = symbol_in_slot(slots[i], lefts[i], rights[i]) << 6 | places[i];
+  }
+};
+
 // Takes the words whose sizes lie above `above` and up to `up_to`.
 template <class Block, uint32_t kWidth>
 void merge_words(const PairTable& table, const uint8_t* text, Pieces words, uint32_t above,
@@ -96,6 +104,7 @@ void merge_words(const PairTable& table, const uint8_t* text, Pieces words, uint
   MergingWord<kWidth> group[kGroup], *active[kGroup];
   uint32_t members[kGroup];
   int32_t chosen[kGroup];
+  PairQueries<2 * kGroup> pairs{};
   for (size_t next = 0; next < words.count;) {
     size_t count = 0;
     for (; next < words.count && count < kGroup; ++next) {
@@ -107,7 +116,8 @@ void merge_words(const PairTable& table, const uint8_t* text, Pieces words, uint
       (active[i] = group + i)->start(table, text + begin, words.ends[members[i]] - begin);
     }
     for (size_t left = count; left > 0;) {
-      for (size_t i = 0; i < left; ++i) chosen[i] = active[i]->template next_merge<Block>();
+      for (size_t i = 0; i < left; ++i)
+        chosen[i] = Block::template least<kWidth>(active[i]->candidates);
       size_t unfinished = 0;
       for (size_t i = 0; i < left; ++i) {
         const int32_t merge = chosen[unfinished] = chosen[i];
@@ -115,7 +125,12 @@ void merge_words(const PairTable& table, const uint8_t* text, Pieces words, uint
         unfinished += merge < kNoMerge;
       }
       left = unfinished;
-      for (size_t i = 0; i < left; ++i) active[i]->merge(table, chosen[i]);
+      for (size_t i = 0; i < left; ++i) active[i]->merge(chosen[i], pairs, 2 * i);
+      pairs.answer(table, 2 * left);
+      for (size_t i = 0; i < left; ++i) {
+        for (const size_t j : {2 * i, 2 * i + 1})
+          active[i]->candidate(pairs.places[j]) = static_cast<int32_t>(pairs.work[j]);
+      }
     }
     for (size_t i = 0; i < count; ++i) {
       out.begins[members[i]] = out.size;

@@ -21,15 +21,21 @@ Vocabulary::Vocabulary(ByteView image) {
   require(image.size() >= sizeof(VocabularyHeader));
   image_.append(image.data(), image.size());
   header_ = reinterpret_cast<const VocabularyHeader*>(image_.data());
-  const uint64_t slots = header_->slots, symbols = header_->symbols, buckets = header_->buckets;
-  require(header_->magic == VocabularyHeader::kMagic && slots > 0 && buckets > 0 &&
-          symbols >= 256 && symbols < kNoSymbol &&
+  const uint64_t slots = header_->slots, symbols = header_->symbols,
+                 buckets = uint64_t{1} << header_->bucket_bits % 32;
+  require(header_->magic == VocabularyHeader::kMagic && slots > 0 &&
+          header_->bucket_bits - 1 < 31 && header_->whole_bytes < image.size() && symbols >= 256 &&
+          symbols < kNoSymbol &&
           image.size() ==
               sizeof *header_ + 8 * slots + 4 * symbols + 2 * buckets + header_->whole_bytes);
   const auto* pairs = reinterpret_cast<const uint64_t*>(header_ + 1);
   ids_ = reinterpret_cast<const uint32_t*>(pairs + slots);
-  pairs_ = {pairs, reinterpret_cast<const uint16_t*>(ids_ + symbols), header_->byte_pairs,
-            header_->slots, header_->buckets};
+  pairs_ = {pairs,
+            reinterpret_cast<const uint16_t*>(ids_ + symbols),
+            header_->byte_pairs,
+            header_->slots,
+            header_->bucket_bits,
+            header_->salt};
 
   const auto is_symbol = [&](uint64_t symbol) {
     return symbol == kNoSymbol || (symbol >= 256 && symbol < symbols);

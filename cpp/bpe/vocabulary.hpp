@@ -21,7 +21,8 @@ struct VocabularyHeader {
   static constexpr unsigned kPairFilterBits = 19;
 
   uint64_t magic;
-  uint32_t slots, buckets, symbols, whole_bytes;
+  uint32_t slots, bucket_bits, salt, symbols;
+  uint64_t whole_bytes;
   uint32_t byte_pairs[1 << 16];  // the symbol of two bytes, the first in the low half
   // Neighbouring three-byte characters that some token spans: whole, and in part.
   uint8_t spanned_pairs[1 << (kPairFilterBits - 3)];
