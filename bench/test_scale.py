@@ -16,24 +16,26 @@ from processes import LEXCOUNT, peak_of, write_distinct_words
 CAP = 1 << 30
 both_tokenizers = pytest.mark.parametrize("tokenizer", ["words", "tekken"])
 
-# In one query, grouping and sorting 100 million words runs out of memory.
+# Under the cap DuckDB runs out of memory unless it groups and sorts in separate queries.
 _DUCKDB = """
-import duckdb, os, sys
-query, order, out, threads = sys.argv[1:]
-settings = {"memory_limit": "1GiB", "threads": threads, "temp_directory": out + ".tmp"}
-connection = duckdb.connect(config=settings | {"preserve_insertion_order": False})
-connection.execute("SET enable_progress_bar = false")
-connection.execute(f"COPY ({query}) TO '{out}.1' (FORMAT parquet, COMPRESSION uncompressed)")
-connection.execute(f"COPY (FROM read_parquet('{out}.1') ORDER BY {order}) TO '{out}' (CODEC zstd)")
-os.remove(out + ".1")
+import duckdb, sys, tempfile
+order, out, threads, *queries = sys.argv[1:]
+with tempfile.TemporaryDirectory(prefix=out) as folder:
+    settings = {"memory_limit": "1GiB", "threads": threads, "temp_directory": folder}
+    run = duckdb.connect(config=settings | {"preserve_insertion_order": False}).execute
+    run("SET enable_progress_bar = false")
+    for number, query in enumerate(queries):
+        run(f"COPY ({query}) TO '{folder}/{number}.parquet' (COMPRESSION uncompressed)")
+    run(f"COPY (FROM '{folder}/*.parquet' ORDER BY {order}) TO '{out}' (COMPRESSION zstd)")
 """
 # Less than lexcount does: it splits at spaces only, and finds no first positions.
+# It takes the words in two halves, since grouping all at once runs out of memory.
 _COUNT = r"""
 SELECT type, count(*) AS count FROM (
     SELECT unnest(string_split(line, ' ')) AS type
     FROM read_csv('{}', columns = {{'line': 'VARCHAR'}}, delim = E'\x1f', quote = '', escape = '',
                   header = false, auto_detect = false, buffer_size = 4000000)
-) WHERE type <> '' GROUP BY type
+) WHERE type <> '' AND hash(type) % 2 = {} GROUP BY type
 """
 _MERGE = """
 SELECT type, sum(count)::BIGINT AS count, min(first_position) AS first_position FROM ({})
@@ -62,13 +64,13 @@ def ours(out, threads, *arguments):
     return writing(out, *LEXCOUNT, *arguments, "-o", out, f"--threads={threads}")
 
 
-def with_duckdb(out, threads, query, order="count DESC, first_position"):
-    return writing(out, sys.executable, "-c", _DUCKDB, query, order, out, threads)
+def with_duckdb(out, threads, order, *queries):
+    return writing(out, sys.executable, "-c", _DUCKDB, order, out, threads, *queries)
 
 
 def same_rows(columns, first, second):
     digest = f"SELECT count(*), bit_xor(hash({columns})) FROM '{{}}'"
-    return len({duckdb.sql(digest.format(out)).fetchone() for out, _ in (first, second)}) == 1
+    return len({duckdb.sql(digest.format(out)).fetchall()[0] for out, _ in (first, second)}) == 1
 
 
 def list_peaks(figure, case, timings):
@@ -87,15 +89,14 @@ def test_100_million_words(race, figure, threads, tmp_path):
     if not (words := corpora.FOLDER / "distinct-words.txt").exists():
         words.parent.mkdir(parents=True, exist_ok=True)
         write_distinct_words(words.with_suffix(".part"), 100_000_000).rename(words)
+    halves = [_COUNT.format(words, half) for half in range(2)]
     capped, free = tmp_path / "capped.parquet", tmp_path / "free.parquet"
     timings = race(
         "100 million distinct words under a cap of 1 GiB",
         "count and save",
         {
             "lexcount": ours(capped, threads, "count", words, "--memory=1G"),
-            "DuckDB": with_duckdb(
-                tmp_path / "duckdb.parquet", threads, _COUNT.format(words), "count DESC"
-            ),
+            "DuckDB": with_duckdb(tmp_path / "duckdb.parquet", threads, "count DESC", *halves),
         },
         listed={"lexcount, no cap": ours(free, threads, "count", words, "--memory=1T")},
         agree=partial(same_rows, "type, count"),
@@ -124,7 +125,7 @@ def test_merging(race, figure, threads, tmp_path):
         "32 million rows to 20 million",
         {
             "lexcount": ours(tmp_path / "ours.parquet", threads, "merge", *paths, "--memory=1G"),
-            "DuckDB": with_duckdb(tmp_path / "duckdb.parquet", threads, query),
+            "DuckDB": with_duckdb(tmp_path / "duckdb.parquet", threads, "count DESC, first_position", query),
             "Arrow, no cap": writing(
                 out, sys.executable, "-c", _ARROW_MERGE, json.dumps(parts), out, threads
             ),
