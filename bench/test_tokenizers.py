@@ -152,9 +152,8 @@ def same_unspaced_words(counts, theirs):
     unspaced = regex.compile(r"[\p{Han}\p{Hiragana}\p{Thai}]+").fullmatch
     words = {word: n for word, n in counts.most_common() if unspaced(word)}
     differing = sum(abs(n - theirs[word]) for word, n in words.items())
-    # ICU joins Thai across . : and _, which end a word here.
-    print(differing / sum(words.values()))
-    return differing < 0.02 * sum(words.values())
+    # ICU joins Thai across . and :, which end a word here.
+    return differing < 0.002 * sum(words.values())
 
 
 @pytest.mark.corpora("cjk", "thai")
@@ -163,7 +162,7 @@ def test_unspaced_words(race, corpus, threads):
         """It holds the GIL, so more threads gain nothing."""
         counts = Counter()
         for chunk in chunks(corpus.path, 1 << 16):
-            counts.update(WordBreaker(chunk.decode().lower(), ""))
+            counts.update(WordBreaker(chunk.replace(b"_", b" ").decode().lower(), ""))
         return counts
 
     race(

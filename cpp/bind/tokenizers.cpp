@@ -105,7 +105,7 @@ int64_t offset_or_minus_one(std::optional<size_t> cut) {
 
 void bind_library(py::module_& module) {
   py::class_<Joints>(module, "Joints")
-      .def(py::init<std::string_view, std::string_view, std::string_view>())
+      .def(py::init<std::string_view, std::string_view, std::string_view, std::string_view>())
       .def("find", [](const Joints& self, const py::buffer& data, size_t from) {
         return offset_or_minus_one(self.find(Held(data).bytes(), from));
       });

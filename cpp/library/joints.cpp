@@ -7,12 +7,13 @@
 
 namespace lexcount {
 
-Joints::Joints(std::string_view separators, std::string_view not_after,
-               std::string_view not_before) {
+Joints::Joints(std::string_view separators, std::string_view not_after, std::string_view not_before,
+               std::string_view also_after) {
   std::fill(may_precede_.begin() + '!', may_precede_.end(), true);
   may_precede_[0x7F] = false;
   may_follow_.fill(true);
-  for (const uint8_t byte : separators) separates_[byte] = byte <= ' ';
+  for (const uint8_t byte : separators) separates_[byte] = true;
+  for (const uint8_t byte : also_after) may_precede_[byte] = always_precedes_[byte] = true;
   for (const uint8_t byte : not_after) may_precede_[byte] = false;
   for (const uint8_t byte : not_before) may_follow_[byte] = false;
 }

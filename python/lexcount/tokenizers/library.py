@@ -40,9 +40,10 @@ class Joints(NamedTuple):
     not_after: bytes = b""
     not_before: bytes = b""
     drops_separators: bool = False
+    also_after: bytes = b""
 
     def compiled(self) -> _core.Joints:
-        return _core.Joints(self.separators, self.not_after, self.not_before)
+        return _core.Joints(self.separators, self.not_after, self.not_before, self.also_after)
 
     def new_memo(self) -> _core.PieceMemo:
         return _core.PieceMemo(self.compiled(), self.drops_separators, _MEMO_BYTES)

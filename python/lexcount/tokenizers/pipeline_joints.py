@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from string import punctuation
 
 from lexcount.tokenizers.blindness import is_blind_to
 from lexcount.tokenizers.library import Joints
@@ -68,7 +69,7 @@ def _without_added(pipeline: Pipeline) -> list[Joints]:
         return []
     if first["type"] in _DROP_WHITE_SPACE:
         local = all(_is_local(step) or step["type"] == "Strip" for step in normalisers)
-        return [Joints(WHITE_SPACE), Joints(b" ")] if local else []
+        return [*_finest(pipeline), Joints(WHITE_SPACE), Joints(b" ")] if local else []
     if first["type"] == "Metaspace" and first["replacement"] == "▁":
         if not all(_is_local(step) or _tidies_spaces(step) for step in normalisers):
             return []
@@ -85,6 +86,18 @@ def _without_added(pipeline: Pipeline) -> list[Joints]:
         ):
             break
     return []
+
+
+def _finest(pipeline: Pipeline) -> list[Joints]:
+    """For tokenizers that drop white space. The finer the cuts, the fewer distinct pieces."""
+    if not all(token["special"] for token in pipeline.added):
+        return []
+    kinds = [step["type"] for step in pipeline.normalisers + pipeline.splitters]
+    if kinds != ["BertNormalizer", "BertPreTokenizer"]:
+        return [Joints(WHITE_SPACE, also_after=b" \n\t")]
+    # BERT sets apart each ASCII sign and Chinese character, whatever precedes it.
+    han = bytes(range(0xE5, 0xEA)) if pipeline.normalisers[0]["handle_chinese_chars"] else b""
+    return [Joints(WHITE_SPACE + punctuation.encode() + han, b"\r", also_after=bytes(range(256)))]
 
 
 def _unsplit(pipeline: Pipeline, drops_separators: bool) -> list[Joints]:
