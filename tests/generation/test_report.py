@@ -96,6 +96,14 @@ def test_prompts_stubs_and_invalid_bytes(rows, tmp_path):
     assert lexcount.report_sweeps(path, include_prompt=True).sweeps[0].temperatures[0].R > 0.3
 
 
+def test_one_short_text_in_fifty_does_not_cut_the_rest(tmp_path):
+    def length(sizes):
+        path = save(tmp_path / "a.jsonl", [{"temperature": 1, "text": "a " * n} for n in sizes])
+        return lexcount.report_sweeps(path, tokenizer="words").length
+
+    assert (length([60] + [100] * 9), length([60] + [100] * 49)) == (60, 100)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

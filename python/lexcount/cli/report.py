@@ -15,7 +15,7 @@ from lexcount.cli.presenting import Output, output_options
 @click.option("--language", metavar="NAME", help="Of the human text. Default: en.")
 @click.option("--reference", multiple=True, metavar="SOURCE", help="Your own human text.")
 @click.option(
-    "--length", type=int, metavar="N", help="Tokens to keep. Default: the shortest text's."
+    "--length", type=int, metavar="N", help="Tokens to keep. Default: what nearly all texts have."
 )
 @click.option("--include-prompt", is_flag=True, help="Measure each text with its prompt.")
 @click.option("--field", metavar="NAME", help="The text in a JSONL file. Default: text.")

@@ -70,7 +70,8 @@ def parse(lines: Iterable[bytes], name: str, field: str | None = None) -> Iterat
                 raise ValueError("each line must be one JSON object")
             yield _stored(row) if field is None else _foreign(row, field)
         except json.JSONDecodeError as error:
-            raise InputError(f"{name}, line {number}: not valid JSON ({error.msg})") from None
+            problem = f"not valid JSON Lines, which has one object a line ({error.msg})"
+            raise InputError(f"{name}, line {number}: {problem}") from None
         except KeyError as error:
             raise InputError(f"{name}, line {number}: no field {error}") from None
         except (ValueError, TypeError, OverflowError, RecursionError) as error:

@@ -15,6 +15,7 @@ from lexcount.generation.records import Record
 from lexcount.laws.descriptors import Descriptors, describe
 from lexcount.text import Ranks
 
+_TEXTS_PER_OUTLIER = 50
 _REPLACEMENT = "\ufffd".encode()
 
 
@@ -68,8 +69,9 @@ def measure(
 
 
 def _usual_length(sizes: np.ndarray) -> int:
-    """The shortest text's, unless it is under half the median: one stub must not cut them all."""
-    return int(sizes[2 * sizes >= np.median(sizes)].min())
+    """The shortest text's, passing over stubs and a few outliers, which must not cut them all."""
+    whole = np.sort(sizes[2 * sizes >= np.median(sizes)])
+    return int(whole[len(whole) // _TEXTS_PER_OUTLIER])
 
 
 def _invalid_bytes(record: Record) -> int:
