@@ -3,6 +3,7 @@
 import json
 import sys
 
+import lexcount
 import pytest
 import reference
 from lexcount import cli
@@ -80,3 +81,14 @@ def test_compare_refuses_in_one_line(run, tmp_path, arguments, status, message):
     (tmp_path / "a.txt").write_text("a few words")
     (line,) = run("compare", *arguments, status=status).err.splitlines()
     assert message in line
+
+
+def test_a_sweep_shows_the_curves_of_its_texts(tmp_path):
+    prose = reference.book("en-alice")[5000:15000]
+    texts = {0.5: "over and " * 1200, 1.0: prose}
+    path = tmp_path / "texts.jsonl"
+    path.write_text("\n".join(json.dumps({"temperature": t, "text": x}) for t, x in texts.items()))
+    figures = {f.name: f for f in lexcount.report_sweeps(path).section().all_figures()}
+    looping, human = figures["sweep-examples"].panels[0].marks
+    assert (looping.label, human.label) == ("T = 0.5", "T = 1")
+    assert looping.y[-1] < 5 < 300 < human.y[-1]

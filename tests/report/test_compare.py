@@ -160,7 +160,8 @@ def test_files_and_groups_get_short_distinct_names(tmp_path):
     result = compare(paths, only="zipf")
     assert [source.name for source in result.sources] == ["old/book", "new/book", "other"]
     assert len(result.pairs) == 3
-    assert len(compare(tmp_path, by="file", only="zipf").sources) == 3
+    groups = compare(tmp_path, by="file", only="zipf").sources
+    assert [group.name for group in groups] == ["new/book", "other", "old/book"]
     assert len(compare(paths[0], paths[0], only="zipf").sources) == 2
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from lexcount import Text, write_html
 from lexcount.display import Number, Result, Skipped, hidden, show
 from lexcount.errors import UnsupportedError
 
@@ -75,3 +76,10 @@ def test_matplotlib_loads_only_when_something_is_drawn():
         "sys.exit('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_many_groups_share_one_table_of_types(tmp_path):
+    groups = {f"group {i}": Text.from_ids(np.arange(500)).counts for i in range(200)}
+    write_html(SAMPLE, tmp_path / "page.html", counts=groups)
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert (page.count("<table"), page.count("<td>group 199</td>")) == (1, 10)

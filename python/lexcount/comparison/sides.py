@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -84,7 +84,11 @@ def _read(
         )
 
     def by_group(found: Any) -> dict[str | None, Any]:
-        return found if isinstance(found, dict) else {None: found}
+        if not isinstance(found, dict):
+            return {None: found}
+        _check_number(len(found), at_least=1)
+        labels = _shortened(found) if options.get("by") == "file" else found
+        return dict(zip(labels, found.values(), strict=True))
 
     words = {}
     if several:
@@ -122,19 +126,24 @@ def _named(sources: Sequence[Any]) -> dict[str, Any]:
     if len(sources) == 1 and isinstance(sources[0], list | tuple):
         sources = sources[0]
     paths = [
-        PurePath("standard input" if s == "-" else public_name(os.fspath(s))).parts or (".",)
+        ("standard input" if s == "-" else public_name(os.fspath(s)))
         if isinstance(s, str | os.PathLike)
-        else (f"text {number}",)
+        else f"text {number}"
         for number, s in enumerate(sources, 1)
     ]
+    return dict(zip(_shortened(paths), sources, strict=True))
+
+
+def _shortened(files: Iterable[str]) -> list[str]:
+    paths = [PurePath(file).parts or (".",) for file in files]
     names = []
     for path in paths:
         depth = 2 if "*" in path[-1] else 1
         while any(other != path and other[-depth:] == path[-depth:] for other in paths):
             depth += 1
-        names.append(str(PurePath(*path[-depth:])))
-    names = [name.removesuffix(".txt") or name for name in names]
-    return dict(zip(_distinct(names), sources, strict=True))
+        name = str(PurePath(*path[-depth:]))
+        names.append(name.removesuffix(".txt") or name)
+    return _distinct(names)
 
 
 def _distinct(names: list[str]) -> list[str]:

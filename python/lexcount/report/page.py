@@ -15,7 +15,8 @@ from lexcount.display.sections import MAKER
 from lexcount.output import replacing
 
 _TOP_TYPES = 1000  # among all the tables of a page
-_FEWEST_TOP_TYPES = 50
+_FEWEST_TOP_TYPES = 10
+_MOST_TABLES = 3  # more groups share one
 
 
 def write_html(
@@ -44,8 +45,18 @@ def _types_section(counts: Counts | Mapping[str, Counts]) -> Section:
         return Section("Top types", tables=[top_types(counts, _TOP_TYPES)])
     each = max(_TOP_TYPES // len(counts), _FEWEST_TOP_TYPES)
     tables = {name: top_types(group, each) for name, group in counts.items()}
-    named = [replace(table, title=f"{table.title} of {name}") for name, table in tables.items()]
-    return Section("Top types", tables=named)
+    if len(tables) <= _MOST_TABLES:
+        named = [replace(table, title=f"{table.title} of {n}") for n, table in tables.items()]
+        return Section("Top types", tables=named)
+    first = next(iter(tables.values()))
+    joined = replace(
+        first,
+        title=f"The {each:,} commonest types of each",
+        columns=["", *first.columns],
+        rows=[(name, *row) for name, table in tables.items() for row in table.rows],
+        formats=["", *first.formats],
+    )
+    return Section("Top types", tables=[joined])
 
 
 def _page(section: Section, subject: str, facts: Mapping[str, str]) -> str:
