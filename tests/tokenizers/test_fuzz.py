@@ -20,7 +20,7 @@ KERNEL_FLAGS = {
 def test_vocabulary_loaders_under_the_sanitizers(tmp_path):
     if not shutil.which("clang++"):
         pytest.skip("libFuzzer needs clang")
-    parts = ["bpe/*", "simd/*", "unicode/*", "count/key_table", "platform/p*"]
+    parts = ["bpe/*", "simd/*", "unicode/*", "count/key_table", "platform/*"]
     parts += ["split/literals", "split/pretokens", "split/llama_cpp_kinds"]
     sources = [source for part in parts for source in ROOT.glob(f"cpp/{part}.cpp")]
     for source in [*sources, ROOT / "tests/cpp/fuzz_vocabulary.cpp"]:
