@@ -1,7 +1,6 @@
 #include "merge/bins.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 #include "platform/scratch_file.hpp"
 
@@ -42,15 +41,44 @@ ByteView BlockStore::read(const Block& block, Buffer<uint8_t>& scratch) const {
   return {scratch.data(), block.size};
 }
 
+// Bins are used in order, so spent blocks adjoin. Giving their room back halves the disk that a
+// merge needs, and lets the system reuse pages that it would otherwise write out for nothing.
+void BlockStore::discard(const std::vector<Block>& blocks) {
+  constexpr uint64_t kWorthDiscarding = 512 << 10;
+  for (const Block& block : blocks) {
+    if (block.bytes) continue;
+    uint64_t start = block.offset, end = start + block.size + Scatter::kGap;
+    std::unique_lock lock(spent_mutex_);
+    if (const auto after = spent_.extract(end)) end = after.mapped();
+    if (auto before = spent_.lower_bound(start);
+        before != spent_.begin() && (--before)->second == start) {
+      start = spent_.extract(before).key();
+    }
+    if (end - start < kWorthDiscarding) {
+      spent_.emplace(start, end);
+    } else {
+      lock.unlock();
+      discard_at(file_, start, end - start);
+    }
+  }
+}
+
 void Bins::add(Scatter& scatter) {
   if (scatter.bytes() == 0) return;
   std::vector<Block> blocks = store_.store(scatter);
   const std::lock_guard lock(mutex_);
+  if (!blocks[0].bytes) {
+    Run& run = in_file_.emplace_back(Run{blocks[0].offset, std::vector<uint32_t>(blocks.size())});
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      const size_t size = blocks[i].size ? blocks[i].size + Scatter::kGap : 0;
+      run.ends[i] = static_cast<uint32_t>(blocks[i].offset + size - run.start);
+    }
+    return;
+  }
   for (size_t i = 0; i < blocks.size(); ++i) {
     if (blocks[i].size == 0) continue;
-    Bin& bin = bins_[i];
-    bin.bytes_in_memory += blocks[i].bytes ? blocks[i].size : 0;
-    (blocks[i].bytes ? bin.in_memory : bin.in_file).push_back(std::move(blocks[i]));
+    bins_[i].bytes_in_memory += blocks[i].size;
+    bins_[i].in_memory.push_back(std::move(blocks[i]));
   }
 }
 
@@ -59,9 +87,10 @@ std::vector<Block> Bins::take(size_t i, bool only_in_memory) {
   Bin& bin = bins_.at(i);
   std::vector<Block> blocks = std::exchange(bin.in_memory, {});
   bin.bytes_in_memory = 0;
-  if (!only_in_memory) {
-    std::move(bin.in_file.begin(), bin.in_file.end(), std::back_inserter(blocks));
-    bin.in_file = std::vector<Block>();
+  for (; !only_in_memory && bin.runs_taken < in_file_.size(); ++bin.runs_taken) {
+    const Run& run = in_file_[bin.runs_taken];
+    const size_t begin = i ? run.ends[i - 1] : 0, size = run.ends[i] - begin;
+    if (size > 0) blocks.push_back({nullptr, run.start + begin, size - Scatter::kGap});
   }
   return blocks;
 }

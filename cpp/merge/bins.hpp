@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -31,6 +32,9 @@ class BlockStore {
   // The block's bytes, which may be read 32 past their end.
   ByteView read(const Block& block, Buffer<uint8_t>& scratch) const;
 
+  // Frees the room in the file of blocks that will not be read again.
+  void discard(const std::vector<Block>& blocks);
+
   uint64_t spilled_bytes() const { return file_size_; }
 
  private:
@@ -40,6 +44,8 @@ class BlockStore {
   std::atomic<int> file_ = -1;
   std::atomic<size_t> held_ = 0;
   std::atomic<uint64_t> file_size_ = 0;
+  std::mutex spent_mutex_;
+  std::map<uint64_t, uint64_t> spent_;  // the start and end of each run of discarded bytes
 };
 
 class Bins {
@@ -58,13 +64,19 @@ class Bins {
 
  private:
   struct Bin {
-    std::vector<Block> in_memory, in_file;
-    size_t bytes_in_memory = 0;
+    std::vector<Block> in_memory;
+    size_t bytes_in_memory = 0, runs_taken = 0;
+  };
+  // One scatter's blocks in the file. There may be many millions, so each takes only four bytes.
+  struct Run {
+    uint64_t start;
+    std::vector<uint32_t> ends;
   };
 
   BlockStore& store_;
   std::mutex mutex_;
   std::vector<Bin> bins_;
+  std::vector<Run> in_file_;
 };
 
 }  // namespace lexcount

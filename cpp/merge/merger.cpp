@@ -11,6 +11,7 @@ constexpr size_t kFirstCompactionBytes = size_t{128} << 10;
 // Bounds the time that one call spends compacting, and so the wait after Ctrl-C.
 constexpr size_t kCompactedAtOnce = size_t{32} << 20;
 constexpr size_t kRowsSortedInCache = 1 << 14;
+constexpr size_t kBytesWorthReading = 8 << 10;
 constexpr size_t kUsualMaxRanges = 1024;
 constexpr unsigned kPositionBits = 26;
 
@@ -178,13 +179,16 @@ void Merger::seal() {
   std::sort(sample.begin(), sample.end());
   for (size_t i = 1; i < count; ++i) splitters_.push_back(sample[i * sample.size() / count]);
   by_rank_.emplace(store_, ranges());
+  store_.discard(blocks);
 }
 
 void Merger::combine(size_t bin) {
   std::vector<Block> blocks = by_hash_.take(bin);
   const Lease workspace(*this);
   if (!workspace->by_rank) {
-    workspace->by_rank.emplace(ranges());
+    // A block in the file should be large enough to be worth a read.
+    const size_t wanted = store_.spilled_bytes() ? ranges() * kBytesWorthReading : 0;
+    workspace->by_rank.emplace(ranges(), std::min(wanted, working_bytes_ / 8));
     workspace->rows_by_group.resize(rows_by_group_.size());
     workspace->range_extents.resize(ranges());
   }
@@ -197,6 +201,7 @@ void Merger::combine(size_t bin) {
     workspace->by_rank->add(range, row);
     if (workspace->by_rank->full()) by_rank_.value().add(*workspace->by_rank);
   });
+  store_.discard(blocks);
 }
 
 const TableLayout& Merger::lay_out(bool with_documents) {
@@ -218,6 +223,7 @@ const TableLayout& Merger::lay_out(bool with_documents) {
 void Merger::write(size_t range, const TableSink& sink) {
   std::vector<Block> blocks = by_rank_.value().take(range);
   Lease(*this)->writer.write(store_, blocks, layout_, range_extents_.at(range), sink);
+  store_.discard(blocks);
 }
 
 }  // namespace lexcount

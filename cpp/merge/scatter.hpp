@@ -10,7 +10,8 @@ namespace lexcount {
 
 class Scatter {
  public:
-  explicit Scatter(size_t bins) : bin_sizes_(bins) {}
+  explicit Scatter(size_t bins, size_t full_bytes = kFullBytes)
+      : bin_sizes_(bins), full_bytes_(std::max(full_bytes, kFullBytes)) {}
 
   void add(size_t bin, const Record& record) {
     packed_.reserve(packed_.size() + record.spelling.size() + Record::kMaxOverhead);
@@ -23,7 +24,7 @@ class Scatter {
   size_t bins() const { return bin_sizes_.size(); }
   size_t bytes() const { return packed_.size(); }
   size_t bytes_in(size_t bin) const { return bin_sizes_[bin]; }
-  bool full() const { return bytes() >= kFullBytes; }
+  bool full() const { return bytes() >= full_bytes_; }
 
   // The gap that follows each bin's records, since they are copied and read with overruns.
   static constexpr size_t kGap = 32;
@@ -54,6 +55,7 @@ class Scatter {
   Buffer<uint8_t> packed_;
   Buffer<Entry> entries_;
   std::vector<size_t> bin_sizes_;
+  size_t full_bytes_;
 };
 
 }  // namespace lexcount

@@ -9,6 +9,7 @@
 
 #include <mutex>
 #else
+#include <fcntl.h>
 #include <unistd.h>
 #endif
 
@@ -50,6 +51,14 @@ void write_at(int descriptor, uint64_t offset, const void* data, size_t size) {
 
 void read_at(int descriptor, uint64_t offset, void* data, size_t size) {
   transfer_all(pread, descriptor, offset, static_cast<char*>(data), size);
+}
+
+void discard_at([[maybe_unused]] int descriptor, [[maybe_unused]] uint64_t offset,
+                [[maybe_unused]] uint64_t size) {
+#ifdef __linux__
+  fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+            static_cast<off_t>(size));
+#endif
 }
 
 }  // namespace lexcount

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,7 +13,7 @@ from lexcount.groups import Labelled
 from lexcount.output import replacing
 from lexcount.storage import arrow
 from lexcount.storage.header import KEY, encode_header
-from lexcount.storage.stack import Stack
+from lexcount.storage.stack import ROWS_AT_ONCE, Stack
 from lexcount.storage.suffixes import table_suffix
 
 _REPEATING = ("group", "count", "document_frequency")
@@ -68,9 +69,17 @@ def _write_parquet(
         column_encoding={name: "DELTA_BINARY_PACKED" for name in schema.names if name in _RISING},
         write_statistics=[name for name in schema.names if name in _REPEATING],
         write_page_checksum=True,
+        write_batch_size=ROWS_AT_ONCE,
         store_schema=False,
     ) as writer:
-        for batch in batches:
-            writer.write_batch(batch)
+        # Each batch is encoded while the next is made.
+        with ThreadPoolExecutor(1) as encoder:
+            writing: Future[None] | None = None
+            for batch in batches:
+                if writing:
+                    writing.result()
+                writing = encoder.submit(writer.write_batch, batch)
+            if writing:
+                writing.result()
         # Last, so that no failure above can leave a file that passes for whole.
         writer.add_key_value_metadata(metadata)
