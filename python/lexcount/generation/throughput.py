@@ -107,8 +107,10 @@ def model_throughput(
 
 
 def _snapshot(model: Model, batch: int, depth: int, threads: int) -> bytes:
-    with Decoder(model, batch, depth + _ALL_STEPS, threads) as decoder:
-        decoder.start([[token % model.n_vocabulary for token in range(500, 500 + depth)]])
+    stop, prompt = threading.Event(), [i % model.n_vocabulary for i in range(500, 500 + depth)]
+    with Decoder(model, batch, depth + _ALL_STEPS, threads, stop) as decoder:
+        # Not in this thread, whose idle OpenMP team would stay and make later ones sleep for turns.
+        run_together([partial(decoder.start, [prompt])], stop)
         return decoder.snapshot()
 
 

@@ -9,12 +9,12 @@ _TICK_SECONDS = 0.25
 
 
 def run_together(
-    tasks: Sequence[Callable[[], None]],
+    tasks: Sequence[Callable[[], object]],
     stop: threading.Event,
     tick: Callable[[], None] = lambda: None,
 ) -> None:
     """A thread for each task. The first error, or Ctrl-C, sets `stop` and is raised at the end."""
-    running: set[Future[None]] = set()
+    running: set[Future[object]] = set()
     with ThreadPoolExecutor(len(tasks)) as pool:
         try:
             for task in tasks:
