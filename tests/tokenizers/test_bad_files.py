@@ -18,7 +18,7 @@ TEKKEN = {
     "config": {"pattern": r"\w+", "default_vocab_size": 257, "default_num_special_tokens": 1},
     "vocab": [{"rank": n, "token_bytes": b64encode(bytes([n])).decode()} for n in range(256)],
 }
-ODD_VALUES = [None, True, -1, 0, 2**31, 2**70, 0.5, "", "x", "(", "\ud800", [], [[]], {}, {"a": 1}]
+ODD_VALUES = [None, True, -1, 0, 2**31, 2**70, 0.5, 7.0, "", "x", "(", "\ud800", [], [[]], {}]
 
 
 def refusal(tokenizer, kind=InputError):

@@ -69,8 +69,8 @@ def _check_ids(description: dict[str, Any]) -> None:
     vocabulary = description["model"].get("vocab")
     ids = [token["id"] for token in description.get("added_tokens") or []]
     ids += vocabulary.values() if isinstance(vocabulary, dict) else []
-    if max(ids, default=0) >= MAX_TOKENS:
-        raise InputError(f"it has a token id of {MAX_TOKENS:,} or more, which is past the limit")
+    if not all(type(number) is int and 0 <= number < MAX_TOKENS for number in ids):
+        raise InputError(f"its token ids must be integers from 0 to {MAX_TOKENS - 1:,}")
 
 
 def _native(pipeline: Pipeline) -> CompiledBpe | None:
