@@ -125,7 +125,9 @@ def test_merging(race, figure, threads, tmp_path):
         "32 million rows to 20 million",
         {
             "lexcount": ours(tmp_path / "ours.parquet", threads, "merge", *paths, "--memory=1G"),
-            "DuckDB": with_duckdb(tmp_path / "duckdb.parquet", threads, "count DESC, first_position", query),
+            "DuckDB": with_duckdb(
+                tmp_path / "duckdb.parquet", threads, "count DESC, first_position", query
+            ),
             "Arrow, no cap": writing(
                 out, sys.executable, "-c", _ARROW_MERGE, json.dumps(parts), out, threads
             ),

@@ -4,6 +4,7 @@ import json
 import pickle
 from pathlib import Path
 
+import duckdb
 import lexcount
 import pandas as pd
 import polars as pl
@@ -53,7 +54,6 @@ def test_empty_counts_save_and_merge(tmp_path, tokenizer):
 
 
 def test_other_tools_open_the_file(tmp_path):
-    duckdb = pytest.importorskip("duckdb")
     counts = lexcount.count_texts([prose(0, 2000), "nan null"])
     counts.save(path := tmp_path / "c.parquet")
     assert list(pd.read_parquet(path).itertuples(index=False, name=None)) == rows(counts)
