@@ -53,10 +53,15 @@ def threads(pytestconfig):
     return pytestconfig.getoption("--threads")
 
 
+@pytest.fixture(scope="session")
+def scoreboard(pytestconfig):
+    return pytestconfig.stash[SCOREBOARD]
+
+
 @pytest.fixture
-def figure(pytestconfig):
+def figure(scoreboard):
     """figure(title, case, value, unit, at_most= or at_least=) lists a measure that is no race."""
-    return pytestconfig.stash[SCOREBOARD].add_figure
+    return scoreboard.add_figure
 
 
 def same(ours, theirs):

@@ -1,0 +1,80 @@
+"""The commands and functions that no other benchmark times, at three sizes, worst first."""
+
+import gc
+from dataclasses import replace
+from operator import attrgetter
+
+import corpora
+import pytest
+import surface_commands as commands
+import surface_reading as reading
+import surface_tables as tables
+from surface_inputs import SIZES, logs, prose
+
+PEERS, FLOORS = "Beside the fastest peer", "Beside a part of the job"
+sizes = pytest.mark.parametrize("size", SIZES)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def worst_first(scoreboard):
+    """One column for all the peers, since each row has its own."""
+
+    def folded(row):
+        best = min(row.rivals, key=row.seconds.get)
+        seconds = {"lexcount": row.seconds["lexcount"], "other": row.seconds[best]}
+        return replace(row, case=f"{row.case}: {best}", seconds=seconds, rivals=("other",))
+
+    gc.freeze()  # or collecting before each call would take longer than the tiny calls
+    yield
+    gc.unfreeze()
+    for title in {PEERS, FLOORS} & scoreboard.races.keys():
+        rows = (folded(row) for row in scoreboard.races[title] if row.rivals)
+        scoreboard.races[title] = sorted(rows, key=attrgetter("ratio"))
+
+
+@pytest.fixture
+def run(race):
+    def run(case, *labels, rounds=None):
+        title, contenders = FLOORS if case.floor else PEERS, {"lexcount": case.ours} | case.others
+        race(title, ", ".join(labels), contenders, agree=case.agree, rounds=rounds)
+
+    return run
+
+
+@sizes
+@pytest.mark.parametrize("name", reading.CASES)
+def test_reading(run, name, size):
+    run(reading.CASES[name](prose(size)), name, size)
+
+
+@sizes
+@pytest.mark.parametrize("name", tables.TABLE_CASES)
+def test_tables(run, name, size, tmp_path):
+    run(tables.TABLE_CASES[name](logs(size), tmp_path), name, size)
+
+
+@sizes
+@pytest.mark.parametrize("name", tables.TEXT_CASES)
+def test_texts(run, name, size, tmp_path):
+    run(tables.TEXT_CASES[name](prose(size), tmp_path), name, size)
+
+
+@sizes
+@pytest.mark.parametrize("name", commands.CASES)
+def test_commands(run, name, size, tmp_path):
+    run(commands.CASES[name](prose(size), tmp_path), name, size)
+
+
+@pytest.mark.parametrize("name", commands.CASES_WITHOUT_INPUT)
+def test_commands_without_input(run, name, tmp_path):
+    run(commands.CASES_WITHOUT_INPUT[name](None, tmp_path), name)
+
+
+@sizes
+@pytest.mark.parametrize("name", commands.SLOW_CASES)
+def test_analyses(run, name, size, tmp_path):
+    run(commands.SLOW_CASES[name](prose(size), tmp_path), name, size, rounds=1)
+
+
+def test_gigabyte_pipe(run):
+    run(commands.piped(corpora.load("linux").path), "lexcount count -", "1.3 GB", rounds=1)
