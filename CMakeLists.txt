@@ -44,3 +44,9 @@ if(LEXCOUNT_PYTHON)
   endif()
   install(TARGETS _core DESTINATION lexcount)
 endif()
+
+# Built only on request, by tests/counting/test_native_builds.py.
+if(NOT LEXCOUNT_PYTHON)
+  add_executable(test_engine EXCLUDE_FROM_ALL tests/cpp/test_engine.cpp)
+  target_link_libraries(test_engine PRIVATE engine)
+endif()
