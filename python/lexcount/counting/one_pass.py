@@ -20,7 +20,7 @@ from lexcount.counting.scheduler import Place, Scheduler
 from lexcount.counting.sequence import EXCERPT_BYTES, excerpt_of, ordered_text
 from lexcount.counting.task import Outcome, Task, total_size
 from lexcount.counting.threads import for_each
-from lexcount.errors import InvalidUtf8Error
+from lexcount.errors import InputError, InvalidUtf8Error
 from lexcount.groups import Labelled
 from lexcount.sources.batch import Batch, Job, Stream
 from lexcount.storage.notes import tally_notes
@@ -38,7 +38,7 @@ def run_pass(streams: Sequence[Stream], task: Task) -> Outcome:
 
 class _Pass:
     def __init__(self, streams: Sequence[Stream], task: Task, spill: SpillSpace) -> None:
-        self._task, self._spill = task, spill
+        self._streams, self._task, self._spill = streams, task, spill
         budget, self._size = task.budget, total_size(streams)
         # A compressed file holds more text than its size says.
         jobs = budget.threads if self._size is None else 1 + 8 * self._size // budget.chunk_bytes
@@ -123,6 +123,9 @@ class _Pass:
                     self._count_part(place, counter, batch, part, prepared, same)
         except InvalidUtf8Error as error:
             raise (batch.invalid(error.args[0]) if batch.invalid else error) from None
+        except InputError as error:  # a limit of the engine or a tokenizer, which know no files
+            file = getattr(self._streams[place[0]], "file", None)
+            raise (file.error(str(error)) if file else error) from None
         self._task.budget.check()
         with self._lock:
             self._tallies.update(batch.tallies)
