@@ -145,3 +145,10 @@ def test_pickling(bert):
     copy = pickle.loads(pickle.dumps(bert))
     assert copy.info == bert.info
     assert lexcount.count_texts(["Hello"], tokenizer=copy).ids.tolist() == [7592]
+
+
+@pytest.mark.slow
+def test_a_file_with_no_cut_may_be_large(tmp_path):
+    path = tmp_path / "text.txt"
+    path.write_text(("a" * 999 + " ") * 100_000 + "b")
+    assert lexcount.count(path, tokenizer="regex:^a|b$").types() == ["a", "b"]

@@ -24,7 +24,8 @@ Bytes = bytes | bytearray | memoryview | NDArray[np.uint8]
 # never cuts inside a character or a CRLF, and is right both before and after newline translation.
 FindCut = Callable[[Bytes, int], int]
 
-# The longest stretch without such a place. Sources refuse a longer one.
+# The longest stretch without such a place. Sources refuse a longer one, unless the FindCut has a
+# `limit` of its own.
 MAX_UNCUT_BYTES = 16 << 20
 # The longest row of a JSON or CSV file.
 MAX_RECORD_BYTES = 256 << 20
@@ -56,6 +57,8 @@ class Batch:
     tallies: Counter[str] = field(default_factory=Counter)
     # The error to raise for invalid UTF-8 at an offset of `data`.
     invalid: Callable[[int], Exception] | None = None
+    # The first string opens at a cut, and not at the start of its document.
+    resumes: bool = False
 
 
 Job = Callable[[], Batch]

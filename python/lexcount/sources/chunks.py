@@ -52,6 +52,7 @@ class Chunk:
     file_bytes: int
     tallies: Counter[str] = field(default_factory=Counter)
     lines_before: int | None = None  # None: to be counted from the file, if ever needed
+    resumes: bool = False  # text comes before it
 
     def text(self) -> memoryview:
         return repair(self.data, self.tallies) if self.file.options.replaces else self.data
@@ -139,7 +140,8 @@ def stream_loaders(
         def locate(index: int) -> int:
             return content.start + original_offset(piece.offset + index)
 
-        return Chunk(content.file, joined(piece.parts), locate, piece.last, file_bytes, tallies)
+        data, resumes = joined(piece.parts), piece.offset > 0
+        return Chunk(content.file, data, locate, piece.last, file_bytes, tallies, resumes=resumes)
 
     for piece in pieces:
         yield partial(load, piece, content.stored.progress(), content.take_tallies())
@@ -183,4 +185,5 @@ def _load_range(file: File, start: int, low: int, high: int, cutter: Cutter) -> 
             read_range(file, base + len(data), longer[len(data) :])
             searched, data = len(data) - _MARGIN, longer
         end = found
-    return Chunk(file, data[begin:end], (base + begin).__add__, high == size, high - low)
+    locate, resumes = (base + begin).__add__, base + begin > start
+    return Chunk(file, data[begin:end], locate, high == size, high - low, resumes=resumes)

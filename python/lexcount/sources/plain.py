@@ -21,13 +21,15 @@ from lexcount.sources.gutenberg import Stripper
 
 
 def text_cutter(find_cut: FindCut, name: str) -> Cutter:
+    limit = getattr(find_cut, "limit", MAX_UNCUT_BYTES)
+
     def refuse(offset: int) -> Exception:
         return InputError(
             f"{name}: near byte offset {offset} is a word or unbroken run of text longer than "
-            f"the limit of {MAX_UNCUT_BYTES >> 20} MiB"
+            f"the limit of {limit >> 20} MiB"
         )
 
-    return Cutter(find_cut, MAX_UNCUT_BYTES, refuse)
+    return Cutter(find_cut, limit, refuse)
 
 
 def text_jobs(
@@ -54,5 +56,5 @@ def _text_batch(load: Loader) -> Batch:
         if (size := _core.translate_newlines(data, translated)) >= 0:
             data = translated[:size]
     batch = chunk.batch(data, np.array([0, len(data)], np.int64))
-    batch.continues = not chunk.last
+    batch.continues, batch.resumes = not chunk.last, chunk.resumes
     return batch

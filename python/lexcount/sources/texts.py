@@ -124,4 +124,5 @@ def _batch(parts: list[Strings], tallies: Counter[str]) -> Batch:
 
 def _piece_batch(piece: Piece, tallies: Counter[str]) -> Batch:
     data = joined(piece.parts)
-    return Batch(data, np.array([0, len(data)]), continues=not piece.last, tallies=tallies)
+    offsets, resumes = np.array([0, len(data)]), piece.offset > 0
+    return Batch(data, offsets, continues=not piece.last, tallies=tallies, resumes=resumes)

@@ -62,8 +62,7 @@ class Library(NamedTuple):
         info = TokenizerInfo(name, f"{self.name} {self.digest}", "model", size, self.name)
         joints = next(filter(self._holds, self.joints), Joints())
         prepare = partial(self._prepare, joints, threading.local())
-        # A batch does not say whether it opens its document, which decides if a space is dropped.
-        cutter = (Joints() if joints.drops_separators else joints).compiled().find
+        cutter = joints.compiled().find
         rebuild = partial(_read_again, self.read_again, name)
         return Tokenizer(info, IDS.engine, self.spellings, prepare, cutter, rebuild)
 
@@ -83,7 +82,7 @@ class Library(NamedTuple):
     def _prepare(self, joints: Joints, thread: threading.local, batch: Batch) -> Batch:
         if not hasattr(thread, "memo"):
             thread.memo = joints.new_memo()
-        ids, bounds = thread.memo.tokenise(batch.data, batch.offsets, False, self._encode)
+        ids, bounds = thread.memo.tokenise(batch.data, batch.offsets, batch.resumes, self._encode)
         return replace(batch, data=ids, offsets=4 * bounds)
 
 

@@ -12,7 +12,18 @@ from lexcount.errors import InputError
 from lexcount.table import Strings
 
 if TYPE_CHECKING:
-    from lexcount.sources.batch import Batch, FindCut
+    from lexcount.sources.batch import Batch, Bytes, FindCut
+
+
+@dataclass(frozen=True)
+class SparseCuts:
+    """Where text may be cut for a library or a pattern, which may need a whole file at once."""
+
+    find: FindCut
+    limit: int = 256 << 20
+
+    def __call__(self, data: Bytes, start: int) -> int:
+        return self.find(data, start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +40,7 @@ class Tokenizer:
 
     @property
     def find_cut(self) -> FindCut:
-        return self.cutter or self.engine.find_cut
+        return SparseCuts(self.cutter) if self.cutter else self.engine.find_cut
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuilt, (self.rebuild, self.info)
