@@ -127,8 +127,7 @@ void bind_tokenizers(py::module_& module) {
       .value("IDS", Cuts::kIds)
       .value("WORDS", Cuts::kWords)
       .value("WHITESPACE", Cuts::kWhitespace)
-      .value("CHARACTERS", Cuts::kCharacters)
-      .value("SPACES", Cuts::kSpaces);
+      .value("CHARACTERS", Cuts::kCharacters);
 
   py::class_<SplitRule>(module, "SplitRule").def(py::init(&make_rule));
 

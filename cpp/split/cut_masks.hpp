@@ -28,14 +28,6 @@ Mask word_bytes(const Block& block, Mask fence, bool& has_sigma, bool keep_ignor
   return word;
 }
 
-template <class Block>
-Mask lone_spaces(const Block& block, Mask fence) {
-  const Mask printable = block.between('!', '~'), leads = certain_non_spaces(block);
-  const Mask ends =
-      printable | block.between(0xC3, 0xDF) << 1 | (leads & block.between(0xE0, 0xEF)) << 2;
-  return block.equal(' ') & ends << 1 & ((printable | leads) & ~fence) >> 1;
-}
-
 constexpr Mask kDecided = ((Mask{1} << kBlockStride) - 1) << kContext;
 
 // Calls `visit(block, fence, decided, offset)`, where `offset` is that of the block's first byte.
@@ -118,8 +110,6 @@ Pieces cut(const SplitRule& shared_rule, const Window& window) {
     case Cuts::kCharacters:
       return cut_between<Block>(window,
                                 [](const Block& block, Mask) { return block.between('\t', ' '); });
-    case Cuts::kSpaces:
-      return cut_between<Block>(window, lone_spaces<Block>);
     case Cuts::kIds:
       return cut_between<Block>(window,
                                 [](const Block&, Mask) { return Mask{0x1111111111111111}; });

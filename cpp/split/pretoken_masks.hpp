@@ -12,12 +12,6 @@ using Mask = uint64_t;
 
 constexpr uint32_t kBlocksAtOnce = 32;
 
-// Bytes that begin a character that cannot be white space.
-template <class Block>
-Mask certain_non_spaces(const Block& block) {
-  return block.between(0xC3, 0xE0) | block.between(0xE4, 0xF4);
-}
-
 // The masks of many blocks side by side, so that the compiler applies the rules to several at once.
 struct alignas(64) PretokenMasks {
   using Masks = Mask[kBlocksAtOnce];
@@ -46,7 +40,7 @@ struct alignas(64) PretokenMasks {
           (block.equal(0xC3) & ~signs) | block.between(0xC4, 0xCA) | block.between(0xD0, 0xD1);
       three_byte_letters[i] =
           (block.equal(0xE4) & ~signs) | block.between(0xE5, 0xE9) | block.between(0xEB, 0xEC);
-      non_spaces[i] = certain_non_spaces(block);
+      non_spaces[i] = block.between(0xC3, 0xE0) | block.between(0xE4, 0xF4);
     }
   }
 

@@ -15,7 +15,6 @@ enum class Cuts : uint8_t {
   kWords,       // at ASCII that is no part of a word, which is dropped
   kWhitespace,  // at ASCII white space, which is dropped
   kCharacters,  // before ASCII white space
-  kSpaces,      // before a lone space between two printable ASCII or other non-space characters
   kPretokens,   // at the boundaries of the pattern below that a few bytes prove
 };
 

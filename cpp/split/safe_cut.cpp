@@ -21,8 +21,7 @@ bool divides_pretokens(const SplitRule& rule, char32_t left, char32_t right) {
   return rule.is_in(kLetters, left) && !rule.is_in(kLetters | 1 << kMark, right) && right != '\'';
 }
 
-// `rest` follows `right`.
-bool divides(const SplitRule& rule, char32_t left, char32_t right, ByteView rest) {
+bool divides(const SplitRule& rule, char32_t left, char32_t right) {
   switch (rule.cuts) {
     case Cuts::kPretokens:
       return divides_pretokens(rule, left, right);
@@ -33,11 +32,6 @@ bool divides(const SplitRule& rule, char32_t left, char32_t right, ByteView rest
     case Cuts::kCharacters:
       return is_inert(right) || (!has(kUnstable | kCaseIgnorable, right) &&
                                  !has(kCaseIgnorable, left) && left != U'Σ' && right != U'Σ');
-    case Cuts::kSpaces: {
-      const uint8_t* next = rest.data();
-      return right == ' ' && is_in(kWordCharacters, left) && !rest.empty() &&
-             valid_char_size(next, next + rest.size()) && is_in(kWordCharacters, next_char(next));
-    }
     case Cuts::kIds:
     case Cuts::kNone:
       break;
@@ -66,7 +60,7 @@ std::optional<size_t> find_safe_cut(const SplitRule& rule, const Literals& liter
     const uint8_t* const cut = p;
     const char32_t right = next_char(p);
     if (left != kUnknown && cut >= begin + from && !(left == '\r' && right == '\n') &&
-        divides(rule, left, right, {p, end}) && !literals.joins(cut[-1], cut[0])) {
+        divides(rule, left, right) && !literals.joins(cut[-1], cut[0])) {
       return static_cast<size_t>(cut - begin);
     }
     left = right;

@@ -84,7 +84,6 @@ class Cuts:
     WORDS: Cuts
     WHITESPACE: Cuts
     CHARACTERS: Cuts
-    SPACES: Cuts
 
 class SplitRule:
     def __init__(

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from matplotlib.axes import Axes
 
+SAVED_COUNTS_KEY = b"lexcount"  # in Parquet's metadata; it tells saved counts from a table of text
+
 _SORTED_POSITIONS_AT_ONCE = 1 << 19
 
 

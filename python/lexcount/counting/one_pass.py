@@ -27,6 +27,7 @@ from lexcount.storage.notes import tally_notes
 from lexcount.storage.spill import SpillSpace
 from lexcount.storage.stack import Stack, Totals
 
+_SMALLEST_SHARE = 256 << 10
 _AFTER_ALL = int(np.iinfo(np.int64).max)  # an empty part there tells the merger of the last group
 
 
@@ -40,9 +41,12 @@ class _Pass:
     def __init__(self, streams: Sequence[Stream], task: Task, spill: SpillSpace) -> None:
         self._streams, self._task, self._spill = streams, task, spill
         budget, self._size = task.budget, total_size(streams)
-        # A compressed file holds more text than its size says.
-        jobs = budget.threads if self._size is None else 1 + 8 * self._size // budget.chunk_bytes
-        opens = [partial(s.jobs, task.tokenizer.find_cut, budget.chunk_bytes) for s in streams]
+        chunk_bytes, jobs = budget.chunk_bytes, budget.threads
+        if self._size is not None:
+            # Even a book is shared among threads, which matters where a library or ICU is slow.
+            chunk_bytes = min(chunk_bytes, max(self._size // (4 * budget.threads), _SMALLEST_SHARE))
+            jobs = 1 + 2 * self._size // chunk_bytes  # compressed text is more than its size
+        opens = [partial(stream.jobs, task.tokenizer.find_cut, chunk_bytes) for stream in streams]
         self._scheduler = Scheduler(opens, min(budget.threads, jobs), apart=task.documents)
         # Some of a file's rows have no size as stored.
         self._by_row = [hasattr(s, "file") and bool(s.file.group_field) for s in streams]

@@ -11,11 +11,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from lexcount.counts import SAVED_COUNTS_KEY
 from lexcount.sources.arrow import arrow_batch, rows_in, sliced_jobs, wanted_columns
 from lexcount.sources.batch import FindCut, Job, empty_batch, ready
 from lexcount.sources.content import Content
 from lexcount.sources.file import File, one_line
-from lexcount.storage.header import KEY as SAVED_COUNTS_KEY
 
 _BUFFER_BYTES = 1 << 20
 _FIRST_ROWS = 256

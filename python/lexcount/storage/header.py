@@ -9,7 +9,6 @@ from lexcount.counts import TokenizerInfo
 from lexcount.errors import InputError
 from lexcount.storage.stack import Stack, Totals
 
-KEY = b"lexcount"
 FORMAT_VERSION = 1
 _UNITS = ("words", "characters", "model", "ids")
 

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lexcount.counts import SAVED_COUNTS_KEY
 from lexcount.errors import InputError
-from lexcount.storage.header import KEY, decode_header
+from lexcount.storage.header import decode_header
 from lexcount.storage.stack import ROWS_AT_ONCE, Stack
 from lexcount.table import Ints, Strings, Table
 
@@ -26,7 +27,7 @@ def holds_counts(path: str) -> bool:
         with open(path, "rb") as file:
             if file.read(4) != b"PAR1":
                 return False
-            return KEY in (_open(file, path).metadata.metadata or {})
+            return SAVED_COUNTS_KEY in (_open(file, path).metadata.metadata or {})
     except (OSError, pa.ArrowException, UnicodeDecodeError):
         return False
 
@@ -36,11 +37,11 @@ def reading_counts(file: BinaryIO, name: str) -> Iterator[Stack]:
     """The batches are read and checked as they are drawn."""
     with _explaining(name):
         parquet = _open(file, name)
-        if KEY not in (metadata := parquet.metadata.metadata or {}):
+        if SAVED_COUNTS_KEY not in (metadata := parquet.metadata.metadata or {}):
             raise InputError(
                 f"{name}: not saved counts: a foreign Parquet file, without lexcount's metadata"
             )
-        stack = decode_header(metadata[KEY], name)
+        stack = decode_header(metadata[SAVED_COUNTS_KEY], name)
         if parquet.metadata.num_rows != sum(totals.types for totals in stack.totals):
             raise ValueError("the number of rows is not that in the metadata")
         spread = "document_frequency" in parquet.schema_arrow.names

@@ -8,11 +8,12 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
+from lexcount.counts import SAVED_COUNTS_KEY
 from lexcount.errors import UsageError
 from lexcount.groups import Labelled
 from lexcount.output import replacing
 from lexcount.storage import arrow
-from lexcount.storage.header import KEY, encode_header
+from lexcount.storage.header import encode_header
 from lexcount.storage.stack import ROWS_AT_ONCE, Stack
 from lexcount.storage.suffixes import table_suffix
 
@@ -26,7 +27,7 @@ def save_counts(results: Labelled, path: str | os.PathLike[str]) -> None:
 
 def save_stack(stack: Stack, path: str | os.PathLike[str], private: bool = False) -> None:
     schema, batches = arrow.counts_schema(stack), arrow.counts_batches(stack)
-    _write(schema, batches, Path(path), {KEY: encode_header(stack)}, private)
+    _write(schema, batches, Path(path), {SAVED_COUNTS_KEY: encode_header(stack)}, private)
 
 
 def save_documents(results: Labelled, path: str | os.PathLike[str]) -> None:
