@@ -31,7 +31,7 @@ def shell(tmp_path):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [([""], COMMANDS), (["cou"], ["count"]), (["count", "--tokeni"], ["--tokenizer"])],
+    [([""], [*COMMANDS]), (["cou"], ["count"]), (["count", "--tokeni"], ["--tokenizer"])],
 )
 def test_bash_completes_commands_and_options(shell, typed, offered):
     assert shell(SESSION, *typed).split() == offered

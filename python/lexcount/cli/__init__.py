@@ -1,5 +1,6 @@
 """The `lexcount` command. Each subcommand is a module here that parses, calls and prints."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -10,17 +11,17 @@ from lexcount import __version__
 from lexcount.errors import LexcountError, UsageError
 from lexcount.printable import printable
 
-# Each module defines `command`, and is imported only when used.
-COMMANDS = [
-    "demo",
-    "count",
-    "laws",
-    "compare",
-    "merge",
-    "bench",
-    "sweep",
-    "report",
-]
+# Each module defines `command`, and is imported only when used: not even to list them.
+COMMANDS = {
+    "demo": "Measure every law on a text that needs no download.",
+    "count": "Count words or tokens.",
+    "laws": "Fit and test the statistical laws of language.",
+    "compare": "Compare sources, or one source under several tokenizers.",
+    "merge": "Add up saved counts.",
+    "bench": "Time counting a corpus, or generating from a model.",
+    "sweep": "Generate texts from a GGUF model over a range of temperatures.",
+    "report": "Hold sweeps against human text, temperature by temperature.",
+}
 
 
 class _ClosedPipeError(Exception):
@@ -35,7 +36,11 @@ class _Commands(click.Group):
             raise _ClosedPipeError from None
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
+        return [*COMMANDS]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([*COMMANDS.items()])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
@@ -81,7 +86,9 @@ def main() -> None:
     # OpenBLAS's idle threads spin for a tenth of a second on the cores that ours need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
     status = _run()
+    gc.freeze()  # so that exiting need not search them either
     if status == 130:
         os._exit(status)  # a thread may still be waiting on a pipe or a server
     sys.exit(status)

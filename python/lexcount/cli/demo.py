@@ -9,6 +9,7 @@ from platform import python_version
 
 import click
 
+from lexcount.cli.loading import without_matplotlib
 from lexcount.cli.overwriting import made_here
 from lexcount.cli.presenting import Output, output_options
 from lexcount.errors import LexcountError
@@ -28,7 +29,8 @@ def command(output: Output) -> None:
     subject = f"{_SUBJECT} ({python_version()})"
     click.echo(f"{subject}, as an example. Try your own text: lexcount laws FILE\n", err=True)
     page = output.html or _free_path()
-    result = measure_laws(text, language="en")
+    with without_matplotlib():
+        result = measure_laws(text, language="en")
     replace(output, html=page, quiet=True).present(result, [subject], seed=0, counts=text.counts)
     click.echo(f"\nWrote the report {printable(str(page.absolute()))}", err=output.as_json)
 

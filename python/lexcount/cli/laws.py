@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from lexcount.cli.loading import without_matplotlib
 from lexcount.cli.options import source_options
 from lexcount.cli.overwriting import check_replaceable
 from lexcount.cli.presenting import Output, output_options
@@ -73,7 +74,7 @@ def command(
             raise UsageError("--graphml needs the network law, and no --by")
         inputs = [*sources, *reference, *filter(None, map(options.get, _LISTS))]
         check_replaceable(Path(graphml), inputs)
-    with progress_bar(quiet) as progress:
+    with progress_bar(quiet) as progress, without_matplotlib():
         result = measure_laws(
             sources, seed=seed, reference=reference or None, progress=progress, **options
         )

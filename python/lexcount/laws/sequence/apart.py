@@ -17,6 +17,7 @@ Value = TypeVar("Value")
 
 _CHILD = """
 import pickle, sys
+sys.modules["matplotlib"] = None  # or igraph would import pyplot
 sys.path[:] = pickle.load(sys.stdin.buffer)
 pickle.dump(pickle.load(sys.stdin.buffer)(), sys.stdout.buffer)
 """
