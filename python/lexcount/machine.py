@@ -5,11 +5,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
 
 
+@cache  # finding them takes longer than counting a page
 def _cgroup_values(name: str) -> list[list[str]]:
     """The fields of a control file, in this process's cgroup and in each one above it."""
     folders = {_CGROUP, _CGROUP / name.partition(".")[0]}

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 from lexcount.counting.threads import run_together
 from lexcount.sources.batch import Job
@@ -48,7 +50,8 @@ class Scheduler:
         def work() -> None:
             self._work(self._draw, make_worker())
 
-        self._finish(work, work, self._threads - 1)
+        with self._finishing():
+            run_together(work, work, self._threads - 1, self._stop)
 
     def feed(self, make_worker: Callable[[], Callable[[Place, Job], None]]) -> None:
         """As `run`, but only this thread draws: a caller's iterator may be tied to it."""
@@ -72,7 +75,15 @@ class Scheduler:
                 self._changed.notify_all()
                 return None if self._stopped else drawn.popleft()
 
-        return self._finish(draw_all, lambda: self._work(take, make_worker()), self._threads)
+        def work() -> None:
+            self._work(take, make_worker())
+
+        with self._finishing():
+            drawn.extend(islice(iter(partial(self._draw, 0), None), 2))
+            if len(drawn) == 2:
+                return run_together(draw_all, work, self._threads, self._stop)
+            drawn.append(None)
+            return work()  # a single job is done before a thread starts
 
     def end_at(self, place: Place) -> None:
         """Draw no job at or after this place."""
@@ -84,9 +95,13 @@ class Scheduler:
     def _stopped(self) -> bool:
         return self._end < (0, 0)
 
-    def _finish(self, own: Callable[[], None], others: Callable[[], None], n_others: int) -> None:
+    def _stop(self) -> None:
+        self.end_at((-1, 0))
+
+    @contextmanager
+    def _finishing(self) -> Iterator[None]:
         try:
-            run_together(own, others, n_others, partial(self.end_at, (-1, 0)))
+            yield
         finally:
             for stream in self._open:
                 if not stream.busy:
