@@ -6,6 +6,7 @@ void bind_tokenizers(pybind11::module_& module);
 void bind_generation(pybind11::module_& module);
 void bind_sources(pybind11::module_& module);
 void bind_stats(pybind11::module_& module);
+void bind_strings(pybind11::module_& module);
 }  // namespace lexcount
 
 PYBIND11_MODULE(_core, module) {
@@ -15,4 +16,5 @@ PYBIND11_MODULE(_core, module) {
   lexcount::bind_generation(module);
   lexcount::bind_sources(module);
   lexcount::bind_stats(module);
+  lexcount::bind_strings(module);
 }

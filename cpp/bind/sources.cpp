@@ -112,6 +112,12 @@ void bind_sources(py::module_& module) {
     const Held held(data);
     return without_gil([&] { return find_invalid_utf8(held.text()); });
   });
+  module.def("repair_utf8", [](const py::buffer& data) {
+    const Held held(data);
+    std::string repaired;
+    const size_t replaced = without_gil([&] { return repair_utf8(held.text(), repaired); });
+    return py::make_tuple(py::bytes(repaired), replaced);
+  });
   module.def("file_sizes", [](std::string_view paths) {
     return to_array(without_gil([&] { return file_sizes(paths); }));
   });

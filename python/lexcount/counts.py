@@ -35,11 +35,6 @@ class TokenizerInfo:
     path: str = "native"  # or the library that did the work
 
 
-def type_name(spelling: bytes) -> str:
-    """A type as text. A model token that holds part of a character shows those bytes as \\xNN."""
-    return spelling.decode("utf-8", "backslashreplace")
-
-
 @dataclass(frozen=True, eq=False)
 class Counts:
     """Every type's count and first position. Types are ranked by count, ties by first position."""
@@ -81,7 +76,7 @@ class Counts:
         head = self.table.rows(0, self.n_types if n is None else max(n, 0))
         if self.tokenizer.unit == "ids" and head.ids is not None:
             return [str(token) for token in head.ids.tolist()]
-        return [type_name(spelling) for spelling in head.spellings.to_list()]
+        return head.spellings.names()
 
     def most_common(self, n: int | None = None) -> list[tuple[str, int]]:
         types = self.types(n)
@@ -154,9 +149,10 @@ class Counts:
     def _spectrum(self) -> tuple[Ints, Ints]:
         values, sizes = [], []
         for batch in self.table.batches():
-            starts = np.flatnonzero(np.diff(batch.frequencies, prepend=-1))
-            values.append(batch.frequencies[starts])
-            sizes.append(np.diff(starts, append=len(batch)))
+            falling = batch.frequencies
+            ends = np.append(np.flatnonzero(falling[1:] != falling[:-1]), len(falling) - 1)
+            values.append(falling[ends[: len(falling)]])
+            sizes.append(np.diff(ends, prepend=-1)[: len(falling)])
         k, run = np.unique(np.concatenate(values), return_inverse=True)
         types = np.zeros(len(k), np.int64)
         np.add.at(types, run, np.concatenate(sizes))

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lexcount import _core
 
 Ints = NDArray[np.int64]
 
@@ -33,16 +34,17 @@ class Strings(NamedTuple):
         return cls(np.zeros(0, np.uint8), np.zeros(count + 1, np.int64))
 
     def to_list(self) -> list[bytes]:
-        data = self.data[self.offsets[0] : self.offsets[-1]].tobytes()
-        return [data[a:b] for a, b in pairwise((self.offsets - self.offsets[0]).tolist())]
+        return _core.list_bytes(*self)
+
+    def names(self) -> list[str]:
+        """As text. A model token that holds part of a character shows those bytes as \\xNN."""
+        return _core.list_names(*self)
 
     def take(self, rows: NDArray[np.integer]) -> Strings:
-        starts = self.offsets[:-1][rows]
-        lengths = self.offsets[1:][rows] - starts
+        begins, ends = self.offsets[:-1][rows], self.offsets[1:][rows]
         offsets = np.zeros(len(rows) + 1, np.int64)
-        np.cumsum(lengths, out=offsets[1:])
-        sources = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return Strings(self.data[sources], offsets)
+        np.cumsum(ends - begins, out=offsets[1:])
+        return Strings(_core.join_strings(self.data, begins, ends, b""), offsets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +85,8 @@ class Table:
         if len(self) <= BATCH_ROWS:
             return self._row_by_spelling.get(spelling)
         for number, batch in enumerate(self.batches()):
-            data, offsets = batch.spellings
-            rows = np.flatnonzero(np.diff(offsets) == len(spelling))
-            for column, byte in enumerate(spelling):
-                rows = rows[data[offsets[rows] + column] == byte]
-            if len(rows):
-                return number * BATCH_ROWS + int(rows[0])
+            if (row := _core.find_string(*batch.spellings, spelling)) >= 0:
+                return number * BATCH_ROWS + row
         return None
 
     @cached_property

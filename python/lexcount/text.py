@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,13 +29,13 @@ class Text:
     ranks: Ranks
     counts: Counts
     document_offsets: Ints  # document j is ranks[offsets[j]:offsets[j + 1]]
-    excerpt: str = ""  # the opening of the raw text, for measures that need punctuation
+    excerpt_bytes: bytes = b""
 
     @classmethod
     def from_tokens(cls, tokens: Iterable[str]) -> Text:
         """One document that is already split into tokens."""
-        codes: dict[str, int] = {}
-        sequence = np.fromiter((codes.setdefault(t, len(codes)) for t in tokens), np.uint32)
+        codes = defaultdict[str, int](count().__next__)
+        sequence = np.fromiter(map(codes.__getitem__, tokens), np.uint32)
         spellings = Strings.of([token.encode() for token in codes])
         given = TokenizerInfo("given tokens", "given tokens", "words")
         return rank_codes(sequence, spellings, None, given, np.array([0, len(sequence)]))
@@ -41,7 +43,15 @@ class Text:
     @classmethod
     def from_ids(cls, ids: NDArray[np.integer], document_offsets: Ints | None = None) -> Text:
         """Token ids in order; one document unless `document_offsets` divides them."""
-        distinct, sequence = np.unique(ids, return_inverse=True)
+        sequence = np.asarray(ids)
+        if (
+            sequence.dtype.kind in "iu"
+            and sequence.min(initial=0) == 0
+            and ((top := int(sequence.max(initial=0))) <= 2 * len(ids))
+        ):  # then a row for every id costs less than sorting them
+            distinct = np.arange(top + 1)
+        else:
+            distinct, sequence = np.unique(ids, return_inverse=True)
         spellings = Strings.empty(len(distinct))
         offsets = np.array([0, len(ids)]) if document_offsets is None else document_offsets
         given = TokenizerInfo("ids", "ids", "ids")
@@ -54,6 +64,11 @@ class Text:
         """The model's token ids in order; for words, the same as `ranks`."""
         ids = self.counts.ids
         return self.ranks if ids is None else ids.astype(np.uint32)[self.ranks]
+
+    @cached_property
+    def excerpt(self) -> str:
+        """The opening of the raw text, for measures that need punctuation."""
+        return self.excerpt_bytes.decode(errors="ignore").removesuffix("\n\n")
 
     def __len__(self) -> int:
         return len(self.ranks)
@@ -92,7 +107,10 @@ def rank_codes(
     n_codes = len(spellings.offsets) - 1
     frequencies, first = _core.tally_codes(codes, n_codes)
     present = np.flatnonzero(frequencies)
-    order = present[np.lexsort((first[present], -frequencies[present]))]
+    if len(codes) < 1 << 31:  # both keys fit in one, which sorts several times as fast
+        order = present[np.argsort((first - frequencies * len(codes))[present])]
+    else:
+        order = present[np.lexsort((first[present], -frequencies[present]))]
     rank_of = np.zeros(n_codes, np.uint32)
     rank_of[order] = np.arange(len(order))
     table = Table(

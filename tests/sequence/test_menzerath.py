@@ -114,7 +114,10 @@ def sentences_with(rng, mean_letters):
     lengths = rng.integers(1, 40, 4000)
     words = [["ж" * (1 + k) for k in rng.poisson(mean_letters(n) - 1, n)] for n in lengths]
     raw = " ".join("\n".join(sentence).capitalize() + "." for sentence in words)
-    return replace(Text.from_tokens(word for sentence in words for word in sentence), excerpt=raw)
+    return replace(
+        Text.from_tokens(word for sentence in words for word in sentence),
+        excerpt_bytes=raw.encode(),
+    )
 
 
 def test_other_languages_are_measured_by_sentence(rng):

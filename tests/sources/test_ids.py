@@ -12,7 +12,7 @@ IDS[0] = 0x8B1F  # as uint16, the signature of gzip
 
 
 def gather(ids, dtype=None):
-    blocks = [block for block, _ in id_blocks(ids, dtype, block_ids=1000)]
+    blocks = [block.ravel() for block, _ in id_blocks(ids, dtype, block_ids=1000)]
     assert all(b.dtype == np.uint32 and b.flags.c_contiguous and len(b) <= 1000 for b in blocks)
     return [number for block in blocks for number in block.tolist()]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.counts import Counts, type_name
+from lexcount.counts import Counts
 from lexcount.display import Number, Result, Section
 from lexcount.table import Ints
 
@@ -36,7 +36,7 @@ class JointVocabulary:
             counts, row = self._tables[1], self._added[row - counts.n_types]
         if counts.tokenizer.unit == "ids" and counts.ids is not None:
             return str(counts.ids[row])
-        return type_name(counts.table.rows(row, row + 1).spellings.to_list()[0])
+        return counts.table.rows(row, row + 1).spellings.names()[0]
 
 
 def _keys(counts: Counts) -> list[int] | list[bytes]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,9 @@ class IdStream:
         held = 0
         for block, ends_document in id_blocks(self.ids, self.dtype, block_ids):
             blocks.append(block)
-            held += len(block) + 4  # so that a run of empty documents fills a batch too
+            held += block.size + 4 * len(
+                _lengths(block)
+            )  # so that empty documents fill a batch too
             if held >= block_ids or not ends_document:
                 yield ready(_batch(blocks, not ends_document))
                 blocks, held = [], 0
@@ -31,6 +34,12 @@ class IdStream:
             yield ready(_batch(blocks, False))
 
 
+def _lengths(block: Ids) -> list[int]:
+    """Of the block's documents."""
+    return [len(block)] if block.ndim == 1 else [block.shape[1]] * len(block)
+
+
 def _batch(blocks: list[Ids], continues: bool) -> Batch:
-    ids = np.ascontiguousarray(blocks[0]) if len(blocks) == 1 else np.concatenate(blocks)
-    return Batch(ids.view(np.uint8), 4 * np.cumsum([0, *map(len, blocks)]), continues=continues)
+    ids = blocks[0].ravel() if len(blocks) == 1 else np.concatenate(blocks, axis=None)
+    offsets = 4 * np.cumsum([0, *chain.from_iterable(map(_lengths, blocks))])
+    return Batch(ids.view(np.uint8), offsets, continues=continues)

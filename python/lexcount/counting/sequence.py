@@ -19,9 +19,8 @@ EXCERPT_BYTES = 16 << 20
 
 def excerpt_of(batch: Batch, part: Part) -> bytes:
     """The part's strings, each followed by a blank line unless it goes on."""
-    data = np.frombuffer(batch.data, np.uint8).data
-    strings = [data[a:b] for a, b in zip(part.begins.tolist(), part.ends.tolist(), strict=True)]
-    return b"\n\n".join(strings if part.continues else [*strings, b""])
+    joined = _core.join_strings(batch.data, part.begins, part.ends, b"\n\n")
+    return joined[: -2 if part.continues else None].tobytes()
 
 
 def ordered_text(
@@ -47,7 +46,7 @@ def ordered_text(
     text = rank_codes(codes, spellings, ids, tokenizer.info, offsets)
     # With a limit the pass may have stopped anywhere past it, so its totals say nothing.
     own = text.counts if len(codes) == limit else counts
-    return replace(text, counts=own, excerpt=excerpt.decode(errors="ignore").removesuffix("\n\n"))
+    return replace(text, counts=own, excerpt_bytes=excerpt)
 
 
 def _joined(sequences: list[Ranks], length: int) -> Ranks:

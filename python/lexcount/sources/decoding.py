@@ -15,9 +15,9 @@ def repair(data: memoryview, tallies: Counter[str]) -> memoryview:
     """`data` with U+FFFD for whatever is not UTF-8."""
     if _core.find_invalid_utf8(data) < 0:
         return data
-    text = str(data, "utf-8", "replace")
-    tallies[REPLACED] += len(text) - len(str(data, "utf-8", "ignore"))
-    return memoryview(text.encode())
+    repaired, replaced = _core.repair_utf8(data)
+    tallies[REPLACED] += replaced
+    return memoryview(repaired)
 
 
 def transcode(

@@ -23,6 +23,7 @@ def id_blocks(ids: Any, dtype: DTypeLike | None = None, block_ids: int = 1 << 18
 
     `ids` is an array, a path, a glob, or an iterable of integers or of those. Each file, innermost
     sequence or row of an array is a document. `dtype` is that of flat files, which do not say.
+    A block of two dimensions is a document a row.
     """
     if isinstance(ids, str | os.PathLike):
         (found,) = discover(ids, [])
@@ -62,7 +63,7 @@ def _rows(array: NDArray[Any], block_ids: int) -> Blocks:
             yield from _document([row], "the ids", block_ids)
         return
     for start in range(0, len(array), step):
-        yield from ((row, True) for row in _checked(array[start : start + step], "the ids"))
+        yield _checked(array[start : start + step], "the ids"), True
 
 
 def _document(arrays: Iterable[NDArray[Any]], name: str, block_ids: int) -> Blocks:

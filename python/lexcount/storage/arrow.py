@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from lexcount.counts import type_name
 from lexcount.errors import UsageError
 from lexcount.groups import Labelled
 from lexcount.storage.spill import release_pages
@@ -113,5 +112,5 @@ def _types(stack: Stack, rows: Table) -> pa.Array:
         return _ints(rows.ids).cast(_TEXT)
     # Groups repeat the same tokens, so each is named once.
     _, first, again = np.unique(rows.ids, return_index=True, return_inverse=True)
-    names = [type_name(spelling).encode() for spelling in rows.spellings.take(first).to_list()]
+    names = [name.encode() for name in rows.spellings.take(first).names()]
     return _strings(Strings.of(names).take(again), _TEXT)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +17,6 @@ import regex
 from lexcount import _core
 from lexcount.counts import TokenizerInfo
 from lexcount.errors import InputError, UsageError
-from lexcount.table import Strings
 from lexcount.tokenizers.blindness import is_blind_to
 from lexcount.tokenizers.tokenizer import Tokenizer
 from lexcount.tokenizers.words import word_identity
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 GRACE_SECONDS = 10.0
 _SLOWEST_CHARACTERS_A_SECOND = 50_000
 _MAX_WRITTEN_OUT = 100_000
+_MATCHES_AT_ONCE = 1 << 16
+_MOST_CHARACTERS_AT_ONCE = 1 << 21
 _WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
@@ -96,12 +98,19 @@ def _patience(characters: int) -> Iterator[float]:
         ) from None
 
 
+def _matches(pattern: regex.Pattern[str], text: str, seconds: float) -> Iterator[list[str]]:
+    """In lists of bounded size."""
+    if not pattern.groups and len(text) <= _MOST_CHARACTERS_AT_ONCE:
+        yield pattern.findall(text, concurrent=False, timeout=seconds)
+        return
+    matches = pattern.finditer(text, concurrent=False, timeout=seconds)
+    while tokens := [match[0] for match in islice(matches, _MATCHES_AT_ONCE)]:
+        yield tokens
+
+
 def _match_lines(pattern: regex.Pattern[str], lines: str) -> str:
     with _patience(len(lines)) as seconds:
-        if pattern.groups:
-            found = [m[0] for m in pattern.finditer(lines, concurrent=False, timeout=seconds)]
-        else:
-            found = pattern.findall(lines, concurrent=False, timeout=seconds)
+        found = [*chain.from_iterable(_matches(pattern, lines, seconds))]
     return " ".join(found) + " "
 
 
@@ -109,23 +118,23 @@ def _prepare(pattern: regex.Pattern[str], keep_case: bool, batch: Batch) -> Batc
     """The same documents, each with its tokens as its strings."""
     texts = _core.word_forms(batch.data, batch.offsets, keep_case)
     data, lengths, bounds = bytearray(), [np.zeros(1, np.int64)], [0]
-    pending: list[bytes] = []
+    pending: list[str] = []
 
     def pack() -> None:  # a Python object for every token of a long document would not fit
-        data.extend(b"".join(pending))
-        lengths.append(np.diff(Strings.of(pending).offsets))
+        packed, offsets, _ = _core.pack_strings(iter(pending), sys.maxsize)
+        data.extend(packed)
+        lengths.append(np.diff(offsets))
         pending.clear()
 
     with _patience(sum(map(len, texts))) as seconds:
         deadline = time.process_time() + seconds
         for text in texts:
             left = max(deadline - time.process_time(), 1e-3)
-            matches = pattern.finditer(text, concurrent=False, timeout=left)
             bounds.append(bounds[-1])
-            while tokens := [match[0].encode() for match in islice(matches, 1 << 16)]:
+            for tokens in _matches(pattern, text, left):
                 pending += tokens
                 bounds[-1] += len(tokens)
-                if len(pending) >= 1 << 16:
+                if len(pending) >= _MATCHES_AT_ONCE:
                     pack()
     pack()
     documents = np.array(bounds)[slice(None) if batch.documents is None else batch.documents]

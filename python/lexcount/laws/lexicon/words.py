@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lexcount.counts import Counts, type_name
+from lexcount.counts import Counts
 from lexcount.laws.lexicon import lists
 from lexcount.laws.lexicon.points import MeanSizes
 from lexcount.laws.lexicon.wordnet import noun_lemmatizer
@@ -76,7 +76,7 @@ def syllable_sizes(counts: Counts, lexicon: Lexicon) -> tuple[MeanSizes, int]:
     """The mean size of a syllable by syllables a word, and how many types the lexicon covers."""
     tally: Counter[tuple[int, int] | None] = Counter()
     for batch in counts.table.batches():
-        tally.update(map(lexicon.size, map(type_name, batch.spellings.to_list())))
+        tally.update(map(lexicon.size, batch.spellings.names()))
     rows = [(*size, words) for size, words in tally.items() if size]
     syllables, parts, words = np.array(rows, np.int64).reshape(-1, 3).T
     with np.errstate(all="ignore"):

@@ -7,7 +7,7 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount.counts import Counts, type_name
+from lexcount.counts import Counts
 from lexcount.errors import UnsupportedError
 from lexcount.laws.sequence.stream import Stream
 from lexcount.table import Strings
@@ -39,7 +39,7 @@ def rank_of(counts: Counts, word: str | int) -> int:
 def names_of(counts: Counts, ranks: NDArray[np.integer]) -> list[str]:
     if counts.tokenizer.unit == "ids" and counts.ids is not None:
         return [str(token) for token in counts.ids[ranks].tolist()]
-    return [type_name(spelling) for spelling in counts.table.spellings.take(ranks).to_list()]
+    return counts.table.spellings.take(ranks).names()
 
 
 def spelled_out(counts: Counts, stream: Stream) -> str:
