@@ -39,8 +39,13 @@ def test_a_text_that_falls_into_a_loop_is_looping(loop):
     assert texture(book[:3000] + loop * (5000 // len(loop))).kind == "looping"
 
 
-def test_a_loop_with_a_counter_is_looping():
-    text = " ".join(f"Step {i * 37}: stir the pot." for i in range(300))
+def test_a_loop_that_varies_is_looping():
+    assert texture(" ".join(f"Step {i * 37}: stir the pot." for i in range(300))).kind == "looping"
+    things = random.Random(0).choices(reference.book("en-alice").split()[5000:5150], k=400)
+    text = " ".join(
+        f"I like the {thing} a lot." if i % 2 else f"It is a {thing}."
+        for i, thing in enumerate(things)
+    )
     assert texture(text).repetition < order.LOOPING_REPETITION
     assert texture(text).kind == "looping"
 

@@ -27,7 +27,7 @@ HUMAN_ORDER = (
 
 _RUN = 32  # characters: a repeat this long is seldom chance
 _SHUFFLES = 4
-_LOOPING_ORDER = 1.5  # times the band's top: a loop that varies a word or number on each turn
+_LOOPING_ORDER = 1.5  # times the band's top: a loop that varies a word on each turn
 _SHUFFLED_ORDER = 0.03  # 150 shuffled words stay below it about 98 times in 100
 _FEWEST_CHARACTERS = 1500  # to call a text with hardly any words gibberish
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -99,13 +99,14 @@ def order(words: list[str]) -> float:
 
 
 def repetition(text: str) -> float:
-    """The share of the text's runs of 32 characters that came earlier too."""
+    """The share of the text's runs of 32 characters that came earlier too, digits apart."""
     # Indentation repeats in anyone's text, unless there is little else.
     squeezed = " ".join(text.split())
     text = squeezed if 2 * len(squeezed) > len(text) else text
     if len(text) < _RUN:
         return 0.0
     hashes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
+    hashes[(hashes >= ord("0")) & (hashes <= ord("9"))] = 0  # a loop may count its turns
     span = 1
     while span < _RUN:  # each round joins two neighbouring runs into one twice as long
         mixed = hashes[:-span] * np.uint64(0x9E3779B97F4A7C15)
