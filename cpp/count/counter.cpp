@@ -14,7 +14,9 @@ Counter::Counter(const Kernel& kernel, const Tokenizer& tokenizer, Merger& merge
                std::max<size_t>(options.window_bytes, 1)),
       encoder_(tokenizer.make_encoder(kernel)),
       cache_(kernel),
-      totals_(cache_.lists(), *encoder_, merger) {}
+      totals_(cache_.lists(), *encoder_, merger) {
+  if (!options.count_documents) encoder_->allow_duplicates();
+}
 
 BatchResult Counter::count(const BatchOfText& batch) {
   BatchResult result;

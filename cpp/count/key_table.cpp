@@ -30,11 +30,11 @@ uint64_t hash_seed() {
 }
 
 KeyTable::KeyTable(const Kernel& kernel)
-    : kernel_(kernel), seed_(hash_seed()), keys_(1), hashes_(1), slots_(kFirstSlots) {}
+    : kernel_(kernel), seed_(hash_seed()), keys_(1), slots_(kFirstSlots) {}
 
 void KeyTable::clear() {
   keys_.resize(1);
-  hashes_.resize(1);
+  indexed_.clear();
   long_keys_.clear();
   slots_.assign_zeros(slots_.size());
 }
@@ -52,7 +52,7 @@ void KeyTable::intern(const uint8_t* text, Pieces pieces, uint32_t* numbers) {
   for (size_t start = 0; start < pieces.count; start += kLookupBatch) {
     const Pieces batch{pieces.begins + start, pieces.ends + start,
                        std::min(kLookupBatch, pieces.count - start)};
-    reserve(keys_.size() + batch.count);
+    reserve(indexed_.size() + batch.count);
     const KeyIndex index{slots_.data(), static_cast<uint32_t>(slots_.size() - 1), keys_.data(),
                          seed_};
     const std::span missed(lookup.missed, kernel_.find(index, text, batch, lookup));
@@ -106,7 +106,7 @@ uint32_t KeyTable::intern_short(const Key& key, uint32_t hash) {
   if (slot == 0) {
     slot = limit();
     keys_.push_back(key);
-    hashes_.push_back(hash);
+    indexed_.push_back({hash, slot});
   }
   return slot;
 }
@@ -119,14 +119,30 @@ uint32_t KeyTable::intern_long(const uint8_t* bytes, uint32_t size, uint32_t has
   });
   if (slot == 0) {
     slot = limit();
-    Key key{{}, kLongMark};
-    const LongKey place{long_keys_.size(), size, hash};
-    std::memcpy(key.bytes, &place, sizeof place);
-    keys_.push_back(key);
-    hashes_.push_back(hash);
-    long_keys_.append(bytes, size);
+    add_long(bytes, size, hash);
+    indexed_.push_back({hash, slot});
   }
   return slot;
+}
+
+void KeyTable::add_long(const uint8_t* bytes, uint32_t size, uint32_t hash) {
+  Key key{{}, kLongMark};
+  const LongKey place{long_keys_.size(), size, hash};
+  std::memcpy(key.bytes, &place, sizeof place);
+  keys_.push_back(key);
+  long_keys_.append(bytes, size);
+}
+
+void KeyTable::append(const uint8_t* text, Pieces pieces, uint32_t* numbers) {
+  for (size_t i = 0; i < pieces.count; ++i) {
+    const uint32_t size = pieces.ends[i] - pieces.begins[i];
+    numbers[i] = limit();
+    if (size <= Key::kMaxInline) {
+      PortableKeys::make(text + pieces.begins[i], kKeyShapes.of_size[size], *keys_.extend(1));
+    } else {
+      add_long(text + pieces.begins[i], size, 0);
+    }
+  }
 }
 
 // A key away from home costs ten times as much, so the index is sparse while it fits in cache.
@@ -136,11 +152,11 @@ void KeyTable::reserve(size_t keys) {
   if (keys >= size_t{1} << 30) throw BadInput("one table cannot hold more than a billion types");
   slots_.assign_zeros(slots_.size() * (slots_.size() < size_t{1} << 20 ? 4 : 2));
   const size_t mask = slots_.size() - 1;
-  for (uint32_t number = 1; number < limit(); ++number) {
-    prefetch(&slots_[hashes_[number + 32] & mask]);
-    size_t i = hashes_[number] & mask;
+  for (const Indexed& key : indexed_) {
+    prefetch(&slots_[(&key)[24].hash & mask]);
+    size_t i = key.hash & mask;
     while (slots_[i] != 0) i = (i + 1) & mask;
-    slots_[i] = number;
+    slots_[i] = key.number;
   }
 }
 

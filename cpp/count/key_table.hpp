@@ -58,7 +58,10 @@ class KeyTable {
   // Writes each piece's number, from 1. The pieces must not be empty.
   void intern(const uint8_t* text, Pieces pieces, uint32_t* numbers);
 
-  // The pieces that the last call added, in the order of their numbers.
+  // Gives each piece a new number without looking for it, and `intern` will not find it either.
+  void append(const uint8_t* text, Pieces pieces, uint32_t* numbers);
+
+  // The pieces that the last `intern` added, in the order of their numbers.
   Pieces added() const { return added_; }
 
   // May be read 32 bytes past its end.
@@ -66,11 +69,13 @@ class KeyTable {
 
   // One more than the highest number.
   uint32_t limit() const { return static_cast<uint32_t>(keys_.size()); }
-  size_t bytes() const { return keys_.size() * kBytesPerKey + long_keys_.bytes(); }
+  size_t bytes() const {
+    return keys_.bytes() + indexed_.size() * kIndexBytesPerKey + long_keys_.bytes();
+  }
   void clear();
 
  private:
-  static constexpr size_t kBytesPerKey = sizeof(Key) + 6 * sizeof(uint32_t);  // with hash and index
+  static constexpr size_t kIndexBytesPerKey = 7 * sizeof(uint32_t);
 
   void prepare_probes(const uint8_t* text, Pieces pieces, std::span<const uint32_t> missed,
                       Lookup& lookup) const;
@@ -79,11 +84,16 @@ class KeyTable {
   template <class Matches>
   uint32_t& probe(uint32_t hash, Matches matches);
   void reserve(size_t keys);
+  void add_long(const uint8_t* bytes, uint32_t size, uint32_t hash);
 
   const Kernel& kernel_;
   uint64_t seed_;
   Buffer<Key> keys_;
-  Buffer<uint32_t> hashes_, slots_;
+  struct Indexed {
+    uint32_t hash, number;
+  };
+  Buffer<Indexed> indexed_;
+  Buffer<uint32_t> slots_;
   Buffer<uint8_t> long_keys_;
   PieceList added_;
 };

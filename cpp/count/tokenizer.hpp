@@ -19,6 +19,8 @@ class Encoder {
 
   // The spelling of each type, unless tokens are a model's ids.
   virtual const KeyTable* dictionary() const { return nullptr; }
+  // Lets one type have several numbers in it, which the merger will add up.
+  virtual void allow_duplicates() {}
   // One more than the highest token so far.
   virtual uint32_t token_limit() const = 0;
 

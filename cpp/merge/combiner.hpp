@@ -10,14 +10,16 @@ namespace lexcount {
 
 class Combiner {
  public:
+  static constexpr size_t kBatch = kLookupBatch;
+
   Combiner(const Kernel& kernel, size_t memory_bytes)
       : keys_(kernel), memory_bytes_(memory_bytes) {}
 
-  // Calls `visit` with each sum. Blocks too large for memory take several passes, each over the
-  // keys of one share of hashes.
+  // Calls `visit` with the sums, up to kBatch at a time. Blocks too large for memory take several
+  // passes, each over the keys of one share of hashes.
   template <class Visit>
   void combine(const BlockStore& store, const std::vector<Block>& blocks, Visit visit) {
-    constexpr size_t kGrowthWhenUnpacked = 8;
+    constexpr size_t kGrowthWhenUnpacked = 6;
     size_t bytes = 0;
     for (const Block& block : blocks) bytes += block.size;
     const size_t passes = bytes * kGrowthWhenUnpacked / memory_bytes_ + 1;
@@ -25,13 +27,16 @@ class Combiner {
       keys_.clear();
       sums_.resize(1);
       for (const Block& block : blocks) add(store.read(block, scratch_), pass, passes);
-      for (uint32_t n = 1; n < keys_.limit(); ++n) visit(Record::of_key(keys_[n], sums_[n]));
+      for (uint32_t first = 1; first < keys_.limit(); first += kBatch) {
+        records_.resize(std::min<size_t>(kBatch, keys_.limit() - first));
+        for (uint32_t i = 0; i < records_.size(); ++i)
+          records_[i].set(keys_[first + i], sums_[first + i]);
+        visit(std::span<Record>(records_));
+      }
     }
   }
 
  private:
-  static constexpr size_t kBatch = kLookupBatch;
-
   void add(ByteView block, size_t pass, size_t passes) {
     uint32_t begins[kBatch], ends[kBatch], numbers[kBatch];
     for (const uint8_t *p = block.data(), *end = p + block.size(); p < end;) {
@@ -56,6 +61,7 @@ class Combiner {
   KeyTable keys_;
   size_t memory_bytes_;
   Buffer<Tally> sums_, tallies_{kBatch};
+  Buffer<Record> records_;
   Buffer<uint8_t> scratch_;
 };
 

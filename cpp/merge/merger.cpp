@@ -93,7 +93,9 @@ void Merger::compact_grown_bins() {
     if (before < compact_at_[bin]) continue;
     std::vector<Block> blocks = by_hash_.take(bin, true);
     Scatter sums(kHashBins);
-    Lease(*this)->combiner.combine(store_, blocks, [&](const Record& sum) { sums.add(bin, sum); });
+    Lease(*this)->combiner.combine(store_, blocks, [&](std::span<Record> some) {
+      for (const Record& sum : some) sums.add(bin, sum);
+    });
     blocks.clear();
     const size_t after = sums.bytes(), patience = after > before * 3 / 4 ? 8 : 3;
     compact_at_[bin] = std::max(kFirstCompactionBytes, after * patience);
@@ -107,39 +109,46 @@ void Merger::add_batch(uint32_t group, Place place, uint64_t tokens) {
   batches_.push_back({group, place, tokens});
 }
 
-// `hint` is the batch of an earlier record, from which this one's is usually a subtraction away.
-Record Merger::resolved(Record record, size_t& hint) const {
-  Position& first = record.tally.first;
+// A record's batch is usually a subtraction away from that of the record before.
+uint64_t Merger::position_of(const Record& record, size_t& batch) const {
+  const Position& first = record.tally.first;
   const auto key = std::tie(record.group, first.place);
-  hint += first.place.batch - batches_.at(hint).place.batch;
-  if (hint >= batches_.size() || std::tie(batches_[hint].group, batches_[hint].place) != key) {
-    hint =
-        static_cast<size_t>(std::partition_point(batches_.begin(), batches_.end(),
-                                                 [&](const Batch& other) {
-                                                   return std::tie(other.group, other.place) < key;
-                                                 }) -
-                            batches_.begin());
+  batch += first.place.batch - batches_.at(batch).place.batch;
+  if (batch >= batches_.size() || std::tie(batches_[batch].group, batches_[batch].place) != key) {
+    const auto earlier = [&](const Batch& other) {
+      return std::tie(other.group, other.place) < key;
+    };
+    batch = static_cast<size_t>(std::partition_point(batches_.begin(), batches_.end(), earlier) -
+                                batches_.begin());
   }
-  first = {{}, batches_.at(hint).start + first.offset};
-  return record;
+  return batches_.at(batch).start + first.offset;
 }
 
 // One word that never falls as the rank does, and that tells most ranks apart.
-uint64_t Merger::coarse_rank(const Record& row) const {
+uint64_t Merger::coarse_rank(const Record& row, uint64_t position) const {
   constexpr uint64_t kGroups = 1 << 24, kCounts = 1 << 14;
   if (row.group >= kGroups) return ~uint64_t{0};
   const uint64_t within =
-      (kCounts - row.tally.count) << kPositionBits | row.tally.first.offset >> position_shift_;
+      (kCounts - row.tally.count) << kPositionBits | position >> position_shift_;
   return uint64_t{row.group} << 40 | (row.tally.count - 1 < kCounts - 1 ? within : 0);
 }
 
-// How many splitters do not exceed it. A branch here would be mispredicted half the time.
-size_t Merger::range_of(uint64_t rank) const {
-  size_t below = 0;
-  for (size_t size = ranges(); size > 1; size -= size / 2) {
-    below += size / 2 * (splitters_[below + size / 2 - 1] <= rank);
+// Resolves the rows' positions and finds their ranges. The binary searches go in step, since one
+// alone would wait on every load or mispredict every other branch.
+void Merger::place(std::span<Record> rows, uint32_t* range_of) const {
+  uint64_t ranks[Combiner::kBatch];
+  size_t batch = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const uint64_t position = position_of(rows[i], batch);
+    rows[i].tally.first = {{}, position};
+    ranks[i] = coarse_rank(rows[i], position);
+    range_of[i] = 0;
   }
-  return below;
+  for (auto size = static_cast<uint32_t>(ranges()); size > 1; size -= size / 2) {
+    const uint64_t* middles = splitters_.data() + size / 2 - 1;
+    for (size_t i = 0; i < rows.size(); ++i)
+      range_of[i] += size / 2 * (middles[range_of[i]] <= ranks[i]);
+  }
 }
 
 void Merger::seal() {
@@ -158,18 +167,21 @@ void Merger::seal() {
   std::vector<Block> blocks = by_hash_.take(0);
   Scatter sums(kHashBins);
   std::vector<uint64_t> sample;
-  size_t rows = 0, bytes = 0, stride = 1, hint = 0;
-  Lease(*this)->combiner.combine(store_, blocks, [&](const Record& sum) {
-    if (sample.size() == 1 << 18) {  // thin it, so that it stays small whatever the table's size
-      for (size_t i = 0; i < sample.size() / 2; ++i) sample[i] = sample[2 * i];
-      sample.resize(sample.size() / 2);
-      stride *= 2;
+  size_t rows = 0, bytes = 0, stride = 1, batch = 0;
+  Lease(*this)->combiner.combine(store_, blocks, [&](std::span<Record> some) {
+    for (const Record& sum : some) {
+      if (sample.size() == 1 << 18) {  // thin it, so that it stays small whatever the table's size
+        for (size_t i = 0; i < sample.size() / 2; ++i) sample[i] = sample[2 * i];
+        sample.resize(sample.size() / 2);
+        stride *= 2;
+      }
+      if (rows++ % stride == 0) sample.push_back(coarse_rank(sum, position_of(sum, batch)));
+      bytes += RangeWriter::bytes_for(sum);
+      sums.add(0, sum);
+      if (sums.full()) by_hash_.add(sums);
     }
-    if (rows++ % stride == 0) sample.push_back(coarse_rank(resolved(sum, hint)));
-    bytes += RangeWriter::bytes_for(sum);
-    sums.add(0, sum);
-    if (sums.full()) by_hash_.add(sums);
   });
+  store_.discard(blocks);
   blocks.clear();
   by_hash_.add(sums);
 
@@ -179,7 +191,6 @@ void Merger::seal() {
   std::sort(sample.begin(), sample.end());
   for (size_t i = 1; i < count; ++i) splitters_.push_back(sample[i * sample.size() / count]);
   by_rank_.emplace(store_, ranges());
-  store_.discard(blocks);
 }
 
 void Merger::combine(size_t bin) {
@@ -192,13 +203,14 @@ void Merger::combine(size_t bin) {
     workspace->rows_by_group.resize(rows_by_group_.size());
     workspace->range_extents.resize(ranges());
   }
-  size_t hint = 0;
-  workspace->combiner.combine(store_, blocks, [&](const Record& sum) {
-    const Record row = resolved(sum, hint);
-    const size_t range = range_of(coarse_rank(row));
-    ++workspace->rows_by_group.at(row.group);
-    workspace->range_extents[range] += {1, row.spelling.size()};
-    workspace->by_rank->add(range, row);
+  workspace->combiner.combine(store_, blocks, [&](std::span<Record> rows) {
+    uint32_t range_of[Combiner::kBatch];
+    place(rows, range_of);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      ++workspace->rows_by_group.at(rows[i].group);
+      workspace->range_extents[range_of[i]] += {1, rows[i].spelling.size()};
+      workspace->by_rank->add(range_of[i], rows[i]);
+    }
     if (workspace->by_rank->full()) by_rank_.value().add(*workspace->by_rank);
   });
   store_.discard(blocks);

@@ -67,9 +67,9 @@ class Merger {
   class Lease;
 
   void compact_grown_bins();
-  Record resolved(Record record, size_t& hint) const;
-  uint64_t coarse_rank(const Record& row) const;
-  size_t range_of(uint64_t rank) const;
+  uint64_t position_of(const Record& record, size_t& batch) const;
+  uint64_t coarse_rank(const Record& row, uint64_t position) const;
+  void place(std::span<Record> rows, uint32_t* range_of) const;
 
   const Kernel& kernel_;
   const size_t working_bytes_;

@@ -1,8 +1,11 @@
 // Partial counts, packed for memory and for spill files.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <compare>
 #include <cstdint>
+#include <utility>
 
 #include "support/bits.hpp"
 
@@ -49,6 +52,37 @@ inline uint64_t next_varint(const uint8_t*& p) {
   }
 }
 
+// A tally's five numbers take as many bytes as they need, and three bits each say how many. Unlike
+// varints, that costs no branch.
+struct PackedTally {
+  static size_t size_of(unsigned code) { return code + (code == 7); }
+
+  static uint8_t* put(const Tally& tally, uint8_t* start) {
+    uint8_t* out = start + 2;
+    unsigned codes = 0, shift = 0;
+    for (const uint64_t value : {tally.count, tally.documents, tally.first.place.stream,
+                                 tally.first.place.batch, tally.first.offset}) {
+      const unsigned code = std::min(static_cast<unsigned>(std::bit_width(value) + 7) / 8, 7u);
+      std::memcpy(out, &value, 8);
+      out += size_of(code);
+      codes |= code << std::exchange(shift, shift + 3);
+    }
+    std::memcpy(start, &codes, 2);
+    return out;
+  }
+
+  static Tally next(const uint8_t*& p) {
+    static constexpr uint64_t kMasks[] = {0,          0xFF,         0xFFFF,         0xFFFFFF,
+                                          0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, ~uint64_t{0}};
+    unsigned codes = load<uint16_t>(std::exchange(p, p + 2));
+    const auto value = [&] {
+      const unsigned code = std::exchange(codes, codes >> 3) & 7;
+      return load<uint64_t>(std::exchange(p, p + size_of(code))) & kMasks[code];
+    };
+    return {value(), value(), {{value(), value()}, value()}};
+  }
+};
+
 // The tally of one type in one group. Packed, the group and spelling adjoin, and so make one key.
 struct Record {
   uint32_t group = 0;
@@ -61,9 +95,7 @@ struct Record {
   uint8_t* pack(uint8_t* out) const {
     out = put_varint(group, put_varint(spelling.size(), out));
     copy_overrunning(spelling, out);
-    out = put_varint(tally.documents, put_varint(tally.count, out + spelling.size()));
-    out = put_varint(tally.first.place.batch, put_varint(tally.first.place.stream, out));
-    return put_varint(tally.first.offset, out);
+    return PackedTally::put(tally, out + spelling.size());
   }
 
   // Returns the key, and steps past the record.
@@ -73,14 +105,15 @@ struct Record {
     group = static_cast<uint32_t>(next_varint(p));
     spelling = {p, size};
     p += size;
-    tally = {next_varint(p), next_varint(p), {{next_varint(p), next_varint(p)}, next_varint(p)}};
+    tally = PackedTally::next(p);
     return {key, spelling.data() + size};
   }
 
-  static Record of_key(ByteView key, const Tally& tally) {
+  void set(ByteView key, const Tally& sum) {
     const uint8_t* p = key.data();
-    const auto group = static_cast<uint32_t>(next_varint(p));
-    return {group, {p, key.data() + key.size()}, tally};
+    group = static_cast<uint32_t>(next_varint(p));
+    spelling = {p, key.data() + key.size()};
+    tally = sum;
   }
 };
 

@@ -34,6 +34,7 @@ struct SplitRule {
   bool digits_first = false;         // numbers are cut out before the pattern sees the text
   uint8_t max_digits = 0;            // 0: any number of them, after an optional space
   bool nfc = false;                  // the text is normalised first
+  bool lower_ascii = false;          // so that "The" and "the" are one piece
   // llama.cpp has its own `properties`, takes no ſ for an s, and never merges across a byte that
   // the vocabulary lacks.
   bool as_llama_cpp = false;

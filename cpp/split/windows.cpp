@@ -44,6 +44,9 @@ bool Windows::next() {
     taken_ = 0;
   }
   std::fill_n(text_.end(), 64, ' ');
+  if (rule_.lower_ascii) {
+    for (uint8_t& byte : text_) byte += static_cast<uint8_t>(byte - 'A') < 26 ? 'a' - 'A' : 0;
+  }
 
   fences_.assign_zeros(size / 8 + 16);
   const auto fence = [&](uint32_t at) { fences_[(at + kContext) / 8] |= 1 << (at + kContext) % 8; };

@@ -59,7 +59,9 @@ constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
 // The low `count` bytes of a word, for any count.
 static inline uint64_t low_bytes(uint64_t word, size_t count) {
-  return count >= 8 ? word : word & ((uint64_t{1} << (8 * count)) - 1);
+  const size_t half =
+      count < 8 ? 4 * count : 32;  // two shifts, since one of 64 would need a branch
+  return word & ~(~uint64_t{0} << half << half);
 }
 
 // Reads up to 16 bytes past the end.

@@ -10,6 +10,19 @@ namespace {
 
 using Cursor = const uint8_t*;
 
+// Whether a piece is up to sixteen lower-case ASCII letters or digits, eight bytes at a time.
+bool is_plain(ByteView piece) {
+  constexpr uint64_t kOnes = 0x0101010101010101, kTops = kOnes * 0x80;
+  const auto others = [&](size_t at) {
+    const auto bytes = load<uint64_t>(piece.data() + at);
+    // Adding sets a byte's top bit from a bound on. A carry can come only from a non-ASCII byte.
+    const auto from = [&](uint8_t bound) { return bytes + kOnes * (0x80 - bound); };
+    const uint64_t plain = (from('a') & ~from('z' + 1)) | (from('0') & ~from('9' + 1));
+    return low_bytes((~plain | bytes) & kTops, piece.size() - std::min(piece.size(), at));
+  };
+  return (piece.size() <= 16) & ((others(0) | others(8)) == 0);
+}
+
 class WordEncoder final : public Encoder {
  public:
   WordEncoder(const WordTokenizer& tokenizer, const Kernel& kernel)
@@ -23,7 +36,7 @@ class WordEncoder final : public Encoder {
   void encode(const uint8_t* text, Pieces pieces, TokenLists& out) override {
     if (cuts_ == Cuts::kNone || cuts_ == Cuts::kIds) {
       for (size_t i = 1; i <= pieces.count; ++i) out.close_at(out.tokens.size() + i);
-      return dictionary_.intern(text, pieces, out.tokens.extend(pieces.count));
+      return number(text, pieces, pieces.count, out);
     }
     text_.clear();
     words_.clear();
@@ -35,10 +48,11 @@ class WordEncoder final : public Encoder {
     }
     if (runs_.size() > 0) return interleave_runs(out);
     for (const Step& step : steps_) out.close_at(out.tokens.size() + step.words);
-    dictionary_.intern(text_.data(), words_, out.tokens.extend(words_.size()));
+    number(text_.data(), words_, pieces.count, out);
   }
 
   const KeyTable* dictionary() const override { return &dictionary_; }
+  void allow_duplicates() override { may_duplicate_ = true; }
   uint32_t token_limit() const override { return dictionary_.limit(); }
   size_t bytes() const override { return dictionary_.bytes() + split_runs_.bytes(); }
   void forget() override {
@@ -56,8 +70,21 @@ class WordEncoder final : public Encoder {
   void add_step(bool is_run) { steps_.push_back({static_cast<uint32_t>(words_.size()), is_run}); }
   size_t offset_of(Cursor p) const { return static_cast<size_t>(p - text_.data()); }
 
+  // Where unseen pieces are about a word each, the words are mostly unseen too: looking is wasted.
+  void number(const uint8_t* text, Pieces words, size_t pieces, TokenLists& out) {
+    uint32_t* numbers = out.tokens.extend(words.count);
+    if (may_duplicate_ && words.count <= pieces + pieces / 8)
+      return dictionary_.append(text, words, numbers);
+    dictionary_.intern(text, words, numbers);
+  }
+
   void split(ByteView piece) {
     const size_t start = text_.size();
+    // The cuts have done all the work on an ASCII word, unless they kept punctuation in it.
+    if (cuts_ == Cuts::kWords && is_plain(piece)) {
+      copy_overrunning(piece, text_.extend(piece.size()));
+      return words_.add(start, text_.size());
+    }
     form_.append(piece, text_);
     const auto found = [&](Cursor begin, Cursor end, unsigned flags) {
       const bool is_run = ((flags & kUnspaced) && icu_) || match_;
@@ -126,6 +153,7 @@ class WordEncoder final : public Encoder {
   }
 
   Cuts cuts_;
+  bool may_duplicate_ = false;
   std::optional<Icu> icu_;
   const decltype(WordTokenizer::match)& match_;
   WordForm form_;

@@ -16,6 +16,7 @@ struct WordTokenizer : Tokenizer {
   WordTokenizer(Cuts cuts, bool keep_case, std::optional<Icu> icu = std::nullopt)
       : keep_case(keep_case), icu(icu) {
     rule.cuts = cuts;
+    rule.lower_ascii = !keep_case && cuts != Cuts::kNone && cuts != Cuts::kIds;
   }
   std::unique_ptr<Encoder> make_encoder(const Kernel& kernel) const override;
 
