@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/buffer.hpp"
 #include "support/strings.hpp"
 
 namespace lexcount {
@@ -48,6 +49,13 @@ inline Strings strings_of(const Held& data, const Ints& offsets) {
   const std::span<const int64_t> bounds = span_of(offsets);
   if (bounds.empty()) throw py::value_error("offsets need at least one entry");
   return {data.bytes(), bounds.first(bounds.size() - 1), bounds.subspan(1)};
+}
+
+template <class T>
+py::array_t<T> adopt(Buffer<T> buffer) {
+  auto* owned = new Buffer<T>(std::move(buffer));
+  const py::capsule owner(owned, [](void* pointer) { delete static_cast<Buffer<T>*>(pointer); });
+  return py::array_t<T>(static_cast<py::ssize_t>(owned->size()), owned->data(), owner);
 }
 
 inline py::array_t<int64_t> to_array(const std::vector<int64_t>& values) {

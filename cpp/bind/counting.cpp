@@ -16,13 +16,6 @@ namespace {
 using ReleaseGil = py::call_guard<py::gil_scoped_release>;
 using Codes = py::array_t<uint32_t, py::array::c_style>;
 
-template <class T>
-py::array_t<T> adopt(Buffer<T> buffer) {
-  auto* owned = new Buffer<T>(std::move(buffer));
-  const py::capsule owner(owned, [](void* pointer) { delete static_cast<Buffer<T>*>(pointer); });
-  return py::array_t<T>(static_cast<py::ssize_t>(owned->size()), owned->data(), owner);
-}
-
 void translate_error(std::exception_ptr error) {
   const auto raise = [](const char* name, const py::object& argument) {
     py::set_error(py::module_::import("lexcount.errors").attr(name), argument);

@@ -7,6 +7,8 @@
 #include <memory>
 
 #include "bind/arrays.hpp"
+#include "count/key_table.hpp"
+#include "simd/dispatch.hpp"
 #include "unicode/utf8.hpp"
 
 namespace lexcount {
@@ -66,6 +68,39 @@ int64_t find_string(const py::buffer& data, const Ints& offsets, std::string_vie
   return -1;
 }
 
+py::tuple number_strings(const py::iterable& texts) {
+  constexpr size_t kBytesAtOnce = 32 << 10;
+  KeyTable table(choose_kernel(""));
+  Buffer<uint8_t> data;
+  Buffer<uint32_t> numbers;
+  PieceList pieces;
+  const auto number_held = [&] {
+    if (!data.empty()) table.intern(data.data(), pieces, numbers.extend(pieces.size()));
+    data.clear();
+    pieces.clear();
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  };
+  for (const py::handle text : texts) {
+    py::ssize_t size = 0;
+    const char* utf8 = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+    if (!utf8) throw py::error_already_set();
+    // With its closing zero, since a key cannot be empty.
+    const size_t start = data.size();
+    data.append(reinterpret_cast<const uint8_t*>(utf8), static_cast<size_t>(size) + 1);
+    pieces.add(start, data.size());
+    if (data.size() >= kBytesAtOnce) number_held();
+  }
+  number_held();
+
+  std::vector<int64_t> offsets{0};
+  for (uint32_t number = 1; number < table.limit(); ++number) {
+    data.append(table[number].data(), table[number].size() - 1);
+    offsets.push_back(static_cast<int64_t>(data.size()));
+  }
+  for (uint32_t& number : numbers) --number;
+  return py::make_tuple(adopt(std::move(numbers)), adopt(std::move(data)), to_array(offsets));
+}
+
 // Whether no format has to escape the cell, and no spreadsheet could take it for a formula.
 bool is_plain(ByteView cell) {
   const uint8_t *p = cell.data(), *end = p + cell.size();
@@ -93,31 +128,36 @@ py::bytes format_rows(const std::vector<Column>& columns, const std::vector<std:
   if (frame.size() != columns.size() + 1) throw py::value_error("the frame does not fit");
   std::vector<std::unique_ptr<Held>> held(columns.size());
   std::vector<Strings> strings(columns.size());
+  std::vector<const int64_t*> numbers_of(columns.size());
   for (size_t i = 0; i < columns.size(); ++i) {
     const auto& [data, numbers] = columns[i];
     if (span_of(numbers).size() != rows + data.has_value()) throw py::value_error("ragged columns");
+    numbers_of[i] = numbers.data();
     if (!data) continue;
     held[i] = std::make_unique<Held>(*data);
     (strings[i] = strings_of(*held[i], numbers)).check();
   }
-  std::string lines;
-  char digits[20];
+  constexpr size_t kMostDigits = 20;
+  Buffer<char> lines;
+  const auto add = [&](std::string_view text) {
+    char* out = lines.extend(text.size());
+    for (const char c : text) *out++ = c;  // too short to be worth a call
+  };
   for (size_t row = 0; row < rows; ++row) {
     for (size_t i = 0; i < columns.size(); ++i) {
-      lines += frame[i];
+      add(frame[i]);
       if (!held[i]) {
-        const char* end =
-            std::to_chars(digits, std::end(digits), columns[i].second.data()[row]).ptr;
-        lines.append(digits, static_cast<size_t>(end - digits));
+        char* out = lines.extend(kMostDigits);
+        lines.set_end(std::to_chars(out, lines.end(), numbers_of[i][row]).ptr);
       } else if (const ByteView cell = strings[i][row]; is_plain(cell)) {
-        lines += as_text(cell);
+        add(as_text(cell));
       } else {
-        lines += escape(as_text(cell)).cast<std::string>();
+        add(escape(as_text(cell)).cast<std::string>());
       }
     }
-    lines += frame.back();
+    add(frame.back());
   }
-  return lines;
+  return {lines.data(), lines.size()};
 }
 
 }  // namespace
@@ -132,6 +172,7 @@ void bind_strings(py::module_& module) {
     });
   });
   module.def("join_strings", &join_strings);
+  module.def("number_strings", &number_strings);
   module.def("find_string", &find_string);
   module.def("format_rows", &format_rows);
 }

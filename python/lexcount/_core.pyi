@@ -1,6 +1,6 @@
 """The compiled loops of lexcount."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
 
 import numpy as np
@@ -216,6 +216,9 @@ def list_names(data: _Bytes, offsets: _Ints, /) -> list[str]: ...
 def join_strings(
     data: _Bytes, begins: _Ints, ends: _Ints, ending: bytes, /
 ) -> NDArray[np.uint8]: ...
+def number_strings(texts: Iterable[str], /) -> tuple[NDArray[np.uint32], NDArray[np.uint8], _Ints]:
+    """Each text's number, by first sight, and the data and offsets of the distinct ones."""
+
 def find_string(data: _Bytes, offsets: _Ints, wanted: bytes, /) -> int: ...
 def format_rows(
     columns: Sequence[tuple[_Bytes | None, _Ints]],

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import IO
 
 _CGROUP = Path("/sys/fs/cgroup")
 
@@ -98,6 +99,15 @@ def locking(descriptor: int) -> Iterator[bool]:
         yield free
     finally:
         os.close(copy)
+
+
+def widen_pipe(source: IO[bytes]) -> None:
+    """With the usual 64 kB, its writer and its reader spend their time waking each other."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # it is no pipe, or the system allows no more
+            fcntl.fcntl(source.fileno(), fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def cache_folder() -> Path:

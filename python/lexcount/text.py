@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,9 +32,8 @@ class Text:
     @classmethod
     def from_tokens(cls, tokens: Iterable[str]) -> Text:
         """One document that is already split into tokens."""
-        codes = defaultdict[str, int](count().__next__)
-        sequence = np.fromiter(map(codes.__getitem__, tokens), np.uint32)
-        spellings = Strings.of([token.encode() for token in codes])
+        sequence, data, offsets = _core.number_strings(tokens)
+        spellings = Strings(data, offsets)
         given = TokenizerInfo("given tokens", "given tokens", "words")
         return rank_codes(sequence, spellings, None, given, np.array([0, len(sequence)]))
 
@@ -100,17 +97,22 @@ class Text:
         return rank_codes(ranks, table.spellings, table.ids, self.counts.tokenizer, offsets)
 
 
+def rank_order(frequencies: Ints, first: Ints, n_tokens: int) -> Ints:
+    """The rows that occur, by falling frequency and then by first position."""
+    present = np.flatnonzero(frequencies > 0)
+    frequencies, first = frequencies[present], first[present]
+    if n_tokens < 1 << 31:  # both keys fit in one, which sorts several times as fast
+        return present[np.argsort(first - frequencies * n_tokens)]
+    return present[np.lexsort((first, -frequencies))]
+
+
 def rank_codes(
     codes: Ranks, spellings: Strings, ids: Ints | None, tokenizer: TokenizerInfo, offsets: Ints
 ) -> Text:
     """The text whose tokens are `codes`, which index `spellings` and `ids`, and are overwritten."""
     n_codes = len(spellings.offsets) - 1
     frequencies, first = _core.tally_codes(codes, n_codes)
-    present = np.flatnonzero(frequencies)
-    if len(codes) < 1 << 31:  # both keys fit in one, which sorts several times as fast
-        order = present[np.argsort((first - frequencies * len(codes))[present])]
-    else:
-        order = present[np.lexsort((first[present], -frequencies[present]))]
+    order = rank_order(frequencies, first, len(codes))
     rank_of = np.zeros(n_codes, np.uint32)
     rank_of[order] = np.arange(len(order))
     table = Table(

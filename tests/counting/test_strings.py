@@ -57,3 +57,20 @@ def test_each_row_of_an_array_is_a_document(width):
     rows = np.random.default_rng(0).integers(0, 5, (300, width))
     counts = lexcount.count_ids([rows, [1, 1], rows], documents=True)
     assert counts.document_types.tolist() == [len({*row}) for row in [*rows, [1], *rows]]
+
+
+def test_given_tokens_are_kept_exactly():
+    choices = random.Random(0).choices
+    tokens = ["".join(choices("a\0é😀", k=k)) for k in choices([0, 1, 2, 7, 15, 16, 40], k=20_000)]
+    text = Text.from_tokens(iter(tokens))
+    types = text.counts.types()
+    assert text.counts.most_common() == Counter(tokens).most_common()
+    assert [types[rank] for rank in text.ranks] == tokens
+
+
+@pytest.mark.parametrize(("shape", "dtype"), [(5_000_000, "u4"), ((70, 90), ">i8"), (9000, "u2")])
+def test_an_array_of_ids_counts_as_a_stream_of_them_does(shape, dtype):
+    ids = (np.random.default_rng(0).zipf(1.3, shape) % 50_000).astype(dtype)
+    whole, streamed = lexcount.count_ids(ids), lexcount.count_ids(iter([ids]))
+    assert whole.to_arrow() == streamed.to_arrow()
+    assert vars(whole) | {"table": None} == vars(streamed) | {"table": None}

@@ -49,10 +49,13 @@ def count_ids(
     **resources: Unpack[Resources],
 ) -> Counts:
     """Count token ids: an array, rows of ids, or `.npy` and `.bin` files (of type `dtype`)."""
+    from lexcount.counting.dense_ids import count_dense
     from lexcount.counting.id_stream import IdStream
 
     check_keywords(resources, Resources)
     task = Task(IDS, budget_of(resources), documents=documents, on_caller=True)
+    if not documents and (counts := count_dense(ids, task.budget.threads)) is not None:
+        return counts
     return count_plan(Plan([IdStream(ids, dtype)]), task, True).counts[None]
 
 

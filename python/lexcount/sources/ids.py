@@ -1,7 +1,9 @@
 """Token ids that are numbers already, as bounded blocks."""
 
 import os
+from array import array as typed_array
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -51,9 +53,16 @@ def id_blocks(ids: Any, dtype: DTypeLike | None = None, block_ids: int = 1 << 18
 def _gathered(numbers: Iterator[Any], block_ids: int) -> Iterator[NDArray[Any]]:
     while block := [*islice(numbers, block_ids)]:
         try:
-            yield np.array(block)
+            yield _as_array(block)
         except ValueError:
             raise UsageError("the token ids mix integers and sequences") from None
+
+
+def _as_array(numbers: list[Any]) -> NDArray[Any]:
+    if type(numbers[0]) is int:
+        with suppress(TypeError, OverflowError):  # NumPy is slower, but shows what is wrong
+            return np.frombuffer(typed_array("I", numbers), np.uint32)
+    return np.array(numbers)
 
 
 def _rows(array: NDArray[Any], block_ids: int) -> Blocks:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import IO, Any
 
 from lexcount.errors import InputError
+from lexcount.machine import widen_pipe
 from lexcount.sources import remote
 from lexcount.sources.file import STDIN, File, is_url
 from lexcount.sources.signatures import HEAD_BYTES
@@ -86,6 +87,8 @@ def open_stored(file: File) -> Iterator[Stored]:
     with _naming(file):
         opened = _open(file)
     with opened as source:
+        if file.size is None and not is_url(file.path):
+            widen_pipe(source)
         yield Stored(file, source)
 
 
