@@ -6,6 +6,7 @@ import sys
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from subprocess import PIPE
 
 import corpora
 from surface_inputs import Case
@@ -42,7 +43,7 @@ sums.sort("count", "first_position", descending=[True, False]).sink_parquet(sys.
 def python(*arguments, piped=None):
     def run():
         with ExitStack() as stack:
-            cat = piped and stack.enter_context(subprocess.Popen(["cat", piped], stdout=-1))
+            cat = piped and stack.enter_context(subprocess.Popen(["cat", piped], stdout=PIPE))
             command, environment = [sys.executable, *arguments], os.environ | ENVIRONMENT
             stdin = cat and cat.stdout
             subprocess.run(command, stdin=stdin, env=environment, capture_output=True, check=True)
@@ -69,6 +70,11 @@ def piped(path):
     return Case(lexcount("count", "-", piped=path), {"a file": lexcount("count", path)}, floor=True)
 
 
+def streamed(tokenizer, path):
+    words = {"counting words": lexcount("count", path)}
+    return Case(lexcount("count", path, "-t", tokenizer), words, floor=True)
+
+
 def merge(sample, folder):
     parts = [folder / "first.parquet", folder / "second.parquet"]
     for part in parts:
@@ -86,7 +92,8 @@ def laws(options, libraries, sample, _):
 
 
 def compare(sample, _):
-    return beside_imports(["compare", sample.file(), sample.file("latin-1.txt"), *LENIENT], FITTING)
+    files = sample.file(), sample.file("latin-1.txt")
+    return beside_imports(["compare", *files, "--errors", "replace"], FITTING)
 
 
 def demo(_, folder):
@@ -94,7 +101,6 @@ def demo(_, folder):
     return beside_imports(["demo", "--html", folder / "demo.html"], libraries)
 
 
-LENIENT = ["--errors", "replace"]
 CASES = {
     "lexcount count": partial(count, None),
     "lexcount count -o .parquet": partial(count, "parquet"),

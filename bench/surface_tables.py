@@ -32,6 +32,19 @@ def save(suffix, sample, folder):
     return Case(partial(sample.counts.save, folder / f"ours.{suffix}"), {"polars": peer})
 
 
+def save_groups(sample, folder):
+    groups = lexcount.count(sample.file("jsonl"), by="site")
+    peer = partial(pl.from_arrow(groups.to_arrow()).write_parquet, folder / "theirs.parquet")
+    return Case(partial(groups.save, folder / "ours.parquet"), {"polars": peer})
+
+
+def save_documents(sample, folder):
+    counts = lexcount.count_texts(sample.lines, documents=True)
+    counts.save_documents(path := folder / "ours.parquet")
+    peer = partial(pl.read_parquet(path).write_parquet, folder / "theirs.parquet")
+    return Case(partial(counts.save_documents, path), {"polars": peer})
+
+
 def load(sample, folder):
     sample.counts.save(path := folder / "counts.parquet")
     return Case(partial(lexcount.load, path), {"polars": partial(pl.read_parquet, path)})
@@ -128,6 +141,8 @@ def measure(call, sample, _):
 
 
 TABLE_CASES = {f"Counts.save, .{suffix}": partial(save, suffix) for suffix in WRITERS} | {
+    "Counts.save_documents": save_documents,
+    "Groups.save": save_groups,
     "load": load,
     "merge": merge,
     "Counts.to_arrow": to_arrow,

@@ -12,6 +12,7 @@ import surface_tables as tables
 from surface_inputs import SIZES, logs, prose
 
 PEERS, FLOORS = "Beside the fastest peer", "Beside a part of the job"
+CALL_ROUNDS = {"tiny": 9, "book": 7, "large": None}  # short calls vary the most
 sizes = pytest.mark.parametrize("size", SIZES)
 
 
@@ -32,6 +33,14 @@ def worst_first(scoreboard):
         scoreboard.races[title] = sorted(rows, key=attrgetter("ratio"))
 
 
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    """Bytecode and vocabularies are compiled before any command is timed."""
+    folder = tmp_path_factory.mktemp("first")
+    for make in (commands.tekken, commands.merge, commands.compare, commands.demo):
+        make(prose("tiny"), folder).ours()
+
+
 @pytest.fixture
 def run(race):
     def run(case, *labels, rounds=None):
@@ -44,36 +53,42 @@ def run(race):
 @sizes
 @pytest.mark.parametrize("name", reading.CASES)
 def test_reading(run, name, size):
-    run(reading.CASES[name](prose(size)), name, size)
+    run(reading.CASES[name](prose(size)), name, size, rounds=CALL_ROUNDS[size])
 
 
 @sizes
 @pytest.mark.parametrize("name", tables.TABLE_CASES)
 def test_tables(run, name, size, tmp_path):
-    run(tables.TABLE_CASES[name](logs(size), tmp_path), name, size)
+    run(tables.TABLE_CASES[name](logs(size), tmp_path), name, size, rounds=CALL_ROUNDS[size])
 
 
 @sizes
 @pytest.mark.parametrize("name", tables.TEXT_CASES)
 def test_texts(run, name, size, tmp_path):
-    run(tables.TEXT_CASES[name](prose(size), tmp_path), name, size)
+    run(tables.TEXT_CASES[name](prose(size), tmp_path), name, size, rounds=CALL_ROUNDS[size])
 
 
 @sizes
 @pytest.mark.parametrize("name", commands.CASES)
-def test_commands(run, name, size, tmp_path):
+def test_commands(run, compiled, name, size, tmp_path):
     run(commands.CASES[name](prose(size), tmp_path), name, size)
 
 
 @pytest.mark.parametrize("name", commands.CASES_WITHOUT_INPUT)
-def test_commands_without_input(run, name, tmp_path):
+def test_commands_without_input(run, compiled, name, tmp_path):
     run(commands.CASES_WITHOUT_INPUT[name](None, tmp_path), name)
 
 
 @sizes
 @pytest.mark.parametrize("name", commands.SLOW_CASES)
-def test_analyses(run, name, size, tmp_path):
+def test_analyses(run, compiled, name, size, tmp_path):
     run(commands.SLOW_CASES[name](prose(size), tmp_path), name, size, rounds=1)
+
+
+@pytest.mark.parametrize("tokenizer", ["whitespace", "characters", r"regex:\w+"])
+def test_gigabyte_rules(run, tokenizer):
+    case = commands.streamed(tokenizer, corpora.load("linux").path)
+    run(case, f"lexcount count -t {tokenizer.partition(':')[0]}", "1.3 GB", rounds=1)
 
 
 def test_gigabyte_pipe(run):
