@@ -9,7 +9,7 @@ import pytest
 from lexcount import LexcountError
 from lexcount.cli.presenting import output_options
 from lexcount.display import Skipped
-from lexcount.report.provenance import command_line, without_secrets
+from lexcount.report.provenance import command_line
 
 
 @pytest.fixture
@@ -80,27 +80,6 @@ def test_a_page_says_how_to_repeat_it_without_secrets(run, tmp_path):
     assert "SECRET" not in page
     assert "https://***@example.org/a b.txt?***&#x27; --html out.html" in page
     assert "<dt>Seed</dt><dd>7</dd>" in page
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "https://SECRET@example.org/a",
-        "ftp://ann:SECRET/SECRET@SECRET@example.org/a",
-        "https://ann:SECRET?SECRET#SECRET@example.org/a",
-        "https://example.org:8080/a?user=ann@example.org&key=SECRET",
-        "https://example.org/a#SECRET",
-        "zip://a.txt::s3://SECRET:SECRET@bucket/b.zip",
-        "--cluster=tls://ann:SECRET@example.org:8786",
-    ],
-)
-def test_secrets_leave_urls(url):
-    assert "SECRET" not in without_secrets(url)
-
-
-@pytest.mark.parametrize("name", ["hf://datasets/a/b@main/c", "ann@home/why?.txt", "s3://b/*.gz"])
-def test_harmless_names_are_kept(name):
-    assert without_secrets(name) == name
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")

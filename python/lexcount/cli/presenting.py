@@ -24,7 +24,8 @@ from lexcount.display import Result
 from lexcount.errors import LexcountError
 from lexcount.printable import printable
 from lexcount.report.plots import FORMATS, figures_by_stem, write_plots
-from lexcount.report.provenance import command_line, without_secrets
+from lexcount.report.provenance import STARS, command_line
+from lexcount.sources.file import public_name
 
 _NAMES_IN_TITLE = 3
 
@@ -127,10 +128,10 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def _described(name: str) -> str:
     size = f" ({os.path.getsize(name):,} bytes)" if os.path.isfile(name) else ""
-    return "standard input" if name == "-" else printable(without_secrets(name)) + size
+    return "standard input" if name == "-" else printable(public_name(name, STARS)) + size
 
 
 def _subject(inputs: Sequence[str]) -> str:
-    names = [Path(without_secrets(name)).name or name for name in inputs[:_NAMES_IN_TITLE]]
+    names = [Path(public_name(name)).name or public_name(name) for name in inputs[:_NAMES_IN_TITLE]]
     others = len(inputs) - len(names)
     return ", ".join(names) + (f" and {others:,} more" if others else "")

@@ -12,6 +12,11 @@ from lexcount.sources.options import ReadOptions
 STDIN = "-"
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+# A password may hold "/" or "@", so all up to the last "@" goes, unless it is plainly in the
+# path, as the revision is in hf://datasets/name@main.
+_LOGIN = re.compile(r"(?:[^/]*:.*|[^/]*)@", re.S)
+_SETTINGS = re.compile(r"[?#;][^/=]*=")  # off the web, a bare "?" is a glob's and "#" a name's
+_WEB_QUERY = re.compile(rf"[?#]|{_SETTINGS.pattern}")
 _FORMAT_OF_SUFFIX = {
     **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "jsonl"),
     **dict.fromkeys(("parquet", "pq"), "parquet"),
@@ -30,12 +35,25 @@ def is_web(source: str) -> bool:
     return source[:8].lower().startswith(("http://", "https://"))
 
 
-def public_name(source: str) -> str:
-    """A path as it is, or a URL without the password and query, which may hold secrets."""
-    if not is_url(source):
+def public_name(source: str, stars: str = "") -> str:
+    """`source` without the login and query of any URL in it. `stars` mark where they stood."""
+    if "://" not in source:
         return source
-    source = re.sub(r"(?<=://)[^/]*:[^/]*@", "", source, count=1)
-    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", source) if is_web(source) else source
+    return "::".join(_public_link(link, stars) for link in re.split(r"::(?=\w+://)", source))
+
+
+def _public_link(link: str, stars: str) -> str:
+    scheme, separator, rest = link.partition("://")
+    login = _LOGIN.match(rest)
+    query = (_WEB_QUERY if scheme.lower().endswith(("http", "https")) else _SETTINGS).search(rest)
+    address = rest[login.end() if login else 0 : query.start() if query else None]
+    before, after = f"{stars}@" * bool(stars and login), f"?{stars}" * bool(stars and query)
+    return scheme + separator + before + address + after
+
+
+def without_query(source: str) -> str:
+    """What holds the file's own name. It may still hold a password, so it is not for showing."""
+    return _WEB_QUERY.split(source, maxsplit=1)[0] if is_web(source) else source
 
 
 class NotTextError(InputError):
@@ -66,7 +84,7 @@ class File:
 
     @cached_property
     def _suffixes(self) -> list[str]:
-        return os.path.basename(public_name(self.path)).lower().split(".")[1:]
+        return os.path.basename(without_query(self.path)).lower().split(".")[1:]
 
     @property
     def nameless(self) -> bool:

@@ -61,6 +61,7 @@ class _Planner:
     def __init__(self, options: ReadOptions) -> None:
         self.options, self.plan = options, Plan()
         self.encoding = codec_name(options.encoding or "utf-8")
+        self._urls_by_label: dict[str, dict[str, int]] = {}
         self.metadata = None
         if options.metadata is not None:
             self.metadata = Metadata(os.fspath(options.metadata))
@@ -101,7 +102,7 @@ class _Planner:
     def _describe(self, paths: list[str]) -> tuple[list[str], list[str] | None]:
         """Each file's encoding, and its label unless the rows have their own."""
         by, metadata = self.options.by, self.metadata
-        labels = [*map(_file_label, paths)] if by == "file" else None
+        labels = [*map(self._file_label, paths)] if by == "file" else None
         if not metadata:
             return [self.encoding] * len(paths), labels
         rows = [*map(metadata.row, paths)]
@@ -112,6 +113,15 @@ class _Planner:
         if by and by != "file" and by.casefold() in metadata.columns:
             labels = [(row or {}).get(by.casefold()) or NO_LABEL for row in rows]
         return [codec_name((row or {}).get("encoding") or self.encoding) for row in rows], labels
+
+    def _file_label(self, path: str) -> str:
+        """A label must be valid Unicode, which a file's name need not be."""
+        label = os.fsencode(public_name(path)).decode(errors="backslashreplace")
+        if "://" not in path:
+            return label
+        alike = self._urls_by_label.setdefault(label, {})  # they differ only in what is hidden
+        number = alike.setdefault(path, len(alike) + 1)
+        return label if number == 1 else f"{label} ({number})"
 
     def _ordinary(
         self, paths: list[str], encodings: list[str], labels: list[str] | None
@@ -150,8 +160,3 @@ class _Planner:
 def _is_shard(file: File) -> bool:
     """Whether the file is costly to look into, and its name says what it is."""
     return file.claims_compression or file.format != "text"
-
-
-def _file_label(path: str) -> str:
-    """A label must be valid Unicode, which a file's name need not be."""
-    return os.fsencode(public_name(path)).decode(errors="backslashreplace")

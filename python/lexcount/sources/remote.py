@@ -5,7 +5,7 @@ from typing import IO, Any
 
 from lexcount.errors import InputError
 from lexcount.printable import printable
-from lexcount.sources.file import is_web, one_line, public_name
+from lexcount.sources.file import is_web, one_line, public_name, without_query
 
 _PATIENCE_SECONDS = 120
 _VERSION_KEYS = ("etag", "last-modified", "last_modified", "mtime", "blob_id", "created")
@@ -48,7 +48,7 @@ def version_of(url: str) -> list[str] | None:
 
 def list_urls(url: str) -> list[str] | None:
     """The files of a remote folder or glob; None if `url` names one file."""
-    if is_web(url) and "*" not in public_name(url):
+    if is_web(url) and "*" not in without_query(url):
         return None
     try:
         filesystem, path = _locate(url)
