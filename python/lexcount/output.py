@@ -12,6 +12,9 @@ from typing import BinaryIO
 from lexcount.errors import LexcountError
 from lexcount.machine import locking
 
+MAKER = "made by lexcount"  # in every page and figure, so that it is known from a user's own file
+PAGE_OPENING = f"<!DOCTYPE html>\n<!-- {MAKER} -->\n"
+
 _DRAFT_END = re.compile(r"[0-9a-f]{8}\.part")
 
 

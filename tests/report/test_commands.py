@@ -92,3 +92,16 @@ def test_a_sweep_shows_the_curves_of_its_texts(tmp_path):
     looping, human = figures["sweep-examples"].panels[0].marks
     assert (looping.label, human.label) == ("T = 0.5", "T = 1")
     assert looping.y[-1] < 5 < 300 < human.y[-1]
+
+
+@pytest.mark.parametrize("n_files", [1, 300])
+def test_output_left_among_the_texts_is_not_counted_next_time(tmp_path, n_files):
+    for number in range(n_files):
+        (tmp_path / f"{number}.txt").write_text("a b c a d b " * 20)
+    text = lexcount.read(tmp_path)
+    network = lexcount.network(text)
+    lexcount.write_html(network, tmp_path / "report")
+    lexcount.write_plots(network, tmp_path / "figures", formats=["svg"])
+    network.write_graphml(tmp_path / "words.graphml")
+    again = lexcount.count(tmp_path)
+    assert (again.n_tokens, len(again.notes)) == (len(text), 3)

@@ -37,3 +37,12 @@ def test_saved_counts_give_menzerath_and_skip_what_needs_order(tmp_path):
     result = laws(tmp_path / "alice.parquet", "--only=menzerath,entropy,taylor")
     assert result["menzerath"]["beta"]["value"] < 0
     assert "order" in result["entropy"]["skipped"] and "skipped" in result["taylor"]
+
+
+def test_a_graph_is_renewed_but_never_shares_a_file_with_the_page(tmp_path):
+    (tmp_path / "a.txt").write_text("a b c a d b " * 20)
+    arguments = tmp_path, "--only=network", "--graphml", tmp_path / "words.graphml"
+    assert laws(*arguments)["tokens"] == laws(*arguments)["tokens"] == 120
+    with pytest.raises(subprocess.CalledProcessError) as refused:
+        laws(*arguments, "--html", arguments[-1])
+    assert b"same file" in refused.value.stderr

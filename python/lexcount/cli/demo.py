@@ -9,8 +9,8 @@ from platform import python_version
 
 import click
 
+from lexcount.cli.destination import made_here
 from lexcount.cli.loading import without_matplotlib
-from lexcount.cli.overwriting import made_here
 from lexcount.cli.presenting import Output, output_options
 from lexcount.errors import LexcountError
 from lexcount.printable import printable

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from lexcount.cli.destination import check_folder, check_report
 from lexcount.cli.loading import without_matplotlib
 from lexcount.cli.options import source_options
-from lexcount.cli.overwriting import check_replaceable
 from lexcount.cli.presenting import Output, output_options
 from lexcount.cli.progress import progress_bar
 from lexcount.display import Skipped
@@ -72,18 +72,21 @@ def command(
     if graphml:
         if options["by"] or "network" not in [law.name for law in choose_laws(options["only"])]:
             raise UsageError("--graphml needs the network law, and no --by")
+        if output.html and output.html.resolve() == Path(graphml).resolve():
+            raise UsageError("--html and --graphml name the same file")
+        check_folder(Path(graphml))
         inputs = [*sources, *reference, *filter(None, map(options.get, _LISTS))]
-        check_replaceable(Path(graphml), inputs)
+        check_report(Path(graphml), inputs)
     with progress_bar(quiet) as progress, without_matplotlib():
         result = measure_laws(
             sources, seed=seed, reference=reference or None, progress=progress, **options
         )
     if isinstance(result, Laws):
+        if graphml and not isinstance(result.network, Skipped):
+            result.network.write_graphml(graphml)  # first, since `| head` ends the command
         output.present(result, sources, seed=seed, counts=result.counts)
         if graphml and isinstance(result.network, Skipped):
             raise InputError(f"there is no network to write: {result.network.skipped}")
-        if graphml:
-            result.network.write_graphml(graphml)
     else:
         counts = {name: laws.counts for name, laws in result.groups.items()}
         output.present(result, sources, seed=seed, counts=counts)

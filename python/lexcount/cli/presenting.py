@@ -18,7 +18,7 @@ from typing import Any
 
 import click
 
-from lexcount.cli.overwriting import check_replaceable
+from lexcount.cli.destination import check_folder, check_report
 from lexcount.counts import Counts
 from lexcount.display import Result
 from lexcount.errors import LexcountError
@@ -43,9 +43,8 @@ class Output:
     def check(self) -> None:
         """Refuse a bad destination before the work starts."""
         if self.html:
-            if not self.html.absolute().parent.is_dir():
-                raise LexcountError(f"cannot write {self.html}: its folder does not exist")
-            check_replaceable(self.html, self.protected)
+            check_folder(self.html)
+            check_report(self.html, self.protected)
         if self.plots and self.plots.exists() and not self.plots.is_dir():
             raise LexcountError(f"cannot write in {self.plots}: it is not a folder")
 
@@ -78,7 +77,7 @@ class Output:
     def _write_plots(self, result: Result, folder: Path) -> None:
         stems = figures_by_stem(result)
         for name in (f"{stem}.{kind}" for stem in stems for kind in FORMATS):
-            check_replaceable(folder / name, self.protected)
+            check_report(folder / name, self.protected)
         write_plots(result, folder)
         self._tell(
             f"Wrote {len(stems)} figure{'s' * (len(stems) != 1)} (SVG, PDF, PNG) in {folder}"

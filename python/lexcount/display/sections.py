@@ -10,8 +10,6 @@ from numbers import Integral
 from lexcount.display.figures import Figure
 from lexcount.printable import printable
 
-MAKER = "made by lexcount"  # in every page and figure, so that it is known from a user's own file
-
 
 @dataclass(frozen=True)
 class Number:

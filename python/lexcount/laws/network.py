@@ -24,7 +24,7 @@ from lexcount.laws.sequence.graphs import (
     to_igraph,
 )
 from lexcount.laws.sequence.stream import text_and_shuffle
-from lexcount.output import replacing
+from lexcount.output import MAKER, replacing
 from lexcount.printable import printable
 from lexcount.stats.estimates import INDEPENDENT_TYPES, Estimate, Floats, Interval, Significance
 from lexcount.stats.replicas import parallel_map
@@ -64,8 +64,10 @@ class Network(Result, GraphStatistics):
         return graph
 
     def write_graphml(self, path: str | os.PathLike[str]) -> None:
+        graph = self.graph()
+        graph["generator"] = MAKER
         with replacing(path) as file:
-            self.graph().write_graphml(file)
+            graph.write_graphml(file)
 
     def section(self) -> Section:
         def column(graph: GraphStatistics) -> list[Cell]:

@@ -11,8 +11,7 @@ from lexcount.counts import Counts
 from lexcount.display import Result, Section
 from lexcount.display.markup import asset, attribute, body_html, element, section_html, text
 from lexcount.display.overview import top_types
-from lexcount.display.sections import MAKER
-from lexcount.output import replacing
+from lexcount.output import MAKER, PAGE_OPENING, replacing
 
 _TOP_TYPES = 1000  # among all the tables of a page
 _FEWEST_TOP_TYPES = 10
@@ -74,8 +73,7 @@ def _page(section: Section, subject: str, facts: Mapping[str, str]) -> str:
         f"<div>{element('dt', name)}<dd>{'<br>'.join(map(text, value.splitlines()))}</dd></div>"
         for name, value in facts.items()
     )
-    return f"""<!DOCTYPE html>
-<html lang="en">
+    return f"""{PAGE_OPENING}<html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="generator" content="{MAKER} {__version__}">

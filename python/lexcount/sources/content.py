@@ -85,7 +85,7 @@ class Content:
 
     def _require_text(self) -> None:
         file = self.file
-        kind = signatures.binary_kind(self.head, self.encoding)
+        kind = file.drawing or signatures.binary_kind(self.head, self.encoding)
         # Browsers and web servers decompress a file and keep its name, so text may pass.
         if file.claims_compression and not self.compression and (kind or len(self.head) < 6):
             raise file.error("the compressed data is truncated or corrupt")

@@ -24,7 +24,8 @@ _FORMAT_OF_SUFFIX = {
     **{name: name for name in ("json", "csv", "tsv")},
 }
 COMPRESSION_SUFFIXES = frozenset(("gz", "gzip", "bgz", "zst", "zstd", "xz", "lzma", "bz2"))
-TELLING_SUFFIXES = COMPRESSION_SUFFIXES | _FORMAT_OF_SUFFIX.keys()
+_DRAWINGS = {"svg": "an SVG image", "graphml": "a GraphML network"}  # they open as any XML does
+TELLING_SUFFIXES = COMPRESSION_SUFFIXES | _FORMAT_OF_SUFFIX.keys() | _DRAWINGS.keys()
 
 
 def is_url(source: str) -> bool:
@@ -100,6 +101,11 @@ class File:
     def format(self) -> str:
         suffixes = self._suffixes[:-1] if self.claims_compression else self._suffixes
         return self.options.format or _FORMAT_OF_SUFFIX.get("".join(suffixes[-1:]), "text")
+
+    @property
+    def drawing(self) -> str | None:
+        """The kind of drawing that its name says it is, unless the user named a format."""
+        return None if self.options.format else _DRAWINGS.get("".join(self._suffixes[-1:]))
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.name}: {problem}")

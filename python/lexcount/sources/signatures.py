@@ -3,6 +3,8 @@
 import codecs
 import re
 
+from lexcount.output import PAGE_OPENING
+
 HEAD_BYTES = 4096
 
 # UTF-32LE comes first, as its mark begins with that of UTF-16LE.
@@ -38,6 +40,7 @@ _BINARIES = {
     b"Rar!\x1a": "a RAR archive",
     b"\x04\x22\x4d\x18": "LZ4 data (pipe it through lz4 -dc)",
     b"\x1f\x9d": "compress data (pipe it through zcat)",
+    PAGE_OPENING.encode(): "one of lexcount's reports",  # often left beside the texts it is about
 }
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 
@@ -70,7 +73,7 @@ def _decoded(head: bytes, encoding: str) -> str | None:
 
 def wide_encoding(head: bytes) -> str | None:
     """UTF-16 or UTF-32, if `head` reads well as that although it has no BOM."""
-    if head.count(0) < 2:
+    if head.count(0) < 2 or _look_up(head, _BINARIES):
         return None
     for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
         text = _decoded(head, encoding) or ""
