@@ -42,3 +42,13 @@ def test_urls_that_differ_only_in_secrets_stay_apart(tmp_path):
     groups = lexcount.count(urls, by="file")
     sizes = {name: counts.n_tokens for name, counts in groups.items()}
     assert sizes == {"memory://names/get": 1, "memory://names/get (2)": 2}
+
+
+@pytest.mark.parametrize("n_images", [150, 1200])
+def test_a_crowd_of_skipped_files_is_tallied(tmp_path, n_images):
+    (tmp_path / "a.txt").write_text("some words")
+    for number in range(n_images):
+        (tmp_path / f"{number}.png").write_bytes(b"\x89PNG")
+    notes = lexcount.count(tmp_path).notes
+    assert len(notes) == 101 and "0.png" in notes[0]
+    assert notes[-1] == f"more files skipped: {n_images - 100:,}"

@@ -12,6 +12,7 @@ from lexcount.counting.task import Outcome, Task
 from lexcount.sources import Plan
 from lexcount.sources.batch import Stream
 from lexcount.sources.file import File
+from lexcount.sources.skips import with_few_skips
 from lexcount.sources.streams import FileStream
 from lexcount.storage.stack import Stack
 
@@ -39,7 +40,8 @@ def count_plan(plan: Plan, task: Task, tokenizer_given: bool) -> Outcome:
         outcome = _with_saved(sources, task, tokenizer_given)
     else:
         outcome = _count([stream for _, stream in sources], task)
-    return _with_notes(outcome, (*notes, *outcome.notes)) if notes else outcome
+    all_notes = with_few_skips([*notes, *outcome.notes])
+    return outcome if all_notes == outcome.notes else _with_notes(outcome, all_notes)
 
 
 def _count(streams: list[Stream], task: Task) -> Outcome:
