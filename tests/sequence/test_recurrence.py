@@ -1,6 +1,7 @@
 import lexcount
 import numpy as np
 import pytest
+import reference
 from lexcount import Text
 from lexcount.laws.sequence.gap_models import _distances, ks_test
 from lexcount.laws.sequence.gaps import fit_gaps
@@ -101,3 +102,8 @@ def test_a_loop_and_an_absent_word_are_unsupported(moby):
         lexcount.recurrence(moby, "smartphone")
     with pytest.raises(lexcount.UnsupportedError, match="30 uses"):
         lexcount.recurrence(moby, "circumambulate")
+
+
+def test_a_table_of_contents_does_not_choose_the_word():
+    text = lexcount.read(reference.book_path("en-moby-dick-utf8"))
+    assert lexcount.recurrence(text, replicas=19).word == "ye"  # as in the edition without one

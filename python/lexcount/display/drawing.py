@@ -18,8 +18,8 @@ from lexcount.display.lettering import BASE_FONT, width
 from lexcount.display.marks import bar_names, draw_labels
 from lexcount.display.panels import draw_legend, draw_panel
 from lexcount.display.sections import Section
-from lexcount.output import MAKER
 from lexcount.errors import UnsupportedError, UsageError
+from lexcount.output import MAKER
 
 # In inches. A panel fills a phone's width, or a journal's column at three quarters of its size.
 _PANEL_WIDTH = 4.5

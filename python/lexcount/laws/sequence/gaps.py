@@ -128,4 +128,12 @@ def telling_word(stream: Stream) -> int:
     fits = stream.kept("commonest gaps", lambda: fit_commonest(stream, candidates))
     # Six errors, so that picking the extreme of a hundred words finds nothing in shuffled text.
     ceiling = np.nan_to_num(fits.beta + 6 * fits.beta_error, nan=1.0)
-    return int(np.argmin(np.where(ceiling < 1, fits.beta, np.inf))) if len(ceiling) else 0
+    bursty = [rank for rank in np.argsort(fits.beta, kind="stable").tolist() if ceiling[rank] < 1]
+    return min(bursty, key=lambda rank: _is_local(stream, rank), default=0)
+
+
+def _is_local(stream: Stream, rank: int) -> bool:
+    """Whether one place holds a third of the word's uses, as a table of contents does "chapter"."""
+    positions = stream.positions(rank, rank + 1)
+    third = len(positions) // 3
+    return bool((positions[third:] - positions[:-third]).min() < len(stream) // BLOCKS)
