@@ -21,7 +21,7 @@ from lexcount.display import Skipped
 from lexcount.errors import UsageError
 from lexcount.laws.registry import Law, choose_laws
 from lexcount.laws.sample import attempt
-from lexcount.stats.replicas import parallel_map, using_threads
+from lexcount.stats.replicas import check_seed, parallel_map, using_threads
 from lexcount.text import Text
 
 LIMIT = 2_000_000
@@ -50,8 +50,9 @@ def compare(
     if not 0 < fdr < 1:
         raise UsageError("the false discovery rate must lie between 0 and 1")
     limit = LIMIT if limit is None else limit
-    if limit < 1 or seed < 0:
-        raise UsageError("the limit must be at least 1, and the seed must not be negative")
+    if limit < 1:
+        raise UsageError("the limit must be at least 1")
+    check_seed(seed)
     laws = choose_laws(only)
     tokenizers = list(tokenizer) if isinstance(tokenizer, list | tuple) else [tokenizer]
     sides = load_sides(sources, tokenizers or [None], limit, options)

@@ -14,6 +14,7 @@ import numpy as np
 from lexcount.counting import count, count_and_read
 from lexcount.counts import Counts
 from lexcount.errors import InputError, UsageError
+from lexcount.laws.measuring import refuse_reading_options
 from lexcount.sources.file import public_name
 from lexcount.stats.replicas import generator
 from lexcount.text import Text
@@ -36,6 +37,10 @@ def load_sides(
 ) -> list[Side]:
     named = _named(sources)
     _check_number(len(named) * len(tokenizers), at_least=1 if options.get("by") else 2)
+    if all(isinstance(source, Text | Counts) for source in named.values()):
+        refuse_reading_options(options | {"tokenizer": any(tokenizers)})
+    if sum(isinstance(source, str) and source == "-" for source in named.values()) > 1:
+        raise UsageError("standard input (-) can be read only once")
     sides = [
         side
         for name, source in named.items()

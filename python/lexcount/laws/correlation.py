@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +18,8 @@ from lexcount.display import (
     Skipped,
     Table,
 )
-from lexcount.errors import UnsupportedError, UsageError
+from lexcount.errors import UnsupportedError
+from lexcount.laws.options import one_letter
 from lexcount.laws.reporting import p_value
 from lexcount.laws.sample import attempt, number
 from lexcount.laws.sequence.gaps import telling_word
@@ -140,8 +140,7 @@ def correlation(
 
     By default the word is the burstiest of the hundred commonest, and the letter the commonest.
     """
-    if letter is not None and len(letter := unicodedata.normalize("NFC", letter.lower())) != 1:
-        raise UsageError("the letter must be one character")
+    letter = one_letter(letter)
     stream, shuffle = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
 
     def of_word() -> Memory:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any, overload
 
@@ -20,7 +20,7 @@ from lexcount.laws.sample import FEWEST_TOKENS, ORDER_LIMIT
 from lexcount.laws.suite import Laws, run_laws
 from lexcount.sources import Sources, expand
 from lexcount.sources.metadata import Metadata
-from lexcount.stats.replicas import parallel_map, using_threads
+from lexcount.stats.replicas import check_seed, parallel_map, using_threads
 from lexcount.text import Text
 
 Data = Sources | Counts | Text
@@ -51,6 +51,9 @@ def measure_laws(
     `count` and the fields of `LawOptions`.
     """
     laws, started = choose_laws(only), time.perf_counter()
+    check_seed(seed)
+    if isinstance(data, Iterator):  # such as Path.glob's; groups are read twice
+        data = list(data)
     if language is not None and reference is None:
         language = language_code(language)  # refused now, not after a long count
     chosen = {field.name: options.pop(field.name, None) for field in fields(LawOptions)}
@@ -90,9 +93,9 @@ def _read(
     data: Data, by: str | None, limit: int, options: dict[str, Any]
 ) -> dict[str, tuple[Counts, Text | None]]:
     if isinstance(data, Counts | Text):
-        unusable = {name for name, value in (options | {"by": by}).items() if value} - {"threads"}
-        if unusable:
-            raise UsageError(f"{min(unusable)} applies to files, not to text that is already read")
+        refuse_reading_options(options | {"by": by})
+        if limit < 1:
+            raise UsageError("the limit must be at least 1")
         if isinstance(data, Counts):
             return {"": (data, None)}
         return {"": (data.counts, data if len(data) <= limit else data.stretch(0, limit))}
@@ -101,6 +104,11 @@ def _read(
     if not (groups := count_and_read(data, limit=limit, by=by, **options)):
         raise InputError("the sources hold no documents to group")
     return groups
+
+
+def refuse_reading_options(options: dict[str, Any]) -> None:
+    if unusable := {name for name, value in options.items() if value} - {"threads"}:
+        raise UsageError(f"{min(unusable)} applies to files, not to text that is already read")
 
 
 def _reference_texts(reference: Reference, like: Counts, options: dict[str, Any]) -> list[Text]:

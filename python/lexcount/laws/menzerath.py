@@ -17,7 +17,7 @@ from lexcount.laws.lexicon.points import MeanSizes
 from lexcount.laws.lexicon.sentences import read_sentences, word_sizes
 from lexcount.laws.lexicon.words import choose_lexicon, syllable_sizes
 from lexcount.laws.reporting import curves_table, p_value
-from lexcount.laws.sample import number
+from lexcount.laws.sample import counts_of, number
 from lexcount.stats.comparison import Ranking, rank_curves
 from lexcount.stats.estimates import Estimate, Significance
 from lexcount.stats.replicas import generator
@@ -130,7 +130,7 @@ def menzerath(
         raise UsageError(f"the level must be words or sentences, not {level!r}")
     if level == "sentences" and (lexicon or hyphenation or wordnet):
         raise UsageError("sentences are measured without a lexicon, hyphenation list or WordNet")
-    counts, raw = (text.counts, text.excerpt) if isinstance(text, Text) else (text, "")
+    counts, raw = counts_of(text), text.excerpt if isinstance(text, Text) else ""
     counts, sentences = corpus or counts, None
     if raw and (counts.tokenizer.unit != "words" or counts.tokenizer.name == "whitespace"):
         sentences = read_sentences(raw)  # the law is about words, whatever was counted

@@ -12,6 +12,7 @@ import numpy as np
 from lexcount.counts import Counts
 from lexcount.display import Cell, Figure, Line, Mark, Panel, Points, Result, Section, Table, hidden
 from lexcount.errors import UnsupportedError, UsageError
+from lexcount.laws.options import check_span
 from lexcount.laws.reporting import p_value
 from lexcount.laws.sample import number
 from lexcount.laws.sequence.apart import call_apart
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
     import igraph
 
 _FEWEST_TOKENS = 100
-_LONGEST_SPAN = 10
 _TAIL_FROM = 5  # times the span: past the degrees of the words seen once or twice
 
 
@@ -145,8 +145,7 @@ def network(
     Path length is exact in a small graph, and else estimated from a sample of starting words.
     `sources` sets their number; as many as there are types make it exact.
     """
-    if not 1 <= span <= _LONGEST_SPAN:
-        raise UsageError(f"the span must be from 1 to {_LONGEST_SPAN} tokens")
+    check_span(span)
     if sources is not None and sources < 8:
         raise UsageError("sources must be at least 8")
     streams = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)

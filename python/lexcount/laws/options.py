@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+import os
+import unicodedata
 from dataclasses import dataclass
 
+import numpy as np
+
+from lexcount.errors import InputError, UsageError
 from lexcount.laws.lexicon.lists import File
+
+_LONGEST_SPAN = 10
 
 
 @dataclass(frozen=True)
@@ -17,3 +24,29 @@ class LawOptions:
     hyphenation: File | None = None
     wordnet: File | None = None
     lexicon_encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        """A slip is refused now, not after a long count."""
+        one_letter(self.letter)
+        check_window(self.window)
+        check_span(self.span)
+        for path in filter(None, (self.lexicon, self.hyphenation, self.wordnet)):
+            if not os.path.exists(path):
+                raise InputError(f"cannot read {path}: No such file or directory")
+
+
+def one_letter(letter: str | None) -> str | None:
+    """The letter as the word tokenizer spells it."""
+    if letter is not None and len(letter := unicodedata.normalize("NFC", str(letter).lower())) != 1:
+        raise UsageError("the letter must be one character")
+    return letter
+
+
+def check_window(window: int | None) -> None:
+    if window is not None and not (isinstance(window, int | np.integer) and window >= 2):
+        raise UsageError("a window must hold a whole number of tokens, at least 2")
+
+
+def check_span(span: int) -> None:
+    if not (isinstance(span, int | np.integer) and 1 <= span <= _LONGEST_SPAN):
+        raise UsageError(f"the span must be from 1 to {_LONGEST_SPAN} tokens")

@@ -41,11 +41,17 @@ class Sample:
         """`text` gives the order of `data`, or of its start."""
         if isinstance(data, Text):
             return cls.of(data.counts, data, seed)
-        tokens = None if text is None else text.ranks[:ORDER_LIMIT]
-        if not isinstance(data, Counts):
-            return cls(Spectrum.of(_checked(data)), None, tokens, seed)
-        k, types = data.spectrum()
-        return cls(Spectrum(k.astype(float), types.astype(float)), data, tokens, seed)
+        if isinstance(data, Counts):
+            k, types = data.spectrum()
+            counts, spectrum = data, Spectrum(k.astype(float), types.astype(float))
+        else:
+            counts, spectrum = None, Spectrum.of(_checked(data))
+        if text is None:
+            return cls(spectrum, counts, None, seed)
+        if not isinstance(text, Text) or len(text) > spectrum.n_tokens:
+            raise UsageError("`text` must be a Text of the tokens counted, or of their start")
+        too_short = len(text) < min(FEWEST_TOKENS, spectrum.n_tokens)  # to stand for the rest
+        return cls(spectrum, counts, None if too_short else text.ranks[:ORDER_LIMIT], seed)
 
     @property
     def n_tokens(self) -> int:
@@ -98,6 +104,12 @@ class Sample:
         return found and found.mapped(lambda end: max(end, 0))  # none of them can be negative
 
 
+def counts_of(data: Counts | Text) -> Counts:
+    if not isinstance(data, Counts | Text):
+        raise UsageError("give a Counts or a Text, from lexcount.count(...) or lexcount.read(...)")
+    return data.counts if isinstance(data, Text) else data
+
+
 def attempt(measure: Callable[[], Value], title: str = "Skipped") -> Value | Skipped:
     """The measure, or the reason why the input cannot support it."""
     try:
@@ -109,10 +121,10 @@ def attempt(measure: Callable[[], Value], title: str = "Skipped") -> Value | Ski
 def number(
     label: str, value: float | None, interval: Interval | None = None, *, detail: bool = False
 ) -> Number:
-    if interval is None:
+    # Ends that meet, at a bound or because no block differs, are no sign of precision.
+    if interval is None or (width := interval.high - interval.low) < 1e-9:
         return Number(label, value, detail=detail)
-    width = interval.high - interval.low
-    spec = f".{min(int(2 - np.log10(width)), 8)}f" if 0 < width < 0.002 else ""  # ends that differ
+    spec = f".{min(int(2 - np.log10(width)), 8)}f" if width < 0.002 else ""  # ends that differ
     return Number(label, value, (interval.low, interval.high), interval.null_model, spec, detail)
 
 

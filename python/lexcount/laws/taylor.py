@@ -9,8 +9,9 @@ import numpy as np
 
 from lexcount.counts import Counts
 from lexcount.display import Figure, Line, Mark, Panel, Points, Result, Section, Skipped, hidden
-from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.sample import attempt, number
+from lexcount.errors import UnsupportedError
+from lexcount.laws.options import check_window
+from lexcount.laws.sample import attempt, counts_of, number
 from lexcount.laws.sequence.stream import Stream, text_and_shuffle
 from lexcount.laws.sequence.vocabulary import AcrossDocuments, across_documents
 from lexcount.laws.sequence.windows import window_counts
@@ -107,15 +108,13 @@ def taylor(
     `window` is 5,000 tokens by default, or a sixteenth of a shorter text. Counts made with
     `documents=True` serve for the second part, alone or as the `corpus` that `text` begins.
     """
-    if window is not None and window < 2:
-        raise UsageError("a window must hold at least 2 tokens")
-    streams = None
+    check_window(window)
+    counts, streams = counts_of(text), None
     windows: AcrossWindows | Skipped = Skipped("needs the order of the tokens", "Across windows")
     if isinstance(text, Text):
         streams = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
         size = window or min(_USUAL_WINDOW, len(text) // BLOCKS)
         windows = attempt(partial(_across_windows, streams, size), "Across windows")
-    counts = text.counts if isinstance(text, Text) else text
     if corpus and corpus.document_tokens is not None and corpus.n_tokens > counts.n_tokens:
         counts, streams = corpus, None
     documents = attempt(partial(across_documents, counts, streams), "Across documents")

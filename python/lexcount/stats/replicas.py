@@ -49,9 +49,13 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> li
 
 def generator(seed: int, purpose: str, number: int = 0) -> np.random.Generator:
     """A random stream of its own for each purpose and number under one seed."""
-    if seed < 0:
-        raise UsageError("the seed must not be negative")
+    check_seed(seed)
     return np.random.default_rng([seed, zlib.crc32(purpose.encode()), number])
+
+
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise UsageError("the seed must be a whole number, and must not be negative")
 
 
 def simulate(

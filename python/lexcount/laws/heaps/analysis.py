@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lexcount.counts import Counts
-from lexcount.errors import UsageError
 from lexcount.laws.baselines.matching import match_human
 from lexcount.laws.descriptors import measure_growth
 from lexcount.laws.heaps import checks
 from lexcount.laws.heaps.halves import curve_estimate, growth_on_halves
 from lexcount.laws.heaps.result import Heaps
 from lexcount.laws.heaps.vocabulary import vocabulary_at
-from lexcount.laws.sample import Sample, attempt
+from lexcount.laws.sample import Sample, attempt, counts_of
 from lexcount.text import Text
 
 
@@ -29,11 +28,9 @@ def heaps(
     A Text gives intervals that allow for correlation; so does `text`, the start of what `data`
     counted. `language` or `reference` chooses the human baseline for R.
     """
-    sample = Sample.of(data, text, seed)
-    if sample.counts is None:
-        raise UsageError("Heaps' law needs first positions: give a Counts or a Text")
+    counts, sample = counts_of(data), Sample.of(data, text, seed)
     sample.require_enough()
-    growth = measure_growth(sample.counts.sorted_first_positions(), sample.n_tokens)
+    growth = measure_growth(counts.sorted_first_positions(), sample.n_tokens)
     halves = growth_on_halves(sample)
     no_prefactor = [half.beta_no_prefactor for half in halves]
     return Heaps(

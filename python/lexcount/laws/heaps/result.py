@@ -103,7 +103,9 @@ class Heaps(Result):
             label = f"β from {relation.start:,} to {relation.stop:,} tokens"
             numbers.append(number(label, relation.measured.value, relation.measured.interval))
             predicted = relation.predicted
-            numbers.append(number("1/α of the tail", predicted.value, predicted.interval))
+            numbers.append(
+                number("1/α of the tail, at most 1", predicted.value, predicted.interval)
+            )
         if isinstance(rivals := self.rivals, Rivals):
             advantage = rivals.advantage
             numbers += [

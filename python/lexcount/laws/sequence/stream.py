@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexcount.errors import UnsupportedError, UsageError
+from lexcount.stats.replicas import check_seed
 from lexcount.table import Ints
 from lexcount.text import Ranks, Text
 
@@ -44,8 +45,7 @@ class Stream:
 
     def shuffled(self, seed: int) -> Stream:
         """The same order as `Text.shuffled(seed)` gives."""
-        if seed < 0:
-            raise UsageError("the seed must not be negative")
+        check_seed(seed)
         rng = np.random.default_rng(seed)
         return self.kept("shuffle", lambda: replace(self, ranks=rng.permutation(self.ranks)), seed)
 
