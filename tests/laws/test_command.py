@@ -115,3 +115,15 @@ def test_bad_options_get_one_line(alice, arguments, status, message):
     done = run(alice, *arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1)
     assert message in done.stderr
+
+
+def test_groups_have_findings_in_words(alice, tmp_path):
+    (tmp_path / "alice.txt").write_text(alice.read_text()[5000:25000])
+    (tmp_path / "note.txt").write_text("three short words")
+    result = lexcount.measure_laws(tmp_path, by="file", only="heaps,diversity")
+    section, beta = result.section(), result[str(tmp_path / "alice.txt")].heaps.beta
+    heaps, diversity = section.parts
+    assert "length alone" in section.verdict
+    assert heaps.verdict == f"β: {beta:.3f} (alice.txt); skipped in 1 of 2 groups."
+    assert "Vocabulary grows" in heaps.tables[0].rows[0][1]
+    assert "note.txt" not in diversity.verdict

@@ -11,8 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from lexcount.display import Cell, Figure, Line, Panel, Result, Section, Skipped, Table, plain
+from lexcount.display import Cell, Figure, Line, Panel, Result, Section, Table, plain
 from lexcount.laws.descriptors import Descriptors
+from lexcount.laws.group_findings import (
+    Finding,
+    findings_by_law,
+    headlines,
+    law_section,
+    lengths_verdict,
+)
 from lexcount.laws.suite import Laws
 from lexcount.laws.zipf import Zipf
 
@@ -77,14 +84,18 @@ class LawsByGroup(Result):
         }
 
     def section(self) -> Section:
-        tables = [self._estimators(), self._by_tokenizer(), *self._averages(), self._other_laws()]
+        findings = findings_by_law({self._label(name): laws for name, laws in self.groups.items()})
+        tables = [self._estimators(), self._by_tokenizer(), *self._averages()]
+        tables.append(self._other_laws(findings))
         notes = dict.fromkeys(note for laws in self.groups.values() for note in laws.notes)
         return Section(
             f"The laws of language, by {self.by}",
             explanation="The exponents depend on length, so compare groups of like size.",
+            verdict=lengths_verdict(self.groups),
             tables=[table for table in tables if table.rows],
             figures=[self._figure()],
             notes=list(notes),
+            parts=[law_section(self.by, found) for found in findings.values()],
         )
 
     def _label(self, group: str) -> str:
@@ -145,18 +156,19 @@ class LawsByGroup(Result):
                 columns = [field, "texts", *(f"{key} {t}" for key, t in pairs)]
                 yield Table(f"{label} by {field}", columns, rows)
 
-    def _other_laws(self) -> Table:
+    def _other_laws(self, findings: dict[str, dict[str, Finding]]) -> Table:
         """Each other law's first number."""
-        headlines: dict[str, dict[str, Cell]] = defaultdict(dict)
-        for name, laws in self.groups.items():
-            for law, result in laws.results.items():
-                if law not in _OWN_TABLES and not isinstance(result, Skipped):
-                    for number in result.section().numbers[:1]:
-                        headlines[f"{law}: {number.label}"][name] = number.value
+        columns = {
+            f"{law}: {label}": values
+            for law, found in findings.items()
+            if law not in _OWN_TABLES
+            for label, values in headlines(found).items()
+        }
         rows: list[list[Cell]] = [
-            [self._label(g), *(c.get(g) for c in headlines.values())] for g in self.groups
+            [name, *(values.get(name) for values in columns.values())]
+            for name in map(self._label, self.groups)
         ]
-        return Table("The other laws", [self.by, *headlines], rows if headlines else [])
+        return Table("The other laws", [self.by, *columns], rows if columns else [])
 
     def _figure(self) -> Figure:
         histograms, curves = [], []
