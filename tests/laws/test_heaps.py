@@ -36,7 +36,7 @@ def test_vocabulary_at_other_sizes():
 
 
 def test_heaps_needs_positions_and_enough_text():
-    with pytest.raises(lexcount.UsageError, match="first positions"):
+    with pytest.raises(lexcount.UsageError, match="a Counts or a Text"):
         lexcount.heaps([500, 20, 3])
     for tokens in "abcdefghij", "a" * 1000, "":
         with pytest.raises(lexcount.UnsupportedError, match="needs 100 tokens"):

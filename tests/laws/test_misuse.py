@@ -13,7 +13,7 @@ def text():
 
 @pytest.mark.parametrize(
     "law",
-    [lexcount.zipf, lexcount.heaps, lexcount.menzerath, lexcount.taylor, lexcount.entropy],
+    [lexcount.zipf, lexcount.heaps, lexcount.menzerath, lexcount.taylor, lexcount.describe],
 )
 def test_a_path_is_no_text(law):
     with pytest.raises(UsageError):
@@ -64,3 +64,10 @@ def test_no_interval_is_shown_whose_ends_meet():
     heaps = lexcount.heaps(Text.from_tokens([f"w{i}" for i in range(500)]))
     beta = heaps.section().numbers[0]
     assert (beta.value, beta.interval) == (pytest.approx(1), None)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_stretch_whose_halves_miss_the_fitted_range():
+    text = Text.from_tokens([f"w{i}" for i in np.random.default_rng(0).zipf(1.5, 20_000)])
+    heaps = lexcount.heaps(text.counts, text=text.stretch(0, 100))
+    assert heaps.rivals.advantage.interval is None

@@ -44,5 +44,5 @@ def test_a_graph_is_renewed_but_never_shares_a_file_with_the_page(tmp_path):
     arguments = tmp_path, "--only=network", "--graphml", tmp_path / "words.graphml"
     assert laws(*arguments)["tokens"] == laws(*arguments)["tokens"] == 120
     with pytest.raises(subprocess.CalledProcessError) as refused:
-        laws(*arguments, "--html", arguments[-1])
+        laws(*arguments[:-1], tmp_path / "new", "--html", tmp_path / "new")
     assert b"same file" in refused.value.stderr

@@ -57,7 +57,9 @@ def _check_replaceable(path: Path, inputs: Sequence[str], *, skipped_in_folders:
     if not path.is_file():
         raise LexcountError(f"cannot write {path}: it is not an ordinary file")
     status = path.stat()
-    if any(_is(status, name) or (not skipped_in_folders and _holds(name, status)) for name in inputs):
+    if any(
+        _is(status, name) or (not skipped_in_folders and _holds(name, status)) for name in inputs
+    ):
         raise UsageError(f"{path} is also an input; write the output somewhere else")
 
 

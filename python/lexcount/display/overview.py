@@ -24,6 +24,15 @@ def rank_frequency(counts: Counts) -> tuple[Ints, Ints]:
     return ranks, k[::-1][np.searchsorted(np.cumsum(types[::-1]), ranks)]
 
 
+def total_numbers(counts: Counts) -> list[Number]:
+    return [
+        Number("tokens", counts.n_tokens),
+        Number("types", counts.n_types),
+        Number("documents", counts.n_documents, detail=counts.n_documents == 1),
+        Number("tokenizer", counts.tokenizer.name),
+    ]
+
+
 def top_types(counts: Counts, n: int) -> Table:
     rows = []
     so_far = 0
@@ -50,12 +59,7 @@ class Overview(Result):
         ]
         return Section(
             "Counts",
-            numbers=[
-                Number("tokens", counts.n_tokens),
-                Number("types", counts.n_types),
-                Number("documents", counts.n_documents),
-                Number("tokenizer", counts.tokenizer.name),
-            ],
+            numbers=total_numbers(counts),
             tables=[top_types(counts, 10)],
             figures=[Figure("counts", panels)] if counts.n_tokens else [],
             notes=counts.notes,

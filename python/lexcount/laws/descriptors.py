@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lexcount.counts import Counts
+from lexcount.errors import UsageError
 from lexcount.stats.estimates import Floats
 from lexcount.stats.lines import fit_line
 from lexcount.table import Ints
@@ -55,7 +56,9 @@ def describe(tokens: Counts | Text | ArrayLike) -> Descriptors:
         n, (k, types) = counts.n_tokens, counts.spectrum()
         positions: Iterable[Ints] = counts.sorted_first_positions()
     else:
-        first, frequencies = _tally(np.asarray(tokens))
+        if (ids := np.asarray(tokens)).ndim != 1:
+            raise UsageError("give a Counts, a Text, or a flat array of token ids")
+        first, frequencies = _tally(ids)
         n, (k, types) = int(frequencies.sum()), np.unique(frequencies, return_counts=True)
         positions = [np.sort(first)]
     if n < 2:

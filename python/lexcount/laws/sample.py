@@ -50,7 +50,7 @@ class Sample:
             return cls(spectrum, counts, None, seed)
         if not isinstance(text, Text) or len(text) > spectrum.n_tokens:
             raise UsageError("`text` must be a Text of the tokens counted, or of their start")
-        too_short = len(text) < min(FEWEST_TOKENS, spectrum.n_tokens)  # to stand for the rest
+        too_short = len(text) < min(FEWEST_TOKENS, int(spectrum.n_tokens))  # to stand for all
         return cls(spectrum, counts, None if too_short else text.ranks[:ORDER_LIMIT], seed)
 
     @property

@@ -9,7 +9,8 @@ from functools import partial
 from typing import Any
 
 from lexcount.counts import Counts
-from lexcount.display import Number, Result, Section, hidden, plain
+from lexcount.display import Result, Section, hidden, plain
+from lexcount.display.overview import total_numbers
 from lexcount.laws.registry import Law, Study
 from lexcount.laws.sample import attempt
 from lexcount.totals import top_types, totals
@@ -50,15 +51,9 @@ class Laws(Result):
         }
 
     def section(self) -> Section:
-        counts = self.counts
         return Section(
             "The laws of language",
-            numbers=[
-                Number("tokens", counts.n_tokens),
-                Number("types", counts.n_types),
-                Number("documents", counts.n_documents, detail=counts.n_documents == 1),
-                Number("tokenizer", counts.tokenizer.name),
-            ],
+            numbers=total_numbers(self.counts),
             notes=self.notes,
             parts=[result.section() for result in self.results.values()],
         )

@@ -101,6 +101,8 @@ def rivals(sample: Sample, growth: Growth, on_halves: Sequence[Growth]) -> Rival
 
     def errors(curve: Growth) -> tuple[float, float]:
         n, log_types = curve.n[curve.n >= start], np.log(curve.types[curve.n >= start])
+        if len(n) < 3:  # half of a short stretch ends before `start`
+            return np.nan, np.nan
         slope = float(fit_line(np.log(n), log_types).slope)
         misses = log_types - POWER(n, [0, slope]), log_types - N_OVER_LOG(n, [0])
         return float(misses[0].std()), float(misses[1].std())
