@@ -83,6 +83,10 @@ def _run() -> int:
 
 def main() -> None:
     """Run the command line, with one line and an exit status for any expected failure."""
+    if sys.getfilesystemencoding() == "ascii" and not "".join(sys.argv).isascii():
+        # Such a locale garbles a pattern, word or field, which would then silently match nothing.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 - None after the shell's >&-
     # OpenBLAS's idle threads spin for a tenth of a second on the cores that ours need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
