@@ -30,9 +30,10 @@ def test_harmless_names_are_kept(name):
     assert public_name(name) == name
 
 
-def test_what_is_hidden_does_not_hide_the_format():
+def test_what_is_hidden_does_not_hide_the_name():
     url = "https://example.org:8080/a.jsonl?user=ann@example.org"
     assert File(url, None, ReadOptions()).format == "jsonl"
+    assert public_name(url) == "https://example.org:8080/a.jsonl"
 
 
 def test_urls_that_differ_only_in_secrets_stay_apart(tmp_path):

@@ -86,4 +86,4 @@ def lengths_verdict(groups: Mapping[str, Laws]) -> str:
         return f"There is one group, of {lengths[0]:,} tokens."
     sizes = f"The {len(lengths):,} groups hold from {min(lengths):,} to {max(lengths):,} tokens"
     caution = ", and length alone moves most measures" * (max(lengths) > _UNEQUAL * min(lengths))
-    return f"{sizes}{caution}; `lexcount compare` tests their differences at equal length."
+    return f"{sizes}{caution}; lexcount compare tests their differences at equal length."

@@ -13,8 +13,8 @@ STDIN = "-"
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 # A password may hold "/" or "@", so all up to the last "@" goes, unless it is plainly in the
-# path, as the revision is in hf://datasets/name@main.
-_LOGIN = re.compile(r"(?:[^/]*:.*|[^/]*)@", re.S)
+# path, as the revision is in hf://datasets/name@main, or in a query after a port and a path.
+_LOGIN = re.compile(r"(?![^/@]*:\d+/[^@]*\?)(?:[^/]*:.*|[^/]*)@", re.S)
 _SETTINGS = re.compile(r"[?#;][^/=]*=")  # off the web, a bare "?" is a glob's and "#" a name's
 _WEB_QUERY = re.compile(rf"[?#]|{_SETTINGS.pattern}")
 _FORMAT_OF_SUFFIX = {
