@@ -23,13 +23,14 @@ class BpeEncoder final : public Encoder {
         cache_(kernel) {}
 
   void encode(const uint8_t* text, Pieces pieces, TokenLists& out) override {
-    text_.clear();
+    copy_and_validate(text, pieces);
     segments_.clear();
     whole_pieces_.clear();
     steps_.clear();
-    for (size_t i = 0; i < pieces.count; ++i) {
+    for (size_t i = 0, start = kMargin; i < pieces.count; ++i) {
+      const size_t end = start + pieces.ends[i] - pieces.begins[i];
       const size_t before = segments_.size(), steps = steps_.size();
-      split({text + pieces.begins[i], text + pieces.ends[i]});
+      split({text + pieces.begins[i], text + pieces.ends[i]}, std::exchange(start, end + 1));
       // The counter remembers pieces, so one that is a single segment need not be kept here too.
       const bool whole = segments_.size() == before + 1 && steps_.size() == steps;
       if (whole) segments_.move_last_to(whole_pieces_);
@@ -65,28 +66,44 @@ class BpeEncoder final : public Encoder {
   struct Step {
     uint32_t segments, token;
   };
+  static constexpr size_t kMargin = 3;
   static constexpr uint32_t kWholePiece = kNoToken - 1, kEndOfPiece = kNoToken;
 
   void add_step(uint32_t token) {
     steps_.push_back({static_cast<uint32_t>(segments_.size()), token});
   }
 
-  void split(ByteView piece) {
+  // All in one go, since pieces are too short for vectors. A space keeps each from the next.
+  void copy_and_validate(const uint8_t* text, Pieces pieces) {
+    size_t size = 2 * kMargin;
+    for (size_t i = 0; i < pieces.count; ++i) size += pieces.ends[i] - pieces.begins[i] + 1;
+    text_.resize(size);
+    uint8_t* out = std::fill_n(text_.data(), kMargin, ' ');
+    for (size_t i = 0; i < pieces.count; ++i) {
+      const ByteView piece(text + pieces.begins[i], text + pieces.ends[i]);
+      copy_overrunning(piece, out);
+      out += piece.size();
+      *out++ = ' ';
+    }
+    std::fill_n(out, kMargin, ' ');
+    if (!is_valid_between_ascii(text_)) throw InvalidUtf8();
+  }
+
+  // The piece's copy lies at `begin`.
+  void split(ByteView piece, size_t begin) {
     if (const Literal* literal = tokenizer_.literals.at_start_of(piece))
       return add_step(literal->id);
-    const size_t start = text_.size();
     const bool ascii = is_ascii(piece);
+    size_t end = begin + piece.size();
+    if (ascii && is_plain_word(piece)) return add_pretoken(begin, end, true);
     if (!ascii && tokenizer_.rule.nfc) {
+      begin = text_.size();
       normaliser_.append_nfc(piece, text_);
-    } else {
-      if (!ascii && valid_prefix(piece) != piece.size()) throw InvalidUtf8();
-      copy_overrunning(piece, text_.extend(piece.size()));
+      end = text_.size();
     }
-    if (ascii && is_plain_word(piece)) return add_pretoken(start, text_.size(), true);
-    for (size_t begin = start; begin < text_.size();) {
-      const size_t end = offset_of(pretoken_end(tokenizer_.rule, &text_[begin], text_.end()));
-      add_pretoken(begin, end, ascii);
-      begin = end;
+    while (begin < end) {
+      const size_t next = offset_of(pretoken_end(tokenizer_.rule, &text_[begin], &text_[end]));
+      add_pretoken(std::exchange(begin, next), next, ascii);
     }
   }
 

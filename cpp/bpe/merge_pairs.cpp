@@ -1,41 +1,46 @@
 #include "bpe/merge_pairs.hpp"
 
-#include <functional>
-#include <queue>
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace lexcount {
 namespace {
 
-// A heap keeps a word of any length to n log n.
+// A tournament tree over the candidate merges keeps a word of any length to n log n. Unlike a heap
+// it holds no stale entries, and its updates have no branch to mispredict.
 void merge_long_word(const PairTable& table, ByteView bytes, Buffer<uint32_t>& out) {
   struct Part {
     uint32_t symbol, left, right;
   };
+  constexpr uint64_t kNothing = uint64_t{kNoSymbol} << 32;
   const auto size = static_cast<uint32_t>(bytes.size());
-  std::vector<Part> parts(size + 2, {kNoSymbol, 0, 0});
-  std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> candidates;
-  const auto merged = [&](uint32_t place) {
-    return merged_symbol(table, parts[place].symbol, parts[parts[place].right].symbol);
-  };
-  const auto propose = [&](uint32_t place) {
-    const uint32_t symbol = merged(place);
-    if (symbol != kNoSymbol) candidates.push(uint64_t{symbol} << 32 | place);
-  };
+  const size_t leaves = size_t{size} + 2;
+  std::vector<Part> parts(leaves, {kNoSymbol, 0, 0});
+  std::vector<uint64_t> tree(2 * leaves, kNothing);  // a merged symbol, then its place
   for (uint32_t i = 1; i <= size; ++i) parts[i] = {bytes[i - 1], i - 1, i + 1};
-  for (uint32_t i = 1; i < size; ++i) propose(i);
-  while (!candidates.empty()) {
-    const auto place = static_cast<uint32_t>(candidates.top());
-    const auto symbol = static_cast<uint32_t>(candidates.top() >> 32);
-    candidates.pop();
-    if (merged(place) != symbol) continue;  // a neighbour has changed since
-    Part &part = parts[place], &taken = parts[part.right];
-    part.symbol = symbol;
-    part.right = taken.right;
+  for (uint32_t i = 1; i < size; ++i) {
+    tree[leaves + i] = uint64_t{table.byte_pairs[load<uint16_t>(&bytes[i - 1])]} << 32 | i;
+  }
+  for (size_t node = leaves - 1; node > 0; --node)
+    tree[node] = std::min(tree[2 * node], tree[2 * node + 1]);
+
+  const auto propose = [&](uint32_t place, uint32_t symbol) {
+    uint64_t best = uint64_t{symbol} << 32 | place;
+    for (size_t node = leaves + place; node > 0; node /= 2) {
+      tree[node] = best;
+      best = std::min(best, tree[node ^ 1]);
+    }
+  };
+  while (tree[1] < kNothing) {
+    const auto place = static_cast<uint32_t>(tree[1]);
+    Part& part = parts[place];
+    part.symbol = static_cast<uint32_t>(tree[1] >> 32);
+    const uint32_t taken = std::exchange(part.right, parts[part.right].right);
     parts[part.right].left = place;
-    taken.symbol = kNoSymbol;
-    propose(part.left);
-    propose(place);
+    propose(taken, kNoSymbol);
+    propose(part.left, merged_symbol(table, parts[part.left].symbol, part.symbol));
+    propose(place, merged_symbol(table, part.symbol, parts[part.right].symbol));
   }
   for (uint32_t i = 1; i <= size; i = parts[i].right) out.push_back(parts[i].symbol);
 }

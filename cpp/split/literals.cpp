@@ -25,9 +25,8 @@ Literals::Literals(std::vector<Literal> literals) {
   }
 }
 
-const Literal* Literals::at_start_of(ByteView text) const {
+const Literal* Literals::longest_at_start_of(ByteView text) const {
   const std::vector<Literal>& candidates = by_first_byte_[text[0]];
-  if (candidates.empty()) return nullptr;
   if (candidates.back().text.size() > 1 && (text.size() < 2 || !joins(text[0], text[1])))
     return nullptr;
   for (const Literal& literal : candidates) {
@@ -47,8 +46,7 @@ void Literals::find_all(ByteView text, uint32_t base, std::vector<uint32_t>& bou
       if (!next) return;
       i = static_cast<size_t>(static_cast<const uint8_t*>(next) - text.data());
     }
-    const Literal* literal =
-        by_first_byte_[text[i]].empty() ? nullptr : at_start_of(text.subspan(i));
+    const Literal* literal = at_start_of(text.subspan(i));
     if (literal) bounds.push_back(base + static_cast<uint32_t>(i));
     i += literal ? literal->text.size() : 1;
     if (literal) bounds.push_back(base + static_cast<uint32_t>(i));

@@ -25,7 +25,9 @@ class Literals {
   uint32_t id_limit() const { return id_limit_; }
 
   // The longest literal that the text, which is not empty, opens with.
-  const Literal* at_start_of(ByteView text) const;
+  const Literal* at_start_of(ByteView text) const {
+    return by_first_byte_[text[0]].empty() ? nullptr : longest_at_start_of(text);
+  }
 
   // Whether these two bytes are neighbours in some literal.
   bool joins(uint8_t left, uint8_t right) const { return neighbours_[left << 8 | right]; }
@@ -34,6 +36,8 @@ class Literals {
   void find_all(ByteView text, uint32_t base, std::vector<uint32_t>& bounds) const;
 
  private:
+  const Literal* longest_at_start_of(ByteView text) const;
+
   std::array<std::vector<Literal>, 256> by_first_byte_;  // longest first
   std::vector<uint8_t> first_bytes_;
   std::bitset<1 << 16> neighbours_;

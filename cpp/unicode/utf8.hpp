@@ -46,23 +46,25 @@ inline size_t valid_char_size(const uint8_t* p, const uint8_t* end) {
 inline size_t valid_prefix(ByteView text) {
   const uint8_t *p = text.data(), *end = p + text.size();
   while (p < end) {
-    // The common two- and three-byte characters need no more than their shape.
-    if (end - p >= 4) {
-      const auto four = load<uint32_t>(p);
-      if ((four & 0xC0C0F0) == 0x8080E0 && *p != 0xE0 && *p != 0xED) {
-        p += 3;
-        continue;
-      }
-      if ((four & 0xC0F0C0F0) == 0x80D080D0) {
-        p += 4;
-        continue;
-      }
-    }
     const size_t size = valid_char_size(p, end);
     if (size == 0) break;
     p += size;
   }
   return static_cast<size_t>(p - text.data());
+}
+
+// The same rules without a branch, so that a compiler can vectorise them. The text's first three
+// and last three bytes must be ASCII.
+inline bool is_valid_between_ascii(ByteView text) {
+  uint8_t faults = 0;
+  for (size_t i = 3; i < text.size(); ++i) {
+    const uint8_t byte = text[i], before = text[i - 1];
+    const bool must_continue = (before >= 0xC0) | (text[i - 2] >= 0xE0) | (text[i - 3] >= 0xF0);
+    faults |= (must_continue ^ is_continuation(byte)) | ((byte | 1) == 0xC1) | (byte > 0xF4) |
+              ((before == 0xE0) & (byte < 0xA0)) | ((before == 0xED) & (byte >= 0xA0)) |
+              ((before == 0xF0) & (byte < 0x90)) | ((before == 0xF4) & (byte >= 0x90));
+  }
+  return faults == 0;
 }
 
 // Reads up to 16 bytes past the end.
