@@ -6,10 +6,9 @@ import subprocess
 import sys
 import time
 
+import lexcount
 import oracles
 import pytest
-
-import lexcount
 
 both_tokenizers = pytest.mark.parametrize("tokenizer", ["words", "tekken"])
 

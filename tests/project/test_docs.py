@@ -8,9 +8,8 @@ import sys
 from pathlib import Path
 from pydoc_data.topics import topics
 
-import pytest
-
 import lexcount
+import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
