@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections import Counter
 from functools import partial
 
@@ -15,9 +16,12 @@ import reference
 import regex
 import tekken_peers
 import word_peers
+from lexcount.counting import scheduler
+from lexcount.counting import threads as lexcount_threads
 from lexcount.timing import read_through
 
 ALL = (*corpora.USUAL, *corpora.HELD_OUT, "books")
+WITH_UNSPACED_SCRIPTS = ("cjk", "scripts", "books")
 UNSPACED = regex.compile(
     r"[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 )
@@ -106,8 +110,9 @@ def test_tekken_counts(race, corpus, threads):
 
 @pytest.mark.corpora(*ALL)
 def test_word_counts(race, corpus, threads):
+    spaced = corpus.label.split()[0] not in WITH_UNSPACED_SCRIPTS
     race(
-        "Word counts",
+        "Word counts" if spaced else "Word counts, where only lexcount splits by dictionary",
         corpus.label,
         {
             "lexcount": counter(corpus, "words", threads),
@@ -117,7 +122,7 @@ def test_word_counts(race, corpus, threads):
         listed={"reading": partial(read_through, [corpus.path], threads)},
         agree=same_words,
         work=corpus.megabytes,
-        mean_target=8 if corpus.real else None,
+        mean_target=8 if corpus.real and spaced else None,
     )
 
 
@@ -144,6 +149,28 @@ def test_threads(race, corpus, tokenizer):
         work=corpus.megabytes,
         target=1.7,
     )
+
+
+@pytest.mark.corpora("linux")
+@both_tokenizers
+def test_serial_share(figure, monkeypatch, corpus, tokenizer):
+    """The part of a one-thread run that more threads would not share."""
+    shared = []
+    together = lexcount_threads.run_together
+
+    def timed(*arguments):
+        started = time.perf_counter()
+        together(*arguments)
+        shared.append(time.perf_counter() - started)
+
+    run = counter(corpus, tokenizer, 1)
+    run()
+    for module in (lexcount_threads, scheduler):
+        monkeypatch.setattr(module, "run_together", timed)
+    started = time.perf_counter()
+    run()
+    share = 100 * (1 - sum(shared) / (time.perf_counter() - started))
+    figure("Serial share", f"{corpus.label}, {tokenizer}", share, "%", at_most=3)
 
 
 @both_tokenizers

@@ -112,8 +112,7 @@ void bind_merger(py::module_& module) {
       .def("write_to_memory", &write_to_memory)
       .def("write_to_file", &write_to_file, ReleaseGil())
       .def("ranges", &Merger::ranges)
-      .def("rows_by_group", &Merger::rows_by_group)
-      .def("spilled_bytes", &Merger::spilled_bytes);
+      .def("rows_by_group", &Merger::rows_by_group);
 }
 
 }  // namespace

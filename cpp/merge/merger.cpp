@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <stdexcept>
-#include <tuple>
 
 namespace lexcount {
 namespace {
@@ -13,7 +12,6 @@ constexpr size_t kCompactedAtOnce = size_t{32} << 20;
 constexpr size_t kRowsSortedInCache = 1 << 14;
 constexpr size_t kBytesWorthReading = 8 << 10;
 constexpr size_t kUsualMaxRanges = 1024;
-constexpr unsigned kPositionBits = 26;
 
 }  // namespace
 
@@ -106,62 +104,11 @@ void Merger::compact_grown_bins() {
 
 void Merger::add_batch(uint32_t group, Place place, uint64_t tokens) {
   const std::lock_guard lock(mutex_);
-  batches_.push_back({group, place, tokens});
-}
-
-// A record's batch is usually a subtraction away from that of the record before.
-uint64_t Merger::position_of(const Record& record, size_t& batch) const {
-  const Position& first = record.tally.first;
-  const auto key = std::tie(record.group, first.place);
-  batch += first.place.batch - batches_.at(batch).place.batch;
-  if (batch >= batches_.size() || std::tie(batches_[batch].group, batches_[batch].place) != key) {
-    const auto earlier = [&](const Batch& other) {
-      return std::tie(other.group, other.place) < key;
-    };
-    batch = static_cast<size_t>(std::partition_point(batches_.begin(), batches_.end(), earlier) -
-                                batches_.begin());
-  }
-  return batches_.at(batch).start + first.offset;
-}
-
-// One word that never falls as the rank does, and that tells most ranks apart.
-uint64_t Merger::coarse_rank(const Record& row, uint64_t position) const {
-  constexpr uint64_t kGroups = 1 << 24, kCounts = 1 << 14;
-  if (row.group >= kGroups) return ~uint64_t{0};
-  const uint64_t within =
-      (kCounts - row.tally.count) << kPositionBits | position >> position_shift_;
-  return uint64_t{row.group} << 40 | (row.tally.count - 1 < kCounts - 1 ? within : 0);
-}
-
-// Resolves the rows' positions and finds their ranges. The binary searches go in step, since one
-// alone would wait on every load or mispredict every other branch.
-void Merger::place(std::span<Record> rows, uint32_t* range_of) const {
-  uint64_t ranks[Combiner::kBatch];
-  size_t batch = 0;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const uint64_t position = position_of(rows[i], batch);
-    rows[i].tally.first = {{}, position};
-    ranks[i] = coarse_rank(rows[i], position);
-    range_of[i] = 0;
-  }
-  for (auto size = static_cast<uint32_t>(ranges()); size > 1; size -= size / 2) {
-    const uint64_t* middles = splitters_.data() + size / 2 - 1;
-    for (size_t i = 0; i < rows.size(); ++i)
-      range_of[i] += size / 2 * (middles[range_of[i]] <= ranks[i]);
-  }
+  placement_.add_batch(group, place, tokens);
 }
 
 void Merger::seal() {
-  std::sort(batches_.begin(), batches_.end(), [](const Batch& a, const Batch& b) {
-    return std::tie(a.group, a.place) < std::tie(b.group, b.place);
-  });
-  uint64_t total = 0;
-  for (size_t i = 0; i < batches_.size(); ++i) {
-    if (i > 0 && batches_[i].group != batches_[i - 1].group) total = 0;
-    total += std::exchange(batches_[i].start, total);
-    while (total >> position_shift_ >> kPositionBits) ++position_shift_;
-  }
-  rows_by_group_.resize(batches_.empty() ? 0 : batches_.back().group + size_t{1});
+  rows_by_group_.resize(placement_.add_up_batches());
 
   // One bin is a random sample of the types, from which ranges of equal size follow.
   std::vector<Block> blocks = by_hash_.take(0);
@@ -175,7 +122,8 @@ void Merger::seal() {
         sample.resize(sample.size() / 2);
         stride *= 2;
       }
-      if (rows++ % stride == 0) sample.push_back(coarse_rank(sum, position_of(sum, batch)));
+      if (rows++ % stride == 0)
+        sample.push_back(placement_.coarse_rank(sum, placement_.position_of(sum, batch)));
       bytes += RangeWriter::bytes_for(sum);
       sums.add(0, sum);
       if (sums.full()) by_hash_.add(sums);
@@ -188,8 +136,7 @@ void Merger::seal() {
   const size_t for_speed = std::min(rows * kHashBins / kRowsSortedInCache, kUsualMaxRanges);
   const size_t for_memory = 2 * bytes * kHashBins / working_bytes_;
   const size_t count = std::min(std::max(for_speed, for_memory), sample.size());
-  std::sort(sample.begin(), sample.end());
-  for (size_t i = 1; i < count; ++i) splitters_.push_back(sample[i * sample.size() / count]);
+  placement_.choose_ranges(std::move(sample), count);
   by_rank_.emplace(store_, ranges());
 }
 
@@ -205,7 +152,7 @@ void Merger::combine(size_t bin) {
   }
   workspace->combiner.combine(store_, blocks, [&](std::span<Record> rows) {
     uint32_t range_of[Combiner::kBatch];
-    place(rows, range_of);
+    placement_.place(rows, range_of);
     for (size_t i = 0; i < rows.size(); ++i) {
       ++workspace->rows_by_group.at(rows[i].group);
       workspace->range_extents[range_of[i]] += {1, rows[i].spelling.size()};

@@ -16,6 +16,7 @@
 
 #include "merge/bins.hpp"
 #include "merge/combiner.hpp"
+#include "merge/placement.hpp"
 #include "merge/ranking.hpp"
 #include "support/strings.hpp"
 
@@ -53,23 +54,14 @@ class Merger {
   const TableLayout& lay_out(bool with_documents);
   void write(size_t range, const TableSink& sink);
 
-  size_t ranges() const { return splitters_.size() + 1; }
+  size_t ranges() const { return placement_.ranges(); }
   const std::vector<uint64_t>& rows_by_group() const { return rows_by_group_; }
-  uint64_t spilled_bytes() const { return store_.spilled_bytes(); }
 
  private:
-  struct Batch {
-    uint32_t group;
-    Place place;
-    uint64_t start;  // its size until sealed
-  };
   struct Workspace;
   class Lease;
 
   void compact_grown_bins();
-  uint64_t position_of(const Record& record, size_t& batch) const;
-  uint64_t coarse_rank(const Record& row, uint64_t position) const;
-  void place(std::span<Record> rows, uint32_t* range_of) const;
 
   const Kernel& kernel_;
   const size_t working_bytes_;
@@ -81,9 +73,7 @@ class Merger {
   std::mutex mutex_;
   std::vector<std::shared_ptr<Workspace>> idle_workspaces_;
   std::vector<std::atomic<size_t>> compact_at_;
-  std::vector<Batch> batches_;
-  unsigned position_shift_ = 0;
-  std::vector<uint64_t> splitters_;
+  Placement placement_;
   std::vector<Extent> range_extents_;  // each range's size, and once laid out its start
   std::vector<uint64_t> rows_by_group_;
   TableLayout layout_;

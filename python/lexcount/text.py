@@ -103,7 +103,7 @@ def rank_order(frequencies: Ints, first: Ints, n_tokens: int) -> Ints:
     frequencies, first = frequencies[present], first[present]
     if n_tokens < 1 << 31:  # both keys fit in one, which sorts several times as fast
         return present[np.argsort(first - frequencies * n_tokens)]
-    return present[np.lexsort((first, -frequencies))]
+    return np.asarray(present[np.lexsort((first, -frequencies))])
 
 
 def rank_codes(

@@ -61,7 +61,7 @@ def choose_curve(blocks: BlockEntropies) -> Chosen | None:
 
     None where the points are too few to test either.
     """
-    n = np.arange(1.0, len(blocks.entropy) + 1)
+    n = np.arange(1, len(blocks.entropy) + 1, dtype=np.float64)
     testable = [m for m in (LAW, HILBERG, MARKOV, INDEPENDENT) if len(m.bounds) < len(n)]
     if not testable:
         return None

@@ -33,7 +33,7 @@ class Seen(NamedTuple):
     def probability(self, lower: Floats, discount: float, concentration: float) -> Floats:
         own = np.maximum(self.together - discount, 0)
         shared = (concentration + discount * self.followers) * lower
-        return (own + shared) / (self.context + concentration)
+        return np.asarray((own + shared) / (self.context + concentration))
 
 
 class _Order:
