@@ -59,7 +59,8 @@ inline bool is_valid_between_ascii(ByteView text) {
   uint8_t faults = 0;
   for (size_t i = 3; i < text.size(); ++i) {
     const uint8_t byte = text[i], before = text[i - 1];
-    const bool must_continue = (before >= 0xC0) | (text[i - 2] >= 0xE0) | (text[i - 3] >= 0xF0);
+    const uint8_t earlier = text[i - 2], earliest = text[i - 3];
+    const bool must_continue = (before >= 0xC0) | (earlier >= 0xE0) | (earliest >= 0xF0);
     faults |= (must_continue ^ is_continuation(byte)) | ((byte | 1) == 0xC1) | (byte > 0xF4) |
               ((before == 0xE0) & (byte < 0xA0)) | ((before == 0xED) & (byte >= 0xA0)) |
               ((before == 0xF0) & (byte < 0x90)) | ((before == 0xF4) & (byte >= 0x90));

@@ -75,10 +75,7 @@ class _Pass:
         relay = Relay(self._new_counter) if self._task.documents else None
         deal = self._scheduler.feed if self._task.on_caller else self._scheduler.run
         deal(partial(self._new_worker, relay))
-        if len(self._counters) > 1:
-            for_each(_core.Counter.flush, self._counters, self._task.budget.threads)
-        elif self._counters:
-            self._counters[0].flush()
+        for_each(_core.Counter.flush, self._counters, self._task.budget.threads)
         del relay
         self._counters.clear()  # the merge needs their memory
         return tally_notes(self._tallies)
