@@ -19,16 +19,16 @@ SplitRule make_rule(int contractions, bool line_aware, bool slash_after_newline,
                     bool marks_are_letters, bool digits_first, uint8_t max_digits, bool nfc,
                     bool as_llama_cpp) {
   if (contractions < 0 || contractions > 3) throw py::value_error("no such rule for contractions");
-  return {Cuts::kPretokens,
-          static_cast<Contractions>(contractions),
-          line_aware,
-          slash_after_newline,
-          split_case,
-          marks_are_letters,
-          digits_first,
-          max_digits,
-          nfc,
-          as_llama_cpp};
+  return {.cuts = Cuts::kPretokens,
+          .contractions = static_cast<Contractions>(contractions),
+          .line_aware = line_aware,
+          .slash_after_newline = slash_after_newline,
+          .split_case = split_case,
+          .marks_are_letters = marks_are_letters,
+          .digits_first = digits_first,
+          .max_digits = max_digits,
+          .nfc = nfc,
+          .as_llama_cpp = as_llama_cpp};
 }
 
 Literals make_literals(const std::vector<std::pair<std::string, uint32_t>>& added) {

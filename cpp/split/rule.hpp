@@ -34,7 +34,6 @@ struct SplitRule {
   bool digits_first = false;         // numbers are cut out before the pattern sees the text
   uint8_t max_digits = 0;            // 0: any number of them, after an optional space
   bool nfc = false;                  // the text is normalised first
-  bool lower_ascii = false;          // so that "The" and "the" are one piece
   // llama.cpp has its own `properties`, takes no ſ for an s, and never merges across a byte that
   // the vocabulary lacks.
   bool as_llama_cpp = false;
@@ -42,6 +41,7 @@ struct SplitRule {
 
   Kind kind_of(char32_t c) const { return static_cast<Kind>(properties[c] & 7); }
   bool is_in(Kinds kinds, char32_t c) const { return kinds >> kind_of(c) & 1; }
+  bool lower_ascii = false;  // for word rules, so that "The" and "the" are one piece
 };
 
 }  // namespace lexcount

@@ -20,7 +20,7 @@ bool is_plain(ByteView piece) {
     const uint64_t plain = (from('a') & ~from('z' + 1)) | (from('0') & ~from('9' + 1));
     return low_bytes((~plain | bytes) & kTops, piece.size() - std::min(piece.size(), at));
   };
-  return (piece.size() <= 16) & ((others(0) | others(8)) == 0);
+  return piece.size() <= 16 && (others(0) | others(8)) == 0;
 }
 
 class WordEncoder final : public Encoder {
