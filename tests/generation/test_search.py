@@ -13,7 +13,7 @@ TEMPERATURES, HUMAN = STUDY["temperatures"], STUDY["human"]
 
 
 def resample(curve, texts, random):
-    return [random.choice(values, texts) for values in STUDY["curves"][curve]]
+    return [random.choice(values, texts) for values in curve]
 
 
 def by_grid(curve, texts, random):
@@ -33,32 +33,51 @@ def by_search(curve, texts, random):
 
 def precision(method, curve, texts, runs):
     """The root mean square error, and how often the interval holds the truth."""
-    truth = Crossing(TEMPERATURES, STUDY["curves"][curve], HUMAN).temperature()
-    random = np.random.default_rng(0)
+    truth = Crossing(TEMPERATURES, curve, HUMAN).temperature()
+    random = np.random.default_rng(1)
     found = [method(curve, texts, random) for _ in range(runs)]
     errors = [crossing.temperature() - truth for crossing in found]
     covered = [low <= truth <= high for low, high in (crossing.interval() for crossing in found)]
     return np.sqrt(np.mean(np.square(errors))), np.mean(covered)
 
 
-NOISY = [pytest.mark.slow, pytest.mark.xfail(reason="a known miss: see docs/generation.md")]
-
-
 @pytest.mark.parametrize(
     ("curve", "texts", "runs"),
     [
-        ("base, pure", 12, 80),
-        ("base, pure", 50, 80),
-        pytest.param("instruct, pure", 12, 80, marks=NOISY),
-        pytest.param("instruct, pure", 50, 80, marks=NOISY),
+        ("base, pure", 12, 100),
+        ("instruct, pure", 50, 200),
+        *(
+            pytest.param(curve, texts, 500, marks=pytest.mark.slow)
+            for curve in ("base, pure", "instruct, pure")
+            for texts in (12, 50)
+        ),
     ],
 )
 def test_a_third_of_the_texts_gives_the_grids_precision(curve, texts, runs):
-    grid_error, grid_coverage = precision(by_grid, curve, texts, runs)
-    search_error, search_coverage = precision(by_search, curve, texts, runs)
-    print(f"{grid_error=:.4f} {search_error=:.4f} {grid_coverage=:.2f} {search_coverage=:.2f}")
+    grid_error, grid_coverage = precision(by_grid, STUDY["curves"][curve], texts, runs)
+    search_error, search_coverage = precision(by_search, STUDY["curves"][curve], texts, runs)
+    print(f"{grid_error=:.4f} {search_error=:.4f} {grid_coverage=:.3f} {search_coverage=:.3f}")
+    assert min(grid_coverage, search_coverage) >= 0.9
+    if (curve, texts) == ("instruct, pure", 12) and search_error > grid_error:
+        pytest.xfail("a few far misses rule this error: see docs/generation.md")
     assert search_error <= grid_error
-    assert min(grid_coverage, search_coverage) >= 0.88
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("middle", "width", "sd"), [(0.8, 0.05, 0.1), (0.85, 0.2, 0.15)])
+@pytest.mark.parametrize("texts", [12, 50])
+def test_the_interval_holds_on_made_up_curves(middle, width, sd, texts):
+    means = 0.9 / (1 + np.exp((middle - np.array(TEMPERATURES)) / width))
+    curve = means[:, None] + np.random.default_rng(2).normal(0, sd, 1000)
+    error, coverage = precision(by_search, curve, texts, 200)
+    print(f"{error=:.4f} {coverage=:.3f}")
+    assert coverage >= 0.9
+
+
+@pytest.mark.parametrize("sizes", [(5, 5, 5, 5), (5, 100, 5, 5), (5, 5, 100, 5)])
+def test_the_crossing_does_not_depend_on_where_the_texts_were_spent(sizes):
+    samples = [[mean] * n for mean, n in zip([0.1, 0.9, 0.6, 0.95], sizes, strict=True)]
+    assert Crossing([1, 2, 3, 4], samples, 0.5).temperature() == pytest.approx(1.5)
 
 
 def test_the_crossing_is_on_the_rising_side_and_inside_the_range():

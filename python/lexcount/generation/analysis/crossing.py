@@ -28,7 +28,8 @@ class Crossing:
         squares, freedom = self._sizes * [sample.var() for sample in capped], self._sizes - 1
         # A few texts say little of their spread, so they borrow from their neighbours.
         nearby = (_with_neighbours(squares) + _GUESSED_SD**2) / (_with_neighbours(freedom) + 1)
-        self._sds = np.sqrt((squares + 2 * nearby) / (freedom + 2))
+        self._freedom = freedom + 2
+        self._sds = np.sqrt((squares + 2 * nearby) / self._freedom)
 
     def temperature(self) -> float | None:
         """None where R is above the target throughout, or never reaches it."""
@@ -57,18 +58,21 @@ class Crossing:
         return np.asarray(np.diff(shares, prepend=0))
 
     def _replicas(self) -> Floats:
-        noise = np.random.default_rng(0).standard_normal((_REPLICAS, len(self._means)))
+        # Student's t, since the spreads are estimates too.
+        noise = np.random.default_rng(0).standard_t(self._freedom, (_REPLICAS, len(self._means)))
         return np.asarray(self._means + noise * self._sds / np.sqrt(self._sizes))
 
     def _locate(self, means: Floats) -> float:
-        # R may fall again past a peak. Up to it, the best rising curve smooths the noise.
+        # R may fall again past a peak. Up to it, the best rising curve picks the pair.
         end = int(means.argmax()) + 1
         rising = isotonic_regression(means[:end], weights=self._sizes[:end]).x
         above = int(np.searchsorted(rising, self._target))
         if above in (0, end):
             return math.inf if above else -math.inf
+        # The pair's own means flank the target too. The curve's would not do: where R dips, it
+        # averages temperatures by their numbers of texts, so a search would shift what it seeks.
         pair = slice(above - 1, above + 1)
-        return float(np.interp(self._target, rising[pair], self._temperatures[pair]))
+        return float(np.interp(self._target, means[pair], self._temperatures[pair]))
 
 
 def _with_neighbours(values: ArrayLike) -> Floats:
