@@ -152,3 +152,12 @@ def test_a_peak_is_reported_only_where_there_is_one(means, least, most):
     peaks = [peak for samples in curves if (peak := find_extreme(range(8), samples, 1))]
     assert least <= len(peaks) / 100 <= most
     assert least == 0 or np.median([peak.temperature for peak in peaks]) == 3
+
+
+@pytest.mark.parametrize("texts", [3, 6])
+def test_a_peaks_interval_holds_the_top_of_a_plateau(texts):
+    means, random = np.array([0, 0.2, 0.5, 0.62, 0.6, 0.6, 0.6, 0.4, 0.1]), np.random.default_rng(0)
+    curves = means[:, None] + random.normal(0, 0.08, (400, len(means), texts))
+    peaks = [peak for curve in curves if (peak := find_extreme(range(len(means)), curve, 1))]
+    assert len(peaks) > 100
+    assert np.mean([peak.interval[0] <= 3 <= peak.interval[1] for peak in peaks]) >= 0.9

@@ -31,5 +31,5 @@ def example_figure(groups: Mapping[float, Sequence[Measured]]) -> list[Figure]:
         Panel(growth, "tokens read, n", "types seen, V", log="xy"),
         Panel(histograms, "count, k", "types with count ≥ k", log="xy"),
     ]
-    caption = "At each temperature, the text of median R. A text that loops stops adding types."
+    caption = "The text of median R at each temperature shown. One that loops stops adding types."
     return [Figure("sweep-examples", panels, caption)]

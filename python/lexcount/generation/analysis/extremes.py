@@ -10,14 +10,12 @@ from scipy.special import stdtr
 
 from lexcount.stats.estimates import LEVEL, SIGNIFICANCE, Floats
 
-_REPLICAS = 400
-
 
 @dataclass(frozen=True)
 class Extreme:
     temperature: float
     value: float
-    interval: tuple[float, float]  # of the temperature
+    interval: tuple[float, float]  # spans the temperatures that may be the true one
 
 
 def find_extreme(
@@ -34,10 +32,11 @@ def find_extreme(
     for side in (values[:top], values[top + 1 :]):
         if not any(_chance_of_gap(values[top], other) <= level for other in side):
             return None
-    random = np.random.default_rng(0)
-    means = [random.choice(sample, (_REPLICAS, len(sample))).mean(1) for sample in values]
-    tails = [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
-    low, high = np.quantile(places[np.argmax(means, axis=0)], tails, method="nearest")
+    # A single peak cannot lie at or beyond a temperature that is surely lower than this one.
+    doubt = (1 - LEVEL) / (len(kept) - 1)
+    lower = [i for i, other in enumerate(values) if _chance_of_gap(values[top], other) <= doubt]
+    low = places[max(i for i in lower if i < top) + 1]
+    high = places[min(i for i in lower if i > top) - 1]
     return Extreme(float(places[top]), float(sign * values[top].mean()), (float(low), float(high)))
 
 

@@ -86,7 +86,9 @@ def report_sweeps(
         notes.append(f"There is no human band: {error}.")
     texts = [text for one in measured.series for text in one]
     if short := sum(text.laws is None for text in texts):
-        notes.append(f"{short:,} of {len(texts):,} texts are shorter, and left out; see --length.")
+        notes.append(f"Left out as shorter: {short:,} of {len(texts):,} texts; see --length.")
+    if any(text.laws and text.laws.mape is None for text in texts):
+        notes.append("MAPE is left blank where half the texts or more repeat too little to fit it.")
     words = median(text.texture.n_words for text in texts if text.texture)
     low, _, high = human_order(words)
     return SweepReport(

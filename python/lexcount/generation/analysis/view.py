@@ -11,6 +11,7 @@ from lexcount.generation.analysis.curves import Curve, Point
 from lexcount.generation.analysis.examples import example_figure
 from lexcount.generation.analysis.extremes import Extreme
 from lexcount.generation.analysis.order import KINDS, LOOPING_REPETITION
+from lexcount.generation.records import INFORMATION
 from lexcount.laws.baselines import Baseline
 from lexcount.laws.baselines.windows import MEASURES
 
@@ -100,28 +101,33 @@ def _describe_curve(curve: Curve) -> Section:
     main: list[list[Cell]] = [
         [p.temperature, *(mean(p, name) for name in MEASURES), _judged(p)] for p in points
     ]
-    others = ("order", "repetition", "entropy", "surprisal", "model_surprisal")
-    details: list[list[Cell]] = [
+    textures = ("order", "repetition")
+    kinds: list[list[Cell]] = [
         [
             p.temperature,
             p.too_short,
             *(p.kinds[kind] for kind in KINDS),
-            *(mean(p, name) for name in others),
+            *(mean(p, name) for name in textures),
             Number("", p.invalid_share, format=".2%"),
         ]
         for p in points
     ]
-    headings = ["T", "too short", *KINDS, *(name.replace("_", " ") for name in others), "invalid"]
+    headings = ["T", "too short", *KINDS, *textures, "invalid"]
+    tables = [
+        Table("By temperature", ["T", "R", "MAPE", "α", "β", "texts"], main, ["g", *[""] * 5]),
+        Table("Kinds of text", headings, kinds, ["g", *[""] * 7], detail=True),
+    ]
+    if known := [n for n in INFORMATION if any(getattr(p, n) is not None for p in points)]:
+        bits: list[list[Cell]] = [[p.temperature, *(mean(p, n) for n in known)] for p in points]
+        headings = ["T", *(name.replace("_", " ") for name in known)]
+        tables.append(Table("Bits a token", headings, bits, ["g", *[""] * len(known)], detail=True))
     return Section(
         curve.label,
         explanation=curve.origin,
         verdict=_verdict(curve),
         figures=example_figure(curve.texts),
         numbers=[*_findings(curve), Number("invalid bytes", curve.invalid_share, format=".3%")],
-        tables=[
-            Table("By temperature", ["T", "R", "MAPE", "α", "β", "texts"], main, ["g", *[""] * 5]),
-            Table("Order and information", headings, details, ["g", *[""] * 10], detail=True),
-        ],
+        tables=tables,
     )
 
 
