@@ -12,6 +12,7 @@ from typing import Self
 from lexcount.errors import InputError, UsageError
 from lexcount.generation import runtime
 from lexcount.generation.memory import size_text, usable_memory
+from lexcount.tokenizers.llama_cpp import encode_texts
 
 
 class Model:
@@ -113,11 +114,8 @@ class Model:
         return [self._llama.llama_vocab_bos(self._vocabulary)] if wanted else []
 
     def tokenize(self, text: str, *, special: bool = False) -> list[int]:
-        data = text.encode()
-        # A vocabulary may write each space as three bytes, and add one in front.
-        ids = (ctypes.c_int32 * (3 * len(data) + 4))()
-        arguments = (self._vocabulary, data, len(data), ids, len(ids), False, special)
-        return list(ids[: self._llama.llama_tokenize(*arguments)])
+        ids, _ = encode_texts(self._llama, self._vocabulary, [text], special)
+        return list(map(int, ids))
 
     def spell(self, ids: Iterable[int]) -> bytes:
         """The bytes of these tokens, valid UTF-8 or not. Control tokens have none."""

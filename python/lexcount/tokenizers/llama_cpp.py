@@ -21,6 +21,23 @@ _ERROR_LEVEL = 4
 _loading = threading.Lock()  # the log is the whole process's
 
 
+def encode_texts(llama: Any, vocabulary: Any, texts: list[str], special: bool = False) -> Encoded:
+    """No BOS is added. With `special`, the spelling of a control token gives that token."""
+    ids, lengths, done = np.empty(sum(map(len, texts)) + 16, np.uint32), [], 0
+    pointer, tokenize = ctypes.POINTER(ctypes.c_int32), llama.llama_tokenize
+    start = ids.ctypes.data
+    for data in map(str.encode, texts):
+        while True:
+            room = ctypes.cast(start + 4 * done, pointer), len(ids) - done
+            if (count := tokenize(vocabulary, data, len(data), *room, False, special)) >= 0:
+                break
+            ids = np.resize(ids, 2 * len(ids) - count)  # it needs room for -count
+            start = ids.ctypes.data
+        lengths.append(count)
+        done += count
+    return ids[:done], np.array(lengths)
+
+
 class LlamaVocabulary:
     def __init__(self, path: Path, model: str, tokens: list[str]) -> None:
         self._llama: Any = import_extra("llama_cpp", "generate")
@@ -75,19 +92,7 @@ class LlamaVocabulary:
 
     def encode(self, texts: list[str]) -> Encoded:
         self._check(texts)
-        ids, lengths, done = np.empty(sum(map(len, texts)) + 16, np.uint32), [], 0
-        pointer, tokenize = ctypes.POINTER(ctypes.c_int32), self._llama.llama_tokenize
-        start = ids.ctypes.data
-        for data in map(str.encode, texts):
-            while True:
-                room = ctypes.cast(start + 4 * done, pointer), len(ids) - done
-                if (count := tokenize(self._vocabulary, data, len(data), *room, False, False)) >= 0:
-                    break
-                ids = np.resize(ids, 2 * len(ids) - count)  # it needs room for -count
-                start = ids.ctypes.data
-            lengths.append(count)
-            done += count
-        return ids[:done], np.array(lengths)
+        return encode_texts(self._llama, self._vocabulary, texts)
 
     def _check(self, texts: list[str]) -> None:
         if self._alphabet and (unknown := set("".join(texts)) - self._alphabet):
