@@ -175,3 +175,18 @@ def test_bad_requests_name_their_cause(tmp_path):
         compare("-", tokenizer=["words", "tekken"])
     with pytest.raises(InputError, match="text 2 holds no tokens"):
         compare(text, Text.from_tokens([]))
+
+
+def test_an_empty_group_is_left_out_with_a_note(tmp_path):
+    def by_model(**texts):
+        path = tmp_path / "chats.jsonl"
+        path.write_text(
+            "".join(json.dumps({"model": m, "text": t}) + "\n" for m, t in texts.items())
+        )
+        return compare(path, by="model", only="zipf")
+
+    result = by_model(a="one two two", mute="...", b="three two one")
+    assert [source.name for source in result.sources] == ["a", "b"]
+    assert "Left out, with no tokens to compare: mute." in result.notes
+    with pytest.raises(InputError, match="mute holds no tokens"):
+        by_model(a="one two two", mute="...")

@@ -112,3 +112,28 @@ def test_the_command_says_what_it_reuses(tmp_path, corpus):
     assert "resuming: 1 of 1" in run(*arguments).stderr
     assert "changed" in run(*arguments, "--keep-case").stderr
     assert "pipe" in run("count", "-", *arguments[2:], input="a b", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda files, **kept: lexcount.compare(files, tokenizer=["whitespace", "words"], **kept),
+        lambda files, **kept: lexcount.measure_laws(files, by="file", **kept),
+    ],
+    ids=["compare", "laws"],
+)
+def test_the_counts_of_one_command_do_not_take_each_other_for_stale(tmp_path, caplog, call):
+    files = [tmp_path / "a.txt", tmp_path / "b.txt"]
+    for file in files:
+        file.write_text(f"the file named {file.stem} " * 20)
+
+    def messages():
+        caplog.clear()
+        with caplog.at_level("INFO", "lexcount"):
+            call(files, only="zipf", checkpoint=tmp_path / "kept")
+        return caplog.text
+
+    assert "not used" not in messages()
+    assert "resuming" in (again := messages()) and "not used" not in again
+    files[0].write_text("other words " * 20)
+    assert "not used" in messages()

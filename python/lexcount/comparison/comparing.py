@@ -55,7 +55,7 @@ def compare(
     check_seed(seed)
     laws = choose_laws(only)
     tokenizers = list(tokenizer) if isinstance(tokenizer, list | tuple) else [tokenizer]
-    sides = load_sides(sources, tokenizers or [None], limit, options)
+    sides, empty = load_sides(sources, tokenizers or [None], limit, options)
     starts = [side.start for side in sides if side.start is not None]
     ordered = len(starts) == len(sides)
     if not ordered:
@@ -77,7 +77,7 @@ def compare(
         laws=contrasts,
         tokenizers=Tokenizers(economies) if len(set(map(_rule, sides))) > 1 else None,
         seed=seed,
-        notes=_notes(sides, length, limit, ordered),
+        notes=_notes(sides, empty, length, limit, ordered),
         counts={side.name: side.counts for side in sides},
     )
 
@@ -165,8 +165,12 @@ def _pair(
     return Pair(names, apart, keys, overlap(joint, names))
 
 
-def _notes(sides: Sequence[Side], length: int | None, limit: int, ordered: bool) -> tuple[str, ...]:
+def _notes(
+    sides: Sequence[Side], empty: Sequence[str], length: int | None, limit: int, ordered: bool
+) -> tuple[str, ...]:
     notes = list(dict.fromkeys(f"{s.source}: {note}" for s in sides for note in s.counts.notes))
+    if empty:
+        notes.append(f"Left out, with no tokens to compare: {', '.join(empty)}.")
     if not ordered:
         notes.append(
             "Counts keep no order, so tokens are drawn at random from every source. The tests then "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from lexcount.counting import count, count_and_read
+from lexcount.counting.options import for_pass
 from lexcount.counts import Counts
 from lexcount.errors import InputError, UsageError
 from lexcount.laws.measuring import refuse_reading_options
@@ -34,7 +36,8 @@ class Side:
 
 def load_sides(
     sources: Sequence[Any], tokenizers: Sequence[Any], limit: int, options: dict[str, Any]
-) -> list[Side]:
+) -> tuple[list[Side], list[str]]:
+    """Also the names of the groups that are left out because they hold no tokens."""
     named = _named(sources)
     _check_number(len(named) * len(tokenizers), at_least=1 if options.get("by") else 2)
     if all(isinstance(source, Text | Counts) for source in named.values()):
@@ -47,9 +50,11 @@ def load_sides(
         for side in _read(name, source, tokenizers, limit, options, alone=len(named) == 1)
     ]
     _check_number(len(sides), at_least=2)
-    if empty := next((side for side in sides if not side.counts.n_tokens), None):
-        raise InputError(f"{empty.name} holds no tokens to compare")
-    return sides
+    kept = [side for side in sides if side.counts.n_tokens]
+    empty = [side.name for side in sides if not side.counts.n_tokens]
+    if empty and (len(kept) < 2 or not options.get("by")):
+        raise InputError(f"{empty[0]} holds no tokens to compare")
+    return kept, empty
 
 
 def _check_number(sides: int, at_least: int) -> None:
@@ -95,12 +100,16 @@ def _read(
         labels = _shortened(found) if options.get("by") == "file" else found
         return dict(zip(labels, found.values(), strict=True))
 
+    def options_for(label: str) -> dict[str, Any]:
+        return for_pass(options, hashlib.sha256(ascii((name, label)).encode()).hexdigest()[:16])
+
     words = {}
     if several:
-        words = by_group(count(source, **{**options, "strip_gutenberg": _strips(options)}))
+        plain: Any = options_for("words") | {"strip_gutenberg": _strips(options)}
+        words = by_group(count(source, **plain))
     for tokenizer, label in zip(tokenizers, _distinct(list(map(_label, tokenizers))), strict=True):
-        groups = by_group(count_and_read(source, limit=limit, tokenizer=tokenizer, **options))
-        for group, (counts, start) in groups.items():
+        found = count_and_read(source, limit=limit, tokenizer=tokenizer, **options_for(label))
+        for group, (counts, start) in by_group(found).items():
             origin = name if group is None else group if alone else f"{name}: {group}"
             shown = (
                 origin if not several else label if alone and not group else f"{origin}, {label}"

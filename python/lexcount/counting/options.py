@@ -67,6 +67,13 @@ def interpret(options: Options, by: str | None, strip_gutenberg: bool) -> tuple[
     return reading, replace(task, progress=given.get("progress"), sharding=_sharding(given))
 
 
+def for_pass(options: dict[str, Any], name: str) -> dict[str, Any]:
+    """Gives one of a command's several counts its own folder within any checkpoint."""
+    if not (folder := options.get("checkpoint")):
+        return options
+    return options | {"checkpoint": os.path.join(folder, name)}
+
+
 def _sharding(given: dict[str, Any]) -> Sharding | None:
     if "cluster" in given and "client" in given:
         raise UsageError("give a cluster's address or a client, not both")

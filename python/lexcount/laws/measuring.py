@@ -9,6 +9,7 @@ from dataclasses import fields
 from typing import Any, overload
 
 from lexcount.counting import count, count_and_read, read
+from lexcount.counting.options import for_pass
 from lexcount.counts import Counts
 from lexcount.errors import InputError, UsageError
 from lexcount.laws.baselines.lookup import language_code
@@ -74,7 +75,7 @@ def measure_laws(
     ordered = all(start is not None for _, start in pairs.values())
     if options.get("tokenizer") is None and ordered and all(map(os.path.isfile, expand(data))):
         stripped = options.get("strip_gutenberg") is not False
-        tokens: Any = options | {
+        tokens: Any = for_pass(options, "tekken") | {
             "tokenizer": "tekken",
             "keep_case": False,
             "strip_gutenberg": stripped,
