@@ -18,8 +18,14 @@ if TYPE_CHECKING:
 
     import pyarrow as pa
     from matplotlib.axes import Axes
+    from pyarrow.parquet import ParquetFile
 
 SAVED_COUNTS_KEY = b"lexcount"  # in Parquet's metadata; it tells saved counts from a table of text
+
+
+def is_saved_counts(parquet: ParquetFile) -> bool:
+    return SAVED_COUNTS_KEY in (parquet.metadata.metadata or {})
+
 
 _SORTED_POSITIONS_AT_ONCE = 1 << 19
 

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 
 from lexcount.errors import LexcountError, UsageError
 from lexcount.machine import available_cores, available_memory, resident_memory
@@ -61,8 +62,10 @@ class Budget:
         n_groups: int = 0,
     ) -> Budget:
         """All cores and half of the memory, unless told otherwise."""
-        if threads is not None and not 1 <= threads <= MAX_THREADS:
-            raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
+        if threads is not None and not (
+            isinstance(threads, Integral) and 1 <= threads <= MAX_THREADS
+        ):
+            raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {threads!r}")
         if spill_folder is not None and not os.path.isdir(spill_folder):
             raise UsageError(f"cannot spill to {spill_folder}: it is not a folder")
         memory = max(available_memory() // 2, MIN_MEMORY) if memory is None else memory

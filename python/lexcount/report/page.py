@@ -11,6 +11,7 @@ from lexcount.counts import Counts
 from lexcount.display import Result, Section
 from lexcount.display.markup import asset, attribute, body_html, element, section_html, text
 from lexcount.display.overview import top_types
+from lexcount.errors import UsageError
 from lexcount.output import MAKER, PAGE_OPENING, replacing
 
 _TOP_TYPES = 1000  # among all the tables of a page
@@ -31,6 +32,10 @@ def write_html(
     `counts` adds a searchable table of top types, or one for each name. `provenance` adds what a
     reader needs to repeat the work, such as {"Seed": "0"}.
     """
+    if not isinstance(result, Result):
+        raise UsageError(
+            f"a page shows a result, such as measure_laws gives, not {type(result).__name__}"
+        )
     section = result.section()
     parts = [*section.parts, *([_types_section(counts)] if counts else [])]
     facts = {**(provenance or {}), "Version": f"lexcount {__version__}"}

@@ -11,7 +11,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from lexcount.counts import SAVED_COUNTS_KEY
+from lexcount.counts import is_saved_counts
+from lexcount.errors import InputError
 from lexcount.sources.arrow import arrow_batch, rows_in, sliced_jobs, wanted_columns
 from lexcount.sources.batch import FindCut, Job, empty_batch, ready
 from lexcount.sources.content import Content
@@ -20,6 +21,10 @@ from lexcount.sources.file import File, one_line
 _BUFFER_BYTES = 1 << 20
 _FIRST_ROWS = 256
 _MAX_STREAMS = 128  # each reads the file's footer anew
+
+
+class _SavedCountsError(InputError):
+    """The file holds no text, and is loaded rather than counted."""
 
 
 @contextmanager
@@ -57,6 +62,11 @@ class ParquetStream:
     def whole(cls, file: File, path: str, size: int) -> "ParquetStream":
         with _naming(file, "parquet"), _open_local(path) as source:
             reader = _open_parquet(source)
+            if is_saved_counts(reader):
+                raise _SavedCountsError(
+                    f"{file.name}: holds saved counts, which are a source only as a local, "
+                    "uncompressed .parquet file; save them as one and name it"
+                )
             wanted_columns(reader.schema_arrow, file)
             groups = range(reader.num_row_groups)
             counts = [reader.metadata.row_group(group).num_rows for group in groups]
@@ -98,10 +108,10 @@ class ParquetStream:
 
 def split_parquet(file: File, shard_bytes: int) -> list[ParquetStream] | None:
     """Runs of row groups; None for saved counts, which are loaded whole."""
-    with _naming(file, "parquet"), _open_local(file.path) as source:
-        if SAVED_COUNTS_KEY in (_open_parquet(source).metadata.metadata or {}):
-            return None
-    return ParquetStream.whole(file, file.path, file.size or 0).split(shard_bytes)
+    try:
+        return ParquetStream.whole(file, file.path, file.size or 0).split(shard_bytes)
+    except _SavedCountsError:
+        return None
 
 
 def _records(

@@ -17,7 +17,7 @@ def codec_name(encoding: str) -> str:
         # Editors and spreadsheets say "UTF-8-BOM"; any BOM is honoured anyway.
         name = codecs.lookup(encoding.strip().lower().removesuffix("-bom")).name
         "".encode(name)  # refuses codecs that are not for text, such as base64
-    except (LookupError, ValueError):
+    except (LookupError, ValueError, AttributeError, TypeError):  # the last two: it is no string
         raise UsageError(f"unknown encoding {encoding!r}") from None
     return "utf-8" if name == "utf-8-sig" else name
 

@@ -25,8 +25,8 @@ _THREADS: ContextVar[int | None] = ContextVar("threads", default=None)
 @contextmanager
 def using_threads(threads: int | None) -> Iterator[None]:
     """Limit the threads of everything in this module. None keeps the limit that is in force."""
-    if threads is not None and threads < 1:
-        raise UsageError("threads must be at least 1")
+    if threads is not None and not (isinstance(threads, int | np.integer) and threads >= 1):
+        raise UsageError(f"threads must be at least 1 and a whole number, not {threads!r}")
     token = _THREADS.set(threads or _THREADS.get())
     try:
         yield

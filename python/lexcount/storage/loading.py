@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexcount.counts import SAVED_COUNTS_KEY
+from lexcount.counts import SAVED_COUNTS_KEY, is_saved_counts
 from lexcount.errors import InputError
 from lexcount.storage.header import decode_header
 from lexcount.storage.stack import ROWS_AT_ONCE, Stack
@@ -27,7 +27,7 @@ def holds_counts(path: str) -> bool:
         with open(path, "rb") as file:
             if file.read(4) != b"PAR1":
                 return False
-            return SAVED_COUNTS_KEY in (_open(file, path).metadata.metadata or {})
+            return is_saved_counts(_open(file, path))
     except (OSError, pa.ArrowException, UnicodeDecodeError):
         return False
 
@@ -37,11 +37,11 @@ def reading_counts(file: BinaryIO, name: str) -> Iterator[Stack]:
     """The batches are read and checked as they are drawn."""
     with _explaining(name):
         parquet = _open(file, name)
-        if SAVED_COUNTS_KEY not in (metadata := parquet.metadata.metadata or {}):
+        if not is_saved_counts(parquet):
             raise InputError(
                 f"{name}: not saved counts: a foreign Parquet file, without lexcount's metadata"
             )
-        stack = decode_header(metadata[SAVED_COUNTS_KEY], name)
+        stack = decode_header(parquet.metadata.metadata[SAVED_COUNTS_KEY], name)
         if parquet.metadata.num_rows != sum(totals.types for totals in stack.totals):
             raise ValueError("the number of rows is not that in the metadata")
         spread = "document_frequency" in parquet.schema_arrow.names
