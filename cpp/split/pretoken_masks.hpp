@@ -51,8 +51,7 @@ struct alignas(64) PretokenMasks {
     const Mask lines = when(rule.line_aware), slashes = when(rule.slash_after_newline);
     const Mask digits_first = when(rule.digits_first), by_case = when(rule.split_case);
     const Mask suffixes = when(rule.contractions == Contractions::kTrailingAnyCase);
-    const Mask bare_digits = when(rule.max_digits != 0);
-    const Mask ones = when(rule.max_digits == 1), threes = when(rule.max_digits == 3);
+    const Mask threes = when(rule.max_digits == 1 || rule.max_digits == 3);
 
     for (uint32_t i = 0; i < kBlocksAtOnce; ++i) {
       const Mask two = two_byte_letters[i], three = three_byte_letters[i];
@@ -68,8 +67,8 @@ struct alignas(64) PretokenMasks {
       const Mask before_solid = (solid & ~fence[i] & ~(digit[i] & digits_first)) >> 1;
       Mask found = fence[i] | (white & ~newline & (after_punctuation | before_solid));
       found |= after_letter & (white | digit[i] | (punctuation & ~suffix));
-      found |= after_digit & (white | punctuation | letter | (digit[i] & ones));
-      found |= digit[i] & (after_punctuation | (controls[i] | (space[i] & bare_digits)) << 1);
+      found |= after_digit & (white | punctuation | letter);
+      found |= digit[i] & (after_punctuation | controls[i] << 1);
       found |= by_case & upper[i] & lower[i] << 1 & ~(suffix << 2);
 
       found |= newline << 1 & solid & ~tail;
@@ -79,10 +78,12 @@ struct alignas(64) PretokenMasks {
       found |=
           ~lines & ((controls[i] << 1 & solid) | (letter & (punctuation & ~apostrophe[i]) << 1));
 
-      // The first three groups of a number; the encoder divides the rest of a longer one.
+      // A number keeps the space before it and goes in threes, even where each digit is a token:
+      // such pieces are few in kind, and spare look-ups. The encoder divides what is left.
       const Mask inner = digit[i] & after_digit & ~fence[i];
       const Mask fourth = threes & inner & inner << 1 & inner << 2;
-      for (int group = 0; group < 3; ++group) found |= (digit[i] & found) << 3 & fourth;
+      Mask groups = digit[i] & (found | space[i] << 1);
+      for (int group = 0; group < 3; ++group) found |= groups = groups << 3 & fourth;
       cuts[i] = found;
     }
   }

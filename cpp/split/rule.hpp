@@ -38,10 +38,10 @@ struct SplitRule {
   // the vocabulary lacks.
   bool as_llama_cpp = false;
   const uint8_t* properties = character_properties;
+  bool lower_ascii = false;  // for word rules, so that "The" and "the" are one piece
 
   Kind kind_of(char32_t c) const { return static_cast<Kind>(properties[c] & 7); }
   bool is_in(Kinds kinds, char32_t c) const { return kinds >> kind_of(c) & 1; }
-  bool lower_ascii = false;  // for word rules, so that "The" and "the" are one piece
 };
 
 }  // namespace lexcount
