@@ -104,7 +104,7 @@ def rank_rivals(spectrum: Spectrum) -> Ranking:
 
     def model(rival: Rival) -> Model:
         def log_shares(_: Floats, *parameters: float) -> Floats:
-            return np.log(shares(rival.spectrum(n, parameters)).clip(1e-15))
+            return np.asarray(np.log(np.maximum(shares(rival.spectrum(n, parameters)), 1e-15)))
 
         starts = rival.start(log_types)
         return Model(
