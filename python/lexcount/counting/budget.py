@@ -73,7 +73,7 @@ class Budget:
         threads = min(threads or available_cores(), usable // _LEAST_A_THREAD)
         spare = usable - threads * _BUFFERS_A_THREAD
         # Caches gain little past a hundred megabytes, and many threads must not multiply that.
-        cache = min(spare // 4 // threads, max(16 * MIB, min(192 * MIB // threads, 96 * MIB)))
+        cache = min(spare // 4 // threads, max(12 * MIB, min(192 * MIB // threads, 96 * MIB)))
         # Caches are gone before the table is made. As they grow, they briefly take half again.
         shares = cache, spare // 3, spare // 6 // threads, spare // 4
         cap = int(memory) if isinstance(memory, ProcessCap) else None
