@@ -77,10 +77,6 @@ class MergeRule {
   }
 
  private:
-  static std::string_view as_string(ByteView bytes) {
-    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-  }
-
   Merge merge(uint32_t left, uint32_t right, ByteView both) const {
     const uint32_t id = id_of(both);
     if (id == kNoToken || left == kNoToken || right == kNoToken) return {};

@@ -11,10 +11,6 @@ void require(bool condition) {
   if (!condition) throw BadInput("the compiled vocabulary is damaged");
 }
 
-std::string_view as_string(ByteView bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 }  // namespace
 
 Vocabulary::Vocabulary(ByteView image) {

@@ -14,6 +14,11 @@ namespace lexcount {
 
 constexpr uint32_t kNoToken = ~0u;
 
+// For keying the standard maps by a token's bytes.
+inline std::string_view as_string(ByteView bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 // The start of the block. After it come the slots, the id of each symbol, the displacements and the
 // whole tokens.
 struct VocabularyHeader {

@@ -4,6 +4,7 @@
 
 #include "split/safe_cut.hpp"
 #include "support/errors.hpp"
+#include "unicode/utf8.hpp"
 
 namespace lexcount {
 
@@ -45,7 +46,7 @@ bool Windows::next() {
   }
   std::fill_n(text_.end(), 64, ' ');
   if (rule_.lower_ascii) {
-    for (uint8_t& byte : text_) byte += static_cast<uint8_t>(byte - 'A') < 26 ? 'a' - 'A' : 0;
+    for (uint8_t& byte : text_) byte = ascii_form(byte, 'a' - 'A');
   }
 
   fences_.assign_zeros(size / 8 + 16);

@@ -10,6 +10,11 @@ namespace lexcount {
 
 inline bool is_continuation(uint8_t byte) { return (byte & 0xC0) == 0x80; }
 
+// Adds `difference` to an ASCII capital, without a branch.
+inline uint8_t ascii_form(uint8_t byte, uint8_t difference) {
+  return byte + (static_cast<uint8_t>(byte - 'A') < 26 ? difference : 0);
+}
+
 // Decodes the character at `p`, which must be valid, and steps past it.
 inline char32_t next_char(const uint8_t*& p) {
   const uint32_t lead = *p;

@@ -21,10 +21,6 @@ TwoByteForms two_byte_forms(bool keep_case) {
   return forms;
 }
 
-uint8_t ascii_form(uint8_t byte, uint8_t case_difference) {
-  return byte + (static_cast<uint8_t>(byte - 'A') < 26 ? case_difference : 0);
-}
-
 }  // namespace
 
 WordForm::WordForm(bool keep_case) : keep_case_(keep_case) {
