@@ -7,7 +7,8 @@ import sys
 
 import pytest
 from lexcount import InputError, UsageError
-from lexcount.sources import ReadOptions, json_rows, plan, split, window
+from lexcount.sources import ReadOptions, chunks, plan, split
+from lexcount.sources.formats import json as json_rows
 from reading import drain, read, save
 
 ALPHABET = [*'ab "\\/\n\r\t\b\f\0\x1f\x7féß猫😀\u2028\ufeff{}[],:', "sixteen bytes and more"]
@@ -190,7 +191,7 @@ def test_a_huge_record(tmp_path):
 
 @pytest.mark.parametrize("options", [{}, {"format": "json"}, {"encoding": "latin-1"}])
 def test_a_record_past_the_limit(tmp_path, monkeypatch, options):
-    for module in (json_rows, window):
+    for module in (json_rows, chunks):
         monkeypatch.setattr(module, "MAX_RECORD_BYTES", 1 << 20)
     with pytest.raises(InputError, match="longer than the limit of 1 MiB"):
         read(save(tmp_path / "a.jsonl", lines(["a", "b" * (2 << 20)])), 10_000, **options)

@@ -85,7 +85,7 @@ resource_options = _all_of(
 reading_options = _all_of(
     click.option("--keep-case", is_flag=True, help="Do not lower-case words."),
     click.option("--field", metavar="NAME", help="The text of a row, such as messages.content."),
-    click.option("--format", type=click.Choice(FORMATS), help="Default: by each file's name."),
+    click.option("--format", type=click.Choice([*FORMATS]), help="Default: by each file's name."),
     click.option("--encoding", metavar="NAME", help="Of files without a BOM. Default: UTF-8."),
     click.option("--errors", type=click.Choice(["strict", "replace"]), help="On undecodable text."),
     click.option("--raw", is_flag=True, help="Keep the BOM and the line ends of text files."),

@@ -24,8 +24,8 @@ from lexcount.counting.task import Task
 from lexcount.counting.threads import for_each
 from lexcount.errors import InputError, LexcountError
 from lexcount.output import replacing
+from lexcount.sources.bytes.urls import version_of
 from lexcount.sources.file import is_url
-from lexcount.sources.remote import version_of
 from lexcount.storage.saving import save_stack
 from lexcount.storage.spill import map_file, release_pages
 from lexcount.storage.stack import ROWS_AT_ONCE, ByDocument, Stack

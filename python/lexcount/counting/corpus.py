@@ -12,7 +12,7 @@ from lexcount.counting.task import Outcome, Task
 from lexcount.sources import Plan
 from lexcount.sources.batch import Stream
 from lexcount.sources.file import File
-from lexcount.sources.skips import with_few_skips
+from lexcount.sources.planning import with_few_skips
 from lexcount.sources.streams import FileStream
 from lexcount.storage.stack import Stack
 

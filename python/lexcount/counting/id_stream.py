@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from lexcount.sources.batch import Batch, FindCut, Job, ready
-from lexcount.sources.ids import Ids, id_blocks
+from lexcount.sources.formats.ids import Ids, id_blocks
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from lexcount.counts import Counts
 from lexcount.errors import InputError, UsageError
 from lexcount.groups import labelled
 from lexcount.sources import ReadOptions, expand
+from lexcount.sources.bytes.stored import open_stored
 from lexcount.sources.file import STDIN, File, is_url
-from lexcount.sources.stored import open_stored
 from lexcount.storage.arrow import stack_of
 from lexcount.storage.loading import reading_counts
 from lexcount.storage.spill import SpillSpace, write_all

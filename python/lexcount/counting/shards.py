@@ -12,7 +12,7 @@ from lexcount.errors import UsageError
 from lexcount.sources import split
 from lexcount.sources.batch import Stream
 from lexcount.sources.file import File, is_url
-from lexcount.sources.small_files import SmallFiles
+from lexcount.sources.streams import SmallFiles
 
 Shard = list[Stream]
 

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 
 from lexcount.errors import InputError
-from lexcount.sources.content import TABLE_FORMATS, open_content
+from lexcount.sources.content import open_content
 from lexcount.sources.file import File, is_url
+from lexcount.sources.formats import FORMATS
 from lexcount.sources.gutenberg import Stripper
 from lexcount.sources.options import ReadOptions, codec_name
 
@@ -31,7 +32,7 @@ def read_book(path: str | os.PathLike[str], encoding: str | None = None) -> str:
 
 def read_lines(path: str | os.PathLike[str], encoding: str | None = None) -> Iterator[bytes]:
     with open_content(_file(path, encoding)) as content:
-        if content.format in TABLE_FORMATS:
+        if FORMATS[content.format].binary:
             raise content.file.error(f"is {content.format.title()}, not JSON Lines")
         pending: list[bytes] = []
         for block in content.utf8():

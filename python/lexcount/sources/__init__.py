@@ -1,10 +1,10 @@
 """Discovery, decompression and formats: from paths and objects to batches of UTF-8."""
 
 from lexcount.sources.discovery import Source, Sources, expand
-from lexcount.sources.ids import id_blocks
-from lexcount.sources.options import FORMATS, ReadOptions
-from lexcount.sources.planning import Plan, plan, split
-from lexcount.sources.texts import plan_texts
+from lexcount.sources.formats import FORMATS
+from lexcount.sources.formats.ids import id_blocks
+from lexcount.sources.options import ReadOptions
+from lexcount.sources.planning import Plan, plan, plan_texts, split
 
 __all__ = [
     "FORMATS",

@@ -1,5 +1,6 @@
 """An open file: decompressed, identified, and readable as UTF-8."""
 
+import codecs
 import json
 import re
 from collections import Counter
@@ -10,13 +11,13 @@ from typing import Any
 
 from lexcount.errors import UsageError
 from lexcount.sources import signatures
-from lexcount.sources.compression import decompress
-from lexcount.sources.decoding import transcode
+from lexcount.sources.bytes.compression import decompress
+from lexcount.sources.bytes.decoding import transcode
+from lexcount.sources.bytes.stored import Stored, open_stored
 from lexcount.sources.file import File
+from lexcount.sources.formats import FORMATS, recognise
 from lexcount.sources.options import ReadOptions
-from lexcount.sources.stored import Stored, open_stored
 
-TABLE_FORMATS = ("parquet", "arrow")
 _SPANS_LINES = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{] *[\r\n]")
 _FIRST_LINE_BYTES = 1 << 20
 
@@ -49,17 +50,27 @@ class Content:
         else:
             blocks = iter(lambda: stored.read(block_bytes), b"")
         self.head, self.blocks = peek(blocks, signatures.HEAD_BYTES)
-        self.format = signatures.table_format(self.head) or file.format
+        binary = recognise(self.head, binary=True)
+        self.format = binary.name if binary else file.format
         marked = signatures.bom_encoding(self.head)
         self.encoding = marked or file.encoding
+        if not FORMATS[self.format].binary:
+            self._require_text()
+        if not file.options.format and self.format == "text":
+            self._look_at_opening()
         keeps_mark = file.options.raw and self.format == "text"
         self.start = len("\ufeff".encode(marked)) if marked and not keeps_mark else 0
-        if self.format not in TABLE_FORMATS:
-            self._require_text()
         if not file.options.format and (self.format == "json" or file.nameless):
             self._look_for_json_lines()
         elif not file.options.format and self.format == "jsonl" and _SPANS_LINES.match(self.head):
             self.format = "json"
+
+    def _look_at_opening(self) -> None:
+        opening = self.head.decode(self.encoding, "replace").encode(errors="replace")
+        if format_ := recognise(opening.removeprefix(codecs.BOM_UTF8).lstrip(), binary=False):
+            if format_.refusal:
+                raise self.file.error(format_.refusal)
+            self.format = format_.name
 
     def _look_for_json_lines(self) -> None:
         """C4 names its lines .json.gz, and a pipe or a bare .zst says nothing of what it holds."""
@@ -108,9 +119,9 @@ class Content:
     @property
     def divisible(self) -> bool:
         """Whether byte ranges of the file can be read apart from each other."""
-        lines = self.format == "jsonl"
-        text = self.format == "text" and not self.file.options.strip_gutenberg
-        return self.in_place and self.encoding == "utf-8" and (lines or text)
+        if self.format == "text" and self.file.options.strip_gutenberg:
+            return False
+        return self.in_place and self.encoding == "utf-8" and FORMATS[self.format].divisible
 
     def utf8(self) -> Iterator[bytes]:
         """The text after any BOM. What is said to be UTF-8 already is not checked here."""

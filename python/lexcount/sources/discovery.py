@@ -13,7 +13,7 @@ from lexcount import _core
 from lexcount.errors import InputError, UsageError
 from lexcount.machine import available_cores
 from lexcount.printable import printable
-from lexcount.sources import remote
+from lexcount.sources.bytes import urls
 from lexcount.sources.file import STDIN, is_url, public_name
 from lexcount.table import Ints
 
@@ -91,8 +91,8 @@ def _list(source: str, notes: list[str]) -> Found | None:
     """The files in a folder or glob; None for a URL, pipe or device that is itself to be read."""
     found = None
     if is_url(source):
-        if (urls := remote.list_urls(source)) is not None:
-            found = _found(urls)
+        if (listed := urls.list_urls(source)) is not None:
+            found = _found(listed)
     elif source == STDIN:
         return None
     elif os.path.isdir(source):

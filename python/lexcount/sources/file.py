@@ -7,6 +7,7 @@ from functools import cached_property
 
 from lexcount.errors import InputError
 from lexcount.printable import printable
+from lexcount.sources.formats import FORMAT_OF_SUFFIX
 from lexcount.sources.options import ReadOptions
 
 STDIN = "-"
@@ -17,15 +18,9 @@ _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 _LOGIN = re.compile(r"(?![^/@]*:\d+/[^@]*\?)(?:[^/]*:.*|[^/]*)@", re.S)
 _SETTINGS = re.compile(r"[?#;][^/=]*=")  # off the web, a bare "?" is a glob's and "#" a name's
 _WEB_QUERY = re.compile(rf"[?#]|{_SETTINGS.pattern}")
-_FORMAT_OF_SUFFIX = {
-    **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "jsonl"),
-    **dict.fromkeys(("parquet", "pq"), "parquet"),
-    **dict.fromkeys(("arrow", "feather"), "arrow"),
-    **{name: name for name in ("json", "csv", "tsv")},
-}
 COMPRESSION_SUFFIXES = frozenset(("gz", "gzip", "bgz", "zst", "zstd", "xz", "lzma", "bz2"))
 _DRAWINGS = {"svg": "an SVG image", "graphml": "a GraphML network"}  # they open as any XML does
-TELLING_SUFFIXES = COMPRESSION_SUFFIXES | _FORMAT_OF_SUFFIX.keys() | _DRAWINGS.keys()
+TELLING_SUFFIXES = COMPRESSION_SUFFIXES | FORMAT_OF_SUFFIX.keys() | _DRAWINGS.keys()
 
 
 def is_url(source: str) -> bool:
@@ -55,6 +50,21 @@ def _public_link(link: str, stars: str) -> str:
 def without_query(source: str) -> str:
     """What holds the file's own name. It may still hold a password, so it is not for showing."""
     return _WEB_QUERY.split(source, maxsplit=1)[0] if is_web(source) else source
+
+
+def partitions_of(path: str) -> dict[str, str]:
+    """The fields that Hive's folders, such as `lang=en/`, give a file. A null is empty."""
+    if "=" not in path:
+        return {}
+    from urllib.parse import unquote
+
+    folders = without_query(path).replace(os.sep, "/").split("/")[:-1]
+    pairs = (folder.partition("=") for folder in folders)
+    return {
+        unquote(name): "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for name, equals, value in pairs
+        if name and equals
+    }
 
 
 class NotTextError(InputError):
@@ -100,7 +110,7 @@ class File:
     @property
     def format(self) -> str:
         suffixes = self._suffixes[:-1] if self.claims_compression else self._suffixes
-        return self.options.format or _FORMAT_OF_SUFFIX.get("".join(suffixes[-1:]), "text")
+        return self.options.format or FORMAT_OF_SUFFIX.get("".join(suffixes[-1:]), "text")
 
     @property
     def drawing(self) -> str | None:

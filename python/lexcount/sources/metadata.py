@@ -8,8 +8,8 @@ import unicodedata
 from lexcount.errors import UsageError
 from lexcount.printable import printable
 from lexcount.sources.content import open_content
-from lexcount.sources.csv_header import find_header
 from lexcount.sources.file import File, public_name
+from lexcount.sources.formats.csv_header import find_header
 from lexcount.sources.options import ReadOptions, codec_name
 
 

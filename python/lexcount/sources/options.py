@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from lexcount.errors import UsageError
-
-FORMATS = ("text", "jsonl", "json", "csv", "tsv", "unquoted-tsv", "parquet", "arrow")
+from lexcount.sources.formats import FORMATS
 
 
 @cache

@@ -1,9 +1,10 @@
 """From sources to the streams that read them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +15,10 @@ from lexcount.sources.batch import NO_LABEL, Stream
 from lexcount.sources.content import open_content
 from lexcount.sources.discovery import Found, Sources, discover
 from lexcount.sources.file import TELLING_SUFFIXES, File, NotTextError, is_url, public_name
+from lexcount.sources.formats.strings import StringStream, is_columnar
 from lexcount.sources.metadata import Metadata
 from lexcount.sources.options import ReadOptions, codec_name
-from lexcount.sources.small_files import SmallFiles
-from lexcount.sources.streams import FileStream
+from lexcount.sources.streams import FileStream, SmallFiles
 
 _SMALL_BYTES = 1 << 18
 _BUNDLE_BYTES = 1 << 20
@@ -44,6 +45,22 @@ def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
     if not planner.plan.streams:
         raise InputError("; ".join(["no text files found", *planner.plan.notes[:1]]))
     return planner.plan
+
+
+def plan_texts(texts: Any, options: ReadOptions | None = None) -> Plan:
+    """One document for each string of an iterable, or for each row of a column or table."""
+    options = options or ReadOptions()
+    if isinstance(texts, str):
+        texts = [texts]
+    if not isinstance(texts, Mapping) and is_columnar(texts):
+        from lexcount.sources.formats.tables import TableStream
+
+        return Plan([TableStream(texts, File("the texts", None, options))])
+    if options.by:
+        raise UsageError("`by` needs files or a table with that column")
+    if not isinstance(texts, Iterable) or isinstance(texts, Mapping | bytes):
+        raise UsageError(f"expected an iterable of strings, not {type(texts).__name__}")
+    return Plan([StringStream(texts, options)])
 
 
 def split(streams: Iterable[Stream], shard_bytes: int) -> list[Stream]:
@@ -160,3 +177,14 @@ class _Planner:
 def _is_shard(file: File) -> bool:
     """Whether the file is costly to look into, and its name says what it is."""
     return file.claims_compression or file.format != "text"
+
+
+_MOST_LISTED = 100
+_OPENINGS = ("skipped ", "files skipped (")
+
+
+def with_few_skips(notes: Sequence[str]) -> tuple[str, ...]:
+    """The notes, with all but the first skipped files as one tally."""
+    unlisted = set([note for note in notes if note.startswith(_OPENINGS)][_MOST_LISTED:])
+    tally = [f"more files skipped: {len(unlisted):,}"] if unlisted else []
+    return (*(note for note in notes if note not in unlisted), *tally)

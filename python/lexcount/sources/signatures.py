@@ -4,6 +4,7 @@ import codecs
 import re
 
 from lexcount.output import PAGE_OPENING
+from lexcount.sources.formats import FORMATS
 
 HEAD_BYTES = 4096
 
@@ -23,7 +24,6 @@ _COMPRESSIONS = {
     b"\x5d\0\0\x80\0": "xz",  # the older .lzma format
     **{b"BZh%d" % level: "bzip2" for level in range(1, 10)},
 }
-_TABLES = {b"PAR1\x15": "parquet", b"ARROW1\0": "arrow"}
 _BINARIES = {
     b"%PDF-": "a PDF file",
     b"%!PS": "a PostScript file",
@@ -45,7 +45,8 @@ _BINARIES = {
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 
 # A file that opens in none of these ways and holds no NUL is ordinary text.
-OPENINGS = [*(bom for bom in _BOMS if bom != codecs.BOM_UTF8), *_COMPRESSIONS, *_TABLES, *_BINARIES]
+OPENINGS = [*(bom for bom in _BOMS if bom != codecs.BOM_UTF8), *_COMPRESSIONS, *_BINARIES]
+OPENINGS += [opening for format_ in FORMATS.values() for opening in format_.openings if opening]
 
 
 def _look_up(head: bytes, meanings: dict[bytes, str]) -> str | None:
@@ -58,10 +59,6 @@ def bom_encoding(head: bytes) -> str | None:
 
 def compression(head: bytes) -> str | None:
     return _look_up(head, _COMPRESSIONS)
-
-
-def table_format(head: bytes) -> str | None:
-    return _look_up(head, _TABLES)
 
 
 def _decoded(head: bytes, encoding: str) -> str | None:

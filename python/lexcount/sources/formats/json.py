@@ -20,15 +20,15 @@ from lexcount.sources.batch import (
     NO_LABEL,
     WITHOUT_TEXT,
     Batch,
+    FindCut,
     Job,
     ready,
 )
-from lexcount.sources.chunks import Chunk, Cutter, Loader, range_loaders, scratch
+from lexcount.sources.bytes.decoding import REPLACED, transcode
+from lexcount.sources.chunks import Chunk, Cutter, Loader, Window, long_row, range_loaders, scratch
 from lexcount.sources.content import Content
-from lexcount.sources.decoding import REPLACED, transcode
-from lexcount.sources.fields import no_such_field
 from lexcount.sources.file import File
-from lexcount.sources.window import Window, long_row
+from lexcount.sources.formats.fields import no_such_field
 
 _SAMPLE_ROWS = 100
 _OPEN_LINES = (b"{\n", b"{\r", b"[\n", b"[\r")
@@ -41,7 +41,9 @@ class _Parsed(NamedTuple):
     batch: Batch
 
 
-def json_jobs(content: Content, span: range | None, chunk_bytes: int) -> Iterator[Job]:
+def jobs(
+    content: Content, span: range | None, find_cut: FindCut, chunk_bytes: int
+) -> Iterator[Job]:
     file = content.file
     if content.format == "json":
         yield from (ready(parsed.batch) for parsed in _checked(file, _values(content, chunk_bytes)))
@@ -52,9 +54,10 @@ def json_jobs(content: Content, span: range | None, chunk_bytes: int) -> Iterato
     yield from (partial(_lines_batch, load) for load in loaders)
 
 
-def require_fields(content: Content) -> None:
-    """Raises unless rows of these JSON Lines have the wanted fields."""
-    deque(_until_fields_seen(content.file, _line_loaders(content, None, 0)), maxlen=0)
+def split(content: Content, shard_bytes: int) -> None:
+    """Raises unless rows have the wanted fields, since no range of the file can tell."""
+    if content.divisible:
+        deque(_until_fields_seen(content.file, _line_loaders(content, None, 0)), maxlen=0)
 
 
 def _until_fields_seen(file: File, loaders: Iterator[Loader]) -> Iterator[_Parsed]:

@@ -8,9 +8,9 @@ import pyarrow as pa
 from pyarrow import types
 
 from lexcount.sources.batch import NO_LABEL, WITHOUT_TEXT, Batch, Job, empty_batch
-from lexcount.sources.decoding import repair
-from lexcount.sources.fields import no_such_field
+from lexcount.sources.bytes.decoding import repair
 from lexcount.sources.file import File
+from lexcount.sources.formats.fields import no_such_field
 from lexcount.table import Ints, Strings
 
 _NARROW = (pa.string(), pa.binary())

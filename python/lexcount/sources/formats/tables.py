@@ -6,11 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from lexcount.sources.arrow import MAX_ROWS, column_for, sliced_jobs, wanted_columns
 from lexcount.sources.batch import FindCut, Job
-from lexcount.sources.fields import no_such_field
 from lexcount.sources.file import File
-from lexcount.sources.texts import comes_from
+from lexcount.sources.formats.arrow import MAX_ROWS, column_for, sliced_jobs, wanted_columns
+from lexcount.sources.formats.fields import no_such_field
+from lexcount.sources.formats.strings import comes_from
 
 _DATASET_ROWS = 4096
 

@@ -32,7 +32,7 @@ def text_cutter(find_cut: FindCut, name: str) -> Cutter:
     return Cutter(find_cut, limit, refuse)
 
 
-def text_jobs(
+def jobs(
     content: Content, span: range | None, find_cut: FindCut, chunk_bytes: int
 ) -> Iterator[Job]:
     file = content.file

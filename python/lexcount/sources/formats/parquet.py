@@ -13,10 +13,10 @@ import pyarrow as pa
 
 from lexcount.counts import is_saved_counts
 from lexcount.errors import InputError
-from lexcount.sources.arrow import arrow_batch, rows_in, sliced_jobs, wanted_columns
 from lexcount.sources.batch import FindCut, Job, empty_batch, ready
 from lexcount.sources.content import Content
 from lexcount.sources.file import File, one_line
+from lexcount.sources.formats.arrow import arrow_batch, rows_in, sliced_jobs, wanted_columns
 
 _BUFFER_BYTES = 1 << 20
 _FIRST_ROWS = 256
@@ -106,8 +106,11 @@ class ParquetStream:
             yield ready(empty_batch(self.file.labels, self.size))
 
 
-def split_parquet(file: File, shard_bytes: int) -> list[ParquetStream] | None:
+def split(content: Content, shard_bytes: int) -> list[ParquetStream] | None:
     """Runs of row groups; None for saved counts, which are loaded whole."""
+    file = content.file
+    if content.format != "parquet":
+        return None
     try:
         return ParquetStream.whole(file, file.path, file.size or 0).split(shard_bytes)
     except _SavedCountsError:
@@ -132,7 +135,9 @@ def _records(
             reader.reader.set_batch_size(step)
 
 
-def columnar_jobs(content: Content, find_cut: FindCut, chunk_bytes: int) -> Iterator[Job]:
+def jobs(
+    content: Content, span: range | None, find_cut: FindCut, chunk_bytes: int
+) -> Iterator[Job]:
     file = content.file
     with _seekable(content) as (path, size):
         if content.format == "parquet":

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,32 +13,14 @@ import numpy as np
 from lexcount import _core
 from lexcount.errors import InputError, UsageError
 from lexcount.sources.batch import WITHOUT_TEXT, Batch, FindCut, Job
+from lexcount.sources.bytes.decoding import REPLACED
 from lexcount.sources.chunks import Piece, cut_blocks, joined
-from lexcount.sources.decoding import REPLACED
-from lexcount.sources.file import File
+from lexcount.sources.formats.text import text_cutter
 from lexcount.sources.options import ReadOptions
-from lexcount.sources.plain import text_cutter
-from lexcount.sources.planning import Plan
 from lexcount.table import Strings
 
 _SLICE_CHARACTERS = 1 << 16
 _ROW_BYTES = 8  # of an offset, so that a run of empty strings fills a batch too
-
-
-def plan_texts(texts: Any, options: ReadOptions | None = None) -> Plan:
-    """One document for each string of an iterable, or for each row of a column or table."""
-    options = options or ReadOptions()
-    if isinstance(texts, str):
-        texts = [texts]
-    if not isinstance(texts, Mapping) and _is_columnar(texts):
-        from lexcount.sources.tables import TableStream
-
-        return Plan([TableStream(texts, File("the texts", None, options))])
-    if options.by:
-        raise UsageError("`by` needs files or a table with that column")
-    if not isinstance(texts, Iterable) or isinstance(texts, Mapping | bytes):
-        raise UsageError(f"expected an iterable of strings, not {type(texts).__name__}")
-    return Plan([StringStream(texts, options)])
 
 
 def comes_from(value: object, package: str) -> bool:
@@ -46,7 +28,7 @@ def comes_from(value: object, package: str) -> bool:
     return any(kind.__module__.partition(".")[0] == package for kind in type(value).__mro__)
 
 
-def _is_columnar(texts: object) -> bool:
+def is_columnar(texts: object) -> bool:
     exports = hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__")
     pandas = comes_from(texts, "pandas") and hasattr(texts, "iloc")
     return exports or pandas or comes_from(texts, "datasets")

@@ -13,14 +13,13 @@ import pyarrow as pa
 from pyarrow import csv
 
 from lexcount import _core
-from lexcount.sources.arrow import arrow_batch
-from lexcount.sources.batch import BAD_ROWS, Batch, Job, ready
-from lexcount.sources.chunks import Chunk
+from lexcount.sources.batch import BAD_ROWS, Batch, FindCut, Job, ready
+from lexcount.sources.chunks import Chunk, Window
 from lexcount.sources.content import Content
-from lexcount.sources.csv_header import Header, find_header, likeliest_names
-from lexcount.sources.fields import no_such_field
 from lexcount.sources.file import File
-from lexcount.sources.window import Window
+from lexcount.sources.formats.arrow import arrow_batch
+from lexcount.sources.formats.csv_header import Header, find_header, likeliest_names
+from lexcount.sources.formats.fields import no_such_field
 
 _HEAD_BYTES = 1 << 18
 _QUOTED_CHARACTERS = 1000  # of a ragged row, to find its line by
@@ -33,7 +32,9 @@ class _Dialect:
     columns: dict[str, str]  # the wanted fields, and pyarrow's names for them
 
 
-def csv_jobs(content: Content, chunk_bytes: int) -> Iterator[Job]:
+def jobs(
+    content: Content, span: range | None, find_cut: FindCut, chunk_bytes: int
+) -> Iterator[Job]:
     file, window = content.file, Window(content, content.utf8())
     window.fill(_HEAD_BYTES)
     head = str(window.data[:_HEAD_BYTES], "utf-8", "surrogateescape")

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from lexcount.errors import InputError
 from lexcount.machine import widen_pipe
-from lexcount.sources import remote
+from lexcount.sources.bytes import urls
 from lexcount.sources.file import STDIN, File, is_url
 from lexcount.sources.signatures import HEAD_BYTES
 
@@ -65,7 +65,7 @@ def _naming(file: File) -> Iterator[None]:
         raise
     except Exception as error:
         if is_url(file.path):  # each protocol has errors of its own
-            raise remote.failure(file.path, error) from None
+            raise urls.failure(file.path, error) from None
         if isinstance(error, OSError):
             raise file.unreadable(error) from None
         raise
@@ -73,7 +73,7 @@ def _naming(file: File) -> Iterator[None]:
 
 def _open(file: File) -> AbstractContextManager[IO[bytes]]:
     if is_url(file.path):
-        return remote.open_url(file.path)
+        return urls.open_url(file.path)
     if file.path != STDIN:
         return open(file.path, "rb", buffering=0)
     if sys.stdin is None:
