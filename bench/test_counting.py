@@ -16,8 +16,8 @@ import reference
 import regex
 import tekken_peers
 import word_peers
+from lexcount import parallel
 from lexcount.counting import scheduler
-from lexcount.counting import threads as lexcount_threads
 from lexcount.timing import read_through
 
 ALL = (*corpora.USUAL, *corpora.HELD_OUT, "books")
@@ -156,7 +156,7 @@ def test_threads(race, corpus, tokenizer):
 def test_serial_share(figure, monkeypatch, corpus, tokenizer):
     """The part of a one-thread run that more threads would not share."""
     shared = []
-    together = lexcount_threads.run_together
+    together = parallel.run_together
 
     def timed(*arguments):
         started = time.perf_counter()
@@ -165,7 +165,7 @@ def test_serial_share(figure, monkeypatch, corpus, tokenizer):
 
     run = counter(corpus, tokenizer, 1)
     run()
-    for module in (lexcount_threads, scheduler):
+    for module in (parallel, scheduler):
         monkeypatch.setattr(module, "run_together", timed)
     started = time.perf_counter()
     run()

@@ -11,9 +11,9 @@ import numpy as np
 import powerlaw
 import pytest
 import reference
-from lexcount.counts import Counts, TokenizerInfo
-from lexcount.stats.replicas import using_threads
-from lexcount.table import Strings, Table
+from lexcount.data.counts import Counts, TokenizerInfo
+from lexcount.data.table import FrequencyTable, Strings
+from lexcount.parallel import using_threads
 from lexcount.timing import Contender
 
 REPLICAS = 100
@@ -90,7 +90,9 @@ def synthetic_counts(n_tokens):
     first = (n_tokens * rng.beta(1, counts)).astype(np.int64)
     first[first.argmin()] = 0
     nameless = Strings(np.zeros(0, np.uint8), np.zeros(len(counts) + 1, np.int64))
-    return Counts(Table(counts, first, nameless), TokenizerInfo("ids", "ids", "ids"), n_tokens)
+    return Counts(
+        FrequencyTable(counts, first, nameless), TokenizerInfo("ids", "ids", "ids"), n_tokens
+    )
 
 
 def test_a_billion_tokens(figure, threads):

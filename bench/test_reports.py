@@ -8,9 +8,9 @@ import lexcount
 import numpy as np
 import pytest
 import reference
-from lexcount.counts import Counts, TokenizerInfo
-from lexcount.display.drawing import images
-from lexcount.table import Strings, Table
+from lexcount.data.counts import Counts, TokenizerInfo
+from lexcount.data.table import FrequencyTable, Strings
+from lexcount.render.drawing import images
 from lexcount.timing import alternate
 
 # In a process of its own, since loading Matplotlib is part of what a page costs.
@@ -38,7 +38,7 @@ def ideal_counts(n_types):
     frequencies = n_types // ranks
     first_positions = (ranks - 1) * 10
     nameless = Strings(np.zeros(0, np.uint8), np.broadcast_to(np.int64(0), n_types + 1))
-    table = Table(frequencies, first_positions, nameless)
+    table = FrequencyTable(frequencies, first_positions, nameless)
     return Counts(table, TokenizerInfo("words", "words", "words"), int(frequencies.sum()))
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import lexcount
-from lexcount.display.drawing import images
-from lexcount.display.markup import compact_svg
+from lexcount.render.drawing import images
+from lexcount.render.markup import compact_svg
 
 text = lexcount.read(sys.argv[1])
 results = {

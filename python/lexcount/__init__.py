@@ -7,8 +7,8 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that counting a small file never pays for SciPy or Matplotlib.
 _HOMES = {
-    "Counts": "counts",
-    "Groups": "groups",
+    "Counts": "data.counts",
+    "Groups": "data.groups",
     "Tokenizer": "tokenizers",
     "bench": "counting.throughput",
     "count": "counting",
@@ -22,15 +22,15 @@ _HOMES = {
     "read_texts": "counting",
     "InputError": "errors",
     "LexcountError": "errors",
-    "Text": "text",
+    "Text": "data.text",
     "UnsupportedError": "errors",
     "UsageError": "errors",
     "model_throughput": "generation.throughput",
     "report_sweeps": "generation.analysis.reporting",
     "sweep": "generation.sweeps",
     "compare": "comparison.comparing",
-    "write_html": "report.page",
-    "write_plots": "report.plots",
+    "write_html": "render.page",
+    "write_plots": "render.plots",
     "correlation": "laws.correlation",
     "entropy": "laws.entropy",
     "information": "laws.information",
@@ -59,7 +59,9 @@ if TYPE_CHECKING:
     from lexcount.counting import read as read
     from lexcount.counting import read_texts as read_texts
     from lexcount.counting.throughput import bench as bench
-    from lexcount.counts import Counts as Counts
+    from lexcount.data.counts import Counts as Counts
+    from lexcount.data.groups import Groups as Groups
+    from lexcount.data.text import Text as Text
     from lexcount.errors import InputError as InputError
     from lexcount.errors import LexcountError as LexcountError
     from lexcount.errors import UnsupportedError as UnsupportedError
@@ -67,7 +69,6 @@ if TYPE_CHECKING:
     from lexcount.generation.analysis.reporting import report_sweeps as report_sweeps
     from lexcount.generation.sweeps import sweep as sweep
     from lexcount.generation.throughput import model_throughput as model_throughput
-    from lexcount.groups import Groups as Groups
     from lexcount.laws.baselines import human_baseline as human_baseline
     from lexcount.laws.correlation import correlation as correlation
     from lexcount.laws.descriptors import describe as describe
@@ -82,9 +83,8 @@ if TYPE_CHECKING:
     from lexcount.laws.taylor import taylor as taylor
     from lexcount.laws.zipf import zipf as zipf
     from lexcount.laws.zipf import zipf_tail as zipf_tail
-    from lexcount.report.page import write_html as write_html
-    from lexcount.report.plots import write_plots as write_plots
-    from lexcount.text import Text as Text
+    from lexcount.render.page import write_html as write_html
+    from lexcount.render.plots import write_plots as write_plots
     from lexcount.tokenizers import Tokenizer as Tokenizer
     from lexcount.tokenizers import load_tokenizer as load_tokenizer
 else:

@@ -35,3 +35,12 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise LexcountError(
             f"{module} is not installed; in lexcount's source folder run: pip install '.[{extra}]'"
         ) from error
+
+
+# What `keyword` writes: its name, and the repr of any value.
+KEYWORD_MENTION = r"`([a-z][a-z_]*)(?:=([^`]+))?`"
+
+
+def keyword(name: str, value: object = None) -> str:
+    """Mention a keyword in a message, as `errors='skip'`. The CLI shows it as `--errors skip`."""
+    return f"`{name}`" if value is None else f"`{name}={value!r}`"

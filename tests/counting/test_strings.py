@@ -7,7 +7,7 @@ import lexcount
 import numpy as np
 import pytest
 from lexcount import Text, _core
-from lexcount.table import BATCH_ROWS, Strings
+from lexcount.data.table import BATCH_ROWS, Strings
 
 EDGE_BYTES = b"a\x80\x8f\x90\x9f\xa0\xbd\xbf\xc0\xc2\xe0\xe1\xed\xef\xf0\xf1\xf4\xf5\xff"
 

@@ -7,9 +7,9 @@ import pytest
 import reference
 import scipy.optimize
 import scipy.stats
-from lexcount.display import Skipped
 from lexcount.laws.zipf.rivals import RIVALS, rank_rivals
-from lexcount.stats.replicas import using_threads
+from lexcount.parallel import using_threads
+from lexcount.result import Skipped
 from lexcount.stats.spectrum import Spectrum
 
 

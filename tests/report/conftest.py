@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from lexcount.display import (
+from lexcount.result import (
     Band,
     Bars,
     Figure,

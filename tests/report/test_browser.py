@@ -10,7 +10,7 @@ import matplotlib
 import pytest
 import reference
 from lexcount import Text
-from lexcount.report.page import write_html
+from lexcount.render.page import write_html
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 

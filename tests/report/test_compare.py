@@ -9,7 +9,7 @@ from lexcount import InputError, Text, UsageError, compare
 from lexcount.comparison.dealing import Deals
 from lexcount.comparison.divergence import _under_each_deal
 from lexcount.comparison.vocabulary import JointVocabulary
-from lexcount.display import Skipped
+from lexcount.result import Skipped
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import power_divergence
 

@@ -4,11 +4,12 @@ import matplotlib
 import numpy as np
 import pytest
 from lexcount import Counts, Text, UsageError
-from lexcount.display import Labels, Panel, Points, lettering
-from lexcount.display.drawing import images, lay_out
-from lexcount.display.overview import rank_frequency
-from lexcount.display.thinning import visible
-from lexcount.report.plots import write_plots
+from lexcount.data.counts import rank_frequency
+from lexcount.render import lettering
+from lexcount.render.drawing import images, lay_out
+from lexcount.render.plots import write_plots
+from lexcount.render.thinning import visible
+from lexcount.result import Labels, Panel, Points
 from matplotlib import pyplot
 
 # Matplotlib only warns when it draws an empty box.

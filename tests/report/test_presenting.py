@@ -8,8 +8,8 @@ import click
 import pytest
 from lexcount import LexcountError
 from lexcount.cli.presenting import output_options
-from lexcount.display import Skipped
-from lexcount.report.provenance import command_line
+from lexcount.render.provenance import command_line
+from lexcount.result import Skipped
 
 
 @pytest.fixture

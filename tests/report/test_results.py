@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from lexcount import Text, write_html
-from lexcount.display import Number, Result, Skipped, hidden, show
 from lexcount.errors import UnsupportedError
+from lexcount.result import Number, Result, Skipped, hidden, show
 
 
 class Point(NamedTuple):
@@ -72,7 +72,7 @@ def test_matplotlib_loads_only_when_something_is_drawn():
     package = Path(sys.modules["lexcount"].__file__).parents[1]
     code = (
         f"import sys; sys.path.append({str(package)!r}); "
-        "import lexcount.cli.presenting, lexcount.report.terminal; "
+        "import lexcount.cli.presenting, lexcount.render.terminal; "
         "sys.exit('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

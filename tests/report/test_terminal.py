@@ -1,7 +1,7 @@
 import io
 
-from lexcount.display import Section, Table
-from lexcount.report.terminal import print_section
+from lexcount.render.terminal import print_section
+from lexcount.result import Section, Table
 from rich.cells import cell_len
 from rich.console import Console
 

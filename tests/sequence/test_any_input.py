@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import reference
 from lexcount import Text
-from lexcount.stats.replicas import using_threads
+from lexcount.parallel import using_threads
 
 LAWS = ["menzerath", "recurrence", "correlation", "entropy", "information", "taylor", "network"]
 RNG = np.random.default_rng(0)

@@ -14,7 +14,7 @@ from lexcount.laws.sample import Sample
 from lexcount.laws.zipf.analysis import Trials
 from lexcount.laws.zipf.rivals import rank_rivals
 from lexcount.laws.zipf.thinned import Thinned
-from lexcount.stats.replicas import using_threads
+from lexcount.parallel import using_threads
 from lexcount.stats.spectrum import Spectrum
 
 QUICK, FULL = 20, 600

@@ -10,8 +10,8 @@ from lexcount.cli.loading import without_matplotlib
 from lexcount.cli.options import source_options
 from lexcount.cli.presenting import Output, output_options
 from lexcount.cli.progress import progress_bar
-from lexcount.display import Skipped
 from lexcount.errors import InputError, UsageError
+from lexcount.result import Skipped
 
 _FILE = click.Path(readable=False)
 _LISTS = ("metadata", "lexicon", "hyphenation")

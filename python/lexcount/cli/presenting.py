@@ -19,12 +19,12 @@ from typing import Any
 import click
 
 from lexcount.cli.destination import check_folder, check_report
-from lexcount.counts import Counts
-from lexcount.display import Result
+from lexcount.data.counts import Counts
 from lexcount.errors import LexcountError
 from lexcount.printable import printable
-from lexcount.report.plots import FORMATS, figures_by_stem, write_plots
-from lexcount.report.provenance import STARS, command_line
+from lexcount.render.plots import FORMATS, figures_by_stem, write_plots
+from lexcount.render.provenance import STARS, command_line
+from lexcount.result import Result
 from lexcount.sources.file import public_name
 
 _NAMES_IN_TITLE = 3
@@ -70,7 +70,7 @@ class Output:
         if self.as_json:
             click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
         else:
-            from lexcount.report.terminal import print_section
+            from lexcount.render.terminal import print_section
 
             print_section(result.section())
 
@@ -91,7 +91,7 @@ class Output:
         seed: int | None,
         counts: Counts | Mapping[str, Counts] | None,
     ) -> None:
-        from lexcount.report.page import write_html
+        from lexcount.render.page import write_html
 
         provenance = {"Command": command_line(sys.argv[1:])}
         provenance["Inputs"] = "\n".join(map(_described, inputs))

@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from lexcount.counts import Counts
-from lexcount.groups import Groups, labelled
+from lexcount.data.counts import Counts, top_types, totals
+from lexcount.data.groups import Groups, labelled
 from lexcount.printable import printable
 from lexcount.storage.spill import release_pages
-from lexcount.totals import top_types, totals
 
 _TYPE_WIDTH = 48
 _TYPES_A_GROUP = 5

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lexcount.comparison import readings
-from lexcount.text import Text
+from lexcount.data.text import Text
 
 
 @dataclass(frozen=True)

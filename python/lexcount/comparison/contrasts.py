@@ -11,11 +11,22 @@ from scipy.special import stdtr, stdtrit
 from lexcount.comparison.catalogue import COMPARED
 from lexcount.comparison.divergence import LEVEL, small_chance
 from lexcount.comparison.readings import Reading
-from lexcount.display import Figure, Number, Panel, Result, Section, Skipped, Table, hidden, show
 from lexcount.laws.registry import Law
-from lexcount.laws.sample import number
+from lexcount.result import (
+    Estimate,
+    Figure,
+    Interval,
+    Number,
+    Panel,
+    Result,
+    Section,
+    Skipped,
+    Table,
+    hidden,
+    number,
+    show,
+)
 from lexcount.stats.blocks import BLOCKS
-from lexcount.stats.estimates import Estimate, Interval
 
 Pairs = Sequence[tuple[int, int]]
 

@@ -11,12 +11,12 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from lexcount.comparison.vocabulary import JointVocabulary
+from lexcount.data.table import Ints
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
 from lexcount.stats.blocks import block_edges
 from lexcount.stats.estimates import Floats
 from lexcount.stats.replicas import generator
-from lexcount.table import Ints
-from lexcount.text import Text
 
 DEALS = 499
 _BLOCKS = 24  # in the shorter text: few, so that a block outlasts a topic

@@ -10,8 +10,18 @@ from numpy.typing import ArrayLike
 
 from lexcount.comparison.dealing import Deals
 from lexcount.comparison.vocabulary import JointVocabulary
-from lexcount.display import Bars, Figure, Number, Panel, Result, Section, Table, show_type
-from lexcount.stats.estimates import Estimate, Floats, Interval, Significance
+from lexcount.result import (
+    Bars,
+    Estimate,
+    Figure,
+    Number,
+    Panel,
+    Result,
+    Section,
+    Table,
+    show_type,
+)
+from lexcount.stats.estimates import Floats, Significance, interval_of_replicas
 from lexcount.stats.replicas import monte_carlo_test
 
 # A comparison makes several tests, and all together should rarely raise a false alarm.
@@ -118,7 +128,7 @@ def divergence(
     if deals:
         null_model = f"blocks of {deals.block_tokens:,} tokens dealt at random"
         observed, *dealt = _under_each_deal(deals).round(12)  # so that equal values tie
-        floor = Estimate(float(np.mean(dealt)), Interval.of_replicas(dealt, null_model))
+        floor = Estimate(float(np.mean(dealt)), interval_of_replicas(dealt, null_model))
         test = monte_carlo_test("Jensen–Shannon divergence", observed, dealt, null_model)
     whole_bits = float(_terms(*_shares(whole)).sum()) if whole else None
     significant = test is not None and test.p_value <= LEVEL

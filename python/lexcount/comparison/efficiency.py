@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from lexcount.counts import Counts
-from lexcount.display import Bars, Figure, Panel, Result, Section, Table
+from lexcount.data.counts import Counts
+from lexcount.result import Bars, Figure, Panel, Result, Section, Table
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from scipy.special import xlogy
 from lexcount.comparison.dealing import DEALS, Deals
 from lexcount.comparison.divergence import small_chance
 from lexcount.comparison.vocabulary import JointVocabulary
-from lexcount.display import (
+from lexcount.data.table import Ints
+from lexcount.result import (
     Figure,
     Labels,
     Line,
@@ -28,7 +29,6 @@ from lexcount.display import (
     show_type,
 )
 from lexcount.stats.estimates import Floats
-from lexcount.table import Ints
 
 FEWEST_USES = 5
 _IN_TABLE = 200

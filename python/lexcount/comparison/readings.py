@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lexcount.counts import Counts
-from lexcount.display import Line, Panel, Points, Result, Skipped
-from lexcount.display.overview import rank_frequency
+from lexcount.data.counts import Counts, rank_frequency
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
 from lexcount.laws.correlation import correlation
 from lexcount.laws.descriptors import FEWEST_COUNTS_FOR_MAPE, cumulative_line
@@ -23,15 +22,9 @@ from lexcount.laws.recurrence import recurrence
 from lexcount.laws.sample import Sample
 from lexcount.laws.taylor import taylor
 from lexcount.laws.zipf.estimators import least_squares, rank_mle
-from lexcount.stats.estimates import (
-    INDEPENDENT_BLOCKS,
-    INDEPENDENT_TYPES,
-    Estimate,
-    Floats,
-    Interval,
-)
+from lexcount.result import Estimate, Interval, Line, Panel, Points, Result, Skipped
+from lexcount.stats.estimates import INDEPENDENT_BLOCKS, INDEPENDENT_TYPES, Floats
 from lexcount.stats.spectrum import Spectrum
-from lexcount.text import Text
 
 _REPLICAS = 19  # the laws' own tests are not shown, so they get the fewest
 _BLOCK = 4

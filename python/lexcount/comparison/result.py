@@ -9,8 +9,8 @@ from lexcount.comparison.divergence import LEVEL, Divergence
 from lexcount.comparison.efficiency import Tokenizers
 from lexcount.comparison.keywords import Keywords
 from lexcount.comparison.vocabulary import Overlap
-from lexcount.counts import Counts
-from lexcount.display import Result, Section, Skipped, Table, hidden
+from lexcount.data.counts import Counts
+from lexcount.result import Result, Section, Skipped, Table, hidden
 
 
 @dataclass(frozen=True)

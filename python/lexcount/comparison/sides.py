@@ -14,12 +14,12 @@ import numpy as np
 
 from lexcount.counting import count, count_and_read
 from lexcount.counting.options import for_pass
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
+from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError
 from lexcount.laws.measuring import refuse_reading_options
 from lexcount.sources.file import public_name
 from lexcount.stats.replicas import generator
-from lexcount.text import Text
 from lexcount.tokenizers import Tokenizer
 
 MOST_SIDES = 50

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.counts import Counts
-from lexcount.display import Number, Result, Section
-from lexcount.table import Ints
+from lexcount.data.counts import Counts
+from lexcount.data.table import Ints
+from lexcount.result import Number, Result, Section
 
 _TOP = 100
 

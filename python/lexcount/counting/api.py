@@ -14,11 +14,11 @@ from numpy.typing import DTypeLike
 from lexcount.counting.corpus import count_plan
 from lexcount.counting.options import Options, Resources, budget_of, check_keywords, interpret
 from lexcount.counting.task import Outcome, Task
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
+from lexcount.data.groups import Groups, unlabelled
+from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError
-from lexcount.groups import Groups, unlabelled
 from lexcount.sources import Plan, Sources, plan, plan_texts
-from lexcount.text import Text
 from lexcount.tokenizers.words import IDS
 
 Read = tuple[Counts, Text | None]

@@ -21,9 +21,9 @@ from lexcount import __version__
 from lexcount.counting.saved import open_counts
 from lexcount.counting.shards import Shard, paths_of
 from lexcount.counting.task import Task
-from lexcount.counting.threads import for_each
 from lexcount.errors import InputError, LexcountError
 from lexcount.output import replacing
+from lexcount.parallel import for_each
 from lexcount.sources.bytes.urls import version_of
 from lexcount.sources.file import is_url
 from lexcount.storage.saving import save_stack

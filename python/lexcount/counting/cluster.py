@@ -16,10 +16,10 @@ from lexcount.counting.partials import Partial, Steps, Tokens
 from lexcount.counting.saved import collect
 from lexcount.counting.shards import Shard
 from lexcount.counting.task import Outcome, total_size
+from lexcount.data.table import FrequencyTable
 from lexcount.errors import LexcountError, import_extra
 from lexcount.sources.file import one_line
 from lexcount.storage.stack import Stack
-from lexcount.table import Table
 
 _FAN_IN = 16
 _CONNECT_SECONDS = 10
@@ -124,7 +124,7 @@ class Cluster:
         budget = steps.task.budget
         at_once = min(budget.held_bytes // _BATCH_BYTES + 1, 32)
 
-        def batches() -> Iterator[Table]:
+        def batches() -> Iterator[FrequencyTable]:
             for start in range(0, n_batches, at_once):
                 yield from self._submit("rows", start, worker.rows, root, start, at_once).result()
 

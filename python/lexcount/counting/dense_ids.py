@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from lexcount import _core
-from lexcount.counting.threads import for_each
-from lexcount.counts import Counts
-from lexcount.table import Strings, Table
-from lexcount.text import rank_order
+from lexcount.data.counts import Counts
+from lexcount.data.table import FrequencyTable, Strings
+from lexcount.data.text import rank_order
+from lexcount.parallel import for_each
 from lexcount.tokenizers.words import IDS
 
 _MOST_ROWS = 1 << 19  # with a block of ids, these fit in a thread's share of any cap on memory
@@ -39,7 +39,7 @@ def count_dense(ids: Any, threads: int) -> Counts | None:
 
     for_each(add, range(0, len(flat), _BLOCK_IDS), threads)
     order = rank_order(frequencies, first, len(flat))
-    table = Table(frequencies[order], first[order], Strings.empty(len(order)), order)
+    table = FrequencyTable(frequencies[order], first[order], Strings.empty(len(order)), order)
     for column in (table.frequencies, table.first_positions, order):
         column.flags.writeable = False
     return Counts(table, IDS.info, len(flat), len(ids) if ids.ndim == 2 else 1)

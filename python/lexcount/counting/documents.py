@@ -7,10 +7,10 @@ import numpy as np
 
 from lexcount.counting.budget import Budget
 from lexcount.counting.scheduler import Place
+from lexcount.data.table import Ints
 from lexcount.storage.columns import Columns
 from lexcount.storage.spill import SpillSpace, release_pages
 from lexcount.storage.stack import ROWS_AT_ONCE, ByDocument, Totals
-from lexcount.table import Ints
 
 
 class Documents(NamedTuple):

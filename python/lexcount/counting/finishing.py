@@ -6,13 +6,13 @@ import numpy as np
 
 from lexcount import _core
 from lexcount.counting.budget import MIB, Budget
-from lexcount.counting.threads import for_each
-from lexcount.groups import Labelled
+from lexcount.data.groups import Labelled
+from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.machine import return_freed_memory
+from lexcount.parallel import for_each
 from lexcount.storage.columns import Columns, gather
 from lexcount.storage.spill import SpillSpace, map_file, release_pages
 from lexcount.storage.stack import Stack, batches_of, divide
-from lexcount.table import Ints, Strings, Table
 
 _MOST_KEPT_FOR_REUSE = 64 * MIB
 _WORTH_RETURNING = 4 * MIB
@@ -40,7 +40,9 @@ def finish(
     return stack.with_tables(divide(whole, sizes))
 
 
-def _ranked(merger: _core.Merger, budget: Budget, spill: SpillSpace, with_documents: bool) -> Table:
+def _ranked(
+    merger: _core.Merger, budget: Budget, spill: SpillSpace, with_documents: bool
+) -> FrequencyTable:
     """All groups' rows. If they are too many for the budget, they are a map of a file."""
     merger.seal()
     threads = min(budget.threads, merger.ranges())  # a small table is done before a thread starts
@@ -66,7 +68,7 @@ def _ranked(merger: _core.Merger, budget: Budget, spill: SpillSpace, with_docume
     def column(start: int, extra: int = 0) -> Ints:
         return block[start : start + 8 * (layout.rows + extra)].view(np.int64)
 
-    return Table(
+    return FrequencyTable(
         column(layout.counts),
         column(layout.first_positions),
         Strings(block[layout.spellings :], column(layout.offsets, 1)),
@@ -76,7 +78,7 @@ def _ranked(merger: _core.Merger, budget: Budget, spill: SpillSpace, with_docume
     )
 
 
-def _with_ids(rows: Table, spellings_by_id: Strings | None) -> Table:
+def _with_ids(rows: FrequencyTable, spellings_by_id: Strings | None) -> FrequencyTable:
     """The engine spells a model's token as its id; this gives it both."""
     ids = rows.spellings.data.view("<u4").astype(np.int64)
     spellings = Strings.empty(len(ids)) if spellings_by_id is None else spellings_by_id.take(ids)

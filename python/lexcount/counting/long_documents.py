@@ -12,7 +12,7 @@ import numpy as np
 
 from lexcount.counting.one_pass import run_pass
 from lexcount.counting.task import Outcome, Task, total_size
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
 from lexcount.sources.batch import Stream
 from lexcount.sources.content import open_content
 from lexcount.sources.file import NotTextError

@@ -11,12 +11,12 @@ from lexcount.counting.budget import Budget
 from lexcount.counting.documents import DocumentLog, Documents
 from lexcount.counting.finishing import finish, new_merger
 from lexcount.counting.task import Outcome
-from lexcount.counting.threads import for_each
+from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.errors import InputError, UsageError
+from lexcount.parallel import for_each
 from lexcount.storage.notes import merged_notes
 from lexcount.storage.spill import SpillSpace, release_pages
 from lexcount.storage.stack import ROWS_AT_ONCE, Stack, Totals
-from lexcount.table import Ints, Strings, Table
 
 
 def merge_in_order(parts: Iterable[Stack], budget: Budget) -> Outcome:
@@ -66,7 +66,7 @@ class _Merge:
         self._notes.append(part.notes)
         self._add_documents(part, index, numbers)
 
-        def add_rows(batch: tuple[Ints, Table]) -> None:
+        def add_rows(batch: tuple[Ints, FrequencyTable]) -> None:
             groups, rows = batch
             keys = rows.spellings
             if rows.ids is not None:

@@ -19,9 +19,9 @@ from lexcount.counting.relay import Relay
 from lexcount.counting.scheduler import Place, Scheduler
 from lexcount.counting.sequence import EXCERPT_BYTES, excerpt_of, ordered_text
 from lexcount.counting.task import Outcome, Task, total_size
-from lexcount.counting.threads import for_each
+from lexcount.data.groups import Labelled
 from lexcount.errors import InputError, InvalidUtf8Error
-from lexcount.groups import Labelled
+from lexcount.parallel import for_each
 from lexcount.sources.batch import Batch, Job, Stream
 from lexcount.storage.notes import tally_notes
 from lexcount.storage.spill import SpillSpace

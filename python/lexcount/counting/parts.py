@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lexcount.data.table import Ints
 from lexcount.sources.batch import Batch
-from lexcount.table import Ints
 
 
 class Part(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Any
 from lexcount.counting.budget import MIB, Budget
 from lexcount.counting.merging import check_alike, merge_in_order
 from lexcount.counting.task import Outcome, Task
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
+from lexcount.data.groups import labelled
 from lexcount.errors import InputError, UsageError
-from lexcount.groups import labelled
 from lexcount.sources import ReadOptions, expand
 from lexcount.sources.bytes.stored import open_stored
 from lexcount.sources.file import STDIN, File, is_url

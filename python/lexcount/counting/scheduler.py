@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from lexcount.counting.threads import run_together
+from lexcount.parallel import run_together
 from lexcount.sources.batch import Job
 
 Place = tuple[int, int]  # which stream, and which job of it

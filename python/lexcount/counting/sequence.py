@@ -8,10 +8,10 @@ from lexcount import _core
 from lexcount.counting.documents import by_document
 from lexcount.counting.ledger import Ledger
 from lexcount.counting.parts import Part
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
+from lexcount.data.table import Strings
+from lexcount.data.text import Ranks, Text, rank_codes
 from lexcount.sources.batch import Batch
-from lexcount.table import Strings
-from lexcount.text import Ranks, Text, rank_codes
 from lexcount.tokenizers import Tokenizer
 
 EXCERPT_BYTES = 16 << 20

@@ -9,8 +9,8 @@ from lexcount.counting.one_pass import run_pass
 from lexcount.counting.partials import Steps, Tokens
 from lexcount.counting.shards import Shard, even_shards, even_size, shrinking_shards
 from lexcount.counting.task import Outcome, Sharding, Task, total_size
+from lexcount.data.text import Text
 from lexcount.sources.batch import Stream
-from lexcount.text import Text
 
 
 def count_in_shards(streams: list[Stream], task: Task, sharding: Sharding) -> Outcome:

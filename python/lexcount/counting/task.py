@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lexcount.counting.budget import Budget
-from lexcount.groups import Labelled
+from lexcount.data.groups import Labelled
+from lexcount.data.text import Text
 from lexcount.sources.batch import Stream
 from lexcount.storage.stack import Stack
-from lexcount.text import Text
 from lexcount.tokenizers import Tokenizer
 
 # Called with the stored bytes read so far, and their total where it is known.

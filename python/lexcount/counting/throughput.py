@@ -9,8 +9,8 @@ from typing import Unpack
 from lexcount.counting.api import count
 from lexcount.counting.corpus import saved_file
 from lexcount.counting.options import Options, interpret
-from lexcount.display import Bars, Figure, Number, Panel, Result, Section, Table
 from lexcount.errors import InputError, UsageError
+from lexcount.result import Bars, Figure, Number, Panel, Result, Section, Table
 from lexcount.sources import ReadOptions, Source, Sources, expand, plan
 from lexcount.sources.file import STDIN, public_name
 from lexcount.timing import alternate, read_through

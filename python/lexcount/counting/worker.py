@@ -10,10 +10,10 @@ from lexcount import __version__
 from lexcount.counting.budget import MIN_MEMORY, Budget
 from lexcount.counting.partials import Partial, Steps
 from lexcount.counting.task import total_size
+from lexcount.data.table import FrequencyTable
 from lexcount.errors import LexcountError
 from lexcount.machine import available_memory
 from lexcount.storage.stack import Stack
-from lexcount.table import Table
 
 _REPORT_SECONDS = 0.5
 
@@ -55,7 +55,7 @@ def outline(result: Partial) -> tuple[Partial, int]:
     return replace(result, kept=replace(result.kept, batches=[])), len([*result.kept.batches])
 
 
-def rows(result: Partial, start: int, n_batches: int) -> list[Table]:
+def rows(result: Partial, start: int, n_batches: int) -> list[FrequencyTable]:
     assert isinstance(result.kept, Stack)
     return [*result.kept.batches][start : start + n_batches]
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lexcount.display import Number, Result, Section
 from lexcount.generation.running import Run
+from lexcount.result import Number, Result, Section
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lexcount.data.table import Ints
 from lexcount.errors import InputError, UnsupportedError, UsageError
 from lexcount.generation.analysis.crossing import Crossing
 from lexcount.generation.analysis.curves import by_temperature, sample
@@ -18,7 +19,6 @@ from lexcount.generation.running import Run
 from lexcount.generation.sampling import Sampling
 from lexcount.laws.baselines import human_baseline
 from lexcount.laws.baselines.lookup import SHORTEST
-from lexcount.table import Ints
 
 _LATER_ROUNDS = 4
 _TOKENIZER = "tekken"

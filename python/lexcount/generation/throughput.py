@@ -11,7 +11,6 @@ from functools import partial
 
 from lexcount import _core
 from lexcount.counting.budget import parse_size
-from lexcount.display import Cell, Figure, Number, Panel, Points, Result, Section, Table
 from lexcount.generation.decoder import MOST_SEQUENCES, Decoder
 from lexcount.generation.layout import Layout, Limits, room_for_texts
 from lexcount.generation.model import Model
@@ -21,6 +20,7 @@ from lexcount.generation.sampling import Sampling
 from lexcount.generation.workers import run_together
 from lexcount.generation.writer import make_sampler
 from lexcount.machine import available_cores
+from lexcount.result import Cell, Figure, Number, Panel, Points, Result, Section, Table
 from lexcount.timing import alternate
 
 _SECONDS = 0.5  # for each setting

@@ -6,8 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.display import (
+from lexcount.data.table import Ints
+from lexcount.data.text import Text
+from lexcount.errors import UnsupportedError
+from lexcount.laws.options import one_letter
+from lexcount.laws.reporting import p_value
+from lexcount.laws.sequence.gaps import telling_word
+from lexcount.laws.sequence.memory import Memory, memory
+from lexcount.laws.sequence.spelling import code_points, names_of, rank_of, spelled_out
+from lexcount.laws.sequence.stream import text_and_shuffle
+from lexcount.result import (
     Figure,
+    Interval,
     Line,
     Mark,
     Number,
@@ -17,18 +27,9 @@ from lexcount.display import (
     Section,
     Skipped,
     Table,
+    attempt,
+    number,
 )
-from lexcount.errors import UnsupportedError
-from lexcount.laws.options import one_letter
-from lexcount.laws.reporting import p_value
-from lexcount.laws.sample import attempt, number
-from lexcount.laws.sequence.gaps import telling_word
-from lexcount.laws.sequence.memory import Memory, memory
-from lexcount.laws.sequence.spelling import code_points, names_of, rank_of, spelled_out
-from lexcount.laws.sequence.stream import text_and_shuffle
-from lexcount.stats.estimates import Interval
-from lexcount.table import Ints
-from lexcount.text import Text
 
 _FEWEST_TOKENS = 2000
 _RARE_SHARE = 1 / 16

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
+from lexcount.data.table import Ints
+from lexcount.data.text import Text
 from lexcount.errors import UsageError
 from lexcount.stats.estimates import Floats
 from lexcount.stats.lines import fit_line
-from lexcount.table import Ints
-from lexcount.text import Text
 
 FEWEST_COUNTS_FOR_MAPE = 10  # with fewer points a loop and pure noise both fit a line perfectly
 FEWEST_COUNTS_FOR_ALPHA = 3

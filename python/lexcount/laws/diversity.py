@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexcount import _core
-from lexcount.counts import Counts
-from lexcount.display import Figure, Line, Number, Panel, Result, Section, hidden
+from lexcount.data.counts import Counts
+from lexcount.data.text import Ranks, Text
 from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.sample import FEWEST_TOKENS, Sample, number
+from lexcount.laws.sample import FEWEST_TOKENS, Sample
+from lexcount.result import Figure, Interval, Line, Number, Panel, Result, Section, hidden, number
 from lexcount.stats.blocks import BLOCKS, block_edges, halves
-from lexcount.stats.estimates import Floats, Interval
+from lexcount.stats.estimates import Floats
 from lexcount.stats.rarefaction import expected_types
 from lexcount.stats.spectrum import Spectrum
-from lexcount.text import Ranks, Text
 
 _HDD_DRAWS = 42  # McCarthy and Jarvis's, as is the threshold
 _MTLD_THRESHOLD = 0.72

@@ -8,21 +8,32 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount.counts import Counts
-from lexcount.display import Figure, Line, Mark, Number, Panel, Points, Result, Section
+from lexcount.data.counts import Counts
+from lexcount.data.table import Ints
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.laws.reporting import curves_table
-from lexcount.laws.sample import number
 from lexcount.laws.sequence.blocks import BlockEntropies, block_entropies, corrected_entropy
 from lexcount.laws.sequence.entropy_curves import INDEPENDENT, LAW, MARKOV, choose_curve
 from lexcount.laws.sequence.spelling import code_points, spelled_out
 from lexcount.laws.sequence.stream import Stream, text_and_shuffle
+from lexcount.parallel import parallel_map
+from lexcount.result import (
+    Estimate,
+    Figure,
+    Interval,
+    Line,
+    Mark,
+    Number,
+    Panel,
+    Points,
+    Result,
+    Section,
+    number,
+)
 from lexcount.stats.blocks import interval_from_halves
 from lexcount.stats.comparison import Ranking
-from lexcount.stats.estimates import Estimate, Floats, Interval
-from lexcount.stats.replicas import parallel_map
-from lexcount.table import Ints
-from lexcount.text import Text
+from lexcount.stats.estimates import Floats
 
 Unit = Literal["tokens", "letters", "bytes"]
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from lexcount.display import Cell, Number, Result, Section, Table, show
 from lexcount.laws.sample import FEWEST_TOKENS
 from lexcount.laws.suite import Laws
+from lexcount.result import Cell, Number, Result, Section, Table, show
 
 _MOST_ROWS = 50
 _UNEQUAL = 1.5  # times as long

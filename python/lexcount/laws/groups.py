@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from lexcount.display import Cell, Figure, Line, Panel, Result, Section, Table, plain
 from lexcount.laws.descriptors import Descriptors
 from lexcount.laws.group_findings import (
     Finding,
@@ -22,6 +21,7 @@ from lexcount.laws.group_findings import (
 )
 from lexcount.laws.suite import Laws
 from lexcount.laws.zipf import Zipf
+from lexcount.result import Cell, Figure, Line, Panel, Result, Section, Table, plain
 
 _OVERLAID = 8  # groups in a figure; more cannot be told apart
 _OWN_TABLES = ("zipf", "heaps")

@@ -6,18 +6,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.counts import Counts
-from lexcount.display import Cell, Figure, Line, Mark, Panel, Points, Result, Section, Table, hidden
+from lexcount.data.counts import Counts
+from lexcount.data.table import Ints
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.sample import number
 from lexcount.laws.sequence.stream import text_and_shuffle
 from lexcount.laws.sequence.surprisal import frequency_probabilities, mean_surprisals
+from lexcount.parallel import parallel_map
+from lexcount.result import (
+    Cell,
+    Estimate,
+    Figure,
+    Interval,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Result,
+    Section,
+    Table,
+    hidden,
+    number,
+)
 from lexcount.stats.blocks import BLOCKS, halves, interval_from_halves
-from lexcount.stats.estimates import INDEPENDENT_TYPES, Estimate, Floats, Interval
+from lexcount.stats.estimates import INDEPENDENT_TYPES, Floats
 from lexcount.stats.lines import fit_line
-from lexcount.stats.replicas import parallel_map
-from lexcount.table import Ints
-from lexcount.text import Text
 
 _FEWEST_TOKENS = 1000
 _FEWEST_WORDS = 2 * BLOCKS

@@ -10,7 +10,8 @@ from typing import Any, overload
 
 from lexcount.counting import count, count_and_read, read
 from lexcount.counting.options import for_pass
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
+from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError
 from lexcount.laws.baselines.lookup import language_code
 from lexcount.laws.descriptors import describe
@@ -19,10 +20,10 @@ from lexcount.laws.options import LawOptions
 from lexcount.laws.registry import Study, choose_laws
 from lexcount.laws.sample import FEWEST_TOKENS, ORDER_LIMIT
 from lexcount.laws.suite import Laws, run_laws
+from lexcount.parallel import parallel_map, using_threads
 from lexcount.sources import Sources, expand
 from lexcount.sources.metadata import Metadata
-from lexcount.stats.replicas import check_seed, parallel_map, using_threads
-from lexcount.text import Text
+from lexcount.stats.replicas import check_seed
 
 Data = Sources | Counts | Text
 Reference = Sources | Text | Sequence[Text]

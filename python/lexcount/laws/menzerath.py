@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtrc
 
-from lexcount.counts import Counts
-from lexcount.display import Figure, Line, Mark, Number, Panel, Points, Result, Rule, Section
+from lexcount.data.counts import Counts
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.laws.lexicon.curves import CURVES, FEWEST_POINTS, Trend, trend
 from lexcount.laws.lexicon.lists import File
@@ -17,11 +17,23 @@ from lexcount.laws.lexicon.points import MeanSizes
 from lexcount.laws.lexicon.sentences import read_sentences, word_sizes
 from lexcount.laws.lexicon.words import choose_lexicon, syllable_sizes
 from lexcount.laws.reporting import curves_table, p_value
-from lexcount.laws.sample import counts_of, number
+from lexcount.laws.sample import counts_of
+from lexcount.result import (
+    Estimate,
+    Figure,
+    Line,
+    Mark,
+    Number,
+    Panel,
+    Points,
+    Result,
+    Rule,
+    Section,
+    number,
+)
 from lexcount.stats.comparison import Ranking, rank_curves
-from lexcount.stats.estimates import Estimate, Significance
+from lexcount.stats.estimates import Significance
 from lexcount.stats.replicas import generator
-from lexcount.text import Text
 
 Level = Literal["words", "sentences"]
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lexcount.counts import Counts
-from lexcount.display import Cell, Figure, Line, Mark, Panel, Points, Result, Section, Table, hidden
+from lexcount.data.counts import Counts
+from lexcount.data.table import Ints
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.laws.options import check_span
 from lexcount.laws.reporting import p_value
-from lexcount.laws.sample import number
 from lexcount.laws.sequence.apart import call_apart
 from lexcount.laws.sequence.graphs import (
     LARGE_GRAPH,
@@ -26,13 +26,26 @@ from lexcount.laws.sequence.graphs import (
 )
 from lexcount.laws.sequence.stream import text_and_shuffle
 from lexcount.output import MAKER, replacing
+from lexcount.parallel import parallel_map
 from lexcount.printable import printable
-from lexcount.stats.estimates import INDEPENDENT_TYPES, Estimate, Floats, Interval, Significance
-from lexcount.stats.replicas import parallel_map
+from lexcount.result import (
+    Cell,
+    Estimate,
+    Figure,
+    Interval,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Result,
+    Section,
+    Table,
+    hidden,
+    number,
+)
+from lexcount.stats.estimates import INDEPENDENT_TYPES, Floats, Significance
 from lexcount.stats.spectrum import Spectrum
 from lexcount.stats.tails import bootstrap_tail, exponent_error, fit_tail
-from lexcount.table import Ints
-from lexcount.text import Text
 
 if TYPE_CHECKING:
     import igraph

@@ -7,21 +7,33 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from lexcount.display import Cell, Figure, Line, Mark, Panel, Points, Result, Section, Table, hidden
+from lexcount.data.table import Ints
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.laws.reporting import p_value
-from lexcount.laws.sample import number
 from lexcount.laws.sequence.burstiness import Burstiness, burstiness
 from lexcount.laws.sequence.gap_models import ks_test, rank_gap_models, survival
 from lexcount.laws.sequence.gaps import fit_words, telling_word
 from lexcount.laws.sequence.running import RunningFrequency, running_frequency
 from lexcount.laws.sequence.spelling import names_of, rank_of
 from lexcount.laws.sequence.stream import text_and_shuffle
+from lexcount.result import (
+    Cell,
+    Figure,
+    Interval,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Result,
+    Section,
+    Table,
+    hidden,
+    number,
+)
 from lexcount.stats.blocks import BLOCKS
 from lexcount.stats.comparison import Ranking
-from lexcount.stats.estimates import INDEPENDENT_BLOCKS, LEVEL, Floats, Interval, Significance
-from lexcount.table import Ints
-from lexcount.text import Text
+from lexcount.stats.estimates import INDEPENDENT_BLOCKS, LEVEL, Floats, Significance
 
 FEWEST_USES = 30
 

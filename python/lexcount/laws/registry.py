@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from lexcount.counts import Counts
-from lexcount.display import Result
+from lexcount.data.counts import Counts
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.laws.correlation import correlation
 from lexcount.laws.diversity import diversity
@@ -20,7 +20,7 @@ from lexcount.laws.recurrence import recurrence
 from lexcount.laws.sample import ORDER_LIMIT
 from lexcount.laws.taylor import taylor
 from lexcount.laws.zipf import zipf
-from lexcount.text import Text
+from lexcount.result import Result
 
 STRETCH = 20_000_000  # tokens that the laws of order read, unless the user says otherwise
 

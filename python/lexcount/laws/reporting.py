@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lexcount.display import Cell, Number, Table
+from lexcount.result import Cell, Number, Table
 from lexcount.stats.comparison import Ranking
 from lexcount.stats.estimates import Significance
 

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexcount.counts import Counts
-from lexcount.display import Number, Skipped
+from lexcount.data.counts import Counts
+from lexcount.data.text import Ranks, Text
 from lexcount.errors import UnsupportedError, UsageError
+from lexcount.result import Interval
 from lexcount.stats.blocks import interval_from_halves
-from lexcount.stats.estimates import INDEPENDENT_BLOCKS, INDEPENDENT_TOKENS, Interval
+from lexcount.stats.estimates import INDEPENDENT_BLOCKS, INDEPENDENT_TOKENS
 from lexcount.stats.replicas import generator
 from lexcount.stats.spectrum import Spectrum, block_halves, random_halves
-from lexcount.text import Ranks, Text
-
-Value = TypeVar("Value")
 
 ORDER_LIMIT = 1_000_000  # tokens whose order is used; most single books are shorter
 FEWEST_TOKENS = 100
@@ -108,24 +104,6 @@ def counts_of(data: Counts | Text) -> Counts:
     if not isinstance(data, Counts | Text):
         raise UsageError("give a Counts or a Text, from lexcount.count(...) or lexcount.read(...)")
     return data.counts if isinstance(data, Text) else data
-
-
-def attempt(measure: Callable[[], Value], title: str = "Skipped") -> Value | Skipped:
-    """The measure, or the reason why the input cannot support it."""
-    try:
-        return measure()
-    except UnsupportedError as error:
-        return Skipped(str(error), title)
-
-
-def number(
-    label: str, value: float | None, interval: Interval | None = None, *, detail: bool = False
-) -> Number:
-    # Ends that meet, at a bound or because no block differs, are no sign of precision.
-    if interval is None or (width := interval.high - interval.low) < 1e-9:
-        return Number(label, value, detail=detail)
-    spec = f".{min(int(2 - np.log10(width)), 8)}f" if width < 0.002 else ""  # ends that differ
-    return Number(label, value, (interval.low, interval.high), interval.null_model, spec, detail)
 
 
 def _checked(data: ArrayLike) -> ArrayLike:

@@ -8,12 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from lexcount.counts import Counts
-from lexcount.display import Result, Section, hidden, plain
-from lexcount.display.overview import total_numbers
+from lexcount.data.counts import Counts, top_types, total_numbers, totals
 from lexcount.laws.registry import Law, Study
-from lexcount.laws.sample import attempt
-from lexcount.totals import top_types, totals
+from lexcount.result import Result, Section, attempt, hidden, plain
 
 _TOP_TYPES = 10
 

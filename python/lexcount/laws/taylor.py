@@ -7,18 +7,31 @@ from functools import partial
 
 import numpy as np
 
-from lexcount.counts import Counts
-from lexcount.display import Figure, Line, Mark, Panel, Points, Result, Section, Skipped, hidden
+from lexcount.data.counts import Counts
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
 from lexcount.laws.options import check_window
-from lexcount.laws.sample import attempt, counts_of, number
+from lexcount.laws.sample import counts_of
 from lexcount.laws.sequence.stream import Stream, text_and_shuffle
 from lexcount.laws.sequence.vocabulary import AcrossDocuments, across_documents
 from lexcount.laws.sequence.windows import window_counts
+from lexcount.result import (
+    Figure,
+    Interval,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Result,
+    Section,
+    Skipped,
+    attempt,
+    hidden,
+    number,
+)
 from lexcount.stats.blocks import BLOCKS, interval_from_halves
-from lexcount.stats.estimates import Floats, Interval
+from lexcount.stats.estimates import Floats
 from lexcount.stats.lines import fit_line
-from lexcount.text import Text
 
 _USUAL_WINDOW = 5000
 _FEWEST_TOKENS = 1000

@@ -15,7 +15,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount.table import Ints
+from lexcount.data.table import Ints
 
 Bytes = bytes | bytearray | memoryview | NDArray[np.uint8]
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcount import _core
+from lexcount.data.table import Ints
 from lexcount.errors import InputError
 from lexcount.sources.batch import MAX_RECORD_BYTES, Batch, Bytes, FindCut
 from lexcount.sources.bytes.decoding import repair
 from lexcount.sources.bytes.stored import read_range
 from lexcount.sources.content import Content
 from lexcount.sources.file import File
-from lexcount.table import Ints
 
 # A cut is judged by the characters on either side, so one this near a buffer's edge is unsure.
 _MARGIN = 8

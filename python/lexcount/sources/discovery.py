@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcount import _core
+from lexcount.data.table import Ints
 from lexcount.errors import InputError, UsageError
 from lexcount.machine import available_cores
 from lexcount.printable import printable
 from lexcount.sources.bytes import urls
 from lexcount.sources.file import STDIN, is_url, public_name
-from lexcount.table import Ints
 
 Source = str | os.PathLike[str]
 Sources = Source | Iterable[Source]

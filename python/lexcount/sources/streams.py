@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lexcount import _core
+from lexcount.data.table import Ints
 from lexcount.errors import UsageError
 from lexcount.sources.batch import Batch, FindCut, Job, Stream, empty_batch, ready
 from lexcount.sources.content import Content, open_content
@@ -15,7 +16,6 @@ from lexcount.sources.discovery import pack_paths
 from lexcount.sources.file import File, NotTextError
 from lexcount.sources.formats import FORMATS
 from lexcount.sources.signatures import OPENINGS
-from lexcount.table import Ints
 
 
 @dataclass(frozen=True)

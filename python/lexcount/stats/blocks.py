@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
 from lexcount.errors import UsageError
-from lexcount.stats.estimates import INDEPENDENT_BLOCKS, LEVEL, Interval
+from lexcount.result import Interval
+from lexcount.stats.estimates import INDEPENDENT_BLOCKS, LEVEL
 
 BLOCKS = 16
 

@@ -9,15 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, ndtr
 
+from lexcount.result import Estimate, Interval
 from lexcount.stats.curves import fit_curve, point_log_likelihoods
-from lexcount.stats.estimates import (
-    INDEPENDENT_POINTS,
-    SIGNIFICANCE,
-    Estimate,
-    Floats,
-    Interval,
-    Significance,
-)
+from lexcount.stats.estimates import INDEPENDENT_POINTS, SIGNIFICANCE, Floats, Significance
 from lexcount.stats.likelihood import fit_distribution
 from lexcount.stats.models import Fit, FitError, Model
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexcount.errors import UnsupportedError
-from lexcount.stats.estimates import Estimate, Floats, Interval, Significance
+from lexcount.result import Estimate, Interval
+from lexcount.stats.estimates import Floats, Significance
 
 FREE = (-np.inf, np.inf)
 

@@ -3,48 +3,14 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TypeVar
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lexcount.errors import UnsupportedError, UsageError
-from lexcount.machine import available_cores
+from lexcount.parallel import parallel_map
 from lexcount.stats.estimates import Floats, Significance
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
-
-_THREADS: ContextVar[int | None] = ContextVar("threads", default=None)
-
-
-@contextmanager
-def using_threads(threads: int | None) -> Iterator[None]:
-    """Limit the threads of everything in this module. None keeps the limit that is in force."""
-    if threads is not None and not (isinstance(threads, int | np.integer) and threads >= 1):
-        raise UsageError(f"threads must be at least 1 and a whole number, not {threads!r}")
-    token = _THREADS.set(threads or _THREADS.get())
-    try:
-        yield
-    finally:
-        _THREADS.reset(token)
-
-
-def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-    """`map` on threads. Calls nested in `function` stay on their own thread."""
-    work = list(items)
-    threads = min(_THREADS.get() or available_cores(), len(work)) if len(work) > 1 else 1
-    if threads == 1:
-        return [function(item) for item in work]
-    pool = ThreadPoolExecutor(threads, initializer=_THREADS.set, initargs=(1,))
-    try:
-        return list(pool.map(function, work))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # so that Ctrl-C need not wait
 
 
 def generator(seed: int, purpose: str, number: int = 0) -> np.random.Generator:

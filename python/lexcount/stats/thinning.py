@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy import fft
 
-from lexcount.stats.estimates import NORMAL_QUANTILE, Floats
+from lexcount.result import NORMAL_QUANTILE
+from lexcount.stats.estimates import Floats
 
 
 def independence_lag(series: Floats) -> int:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from lexcount.data.groups import Labelled
+from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.errors import UsageError
-from lexcount.groups import Labelled
 from lexcount.storage.spill import release_pages
 from lexcount.storage.stack import BYTES_AT_ONCE, ROWS_AT_ONCE, Stack
-from lexcount.table import Ints, Strings, Table
 
 _TEXT = pa.large_string()
 
@@ -105,7 +105,7 @@ def text_array(texts: list[str]) -> pa.Array:
     return _strings(Strings.of([text.encode() for text in texts]), _TEXT)
 
 
-def _types(stack: Stack, rows: Table) -> pa.Array:
+def _types(stack: Stack, rows: FrequencyTable) -> pa.Array:
     if rows.ids is None:
         return _strings(rows.spellings, _TEXT)
     if stack.tokenizer.unit == "ids":

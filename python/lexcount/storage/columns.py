@@ -6,8 +6,8 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.storage.spill import SpillSpace, map_file, release_pages, write_all
-from lexcount.table import Ints, Strings, Table
 
 _WRITE_BYTES = 1 << 20
 
@@ -48,7 +48,9 @@ class Columns:
         return self.bytes(name).view(np.int64)
 
 
-def gather(batches: Iterable[Table], columns: Columns, ids: bool, documents: bool) -> Table:
+def gather(
+    batches: Iterable[FrequencyTable], columns: Columns, ids: bool, documents: bool
+) -> FrequencyTable:
     """Batches as one table. The flags say whether it has ids, and document frequencies."""
     names = ["frequencies", "first_positions"]
     names += ["ids"] * ids + ["document_frequencies"] * documents
@@ -61,7 +63,7 @@ def gather(batches: Iterable[Table], columns: Columns, ids: bool, documents: boo
         columns.append("offsets", offsets[1:] + (size - offsets[0]))
         columns.append("data", data[offsets[0] : offsets[-1]])
         size += int(offsets[-1] - offsets[0])
-    return Table(
+    return FrequencyTable(
         spellings=Strings(columns.bytes("data"), columns.ints("offsets")),
         release=release_pages if columns.spilled else None,
         **{name: columns.ints(name) for name in names},

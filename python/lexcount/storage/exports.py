@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from lexcount import _core
+from lexcount.data.table import Ints
 from lexcount.printable import printable
 from lexcount.storage.arrow import text_array
-from lexcount.table import Ints
 
 if TYPE_CHECKING:
     import regex

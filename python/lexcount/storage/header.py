@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from lexcount import __version__
-from lexcount.counts import TokenizerInfo
+from lexcount.data.counts import TokenizerInfo
 from lexcount.errors import InputError
 from lexcount.storage.stack import Stack, Totals
 

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexcount.counts import SAVED_COUNTS_KEY, is_saved_counts
+from lexcount.data.counts import SAVED_COUNTS_KEY, is_saved_counts
+from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.errors import InputError
 from lexcount.storage.header import decode_header
 from lexcount.storage.stack import ROWS_AT_ONCE, Stack
-from lexcount.table import Ints, Strings, Table
 
 _MAX_MODEL_ID = 1 << 24
 # The metadata of a million groups is past Arrow's usual limits.
@@ -84,7 +84,7 @@ def _open(file: BinaryIO, name: str) -> pq.ParquetFile:
     )
 
 
-def _rows(parquet: pq.ParquetFile, stack: Stack) -> Iterator[Table]:
+def _rows(parquet: pq.ParquetFile, stack: Stack) -> Iterator[FrequencyTable]:
     spelled = "bytes" if stack.has_ids else "type"
     numbers = ["count", "first_position"] + ["id"] * stack.has_ids
     numbers += ["document_frequency"] * stack.has_document_frequencies
@@ -93,7 +93,7 @@ def _rows(parquet: pq.ParquetFile, stack: Stack) -> Iterator[Table]:
             if any(column.null_count for column in batch.columns):
                 raise ValueError("a value is missing")
             ints = {name: _values(batch.column(name)) for name in numbers}
-            yield Table(
+            yield FrequencyTable(
                 ints["count"],
                 ints["first_position"],
                 _spellings(batch.column(spelled)),
@@ -118,7 +118,7 @@ def _spellings(column: pa.Array) -> Strings:
     return Strings(np.frombuffer(data or b"", np.uint8), bounds[column.offset :].astype(np.int64))
 
 
-def _checked(stack: Stack, name: str) -> Iterator[Table]:
+def _checked(stack: Stack, name: str) -> Iterator[FrequencyTable]:
     """Every law relies on these, so a table that another tool has edited must not pass."""
     tokens = np.array([totals.tokens for totals in stack.totals], np.int64)
     found = np.zeros_like(tokens)

@@ -8,9 +8,9 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from lexcount.counts import SAVED_COUNTS_KEY
+from lexcount.data.counts import SAVED_COUNTS_KEY
+from lexcount.data.groups import Labelled
 from lexcount.errors import UsageError
-from lexcount.groups import Labelled
 from lexcount.output import replacing
 from lexcount.storage import arrow
 from lexcount.storage.header import encode_header

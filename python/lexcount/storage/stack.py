@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcount.counts import Counts, TokenizerInfo
-from lexcount.groups import Labelled
+from lexcount.data.counts import Counts, TokenizerInfo
+from lexcount.data.groups import Labelled
+from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.storage.columns import Columns, gather
 from lexcount.storage.spill import SpillSpace, release_pages
-from lexcount.table import Ints, Strings, Table
 
 # A batch has at most this many rows, and this many bytes of spellings unless it is a single row.
 ROWS_AT_ONCE = 1 << 16
@@ -45,7 +45,7 @@ class Stack:
     tokenizer: TokenizerInfo
     totals: list[Totals]
     notes: tuple[str, ...]
-    batches: Iterable[Table]
+    batches: Iterable[FrequencyTable]
     has_document_frequencies: bool = False
     by_document: Sequence[ByDocument] | None = None  # for each group
     source: str = ""  # the file, if it comes from one
@@ -80,7 +80,7 @@ class Stack:
     def grouped(self) -> bool:
         return not self.totals or self.totals[0].group is not None
 
-    def numbered(self) -> Iterator[tuple[Ints, Table]]:
+    def numbered(self) -> Iterator[tuple[Ints, FrequencyTable]]:
         """Each batch, after the index in `totals` of each of its rows."""
         bounds, start = np.cumsum([0, *(totals.types for totals in self.totals)]), 0
         for rows in self.batches:
@@ -96,7 +96,7 @@ class Stack:
         whole = gather(self.batches, columns, self.has_ids, self.has_document_frequencies)
         return self.with_tables(divide(whole, (totals.types for totals in self.totals)))
 
-    def with_tables(self, tables: Iterable[Table]) -> Labelled:
+    def with_tables(self, tables: Iterable[FrequencyTable]) -> Labelled:
         figures: Sequence[tuple[Ints | None, Ints | None]] = self.by_document or [
             (None, None)
         ] * len(self.totals)
@@ -108,13 +108,13 @@ class Stack:
         }
 
 
-def divide(whole: Table, sizes: Iterable[int]) -> list[Table]:
+def divide(whole: FrequencyTable, sizes: Iterable[int]) -> list[FrequencyTable]:
     return [whole.rows(*rows) for rows in pairwise(accumulate(sizes, initial=0))]
 
 
-def batches_of(tables: Iterable[Table]) -> Iterator[Table]:
+def batches_of(tables: Iterable[FrequencyTable]) -> Iterator[FrequencyTable]:
     """Large tables cut and small ones joined. No batch is empty, or holds more than its rows."""
-    held: list[Table] = []
+    held: list[FrequencyTable] = []
     rows = size = 0
     for table in tables:
         offsets, start = table.spellings.offsets, 0
@@ -135,7 +135,7 @@ def batches_of(tables: Iterable[Table]) -> Iterator[Table]:
         yield _joined(held)
 
 
-def _joined(tables: list[Table]) -> Table:
+def _joined(tables: list[FrequencyTable]) -> FrequencyTable:
     def column(name: str) -> Ints | None:
         parts = [getattr(table, name) for table in tables]
         return None if any(part is None for part in parts) else np.concatenate(parts)
@@ -143,7 +143,7 @@ def _joined(tables: list[Table]) -> Table:
     spellings = [table.spellings for table in tables]
     data = [data[offsets[0] : offsets[-1]] for data, offsets in spellings]
     lengths = [offsets[1:] - offsets[:-1] for _, offsets in spellings]
-    return Table(
+    return FrequencyTable(
         np.concatenate([table.frequencies for table in tables]),
         np.concatenate([table.first_positions for table in tables]),
         Strings(np.concatenate(data), np.cumsum(np.concatenate([[0], *lengths]))),

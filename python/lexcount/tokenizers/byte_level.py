@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from lexcount.table import Ints
+from lexcount.data.table import Ints
 
 _HIDDEN = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
 _TO_BYTES = {byte: 0xFFFD for byte in _HIDDEN} | {256 + i: byte for i, byte in enumerate(_HIDDEN)}

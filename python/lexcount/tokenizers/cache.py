@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from lexcount import __version__, _core
+from lexcount.data.table import Strings
 from lexcount.errors import LexcountError
 from lexcount.machine import cache_folder
 from lexcount.output import replacing
-from lexcount.table import Strings
 from lexcount.tokenizers.bpe import CompiledBpe
 from lexcount.tokenizers.library import Library
 from lexcount.tokenizers.rules import SplitRule

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from lexcount.data.table import Strings
 from lexcount.errors import InputError
-from lexcount.table import Strings
 from lexcount.tokenizers import rules
 from lexcount.tokenizers.bpe import CompiledBpe, by_id, compile_bpe, digest
 from lexcount.tokenizers.cache import cached

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lexcount.data.table import Strings
 from lexcount.errors import InputError
-from lexcount.table import Strings
 from lexcount.tokenizers import rules
 from lexcount.tokenizers.bpe import CompiledBpe, compile_bpe, digest
 from lexcount.tokenizers.byte_level import merge_ids, to_bytes

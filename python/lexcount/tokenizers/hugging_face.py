@@ -7,8 +7,8 @@ from typing import Any
 
 import tokenizers
 
+from lexcount.data.table import Strings
 from lexcount.errors import InputError, UsageError
-from lexcount.table import Strings
 from lexcount.tokenizers import rules
 from lexcount.tokenizers.bpe import MAX_TOKENS, CompiledBpe, by_id, compile_bpe, digest
 from lexcount.tokenizers.byte_level import may_cover, merge_ids, to_bytes

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexcount import _core
-from lexcount.counts import TokenizerInfo
+from lexcount.data.counts import TokenizerInfo
+from lexcount.data.table import Ints, Strings
 from lexcount.errors import InputError, LexcountError
-from lexcount.table import Ints, Strings
 from lexcount.tokenizers.tokenizer import Tokenizer
 from lexcount.tokenizers.words import IDS
 

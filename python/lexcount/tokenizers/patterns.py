@@ -15,7 +15,7 @@ import numpy as np
 import regex
 
 from lexcount import _core
-from lexcount.counts import TokenizerInfo
+from lexcount.data.counts import TokenizerInfo
 from lexcount.errors import InputError, UsageError
 from lexcount.tokenizers.blindness import is_blind_to
 from lexcount.tokenizers.tokenizer import Tokenizer

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from lexcount import _core
-from lexcount.counts import TokenizerInfo
+from lexcount.data.counts import TokenizerInfo
+from lexcount.data.table import Strings
 from lexcount.errors import InputError
-from lexcount.table import Strings
 
 if TYPE_CHECKING:
     from lexcount.sources.batch import Batch, Bytes, FindCut

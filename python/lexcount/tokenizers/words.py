@@ -5,7 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from lexcount import _core
-from lexcount.counts import TokenizerInfo
+from lexcount.data.counts import TokenizerInfo
 from lexcount.tokenizers.tokenizer import Tokenizer
 
 WORD_RULES = {

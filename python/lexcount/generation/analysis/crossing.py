@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 
+from lexcount.data.table import Ints
 from lexcount.stats.estimates import LEVEL, Floats
-from lexcount.table import Ints
 
 _REPLICAS = 400
 _GUESSED_SD = 0.2  # of one text's R, worth one text beside those seen

@@ -9,7 +9,6 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from lexcount.display import hidden
 from lexcount.generation.analysis.crossing import Crossing
 from lexcount.generation.analysis.extremes import Extreme, find_extreme
 from lexcount.generation.analysis.gathering import Series
@@ -17,6 +16,7 @@ from lexcount.generation.analysis.measuring import Measured
 from lexcount.generation.analysis.order import KINDS, Kind
 from lexcount.generation.records import INFORMATION
 from lexcount.laws.baselines import Baseline
+from lexcount.result import hidden
 from lexcount.stats.estimates import LEVEL, Floats
 
 _LAWS, _TEXTURES = ("R", "mape", "alpha", "beta"), ("order", "repetition")

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from lexcount.display import Figure, Line, Mark, Panel, Points
+from lexcount.data.text import Text
 from lexcount.generation.analysis.measuring import Measured
-from lexcount.text import Text
+from lexcount.result import Figure, Line, Mark, Panel, Points
 
 _MOST_TEMPERATURES = 6  # that colours can tell apart
 

@@ -9,11 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from lexcount.counting import read_texts
+from lexcount.data.text import Ranks
 from lexcount.errors import InputError
 from lexcount.generation.analysis.order import Texture, texture
 from lexcount.generation.records import Record
 from lexcount.laws.descriptors import Descriptors, describe
-from lexcount.text import Ranks
 
 _TEXTS_PER_OUTLIER = 50
 _REPLACEMENT = "\ufffd".encode()

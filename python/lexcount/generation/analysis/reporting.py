@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from statistics import median
 
 from lexcount.counting import read
-from lexcount.display import Result, Section
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.generation.analysis.curves import Curve, make_curve
 from lexcount.generation.analysis.gathering import Source, gather
@@ -18,6 +17,7 @@ from lexcount.generation.analysis.view import describe_report
 from lexcount.generation.protocol import whole_number
 from lexcount.laws.baselines import Baseline, human_baseline
 from lexcount.laws.baselines.lookup import language_code
+from lexcount.result import Result, Section
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lexcount.display import Cell, Figure, Mark, Number, Panel, Points, Section, Span, Table
 from lexcount.generation.analysis.curves import Curve, Point
 from lexcount.generation.analysis.examples import example_figure
 from lexcount.generation.analysis.extremes import Extreme
@@ -14,6 +13,7 @@ from lexcount.generation.analysis.order import KINDS, LOOPING_REPETITION
 from lexcount.generation.records import INFORMATION
 from lexcount.laws.baselines import Baseline
 from lexcount.laws.baselines.windows import MEASURES
+from lexcount.result import Cell, Figure, Mark, Number, Panel, Points, Section, Span, Table
 
 Range = tuple[float, float]
 

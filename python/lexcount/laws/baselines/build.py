@@ -12,11 +12,11 @@ from typing import Any
 import click
 
 from lexcount.counting import read
+from lexcount.data.text import Text
 from lexcount.laws.baselines.lookup import POOLED, SHORTEST
 from lexcount.laws.baselines.windows import MEASURES, measure, windows
 from lexcount.output import replacing
 from lexcount.sources.metadata import Metadata
-from lexcount.text import Text
 
 _LENGTHS = [SHORTEST, 500, 1000, 2000, 4000, 8000, 16_000, 24_000, 50_000, 100_000, 200_000]
 _NAMES = {

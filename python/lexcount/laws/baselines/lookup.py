@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.laws.baselines.windows import MEASURES, Baseline, HumanRange, measure, windows
-from lexcount.text import Text
 
 TABLE = "human.json"
 POOLED = "all"

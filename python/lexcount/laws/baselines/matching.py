@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lexcount.counts import Counts
-from lexcount.display import Number, Skipped
+from lexcount.data.counts import Counts
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
 from lexcount.laws.baselines.lookup import human_baseline, likely_language, longest_length
 from lexcount.laws.baselines.windows import MEASURES, Baseline, HumanRange, measure, windows
-from lexcount.laws.sample import Sample, attempt
-from lexcount.text import Text
+from lexcount.laws.sample import Sample
+from lexcount.result import Number, Skipped, attempt
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.display import Number, Result, Section
+from lexcount.data.text import Ranks, Text
 from lexcount.laws.descriptors import describe
-from lexcount.stats.estimates import NORMAL_QUANTILE
-from lexcount.text import Ranks, Text
+from lexcount.result import NORMAL_QUANTILE, Number, Result, Section
 
 MEASURES = {"R": "R", "mape": "MAPE", "alpha": "cumulative α", "beta": "β"}
 _WINDOWS = 10

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
+from lexcount.data.text import Text
 from lexcount.laws.baselines.matching import match_human
 from lexcount.laws.descriptors import measure_growth
 from lexcount.laws.heaps import checks
 from lexcount.laws.heaps.halves import curve_estimate, growth_on_halves
 from lexcount.laws.heaps.result import Heaps
 from lexcount.laws.heaps.vocabulary import vocabulary_at
-from lexcount.laws.sample import Sample, attempt, counts_of
-from lexcount.text import Text
+from lexcount.laws.sample import Sample, counts_of
+from lexcount.result import attempt
 
 
 def heaps(

@@ -8,19 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from lexcount.display import hidden
+from lexcount.data.table import Ints
 from lexcount.errors import UnsupportedError
 from lexcount.laws.descriptors import Growth
 from lexcount.laws.heaps.halves import curve_estimate
 from lexcount.laws.sample import Sample
 from lexcount.laws.zipf.tail import tail_interval
+from lexcount.result import Estimate, hidden
 from lexcount.stats.comparison import Ranking, rank_curves
-from lexcount.stats.estimates import SHUFFLED, SIGNIFICANCE, Estimate, Floats, Significance
+from lexcount.stats.estimates import SHUFFLED, SIGNIFICANCE, Floats, Significance
 from lexcount.stats.lines import fit_line
 from lexcount.stats.models import FREE, Model
 from lexcount.stats.rarefaction import rarefy
 from lexcount.stats.tails import fit_tail
-from lexcount.table import Ints
 
 # Both give ln V.
 POWER = Model(

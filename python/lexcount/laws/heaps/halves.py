@@ -7,12 +7,12 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lexcount.data.text import Ranks
 from lexcount.laws.descriptors import Growth, measure_growth
 from lexcount.laws.sample import ORDER_LIMIT, Sample
+from lexcount.result import Estimate
 from lexcount.stats.blocks import BLOCKS, halves, interval_from_halves
-from lexcount.stats.estimates import Estimate
 from lexcount.stats.replicas import generator
-from lexcount.text import Ranks
 
 
 def growth_on_halves(sample: Sample) -> list[Growth]:

@@ -6,9 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.display import (
+from lexcount.laws.baselines.matching import HumanMatch
+from lexcount.laws.heaps.checks import N_OVER_LOG, IndependentWords, Rivals, ZipfRelation
+from lexcount.laws.heaps.vocabulary import Vocabulary, vocabulary_at
+from lexcount.laws.sample import Sample
+from lexcount.result import (
     Band,
     Figure,
+    Interval,
     Line,
     Mark,
     Number,
@@ -18,12 +23,8 @@ from lexcount.display import (
     Section,
     Skipped,
     hidden,
+    number,
 )
-from lexcount.laws.baselines.matching import HumanMatch
-from lexcount.laws.heaps.checks import N_OVER_LOG, IndependentWords, Rivals, ZipfRelation
-from lexcount.laws.heaps.vocabulary import Vocabulary, vocabulary_at
-from lexcount.laws.sample import Sample, number
-from lexcount.stats.estimates import Interval
 
 _TOKENS, _TYPES = "tokens read, n", "types seen, V"
 _SATURATED = 0.01  # R; whole books give 0.07 and more

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.display import Result
 from lexcount.errors import UsageError
 from lexcount.laws.sample import Sample
-from lexcount.stats.estimates import NORMAL_QUANTILE, SHUFFLED, Interval
+from lexcount.result import NORMAL_QUANTILE, Interval, Result
+from lexcount.stats.estimates import SHUFFLED
 from lexcount.stats.rarefaction import expected_types, rarefy
 from lexcount.stats.spectrum import Spectrum
 

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from lexcount.laws.lexicon.points import MeanSizes
-from lexcount.stats.estimates import Estimate, Floats, Interval, Significance
+from lexcount.result import Estimate, Interval
+from lexcount.stats.estimates import Floats, Significance
 from lexcount.stats.lines import fit_line
 from lexcount.stats.models import FREE, Model
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from lexcount.data.table import Ints
 from lexcount.stats.estimates import Floats
-from lexcount.table import Ints
 
 
 @dataclass(frozen=True, eq=False)

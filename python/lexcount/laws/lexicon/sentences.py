@@ -8,10 +8,10 @@ import numpy as np
 from icu4py.breakers import SentenceBreaker
 
 from lexcount.counting import read_texts
+from lexcount.data.text import Ranks, Text
 from lexcount.laws.lexicon.points import MeanSizes
 from lexcount.stats.blocks import BLOCKS, block_edges
 from lexcount.stats.estimates import INDEPENDENT_BLOCKS
-from lexcount.text import Ranks, Text
 
 _FEWEST_SENTENCES = 20  # for a point
 _LENGTH_BINS = np.unique((1.3 ** np.arange(21)).round())  # longer runs are lists, not sentences

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
 from lexcount.laws.lexicon import lists
 from lexcount.laws.lexicon.points import MeanSizes
 from lexcount.laws.lexicon.wordnet import noun_lemmatizer

@@ -7,20 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr
 
-from lexcount.counts import Counts
-from lexcount.display import Labels, Mark, Panel, Points, Rule, Table
+from lexcount.data.counts import Counts
+from lexcount.data.table import Ints
 from lexcount.laws.sequence.gaps import fit_commonest
 from lexcount.laws.sequence.spelling import names_of
 from lexcount.laws.sequence.stream import Stream
-from lexcount.stats.estimates import (
-    INDEPENDENT_TYPES,
-    NORMAL_QUANTILE,
-    SHUFFLED,
-    Floats,
-    Interval,
-    Significance,
-)
-from lexcount.table import Ints
+from lexcount.result import NORMAL_QUANTILE, Interval, Labels, Mark, Panel, Points, Rule, Table
+from lexcount.stats.estimates import INDEPENDENT_TYPES, SHUFFLED, Floats, Significance
 
 _ROWS_SHOWN = 25
 

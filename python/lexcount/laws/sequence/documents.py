@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
+from lexcount.data.table import Ints
 from lexcount.laws.sequence.stream import Stream, packed, run_starts
 from lexcount.stats.blocks import BLOCKS, block_edges, halves
 from lexcount.stats.estimates import Floats
-from lexcount.table import Ints
 
 SHORTEST = 30  # tokens: in a shorter document nearly every token is a new type
 FEWEST_ALIKE = 16

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
+from lexcount.data.table import Ints
 from lexcount.stats.blocks import BLOCKS, block_edges
 from lexcount.stats.estimates import Floats
-from lexcount.table import Ints
 
 Series = NDArray[Any]
 

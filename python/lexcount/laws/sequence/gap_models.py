@@ -7,12 +7,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import log_ndtr
 
+from lexcount.data.table import Ints
 from lexcount.laws.sequence.gaps import Gaps, fit_gaps
 from lexcount.stats.comparison import Ranking, rank_distributions
 from lexcount.stats.estimates import Floats, Significance
 from lexcount.stats.models import FREE, Model
 from lexcount.stats.replicas import monte_carlo_test, simulate
-from lexcount.table import Ints
 
 INDEPENDENT_GAPS = "independent gaps"
 _MOST_GAPS_TESTED = 2000

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lexcount.data.table import Ints
 from lexcount.laws.sequence.stream import Stream, packed, run_starts
+from lexcount.parallel import parallel_map
 from lexcount.stats.blocks import BLOCKS
 from lexcount.stats.estimates import Floats
-from lexcount.stats.replicas import parallel_map
-from lexcount.table import Ints
 
 Gaps = NDArray[np.uint32]
 

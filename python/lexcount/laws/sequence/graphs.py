@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount.display import hidden
+from lexcount.data.table import Ints
 from lexcount.laws.sequence.stream import Stream, packed, run_starts
-from lexcount.stats.estimates import INDEPENDENT_TYPES, Estimate, Floats, Interval
+from lexcount.result import Estimate, Interval, hidden
+from lexcount.stats.estimates import INDEPENDENT_TYPES, Floats
 from lexcount.stats.replicas import generator
-from lexcount.table import Ints
 
 if TYPE_CHECKING:
     import igraph

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from lexcount.result import Estimate
 from lexcount.stats.blocks import interval_from_halves
-from lexcount.stats.estimates import Estimate, Floats
+from lexcount.stats.estimates import Floats
 from lexcount.stats.models import Fit, Model
 
 

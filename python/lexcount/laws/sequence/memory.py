@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lexcount.data.table import Ints
 from lexcount.errors import UnsupportedError
 from lexcount.laws.sequence.fluctuations import (
     Series,
@@ -15,13 +16,14 @@ from lexcount.laws.sequence.fluctuations import (
     variances_by_block,
 )
 from lexcount.laws.sequence.intervals import parameters_by_blocks
+from lexcount.parallel import parallel_map
+from lexcount.result import Interval
 from lexcount.stats.blocks import BLOCKS, halves, interval_from_halves
 from lexcount.stats.comparison import Ranking, rank_curves
-from lexcount.stats.estimates import INDEPENDENT_TOKENS, Floats, Interval, Significance
+from lexcount.stats.estimates import INDEPENDENT_TOKENS, Floats, Significance
 from lexcount.stats.lines import fit_line
 from lexcount.stats.models import FitError, Model
-from lexcount.stats.replicas import monte_carlo_test, parallel_map, simulate
-from lexcount.table import Ints
+from lexcount.stats.replicas import monte_carlo_test, simulate
 
 FEWEST_EVENTS = 30
 _FEWEST_WINDOWS = 50  # of the longest size; with fewer, the series' own mean bends the curve

@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from lexcount.display import Band, Line, Mark, Panel, hidden
+from lexcount.data.table import Ints
 from lexcount.laws.sequence.stream import Stream
+from lexcount.result import Band, Line, Mark, Panel, hidden
 from lexcount.stats.estimates import Floats
-from lexcount.table import Ints
 
 _POINTS = 400
 _STEP, _STEPS = 0.02, 1 << 13  # the grid of the renewal equation, in mean gaps

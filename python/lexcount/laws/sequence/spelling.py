@@ -7,11 +7,11 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount.counts import Counts
+from lexcount.data.counts import Counts
+from lexcount.data.table import Strings
+from lexcount.data.text import Ranks
 from lexcount.errors import UnsupportedError
 from lexcount.laws.sequence.stream import Stream
-from lexcount.table import Strings
-from lexcount.text import Ranks
 
 _MOST_BYTES = 1 << 24
 _TOKENS_AT_ONCE = 1 << 14

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.counts import Counts
-from lexcount.display import Figure, Line, Mark, Panel, Points, hidden
+from lexcount.data.counts import Counts
+from lexcount.data.table import Ints
 from lexcount.errors import UnsupportedError
 from lexcount.laws.sequence.documents import (
     FEWEST_ALIKE,
@@ -18,11 +18,11 @@ from lexcount.laws.sequence.documents import (
     vocabulary_spread,
 )
 from lexcount.laws.sequence.stream import Stream
+from lexcount.parallel import parallel_map
+from lexcount.result import Figure, Interval, Line, Mark, Panel, Points, hidden
 from lexcount.stats import lines
 from lexcount.stats.blocks import interval_from_halves
-from lexcount.stats.estimates import Floats, Interval
-from lexcount.stats.replicas import parallel_map
-from lexcount.table import Ints
+from lexcount.stats.estimates import Floats
 
 _FEWEST_BINS = 3
 _DOCUMENTS_DRAWN = 5000

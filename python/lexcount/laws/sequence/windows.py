@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcount.laws.sequence.stream import Stream, run_starts
+from lexcount.parallel import parallel_map
 from lexcount.stats.blocks import BLOCKS, block_edges, halves
 from lexcount.stats.estimates import Floats
-from lexcount.stats.replicas import parallel_map
 
 
 class WindowCounts(NamedTuple):

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexcount.counts import Counts
-from lexcount.display import Skipped
+from lexcount.data.counts import Counts
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.laws.baselines.matching import match_human
 from lexcount.laws.descriptors import (
@@ -18,7 +18,7 @@ from lexcount.laws.descriptors import (
     FEWEST_COUNTS_FOR_MAPE,
     cumulative_line,
 )
-from lexcount.laws.sample import Sample, attempt
+from lexcount.laws.sample import Sample
 from lexcount.laws.zipf import estimators
 from lexcount.laws.zipf.fits import NEARLY_EVEN, CumulativeFit, LineFit, Outcome, RankFit
 from lexcount.laws.zipf.result import Zipf
@@ -26,11 +26,11 @@ from lexcount.laws.zipf.rivals import rank_rivals
 from lexcount.laws.zipf.simulation import Trial, summarise, try_plain_law
 from lexcount.laws.zipf.tail import fit_power
 from lexcount.laws.zipf.thinned import Thinned
+from lexcount.result import Estimate, Interval, Skipped, attempt
 from lexcount.stats.comparison import discount
-from lexcount.stats.estimates import INDEPENDENT_TOKENS, Estimate, Interval
+from lexcount.stats.estimates import INDEPENDENT_TOKENS
 from lexcount.stats.lines import Line
 from lexcount.stats.spectrum import Spectrum
-from lexcount.text import Text
 
 _FEWEST_REPLICAS = 19  # with fewer, no p-value can reach 5%
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import zeta
 
-from lexcount.display import Figure, Line, Mark, Panel, Points, Rule
 from lexcount.laws.zipf.estimators import binned_points
 from lexcount.laws.zipf.fits import PowerFit, RankFit
 from lexcount.laws.zipf.rivals import PLAIN, RIVALS
+from lexcount.result import Figure, Line, Mark, Panel, Points, Rule
 from lexcount.stats.comparison import Ranking
 from lexcount.stats.estimates import Floats
 from lexcount.stats.spectrum import Spectrum

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from lexcount.display import Result, Skipped, hidden
-from lexcount.stats.estimates import Estimate, Interval, Significance
+from lexcount.result import Estimate, Interval, Result, Skipped, hidden
+from lexcount.stats.estimates import Significance
 
 Outcome = Significance | Skipped
 

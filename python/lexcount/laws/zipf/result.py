@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from lexcount.display import Cell, Number, Result, Section, Skipped, Table, hidden
 from lexcount.laws.baselines.matching import HumanMatch
-from lexcount.laws.sample import number
 from lexcount.laws.zipf.figures import zipf_figures
 from lexcount.laws.zipf.fits import (
     NEARLY_EVEN,
@@ -18,6 +16,7 @@ from lexcount.laws.zipf.fits import (
     RankFit,
     Thinning,
 )
+from lexcount.result import Cell, Number, Result, Section, Skipped, Table, hidden, number
 from lexcount.stats.comparison import Ranking
 from lexcount.stats.estimates import Significance
 from lexcount.stats.spectrum import Spectrum

@@ -5,15 +5,15 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexcount.counts import Counts
-from lexcount.display import Skipped
+from lexcount.data.counts import Counts
+from lexcount.data.text import Text
 from lexcount.errors import UsageError
-from lexcount.laws.sample import Sample, attempt
+from lexcount.laws.sample import Sample
 from lexcount.laws.zipf.fits import Outcome, PowerFit
 from lexcount.laws.zipf.thinned import Thinned
-from lexcount.stats.estimates import INDEPENDENT_TYPES, LEVEL, Interval
+from lexcount.result import Interval, Skipped, attempt
+from lexcount.stats.estimates import INDEPENDENT_TYPES, LEVEL
 from lexcount.stats.tails import Tails, bootstrap_tail, exponent_error, fit_tail, fit_tails
-from lexcount.text import Text
 
 
 def zipf_tail(

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lexcount.data.text import Ranks
 from lexcount.errors import UnsupportedError
 from lexcount.laws.sample import FEWEST_TOKENS, Sample
 from lexcount.laws.zipf.fits import Thinning
@@ -14,7 +15,6 @@ from lexcount.laws.zipf.simulation import summarise
 from lexcount.stats.estimates import INDEPENDENT_TOKENS, Floats
 from lexcount.stats.spectrum import Spectrum, block_halves
 from lexcount.stats.thinning import independence_lag
-from lexcount.text import Ranks
 
 _OFFSETS = 16
 

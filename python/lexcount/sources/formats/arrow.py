@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
+from lexcount.data.table import Ints, Strings
 from lexcount.sources.batch import NO_LABEL, WITHOUT_TEXT, Batch, Job, empty_batch
 from lexcount.sources.bytes.decoding import repair
 from lexcount.sources.file import File
 from lexcount.sources.formats.fields import no_such_field
-from lexcount.table import Ints, Strings
 
 _NARROW = (pa.string(), pa.binary())
 _WIDE = (pa.large_string(), pa.large_binary())

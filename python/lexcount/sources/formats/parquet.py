@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from lexcount.counts import is_saved_counts
+from lexcount.data.counts import is_saved_counts
 from lexcount.errors import InputError
 from lexcount.sources.batch import FindCut, Job, empty_batch, ready
 from lexcount.sources.content import Content

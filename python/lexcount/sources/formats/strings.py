@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from lexcount import _core
+from lexcount.data.table import Strings
 from lexcount.errors import InputError, UsageError
 from lexcount.sources.batch import WITHOUT_TEXT, Batch, FindCut, Job
 from lexcount.sources.bytes.decoding import REPLACED
 from lexcount.sources.chunks import Piece, cut_blocks, joined
 from lexcount.sources.formats.text import text_cutter
 from lexcount.sources.options import ReadOptions
-from lexcount.table import Strings
 
 _SLICE_CHARACTERS = 1 << 16
 _ROW_BYTES = 8  # of an offset, so that a run of empty strings fills a batch too

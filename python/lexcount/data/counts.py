@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lexcount.backends import Tabular, backend
+from lexcount.data.table import FrequencyTable, Ints
 from lexcount.errors import UsageError
-from lexcount.table import Ints, Table
+from lexcount.result import Figure, Line, Number, Panel, Points, Result, Section, Table, show_type
 
 if TYPE_CHECKING:
     import os
@@ -42,10 +44,10 @@ class TokenizerInfo:
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class Counts(Tabular):
     """Every type's count and first position. Types are ranked by count, ties by first position."""
 
-    table: Table
+    table: FrequencyTable
     tokenizer: TokenizerInfo
     n_tokens: int
     n_documents: int = 1
@@ -120,32 +122,22 @@ class Counts:
 
     def plot(self, ax: Axes | None = None, *, panel: int = 0) -> Axes:
         """Draw count against rank (panel 0) and vocabulary growth (panel 1)."""
-        from lexcount.display.overview import Overview
-
         return Overview(self).plot(ax, panel=panel)
 
     def _repr_html_(self) -> str:
-        from lexcount.display.overview import Overview
-
         return Overview(self)._repr_html_()
 
     def to_arrow(self) -> pa.Table:
         """type, count and first_position; id and bytes for model tokens; document_frequency."""
-        from lexcount.storage.arrow import to_arrow
-
-        return to_arrow({None: self})
+        return backend("storage.arrow").to_arrow({None: self})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write .parquet, which `lexcount.load` reads back, or export .jsonl, .csv or .tsv."""
-        from lexcount.storage.saving import save_counts
-
-        save_counts({None: self}, path)
+        backend("storage.saving").save_counts({None: self}, path)
 
     def save_documents(self, path: str | os.PathLike[str]) -> None:
         """Write each document's tokens and types, a table of its own; needs `documents=True`."""
-        from lexcount.storage.saving import save_documents
-
-        save_documents({None: self}, path)
+        backend("storage.saving").save_documents({None: self}, path)
 
     def spectrum(self) -> tuple[Ints, Ints]:
         """(k, the number of types seen exactly k times), by rising k."""
@@ -199,3 +191,71 @@ class Counts:
             positions.sort()
             yield positions
             low = high
+
+
+def rank_frequency(counts: Counts) -> tuple[Ints, Ints]:
+    """(rank, count) at every rank a plot can tell apart, at a cost that no corpus raises."""
+    k, types = counts.spectrum()
+    spaced = np.geomspace(1, max(counts.n_types, 1), 400 if counts.n_types else 0)
+    ranks = np.unique(spaced.round()).astype(np.int64)
+    return ranks, k[::-1][np.searchsorted(np.cumsum(types[::-1]), ranks)]
+
+
+def total_numbers(counts: Counts) -> list[Number]:
+    return [
+        Number("tokens", counts.n_tokens),
+        Number("types", counts.n_types),
+        Number("documents", counts.n_documents, detail=counts.n_documents == 1),
+        Number("tokenizer", counts.tokenizer.name),
+    ]
+
+
+def top_types_table(counts: Counts, n: int) -> Table:
+    rows = []
+    so_far = 0
+    for rank, (name, count) in enumerate(counts.most_common(n), 1):
+        so_far += count
+        shares = count / counts.n_tokens, so_far / counts.n_tokens
+        rows.append((rank, show_type(name), count, *shares))
+    title = f"The {n:,} commonest types" if n < counts.n_types else "All types"
+    columns = ["rank", "type", "count", "share", "cumulative"]
+    return Table(title, columns, rows, ["", "", "", ".3%", ".1%"], searchable=True)
+
+
+@dataclass(frozen=True)
+class Overview(Result):
+    counts: Counts
+
+    def section(self) -> Section:
+        counts = self.counts
+        panels = [
+            Panel([Points(*rank_frequency(counts))], "rank, r", "count", log="xy"),
+            Panel(
+                [Line(*counts.growth(), role="data")], "tokens read, n", "types seen, V", log="xy"
+            ),
+        ]
+        return Section(
+            "Counts",
+            numbers=total_numbers(counts),
+            tables=[top_types_table(counts, 10)],
+            figures=[Figure("counts", panels)] if counts.n_tokens else [],
+            notes=counts.notes,
+        )
+
+
+def totals(counts: Counts) -> dict[str, Any]:
+    return {
+        "tokens": counts.n_tokens,
+        "types": counts.n_types,
+        "documents": counts.n_documents,
+        "bytes": counts.n_bytes,
+        "file_bytes": counts.n_file_bytes,
+    }
+
+
+def top_types(counts: Counts, top: int) -> list[dict[str, Any]]:
+    return [
+        {"type": name, "count": count, "first_position": int(counts.first_positions[row])}
+        | ({} if counts.ids is None else {"id": int(counts.ids[row])})
+        for row, (name, count) in enumerate(counts.most_common(top))
+    ]

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexcount import _core
-from lexcount.counts import Counts, TokenizerInfo
-from lexcount.table import Ints, Strings, Table
+from lexcount.data.counts import Counts, TokenizerInfo
+from lexcount.data.table import FrequencyTable, Ints, Strings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -115,7 +115,7 @@ def rank_codes(
     order = rank_order(frequencies, first, len(codes))
     rank_of = np.zeros(n_codes, np.uint32)
     rank_of[order] = np.arange(len(order))
-    table = Table(
+    table = FrequencyTable(
         frequencies[order], first[order], spellings.take(order), None if ids is None else ids[order]
     )
     counts = Counts(table, tokenizer, len(codes), n_documents=len(offsets) - 1)

@@ -7,10 +7,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
-from lexcount.display.figures import Band, Bars, Labels, Line, Mark, Points, Rule, Span
-from lexcount.display.lettering import drawable, literal, write
-from lexcount.display.looks import INK, Look
-from lexcount.display.thinning import floats, visible
+from lexcount.render.lettering import drawable, literal, write
+from lexcount.render.looks import INK, Look
+from lexcount.render.thinning import floats, visible
+from lexcount.result import Band, Bars, Labels, Line, Mark, Points, Rule, Span
 
 _SHADE = 0.2
 _AROUND = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])

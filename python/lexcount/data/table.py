@@ -48,7 +48,7 @@ class Strings(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class FrequencyTable:
     """One row a type. The columns may be maps of files larger than memory: see `batches`."""
 
     frequencies: Ints
@@ -61,10 +61,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.frequencies)
 
-    def rows(self, start: int, stop: int) -> Table:
+    def rows(self, start: int, stop: int) -> FrequencyTable:
         """A view of consecutive rows."""
         start, stop = min(start, len(self)), min(stop, len(self))
-        return Table(
+        return FrequencyTable(
             self.frequencies[start:stop],
             self.first_positions[start:stop],
             Strings(self.spellings.data, self.spellings.offsets[start : stop + 1]),
@@ -73,7 +73,7 @@ class Table:
             self.release,
         )
 
-    def batches(self) -> Iterator[Table]:
+    def batches(self) -> Iterator[FrequencyTable]:
         """All rows, a bounded number at a time, with only the current ones resident."""
         for start in range(0, max(len(self), 1), BATCH_ROWS):
             yield self.rows(start, start + BATCH_ROWS)

@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from lexcount import __version__
-from lexcount.counts import Counts
-from lexcount.display import Result, Section
-from lexcount.display.markup import asset, attribute, body_html, element, section_html, text
-from lexcount.display.overview import top_types
+from lexcount.data.counts import Counts, top_types_table
 from lexcount.errors import UsageError
 from lexcount.output import MAKER, PAGE_OPENING, replacing
+from lexcount.render.markup import asset, attribute, body_html, element, section_html, text
+from lexcount.result import Result, Section
 
 _TOP_TYPES = 1000  # among all the tables of a page
 _FEWEST_TOP_TYPES = 10
@@ -46,9 +45,9 @@ def write_html(
 
 def _types_section(counts: Counts | Mapping[str, Counts]) -> Section:
     if isinstance(counts, Counts):
-        return Section("Top types", tables=[top_types(counts, _TOP_TYPES)])
+        return Section("Top types", tables=[top_types_table(counts, _TOP_TYPES)])
     each = max(_TOP_TYPES // len(counts), _FEWEST_TOP_TYPES)
-    tables = {name: top_types(group, each) for name, group in counts.items()}
+    tables = {name: top_types_table(group, each) for name, group in counts.items()}
     if len(tables) <= _MOST_TABLES:
         named = [replace(table, title=f"{table.title} of {n}") for n, table in tables.items()]
         return Section("Top types", tables=named)

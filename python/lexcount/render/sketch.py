@@ -3,8 +3,8 @@
 import numpy as np
 from rich.text import Text
 
-from lexcount.display import Line, Panel, Points, show
-from lexcount.display.thinning import Floats, scaled
+from lexcount.render.thinning import Floats, scaled
+from lexcount.result import Line, Panel, Points, show
 
 _COLUMNS, _ROWS = 48, 9
 _DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])  # a cell's 4 by 2 bits

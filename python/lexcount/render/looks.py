@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from lexcount.display.figures import Band, Mark, Points, Role, Span
+from lexcount.result import Band, Mark, Points, Role, Span
 
 INK = "#1a1a1a"
 GREY = "#6b6b6b"

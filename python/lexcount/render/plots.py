@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from lexcount.display import Figure, Result
 from lexcount.errors import LexcountError, UsageError
 from lexcount.output import replacing
+from lexcount.result import Figure, Result
 
 FORMATS = ("svg", "pdf", "png")
 
@@ -16,7 +16,7 @@ def write_plots(
     result: Result, folder: str | os.PathLike[str], formats: Sequence[str] = FORMATS
 ) -> list[Path]:
     """Write every figure of a result in each format, and return the paths."""
-    from lexcount.display.drawing import images
+    from lexcount.render.drawing import images
 
     if not set(formats) <= set(FORMATS):
         raise UsageError(f"formats must be a list drawn from {', '.join(FORMATS)}")

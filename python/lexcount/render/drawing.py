@@ -13,13 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.transforms import ScaledTranslation
 
-from lexcount.display.figures import Labels, Panel
-from lexcount.display.lettering import BASE_FONT, width
-from lexcount.display.marks import bar_names, draw_labels
-from lexcount.display.panels import draw_legend, draw_panel
-from lexcount.display.sections import Section
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.output import MAKER
+from lexcount.render.lettering import BASE_FONT, width
+from lexcount.render.marks import bar_names, draw_labels
+from lexcount.render.panels import draw_legend, draw_panel
+from lexcount.result import Labels, Panel, Section
 
 # In inches. A panel fills a phone's width, or a journal's column at three quarters of its size.
 _PANEL_WIDTH = 4.5

@@ -5,7 +5,8 @@ from __future__ import annotations
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from lexcount.counts import Counts
+from lexcount.backends import Tabular, backend
+from lexcount.data.counts import Counts
 
 if TYPE_CHECKING:
     import os
@@ -15,28 +16,22 @@ if TYPE_CHECKING:
 _SHOWN = 10
 
 
-class Groups(dict[str, Counts]):
+class Groups(dict[str, Counts], Tabular):
     """Counts by label, in the order in which the labels first occur."""
 
     notes: tuple[str, ...] = ()  # what reading skipped, replaced or stripped
 
     def to_arrow(self) -> pa.Table:
         """The tables of all groups one after another, with a `group` column."""
-        from lexcount.storage.arrow import to_arrow
-
-        return to_arrow(dict(self.items()))
+        return backend("storage.arrow").to_arrow(dict(self.items()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As `Counts.save`, with a `group` column."""
-        from lexcount.storage.saving import save_counts
-
-        save_counts(dict(self.items()), path)
+        backend("storage.saving").save_counts(dict(self.items()), path)
 
     def save_documents(self, path: str | os.PathLike[str]) -> None:
         """As `Counts.save_documents`, with a `group` column."""
-        from lexcount.storage.saving import save_documents
-
-        save_documents(dict(self.items()), path)
+        backend("storage.saving").save_documents(dict(self.items()), path)
 
     def __repr__(self) -> str:
         shown = [f"{label!r}: {counts!r}" for label, counts in islice(self.items(), _SHOWN)]

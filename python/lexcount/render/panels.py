@@ -7,12 +7,12 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from lexcount.display.figures import Bars, Labels, Line, Panel, Points
-from lexcount.display.lettering import write
-from lexcount.display.looks import GREY, looks
-from lexcount.display.marks import draw_bars, draw_mark
-from lexcount.display.thinning import Floats, floats, scaled
-from lexcount.display.ticks import LogTicks, PlainLabels
+from lexcount.render.lettering import write
+from lexcount.render.looks import GREY, looks
+from lexcount.render.marks import draw_bars, draw_mark
+from lexcount.render.thinning import Floats, floats, scaled
+from lexcount.render.ticks import LogTicks, PlainLabels
+from lexcount.result import Bars, Labels, Line, Panel, Points
 
 Key = list[tuple[Artist, str]]
 

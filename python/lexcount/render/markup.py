@@ -6,10 +6,9 @@ import re
 from collections.abc import Sequence
 from importlib.resources import files
 
-from lexcount.display.drawing import images
-from lexcount.display.figures import Figure, Panel
-from lexcount.display.sections import Number, Section, Table, show_interval, show_value
 from lexcount.printable import printable
+from lexcount.render.drawing import images
+from lexcount.result import Figure, Number, Panel, Section, Table, show_interval, show_value
 
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 _RIGHT_TO_LEFT_RUN = re.compile(f"[{_RIGHT_TO_LEFT}]+(?:[ \u200c\u200d]+[{_RIGHT_TO_LEFT}]+)*")

@@ -9,9 +9,8 @@ from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from lexcount.display import Number, Section, Table, show
-from lexcount.display.sections import show_interval, show_value
-from lexcount.report import sketch
+from lexcount.render import sketch
+from lexcount.result import Number, Section, Table, show, show_interval, show_value
 
 _PROSE_WIDTH = 100
 _MANY_PARTS = 4
