@@ -1,6 +1,7 @@
 #include <pybind11/pybind11.h>
 
 namespace lexcount {
+void bind_corpus(pybind11::module_& module);
 void bind_counting(pybind11::module_& module);
 void bind_tokenizers(pybind11::module_& module);
 void bind_generation(pybind11::module_& module);
@@ -13,6 +14,7 @@ PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled loops of lexcount.";
   lexcount::bind_tokenizers(module);
   lexcount::bind_counting(module);
+  lexcount::bind_corpus(module);
   lexcount::bind_generation(module);
   lexcount::bind_sources(module);
   lexcount::bind_stats(module);

@@ -7,6 +7,11 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that counting a small file never pays for SciPy or Matplotlib.
 _HOMES = {
+    "Corpus": "data.corpus",
+    "Estimate": "result",
+    "Interval": "result",
+    "Result": "result",
+    "Skipped": "result",
     "Counts": "data.counts",
     "Groups": "data.groups",
     "Tokenizer": "tokenizers",
@@ -59,6 +64,7 @@ if TYPE_CHECKING:
     from lexcount.counting import read as read
     from lexcount.counting import read_texts as read_texts
     from lexcount.counting.throughput import bench as bench
+    from lexcount.data.corpus import Corpus as Corpus
     from lexcount.data.counts import Counts as Counts
     from lexcount.data.groups import Groups as Groups
     from lexcount.data.text import Text as Text
@@ -85,6 +91,10 @@ if TYPE_CHECKING:
     from lexcount.laws.zipf import zipf_tail as zipf_tail
     from lexcount.render.page import write_html as write_html
     from lexcount.render.plots import write_plots as write_plots
+    from lexcount.result import Estimate as Estimate
+    from lexcount.result import Interval as Interval
+    from lexcount.result import Result as Result
+    from lexcount.result import Skipped as Skipped
     from lexcount.tokenizers import Tokenizer as Tokenizer
     from lexcount.tokenizers import load_tokenizer as load_tokenizer
 else:

@@ -17,12 +17,12 @@ from lexcount.comparison.readings import Reading, growth_panel
 from lexcount.comparison.result import Comparison, Pair, Totals
 from lexcount.comparison.sides import Side, drawn_at_random, load_sides, middle
 from lexcount.comparison.vocabulary import JointVocabulary, overlap
+from lexcount.data.corpus import check_seed
 from lexcount.data.text import Text
 from lexcount.errors import UsageError
 from lexcount.laws.registry import Law, choose_laws
 from lexcount.parallel import parallel_map, using_threads
 from lexcount.result import Skipped, attempt
-from lexcount.stats.replicas import check_seed
 
 LIMIT = 2_000_000
 _MOST_PAIRS = 10

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from lexcount.counting.documents import Documents
 from lexcount.counting.scheduler import Place
-from lexcount.data.text import Ranks
+from lexcount.data.table import Ranks
 
 T = TypeVar("T")
 

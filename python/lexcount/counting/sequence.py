@@ -9,8 +9,8 @@ from lexcount.counting.documents import by_document
 from lexcount.counting.ledger import Ledger
 from lexcount.counting.parts import Part
 from lexcount.data.counts import Counts
-from lexcount.data.table import Strings
-from lexcount.data.text import Ranks, Text, rank_codes
+from lexcount.data.table import Ranks, Strings
+from lexcount.data.text import Text, rank_codes
 from lexcount.sources.batch import Batch
 from lexcount.tokenizers import Tokenizer
 

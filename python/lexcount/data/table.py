@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from lexcount import _core
 
 Ints = NDArray[np.int64]
+Ranks = NDArray[np.uint32]  # rows of a table: 0 is the commonest type
 
 BATCH_ROWS = 1 << 18
 
@@ -72,6 +73,16 @@ class FrequencyTable:
             None if self.document_frequencies is None else self.document_frequencies[start:stop],
             self.release,
         )
+
+    def type_hashes(self) -> NDArray[np.uint32]:
+        """A hash of each row's spelling or id. Unlike a rank, it is the same in any corpus."""
+        return np.concatenate([_core.hash_spellings(*rows.keys()) for rows in self.batches()])
+
+    def keys(self) -> Strings:
+        """What makes a row a type of its own: its id's four bytes, or else its spelling."""
+        if self.ids is None:
+            return self.spellings
+        return Strings(self.ids.astype("<u4").view(np.uint8), 4 * np.arange(len(self) + 1))
 
     def batches(self) -> Iterator[FrequencyTable]:
         """All rows, a bounded number at a time, with only the current ones resident."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 
 from lexcount import _core
 from lexcount.data.counts import Counts, TokenizerInfo
-from lexcount.data.table import FrequencyTable, Ints, Strings
+from lexcount.data.passages import PassageCollector, Scan
+from lexcount.data.table import FrequencyTable, Ints, Ranks, Strings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Ranks = NDArray[np.uint32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +66,10 @@ class Text:
         """The opening of the raw text, for measures that need punctuation."""
         return self.excerpt_bytes.decode(errors="ignore").removesuffix("\n\n")
 
+    def scan(self, scan: Scan, advance: Callable[[int], None]) -> list[PassageCollector]:
+        """Serve a `Corpus`: a text is one that is already in memory."""
+        return scan.run(lambda start, stop: self.ranks[start:stop], advance)
+
     def __len__(self) -> int:
         return len(self.ranks)
 
@@ -106,18 +109,22 @@ def rank_order(frequencies: Ints, first: Ints, n_tokens: int) -> Ints:
     return np.asarray(present[np.lexsort((first, -frequencies))])
 
 
+def ranked_table(
+    spellings: Strings, ids: Ints | None, frequencies: Ints, first: Ints, n_tokens: int
+) -> tuple[FrequencyTable, Ranks]:
+    """The table of the types that occur, and the rank in it of each of those."""
+    order = rank_order(frequencies, first, n_tokens)
+    rank_of = np.zeros(len(frequencies), np.uint32)
+    rank_of[order] = np.arange(len(order))
+    spellings, ids = spellings.take(order), None if ids is None else ids[order]
+    return FrequencyTable(frequencies[order], first[order], spellings, ids), rank_of
+
+
 def rank_codes(
     codes: Ranks, spellings: Strings, ids: Ints | None, tokenizer: TokenizerInfo, offsets: Ints
 ) -> Text:
     """The text whose tokens are `codes`, which index `spellings` and `ids`, and are overwritten."""
-    n_codes = len(spellings.offsets) - 1
-    frequencies, first = _core.tally_codes(codes, n_codes)
-    order = rank_order(frequencies, first, len(codes))
-    rank_of = np.zeros(n_codes, np.uint32)
-    rank_of[order] = np.arange(len(order))
-    table = FrequencyTable(
-        frequencies[order], first[order], spellings.take(order), None if ids is None else ids[order]
-    )
-    counts = Counts(table, tokenizer, len(codes), n_documents=len(offsets) - 1)
+    frequencies, first = _core.tally_codes(codes, len(spellings.offsets) - 1)
+    table, rank_of = ranked_table(spellings, ids, frequencies, first, len(codes))
     _core.renumber_codes(codes, rank_of)
-    return Text(codes, counts, offsets)
+    return Text(codes, Counts(table, tokenizer, len(codes), n_documents=len(offsets) - 1), offsets)

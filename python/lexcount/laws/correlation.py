@@ -9,7 +9,7 @@ import numpy as np
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
-from lexcount.laws.options import one_letter
+from lexcount.laws.law import one_letter
 from lexcount.laws.reporting import p_value
 from lexcount.laws.sequence.gaps import telling_word
 from lexcount.laws.sequence.memory import Memory, memory

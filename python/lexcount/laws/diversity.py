@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from lexcount import _core
 from lexcount.data.counts import Counts
-from lexcount.data.text import Ranks, Text
+from lexcount.data.table import Ranks
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.laws.sample import FEWEST_TOKENS, Sample
 from lexcount.result import Figure, Interval, Line, Number, Panel, Result, Section, hidden, number

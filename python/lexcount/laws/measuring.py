@@ -5,30 +5,30 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, overload
 
 from lexcount.counting import count, count_and_read, read
 from lexcount.counting.options import for_pass
+from lexcount.data.corpus import Corpus, check_seed
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError
 from lexcount.laws.baselines.lookup import language_code
 from lexcount.laws.descriptors import describe
 from lexcount.laws.groups import LawsByGroup
-from lexcount.laws.options import LawOptions
-from lexcount.laws.registry import Study, choose_laws
-from lexcount.laws.sample import FEWEST_TOKENS, ORDER_LIMIT
+from lexcount.laws.law import LawOptions
+from lexcount.laws.registry import choose_laws
+from lexcount.laws.sample import FEWEST_TOKENS
 from lexcount.laws.suite import Laws, run_laws
 from lexcount.parallel import parallel_map, using_threads
 from lexcount.sources import Sources, expand
 from lexcount.sources.metadata import Metadata
-from lexcount.stats.replicas import check_seed
 
 Data = Sources | Counts | Text
 Reference = Sources | Text | Sequence[Text]
 
-_REFERENCE_TOKENS = 4 * ORDER_LIMIT  # of each file: enough for windows as long as any stretch
+_REFERENCE_TOKENS = 4_000_000  # of each file: enough for windows as long as any stretch
 
 
 @overload
@@ -60,16 +60,15 @@ def measure_laws(
         language = language_code(language)  # refused now, not after a long count
     chosen = {field.name: options.pop(field.name, None) for field in fields(LawOptions)}
     law_options = LawOptions(**{name: value for name, value in chosen.items() if value is not None})
-    if limit is None:
-        limit = ORDER_LIMIT if by else max(law.stretch for law in laws)
-    pairs = _read(data, by, limit, options)
+    pairs = _read(data, by, 1 << 62, options)
     first = next(iter(pairs.values()))[0]
     texts = None if reference is None else _reference_texts(reference, first, options)
-    studies = [Study(*pair, seed, language, texts, law_options) for pair in pairs.values()]
+    law_options = replace(law_options, language=language, reference=texts)
+    studies = [Corpus(*pair, seed=seed, limit=limit) for pair in pairs.values()]
     with using_threads(options.get("threads")):
         if by is None:
-            return run_laws(laws, studies[0], time.perf_counter() - started)
-        results = parallel_map(lambda study: run_laws(laws, study), studies)
+            return run_laws(laws, studies[0], law_options, time.perf_counter() - started)
+        results = parallel_map(lambda study: run_laws(laws, study, law_options), studies)
     assert not isinstance(data, Counts | Text)
     counted = {first.tokenizer.name: {name: counts for name, (counts, _) in pairs.items()}}
     # The token paper sets words beside tokens, which takes a second pass.

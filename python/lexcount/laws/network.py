@@ -13,7 +13,7 @@ from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.options import check_span
+from lexcount.laws.law import check_span
 from lexcount.laws.reporting import p_value
 from lexcount.laws.sequence.apart import call_apart
 from lexcount.laws.sequence.graphs import (

@@ -2,97 +2,103 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
 
-from lexcount.data.counts import Counts
+from lexcount.data.corpus import Corpus
 from lexcount.data.text import Text
-from lexcount.errors import UnsupportedError, UsageError
+from lexcount.errors import UsageError
 from lexcount.laws.correlation import correlation
 from lexcount.laws.diversity import diversity
 from lexcount.laws.entropy import entropy
 from lexcount.laws.heaps import heaps
 from lexcount.laws.information import information
+from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.menzerath import menzerath
 from lexcount.laws.network import network
-from lexcount.laws.options import LawOptions
 from lexcount.laws.recurrence import recurrence
-from lexcount.laws.sample import ORDER_LIMIT
 from lexcount.laws.taylor import taylor
 from lexcount.laws.zipf import zipf
 from lexcount.result import Result
 
-STRETCH = 20_000_000  # tokens that the laws of order read, unless the user says otherwise
+
+def _text(corpus: Corpus) -> Text:
+    corpus.require_order()
+    return corpus.sample.text
 
 
-@dataclass(frozen=True)
-class Study:
-    """What a law is given: the counts of everything and, unless they were saved, how it starts."""
-
-    counts: Counts
-    start: Text | None
-    seed: int
-    language: str | None
-    reference: Sequence[Text] | None
-    options: LawOptions = field(default_factory=LawOptions)
-
-    @property
-    def text(self) -> Text:
-        if self.start is None:
-            raise UnsupportedError("this law needs the order of the text, which counts do not keep")
-        return self.start
+def _data(corpus: Corpus) -> Any:
+    return corpus.sample.text if corpus.ordered else corpus.counts
 
 
-@dataclass(frozen=True)
-class Law:
-    name: str  # the key in JSON, and for --only
-    title: str
-    measure: Callable[[Study], Result]
-    stretch: int = STRETCH  # how many tokens it reads in order
+def _start(corpus: Corpus) -> Text | None:
+    return corpus.sample.text if corpus.ordered else None
 
 
-def _with_baseline(law: Callable[..., Result]) -> Callable[[Study], Result]:
-    return lambda s: law(
-        s.counts, text=s.start, seed=s.seed, language=s.language, reference=s.reference
+# zipf: these three
+
+
+def _with_baseline(law: Callable[..., Result]) -> Callable[[Corpus, LawOptions], Result]:
+    return lambda c, o: law(
+        c.counts, text=_start(c), seed=c.seed, language=o.language, reference=o.reference
     )
 
 
-def _diversity(study: Study) -> Result:
-    return diversity(study.counts, text=study.start, seed=study.seed)
+_ZIPF = Law("zipf", "Zipf's law", _with_baseline(zipf))
+_HEAPS = Law("heaps", "Heaps' law", _with_baseline(heaps))
+_DIVERSITY = Law(
+    "diversity", "Lexical diversity", lambda c, o: diversity(c.counts, text=_start(c), seed=c.seed)
+)
 
+# order: these three
 
-def _menzerath(s: Study) -> Result:
-    lists = s.options
-    return menzerath(
-        s.start or s.counts,
-        corpus=s.counts,
-        lexicon=lists.lexicon,
-        hyphenation=lists.hyphenation,
-        wordnet=lists.wordnet,
-        encoding=lists.lexicon_encoding,
-        seed=s.seed,
-    )
+_RECURRENCE = Law(
+    "recurrence", "Recurrence", lambda c, o: recurrence(_text(c), o.word, seed=c.seed)
+)
+_CORRELATION = Law(
+    "correlation",
+    "Long-range correlation",
+    lambda c, o: correlation(_text(c), o.word, letter=o.letter, seed=c.seed),
+)
+_TAYLOR = Law(
+    "taylor",
+    "Taylor's law",
+    lambda c, o: taylor(_data(c), window=o.window, corpus=c.counts, seed=c.seed),
+)
 
+# sampled: these four
 
-def _correlation(s: Study) -> Result:
-    return correlation(s.text, s.options.word, letter=s.options.letter, seed=s.seed)
-
-
-def _taylor(s: Study) -> Result:
-    return taylor(s.start or s.counts, window=s.options.window, corpus=s.counts, seed=s.seed)
-
+_MENZERATH = Law(
+    "menzerath",
+    "Menzerath–Altmann law",
+    lambda c, o: menzerath(
+        replace(_text(c), excerpt_bytes=c.excerpt.encode()) if c.ordered else c.counts,
+        corpus=c.counts,
+        lexicon=o.lexicon,
+        hyphenation=o.hyphenation,
+        wordnet=o.wordnet,
+        encoding=o.lexicon_encoding,
+        seed=c.seed,
+    ),
+)
+_ENTROPY = Law("entropy", "Entropy scaling", lambda c, o: entropy(_text(c), seed=c.seed))
+_INFORMATION = Law(
+    "information", "Information content", lambda c, o: information(_text(c), seed=c.seed)
+)
+_NETWORK = Law("network", "Word network", lambda c, o: network(_text(c), span=o.span, seed=c.seed))
 
 LAWS = [
-    Law("zipf", "Zipf's law", _with_baseline(zipf), ORDER_LIMIT),
-    Law("heaps", "Heaps' law", _with_baseline(heaps), ORDER_LIMIT),
-    Law("menzerath", "Menzerath–Altmann law", _menzerath, ORDER_LIMIT),
-    Law("recurrence", "Recurrence", lambda s: recurrence(s.text, s.options.word, seed=s.seed)),
-    Law("correlation", "Long-range correlation", _correlation),
-    Law("entropy", "Entropy scaling", lambda s: entropy(s.text, seed=s.seed)),
-    Law("information", "Information content", lambda s: information(s.text, seed=s.seed)),
-    Law("taylor", "Taylor's law", _taylor),
-    Law("network", "Word network", lambda s: network(s.text, span=s.options.span, seed=s.seed)),
-    Law("diversity", "Lexical diversity", _diversity, ORDER_LIMIT),
+    _ZIPF,
+    _HEAPS,
+    _MENZERATH,
+    _RECURRENCE,
+    _CORRELATION,
+    _ENTROPY,
+    _INFORMATION,
+    _TAYLOR,
+    _NETWORK,
+    _DIVERSITY,
 ]
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexcount.data.counts import Counts
-from lexcount.data.text import Ranks, Text
+from lexcount.data.table import Ranks
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.result import Interval
 from lexcount.stats.blocks import interval_from_halves

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts, top_types, total_numbers, totals
-from lexcount.laws.registry import Law, Study
-from lexcount.result import Result, Section, attempt, hidden, plain
+from lexcount.laws.law import Law, LawOptions
+from lexcount.result import Result, Section, Skipped, attempt, hidden, plain
 
 _TOP_TYPES = 10
 
@@ -56,14 +57,16 @@ class Laws(Result):
         )
 
 
-def run_laws(laws: Iterable[Law], study: Study, seconds_before: float = 0.0) -> Laws:
+def run_laws(
+    laws: Sequence[Law], corpus: Corpus, options: LawOptions, seconds_before: float = 0.0
+) -> Laws:
     """A law that the input cannot support is skipped with its reason, and the others still run."""
-    started, counts, start = time.perf_counter(), study.counts, study.start
-    results = {law.name: attempt(partial(law.measure, study), law.title) for law in laws}
+    started, counts = time.perf_counter(), corpus.counts
+    if corpus.ordered:
+        wanted = (attempt(partial(law.collectors, corpus, options)) for law in laws)
+        corpus.collect_all([c for own in wanted if not isinstance(own, Skipped) for c in own])
+    results = {law.name: attempt(partial(law.measure, corpus, options), law.title) for law in laws}
     notes: Sequence[str] = counts.notes
-    if start is not None and len(start) < counts.n_tokens:
-        stretch = f"What needs order reads the first {len(start):,} tokens; the rest uses them all."
-        notes = [*notes, stretch]
     seconds = seconds_before + time.perf_counter() - started
-    ordered = None if start is None else len(start)
-    return Laws(results, study.seed, seconds, tuple(notes), ordered, counts)
+    ordered = counts.n_tokens if corpus.ordered else None
+    return Laws(results, corpus.seed, seconds, tuple(notes), ordered, counts)

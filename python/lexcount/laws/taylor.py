@@ -10,7 +10,7 @@ import numpy as np
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
-from lexcount.laws.options import check_window
+from lexcount.laws.law import check_window
 from lexcount.laws.sample import counts_of
 from lexcount.laws.sequence.stream import Stream, text_and_shuffle
 from lexcount.laws.sequence.vocabulary import AcrossDocuments, across_documents

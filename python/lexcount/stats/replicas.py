@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lexcount.data.corpus import check_seed
 from lexcount.errors import UnsupportedError, UsageError
 from lexcount.parallel import parallel_map
 from lexcount.stats.estimates import Floats, Significance
@@ -17,11 +18,6 @@ def generator(seed: int, purpose: str, number: int = 0) -> np.random.Generator:
     """A random stream of its own for each purpose and number under one seed."""
     check_seed(seed)
     return np.random.default_rng([seed, zlib.crc32(purpose.encode()), number])
-
-
-def check_seed(seed: int) -> None:
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise UsageError("the seed must be a whole number, and must not be negative")
 
 
 def simulate(

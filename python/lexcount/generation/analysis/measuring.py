@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from lexcount.counting import read_texts
-from lexcount.data.text import Ranks
+from lexcount.data.table import Ranks
 from lexcount.errors import InputError
 from lexcount.generation.analysis.order import Texture, texture
 from lexcount.generation.records import Record

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.data.text import Ranks, Text
+from lexcount.data.table import Ranks
+from lexcount.data.text import Text
 from lexcount.laws.descriptors import describe
 from lexcount.result import NORMAL_QUANTILE, Number, Result, Section
 

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexcount.data.text import Ranks
+from lexcount.data.table import Ranks
 from lexcount.laws.descriptors import Growth, measure_growth
 from lexcount.laws.sample import ORDER_LIMIT, Sample
 from lexcount.result import Estimate

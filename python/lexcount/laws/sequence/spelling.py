@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexcount.data.counts import Counts
-from lexcount.data.table import Strings
-from lexcount.data.text import Ranks
+from lexcount.data.table import Ranks, Strings
 from lexcount.errors import UnsupportedError
 from lexcount.laws.sequence.stream import Stream
 

@@ -12,10 +12,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount.data.table import Ints
-from lexcount.data.text import Ranks, Text
+from lexcount.data.corpus import check_seed
+from lexcount.data.table import Ints, Ranks
+from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
-from lexcount.stats.replicas import check_seed
 
 Value = TypeVar("Value")
 

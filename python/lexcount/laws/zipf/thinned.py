@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lexcount.data.text import Ranks
+from lexcount.data.table import Ranks
 from lexcount.errors import UnsupportedError
 from lexcount.laws.sample import FEWEST_TOKENS, Sample
 from lexcount.laws.zipf.fits import Thinning

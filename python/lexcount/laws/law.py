@@ -1,21 +1,33 @@
-"""What a user may choose for the laws beyond Zipf's and Heaps'. Each law has its own default."""
+"""What a law is to the suite and to `compare`, and what a user may choose of the laws."""
 
 from __future__ import annotations
 
 import os
 import unicodedata
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from lexcount.data.corpus import Corpus
+from lexcount.data.passages import PassageCollector
+from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError
-from lexcount.laws.lexicon.lists import File
+from lexcount.result import Result
+
+File = str | os.PathLike[str]
 
 _LONGEST_SPAN = 10
 
 
 @dataclass(frozen=True)
 class LawOptions:
+    """Where an option is None, each law has its own default."""
+
+    replicas: int | None = None  # of each simulation
+    brief: bool = False  # only the measures and curves that `compare` shows are wanted
+    language: str | None = None  # of the human baseline
+    reference: Sequence[Text] | None = None  # or the texts that make it
     word: str | int | None = None  # for recurrence and correlation
     letter: str | None = None  # for correlation
     window: int | None = None  # for Taylor's law
@@ -33,6 +45,17 @@ class LawOptions:
         for path in filter(None, (self.lexicon, self.hyphenation, self.wordnet)):
             if not os.path.exists(path):
                 raise InputError(f"cannot read {path}: No such file or directory")
+
+
+@dataclass(frozen=True)
+class Law:
+    """A law is its collectors, a fit and a description, which its `Result` holds."""
+
+    name: str  # the key in JSON, and for `only`
+    title: str
+    measure: Callable[[Corpus, LawOptions], Result]
+    # What `measure` will collect. The suite fills those of all the laws in one reading.
+    collectors: Callable[[Corpus, LawOptions], Sequence[PassageCollector]] = lambda *_: ()
 
 
 def one_letter(letter: str | None) -> str | None:
