@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from lexcount import Text
 from lexcount.laws.correlation import first_rare_rank
-from lexcount.laws.sequence.memory import memory
+from lexcount.laws.correlation.memory import memory
 
 
 def fractional_noise(rng, hurst, size):

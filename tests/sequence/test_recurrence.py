@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 import reference
 from lexcount import Text
-from lexcount.laws.sequence.gap_models import _distances, ks_test
-from lexcount.laws.sequence.gaps import fit_gaps
-from lexcount.laws.sequence.running import bursty_count_variance
+from lexcount.laws.recurrence.gaps import fit_gaps
+from lexcount.laws.recurrence.rivals import _distances, ks_test
+from lexcount.laws.recurrence.running import bursty_count_variance
 from scipy import optimize, stats
 
 

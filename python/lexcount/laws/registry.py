@@ -9,7 +9,7 @@ from typing import Any
 from lexcount.data.corpus import Corpus
 from lexcount.data.text import Text
 from lexcount.errors import UsageError
-from lexcount.laws.correlation import correlation
+from lexcount.laws.correlation import LAW as CORRELATION
 from lexcount.laws.diversity import diversity
 from lexcount.laws.entropy import entropy
 from lexcount.laws.heaps import heaps
@@ -17,8 +17,8 @@ from lexcount.laws.information import information
 from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.menzerath import menzerath
 from lexcount.laws.network import network
-from lexcount.laws.recurrence import recurrence
-from lexcount.laws.taylor import taylor
+from lexcount.laws.recurrence import LAW as RECURRENCE
+from lexcount.laws.taylor import LAW as TAYLOR
 from lexcount.laws.zipf import zipf
 from lexcount.result import Result
 
@@ -51,22 +51,6 @@ _DIVERSITY = Law(
     "diversity", "Lexical diversity", lambda c, o: diversity(c.counts, text=_start(c), seed=c.seed)
 )
 
-# order: these three
-
-_RECURRENCE = Law(
-    "recurrence", "Recurrence", lambda c, o: recurrence(_text(c), o.word, seed=c.seed)
-)
-_CORRELATION = Law(
-    "correlation",
-    "Long-range correlation",
-    lambda c, o: correlation(_text(c), o.word, letter=o.letter, seed=c.seed),
-)
-_TAYLOR = Law(
-    "taylor",
-    "Taylor's law",
-    lambda c, o: taylor(_data(c), window=o.window, corpus=c.counts, seed=c.seed),
-)
-
 # sampled: these four
 
 _MENZERATH = Law(
@@ -92,11 +76,11 @@ LAWS = [
     _ZIPF,
     _HEAPS,
     _MENZERATH,
-    _RECURRENCE,
-    _CORRELATION,
+    RECURRENCE,
+    CORRELATION,
     _ENTROPY,
     _INFORMATION,
-    _TAYLOR,
+    TAYLOR,
     _NETWORK,
     _DIVERSITY,
 ]

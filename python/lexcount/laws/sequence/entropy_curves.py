@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcount.laws.sequence.blocks import BlockEntropies
-from lexcount.laws.sequence.intervals import parameters_by_blocks
 from lexcount.result import Estimate
 from lexcount.stats.comparison import Ranking, rank_curves
 from lexcount.stats.curves import fit_curve
 from lexcount.stats.models import Model
+from lexcount.stats.propagation import parameters_by_blocks
 
 _POSITIVE = (0.0, np.inf)
 _MISSES = "independent misses of the curve"

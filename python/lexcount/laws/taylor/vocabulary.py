@@ -9,7 +9,8 @@ import numpy as np
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
 from lexcount.errors import UnsupportedError
-from lexcount.laws.sequence.documents import (
+from lexcount.laws.sequence.stream import Stream
+from lexcount.laws.taylor.documents import (
     FEWEST_ALIKE,
     SHORTEST,
     Spread,
@@ -17,7 +18,6 @@ from lexcount.laws.sequence.documents import (
     types_by_document,
     vocabulary_spread,
 )
-from lexcount.laws.sequence.stream import Stream
 from lexcount.parallel import parallel_map
 from lexcount.result import Figure, Interval, Line, Mark, Panel, Points, hidden
 from lexcount.stats import lines

@@ -9,13 +9,12 @@ import numpy as np
 
 from lexcount.data.table import Ints
 from lexcount.errors import UnsupportedError
-from lexcount.laws.sequence.fluctuations import (
+from lexcount.laws.correlation.fluctuations import (
     Series,
     autocorrelation_by_block,
     lag_bins,
     variances_by_block,
 )
-from lexcount.laws.sequence.intervals import parameters_by_blocks
 from lexcount.parallel import parallel_map
 from lexcount.result import Interval
 from lexcount.stats.blocks import BLOCKS, halves, interval_from_halves
@@ -23,6 +22,7 @@ from lexcount.stats.comparison import Ranking, rank_curves
 from lexcount.stats.estimates import INDEPENDENT_TOKENS, Floats, Significance
 from lexcount.stats.lines import fit_line
 from lexcount.stats.models import FitError, Model
+from lexcount.stats.propagation import parameters_by_blocks
 from lexcount.stats.replicas import monte_carlo_test, simulate
 
 FEWEST_EVENTS = 30

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from lexcount.data.table import Ints
-from lexcount.laws.sequence.gaps import Gaps, fit_gaps
+from lexcount.laws.recurrence.gaps import Gaps, fit_gaps
 from lexcount.stats.comparison import Ranking, rank_distributions
 from lexcount.stats.estimates import Floats, Significance
 from lexcount.stats.models import FREE, Model

@@ -7,22 +7,27 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
+from lexcount.laws.law import Law
+from lexcount.laws.recurrence.burstiness import Burstiness, burstiness
+from lexcount.laws.recurrence.gaps import fit_words, telling_word
+from lexcount.laws.recurrence.rivals import ks_test, rank_gap_models, survival
+from lexcount.laws.recurrence.running import RunningFrequency, running_frequency
 from lexcount.laws.reporting import p_value
-from lexcount.laws.sequence.burstiness import Burstiness, burstiness
-from lexcount.laws.sequence.gap_models import ks_test, rank_gap_models, survival
-from lexcount.laws.sequence.gaps import fit_words, telling_word
-from lexcount.laws.sequence.running import RunningFrequency, running_frequency
 from lexcount.laws.sequence.spelling import names_of, rank_of
 from lexcount.laws.sequence.stream import text_and_shuffle
+from lexcount.parallel import using_threads
 from lexcount.result import (
     Cell,
+    Estimate,
     Figure,
     Interval,
     Line,
     Mark,
+    Measure,
     Panel,
     Points,
     Result,
@@ -42,6 +47,8 @@ FEWEST_USES = 30
 class Recurrence(Result):
     """One word's gaps, with P(gap > τ) = exp(−a·τ^β), and the β of all frequent words."""
 
+    law = "recurrence"
+
     word: str
     uses: int
     beta: float
@@ -52,6 +59,7 @@ class Recurrence(Result):
     rivals: Ranking
     running: RunningFrequency
     frequent: Burstiness | None
+    tokens: int
     chosen_by_user: bool = hidden()
     survival: tuple[Ints, Floats] = hidden()  # (τ, the share of gaps longer than τ)
     shuffled_survival: tuple[Ints, Floats] = hidden()
@@ -95,13 +103,30 @@ class Recurrence(Result):
             "Recurrence",
             explanation="The gaps between a word's uses follow exp(−a·τ^β). Independent use gives "
             "β = 1; a word that comes in bursts, as topics do, has a lower β.",
-            verdict=self._verdict(),
+            verdict=self.verdict,
             numbers=numbers,
             tables=tables,
             figures=figures,
         )
 
-    def _verdict(self) -> str:
+    def measured(self) -> list[Measure]:
+        if not (words := self.frequent):
+            return []
+        shares = np.linspace(0, 1, len(words.beta))
+        reach = min(0.5, 1 / np.sqrt(len(shares)))
+        low, high = np.quantile(words.beta, [0.5 - reach, 0.5 + reach]).tolist()
+        interval = Interval(low, high, "independent types") if len(shares) >= 10 else None
+        median = Estimate(words.median_beta, interval, self.tokens)
+        return [Measure("median_beta", "median β", median, True, True)]
+
+    def curves(self) -> list[Panel]:
+        if not (words := self.frequent):
+            return []
+        curve = Line(words.beta, np.linspace(0, 1, len(words.beta)), role="data")
+        return [Panel([curve], "β of a word's gaps", "share of frequent words below β")]
+
+    @property
+    def verdict(self) -> str:
         if not self.chosen_by_user and (words := self.frequent) and len(words.words) >= 10:
             medians = (
                 f"median β = {words.median_beta:.2f}, {words.shuffled_median_beta:.2f} shuffled"
@@ -132,12 +157,13 @@ class Recurrence(Result):
 
 
 def recurrence(
-    text: Text,
+    text: Corpus | Text,
     word: str | int | None = None,
     *,
     min_count: int = 50,
     replicas: int = 199,
-    seed: int = 0,
+    seed: int | None = None,
+    threads: int | None = None,
 ) -> Recurrence:
     """Fit the gaps of `word` (or a token id), and of every word used `min_count` times or more.
 
@@ -145,6 +171,20 @@ def recurrence(
     """
     if min_count < FEWEST_USES:
         raise UsageError(f"min_count must be at least {FEWEST_USES}")
+    corpus = Corpus.of(text, seed=seed)
+    corpus.require_order(2 * FEWEST_USES)
+    with using_threads(threads):
+        return _measure(corpus.sample.text, word, min_count, replicas, corpus.seed)
+
+
+LAW = Law(
+    "recurrence", "Recurrence", lambda c, o: recurrence(c, o.word, replicas=o.replicas or 199)
+)
+
+
+def _measure(
+    text: Text, word: str | int | None, min_count: int, replicas: int, seed: int
+) -> Recurrence:
     streams = text_and_shuffle(text, seed, least=2 * FEWEST_USES)
     rank = telling_word(streams[0]) if word is None else rank_of(text.counts, word)
     (name,), uses = names_of(text.counts, np.array([rank])), int(text.counts.frequencies[rank])
@@ -168,6 +208,7 @@ def recurrence(
         rivals=rank_gap_models(gaps, a, beta),
         running=running_frequency(streams, rank),
         frequent=burstiness(text.counts, streams, min_count),
+        tokens=len(text),
         chosen_by_user=word is not None,
         survival=survival(gaps),
         shuffled_survival=survival(shuffled_gaps),

@@ -6,20 +6,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
-from lexcount.laws.law import one_letter
+from lexcount.laws.correlation.memory import Memory, memory
+from lexcount.laws.law import Law, one_letter
+from lexcount.laws.recurrence.gaps import telling_word
 from lexcount.laws.reporting import p_value
-from lexcount.laws.sequence.gaps import telling_word
-from lexcount.laws.sequence.memory import Memory, memory
 from lexcount.laws.sequence.spelling import code_points, names_of, rank_of, spelled_out
 from lexcount.laws.sequence.stream import text_and_shuffle
+from lexcount.parallel import using_threads
 from lexcount.result import (
+    Estimate,
     Figure,
     Interval,
     Line,
     Mark,
+    Measure,
     Number,
     Panel,
     Points,
@@ -39,6 +43,8 @@ _RARE_SHARE = 1 / 16
 class Correlation(Result):
     """Three series. The first four fields are of the word, if one was named, else of rare words."""
 
+    law = "correlation"
+
     series: str
     gamma: float
     interval: Interval | None
@@ -46,6 +52,24 @@ class Correlation(Result):
     word: Memory | Skipped
     letter: Memory | Skipped
     rare: Memory | Skipped
+    tokens: int
+
+    @property
+    def verdict(self) -> str:
+        return self.section().verdict
+
+    def measured(self) -> list[Measure]:
+        if isinstance(rare := self.rare, Skipped):
+            return []
+        gamma = Estimate(rare.gamma, rare.interval, self.tokens)
+        return [Measure("gamma", "γ of rare words", gamma, True, True)]
+
+    def curves(self) -> list[Panel]:
+        if isinstance(rare := self.rare, Skipped):
+            return []
+        relative = rare.variance / rare.windows / (rare.shuffled_variance[0] / rare.windows[0])
+        curve = Points(rare.windows, relative, joined=True)
+        return [Panel([curve], "window in tokens, t", "variance / t, of rare words", "xy")]
 
     def section(self) -> Section:
         parts = self.word, self.letter, self.rare
@@ -130,18 +154,35 @@ def first_rare_rank(frequencies: Ints) -> int:
 
 
 def correlation(
-    text: Text,
+    text: Corpus | Text,
     word: str | int | None = None,
     *,
     letter: str | None = None,
     replicas: int = 199,
-    seed: int = 0,
+    seed: int | None = None,
+    threads: int | None = None,
 ) -> Correlation:
     """Measure the memory of `word` (or a token id), of `letter` and of the rare words.
 
     By default the word is the burstiest of the hundred commonest, and the letter the commonest.
     """
     letter = one_letter(letter)
+    corpus = Corpus.of(text, seed=seed)
+    corpus.require_order(_FEWEST_TOKENS)
+    with using_threads(threads):
+        return _measure(corpus.sample.text, word, letter, replicas, corpus.seed)
+
+
+LAW = Law(
+    "correlation",
+    "Long-range correlation",
+    lambda c, o: correlation(c, o.word, letter=o.letter, replicas=o.replicas or 199),
+)
+
+
+def _measure(
+    text: Text, word: str | int | None, letter: str | None, replicas: int, seed: int
+) -> Correlation:
     stream, shuffle = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
 
     def of_word() -> Memory:
@@ -171,5 +212,12 @@ def correlation(
     if isinstance(main, Skipped):
         raise UnsupportedError(main.skipped)
     return Correlation(
-        main.name, main.gamma, main.interval, main.shuffled_gamma, by_word, by_letter, rare
+        main.name,
+        main.gamma,
+        main.interval,
+        main.shuffled_gamma,
+        by_word,
+        by_letter,
+        rare,
+        len(text),
     )

@@ -7,19 +7,22 @@ from functools import partial
 
 import numpy as np
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
-from lexcount.laws.law import check_window
-from lexcount.laws.sample import counts_of
+from lexcount.laws.law import Law, check_window
 from lexcount.laws.sequence.stream import Stream, text_and_shuffle
-from lexcount.laws.sequence.vocabulary import AcrossDocuments, across_documents
-from lexcount.laws.sequence.windows import window_counts
+from lexcount.laws.taylor.vocabulary import AcrossDocuments, across_documents
+from lexcount.laws.taylor.windows import window_counts
+from lexcount.parallel import using_threads
 from lexcount.result import (
+    Estimate,
     Figure,
     Interval,
     Line,
     Mark,
+    Measure,
     Panel,
     Points,
     Result,
@@ -69,11 +72,27 @@ class AcrossWindows:
 class Taylor(Result):
     """The first three fields are those of `windows`; where order is unknown, of `documents`."""
 
+    law = "taylor"
+
     alpha: float
     interval: Interval | None
     shuffled_alpha: float | None
     windows: AcrossWindows | Skipped
     documents: AcrossDocuments | Skipped
+    tokens: int
+
+    @property
+    def verdict(self) -> str:
+        return self.section().verdict
+
+    def measured(self) -> list[Measure]:
+        return [Measure("alpha", "α", Estimate(self.alpha, self.interval, self.tokens), True, True)]
+
+    def curves(self) -> list[Panel]:
+        if isinstance(part := self.windows, Skipped):
+            return []
+        points = Points(part.mean, part.deviation)
+        return [Panel([points], "mean count in a window, μ", "standard deviation, σ", log="xy")]
 
     def section(self) -> Section:
         numbers, figures, notes, findings = [], [], [], []
@@ -114,7 +133,12 @@ def _finding(subject: str, part: AcrossWindows | AcrossDocuments, chance: float)
 
 
 def taylor(
-    text: Text | Counts, *, window: int | None = None, corpus: Counts | None = None, seed: int = 0
+    text: Corpus | Text | Counts,
+    *,
+    window: int | None = None,
+    corpus: Counts | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
 ) -> Taylor:
     """Fit σ ∝ μ^α for word counts across windows, and for vocabulary across documents.
 
@@ -122,7 +146,17 @@ def taylor(
     `documents=True` serve for the second part, alone or as the `corpus` that `text` begins.
     """
     check_window(window)
-    counts, streams = counts_of(text), None
+    own = Corpus.of(text, seed=seed)
+    with using_threads(threads):
+        data = own.sample.text if own.ordered else own.counts
+        return _measure(data, window, corpus or own.counts, own.seed)
+
+
+LAW = Law("taylor", "Taylor's law", lambda c, o: taylor(c, window=o.window))
+
+
+def _measure(text: Text | Counts, window: int | None, corpus: Counts, seed: int) -> Taylor:
+    counts, streams = text.counts if isinstance(text, Text) else text, None
     windows: AcrossWindows | Skipped = Skipped("needs the order of the tokens", "Across windows")
     if isinstance(text, Text):
         streams = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
@@ -135,7 +169,9 @@ def taylor(
     if isinstance(main, Skipped):
         reason = windows if isinstance(text, Text) and isinstance(windows, Skipped) else main
         raise UnsupportedError(reason.skipped)
-    return Taylor(main.alpha, main.interval, main.shuffled_alpha, windows, documents)
+    return Taylor(
+        main.alpha, main.interval, main.shuffled_alpha, windows, documents, counts.n_tokens
+    )
 
 
 def _across_windows(streams: tuple[Stream, Stream], window: int) -> AcrossWindows:

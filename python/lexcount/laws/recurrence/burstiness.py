@@ -9,7 +9,7 @@ from scipy.special import bdtr
 
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
-from lexcount.laws.sequence.gaps import fit_commonest
+from lexcount.laws.recurrence.gaps import fit_commonest
 from lexcount.laws.sequence.spelling import names_of
 from lexcount.laws.sequence.stream import Stream
 from lexcount.result import NORMAL_QUANTILE, Interval, Labels, Mark, Panel, Points, Rule, Table
