@@ -13,7 +13,7 @@ from unittest import mock
 import tiktoken
 import unicodedata2 as ucd
 from lexcount.counting.budget import Budget
-from lexcount.tokenizers.tekken import tekken_file
+from lexcount.tokenizers.encodings import tekken_file
 
 
 @functools.cache

@@ -4,7 +4,7 @@
 #include "bind/arrays.hpp"
 #include "bpe/bpe_tokenizer.hpp"
 #include "bpe/compile.hpp"
-#include "library/piece_memo.hpp"
+#include "library/piece_cache.hpp"
 #include "simd/dispatch.hpp"
 #include "split/safe_cut.hpp"
 #include "support/errors.hpp"
@@ -42,11 +42,11 @@ py::tuple compile(const py::buffer& data, const Ints& offsets, const std::option
   const Held held(data);
   const Strings tokens = strings_of(held, offsets);
   const auto pairs = merges ? std::optional(span_of(*merges)) : std::nullopt;
-  Essence essence;
+  CanonicalForm canonical;
   const auto image =
-      without_gil([&] { return compile_vocabulary(tokens, pairs, whole_first, &essence); });
-  return py::make_tuple(to_bytes(image), to_array(essence.bytes), to_array(essence.merges),
-                        to_array(essence.whole));
+      without_gil([&] { return compile_vocabulary(tokens, pairs, whole_first, &canonical); });
+  return py::make_tuple(to_bytes(image), to_array(canonical.bytes), to_array(canonical.merges),
+                        to_array(canonical.whole));
 }
 
 py::str to_text(const uint8_t* begin, const uint8_t* end) {
@@ -74,7 +74,7 @@ py::list word_forms(const py::buffer& data, const Ints& offsets, bool keep_case)
   return texts;
 }
 
-py::tuple tokenise(PieceMemo& memo, const py::buffer& data, const Ints& offsets, bool resumes,
+py::tuple tokenise(PieceCache& cache, const py::buffer& data, const Ints& offsets, bool resumes,
                    const py::function& library) {
   using Ids = py::array_t<uint32_t, py::array::c_style>;
   const auto encode = [&](const uint8_t* text, Pieces pieces, TokenLists& out) {
@@ -93,7 +93,7 @@ py::tuple tokenise(PieceMemo& memo, const py::buffer& data, const Ints& offsets,
   };
   const Held held(data);
   const Strings strings = strings_of(held, offsets);
-  const auto result = without_gil([&] { return memo.tokenise(strings, resumes, encode); });
+  const auto result = without_gil([&] { return cache.tokenise(strings, resumes, encode); });
   return py::make_tuple(
       to_bytes({reinterpret_cast<const uint8_t*>(result.ids.data()), result.ids.bytes()}),
       to_array(result.bounds));
@@ -104,15 +104,15 @@ int64_t offset_or_minus_one(std::optional<size_t> cut) {
 }
 
 void bind_library(py::module_& module) {
-  py::class_<Joints>(module, "Joints")
+  py::class_<SafeCuts>(module, "SafeCuts")
       .def(py::init<std::string_view, std::string_view, std::string_view, std::string_view>())
-      .def("find", [](const Joints& self, const py::buffer& data, size_t from) {
+      .def("find", [](const SafeCuts& self, const py::buffer& data, size_t from) {
         return offset_or_minus_one(self.find(Held(data).bytes(), from));
       });
 
-  py::class_<PieceMemo>(module, "PieceMemo")
-      .def(py::init([](const Joints& joints, bool drops_separators, size_t max_bytes) {
-        return std::make_unique<PieceMemo>(choose_kernel(""), joints, drops_separators, max_bytes);
+  py::class_<PieceCache>(module, "PieceCache")
+      .def(py::init([](const SafeCuts& cuts, bool drops_separators, size_t max_bytes) {
+        return std::make_unique<PieceCache>(choose_kernel(""), cuts, drops_separators, max_bytes);
       }))
       .def("tokenise", &tokenise);
 }

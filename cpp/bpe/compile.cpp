@@ -153,7 +153,7 @@ void append(std::vector<uint8_t>& out, const T* values, size_t count) {
 
 std::vector<uint8_t> compile_vocabulary(const Strings& tokens,
                                         std::optional<std::span<const int64_t>> merges,
-                                        bool whole_first, Essence* essence) {
+                                        bool whole_first, CanonicalForm* canonical) {
   tokens.check();
   if (tokens.size() > 2'000'000) throw BadInput("the vocabulary has more than 2 million tokens");
   const MergeRule rule(tokens, merges);
@@ -168,7 +168,7 @@ std::vector<uint8_t> compile_vocabulary(const Strings& tokens,
       reachable.push_back(*merge);
       mark_spanned_characters(token, *header);
     } else if (whole_first) {
-      if (essence) essence->whole.push_back(id);
+      if (canonical) canonical->whole.push_back(id);
       const uint32_t fields[] = {id, static_cast<uint32_t>(token.size())};
       append(whole_tokens, fields, 2);
       append(whole_tokens, token.data(), token.size());
@@ -182,10 +182,10 @@ std::vector<uint8_t> compile_vocabulary(const Strings& tokens,
     const auto byte = static_cast<uint8_t>(value);
     ids.push_back(rule.id_of({&byte, 1}));
   }
-  if (essence) {
-    essence->bytes.assign(ids.begin(), ids.end());
+  if (canonical) {
+    canonical->bytes.assign(ids.begin(), ids.end());
     for (const Merge& merge : reachable) {
-      essence->merges.insert(essence->merges.end(), {merge.left, merge.right, merge.id});
+      canonical->merges.insert(canonical->merges.end(), {merge.left, merge.right, merge.id});
     }
   }
   for (const Merge& merge : reachable) ids.push_back(merge.id);

@@ -11,7 +11,7 @@
 namespace lexcount {
 
 // All that decides how a vocabulary tokenises, whichever way it was written down.
-struct Essence {
+struct CanonicalForm {
   std::vector<int64_t> bytes;   // the id of each byte, or kNoToken
   std::vector<int64_t> merges;  // left, right and merged id of each that can happen, in order
   std::vector<int64_t> whole;   // ids that only a whole pre-token yields
@@ -26,6 +26,6 @@ struct Essence {
 // Throws BadInput past 2 million tokens or 4,096 bytes a token.
 std::vector<uint8_t> compile_vocabulary(const Strings& tokens,
                                         std::optional<std::span<const int64_t>> merges,
-                                        bool whole_first, Essence* essence = nullptr);
+                                        bool whole_first, CanonicalForm* canonical = nullptr);
 
 }  // namespace lexcount

@@ -33,7 +33,7 @@ void find_words(const uint8_t* p, const uint8_t* end, Found found) {
 }
 
 template <class Found>
-void find_solid_runs(const uint8_t* p, const uint8_t* end, Found found) {
+void find_between_white_space(const uint8_t* p, const uint8_t* end, Found found) {
   const uint8_t* begin = p;
   while (p < end) {
     const uint8_t* const at = p;

@@ -93,7 +93,7 @@ class WordEncoder final : public Encoder {
     };
     const Cursor begin = text_.data() + start, end = text_.end();
     if (cuts_ == Cuts::kWords) return find_words(begin, end, found);
-    if (cuts_ == Cuts::kWhitespace) return find_solid_runs(begin, end, found);
+    if (cuts_ == Cuts::kWhitespace) return find_between_white_space(begin, end, found);
     find_characters(begin, end, found);
   }
 

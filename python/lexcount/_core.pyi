@@ -116,18 +116,18 @@ class BpeTokenizer(Tokenizer):
 def compile_vocabulary(
     data: _Bytes, offsets: _Ints, merges: _Ints | None, whole_first: bool, /
 ) -> tuple[bytes, _Ints, _Ints, _Ints]:
-    """The image, and the fields of `Essence`."""
+    """The image, and the fields of `CanonicalForm`."""
 
 def word_forms(data: _Bytes, offsets: _Ints, keep_case: bool, /) -> list[str]: ...
 
-class Joints:
+class SafeCuts:
     def __init__(
         self, separators: bytes, not_after: bytes, not_before: bytes, also_after: bytes, /
     ) -> None: ...
     def find(self, data: _Bytes, start: int, /) -> int: ...
 
-class PieceMemo:
-    def __init__(self, joints: Joints, drops_separators: bool, max_bytes: int, /) -> None: ...
+class PieceCache:
+    def __init__(self, cuts: SafeCuts, drops_separators: bool, max_bytes: int, /) -> None: ...
     def tokenise(
         self,
         data: _Bytes,

@@ -8,8 +8,8 @@ import oracles
 import pytest
 import vocabularies as v
 from lexcount.errors import InputError
-from lexcount.tokenizers.pipeline_joints import _DEEPSEEK
-from lexcount.tokenizers.rust_encoder import RustEncoder
+from lexcount.tokenizers.hugging_face import RustEncoder
+from lexcount.tokenizers.safe_cuts import _DEEPSEEK
 
 
 def normalizers(*steps):

@@ -10,7 +10,7 @@ import pytest
 import reference
 import tokenizers
 import vocabularies as v
-from lexcount.tokenizers.byte_level import to_bytes
+from lexcount.tokenizers.bpe import to_bytes
 
 ON_THE_HUB = {
     "openai-community/gpt2": "native",

@@ -15,8 +15,27 @@ __all__ = ["Tokenizer", "load_tokenizer"]
 def load_tokenizer(tokenizer: object = "words", *, keep_case: bool = False) -> Tokenizer:
     """Load a tokenizer once, for many calls of `count` or `read`.
 
-    Takes a name, `regex:PATTERN`, `hf:REPO`, a path, or an object of tiktoken, tokenizers or
-    transformers. `keep_case` is for word rules: a model's tokenizer has its own way with case.
+    Parameters
+    ----------
+    tokenizer
+        A word rule: `"words"`, `"whitespace"`, `"characters"` or `"regex:PATTERN"`. Or a model's
+        tokenizer: `"tekken"`, the name of an encoding of tiktoken, `"hf:REPO"`, the path of a
+        tokenizer.json, tekken.json or GGUF file or of a folder with one of the first two, or an
+        object of tiktoken, tokenizers or transformers. A `Tokenizer` is returned as it is.
+    keep_case
+        Whether a word rule leaves capitals alone. A model's tokenizer has its own way with case.
+
+    Returns
+    -------
+    Tokenizer
+        What any function takes as `tokenizer`. Threads may share it, and it pickles. Its `info`
+        gives its name, its identity and the size of its vocabulary.
+
+    Example
+    -------
+    >>> cased = lexcount.load_tokenizer("words", keep_case=True)
+    >>> lexcount.count_texts(["The fox saw the fox"], tokenizer=cased).most_common(2)
+    [('fox', 2), ('The', 1)]
     """
     if isinstance(tokenizer, Tokenizer):
         if keep_case and "; lower-cased;" in tokenizer.info.identity:

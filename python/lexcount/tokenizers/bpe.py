@@ -94,3 +94,25 @@ def compile_bpe(
         Strings.of(spellings),
         np.frombuffer(image, np.uint8),
     )
+
+
+# GPT-2's files, and their many heirs, write each byte as a printable character.
+_HIDDEN = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
+_TO_BYTES = {byte: 0xFFFD for byte in _HIDDEN} | {256 + i: byte for i, byte in enumerate(_HIDDEN)}
+
+
+def to_bytes(token: str) -> bytes:
+    """Empty if no bytes are written so."""
+    try:
+        return token.translate(_TO_BYTES).encode("latin-1")
+    except UnicodeEncodeError:
+        return b""
+
+
+def merge_ids(merges: Iterable[Iterable[str]], ids: dict[str, int]) -> Ints | None:
+    """Pairs of ids, end to end. None unless every merge makes one token of two."""
+    try:
+        triples = [(ids[left], ids[right], ids[left + right]) for left, right in merges]
+    except (KeyError, ValueError):
+        return None
+    return np.array(triples, np.int64).reshape(-1, 3)[:, :2].ravel()

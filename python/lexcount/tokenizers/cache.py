@@ -15,13 +15,13 @@ from lexcount.errors import LexcountError
 from lexcount.machine import cache_folder
 from lexcount.output import replacing
 from lexcount.tokenizers.bpe import CompiledBpe
-from lexcount.tokenizers.library import Library
+from lexcount.tokenizers.library import LibraryTokenizer
 from lexcount.tokenizers.rules import SplitRule
 
 
 def cached(
-    source: Path, read: Callable[[], CompiledBpe | Library], part: str = ""
-) -> CompiledBpe | Library:
+    source: Path, read: Callable[[], CompiledBpe | LibraryTokenizer], part: str = ""
+) -> CompiledBpe | LibraryTokenizer:
     """`read()`, or its result from a time when the file was as it is now.
 
     `part` says which vocabulary is meant, where the file defines several.

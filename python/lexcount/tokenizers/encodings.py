@@ -1,6 +1,11 @@
-"""Vocabularies in tiktoken's form: a pattern, and tokens that merge in the order of their ids."""
+"""Vocabularies in tiktoken's form: a pattern, and tokens that merge in the order of their ids.
 
+OpenAI's encodings have this form, and so has Mistral's Tekken.
+"""
+
+import json
 import re
+from binascii import a2b_base64
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from itertools import chain
@@ -10,11 +15,11 @@ from typing import Any
 import numpy as np
 
 from lexcount.data.table import Strings
-from lexcount.errors import InputError
+from lexcount.errors import InputError, LexcountError
 from lexcount.tokenizers import rules
-from lexcount.tokenizers.bpe import CompiledBpe, by_id, compile_bpe, digest
+from lexcount.tokenizers.bpe import MAX_TOKENS, CompiledBpe, by_id, compile_bpe, digest
 from lexcount.tokenizers.cache import cached
-from lexcount.tokenizers.library import Encoded, Joints, Library, failures_of
+from lexcount.tokenizers.library import Encoded, LibraryTokenizer, SafeCuts, failures_of
 
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
 _CL100K = (
@@ -39,11 +44,11 @@ def encoding_names() -> list[str]:
     return list(tiktoken.list_encoding_names())
 
 
-def read_named(name: str) -> CompiledBpe | Library:
+def read_named(name: str) -> CompiledBpe | LibraryTokenizer:
     import tiktoken
     from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
 
-    def read() -> CompiledBpe | Library:
+    def read() -> CompiledBpe | LibraryTokenizer:
         try:
             encoding = tiktoken.get_encoding(name)
         except (OSError, ValueError) as error:
@@ -61,11 +66,11 @@ def read_named(name: str) -> CompiledBpe | Library:
 
 
 @lru_cache(maxsize=4)
-def read_encoding(encoding: Any) -> CompiledBpe | Library:
+def read_encoding(encoding: Any) -> CompiledBpe | LibraryTokenizer:
     return read_ranks(encoding._pat_str, encoding._mergeable_ranks, encoding.n_vocab)
 
 
-def read_ranks(pattern: str, ranks: dict[bytes, int], size: int) -> CompiledBpe | Library:
+def read_ranks(pattern: str, ranks: dict[bytes, int], size: int) -> CompiledBpe | LibraryTokenizer:
     tokens = by_id(ranks.items())
     if lacking := [byte for byte in range(256) if bytes([byte]) not in ranks]:
         raise InputError(f"it has no token for the byte 0x{lacking[0]:02X}")  # tiktoken would panic
@@ -79,12 +84,12 @@ def read_ranks(pattern: str, ranks: dict[bytes, int], size: int) -> CompiledBpe 
     with failures_of("tiktoken"):
         encoding = tiktoken.Encoding("", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
     spellings = Strings.of(tokens + [b""] * (size - len(tokens)))
-    return Library(
+    return LibraryTokenizer(
         "tiktoken",
         digest(pattern, *Strings.of(tokens)),
         spellings,
         partial(_encode, encoding),
-        [Joints(b" ")] if rule else [],
+        [SafeCuts(b" ")] if rule else [],
         partial(read_ranks, pattern, ranks, size),
     )
 
@@ -103,3 +108,29 @@ def _encode(encoding: Any, texts: list[str]) -> Encoded:
         return np.fromiter(chain.from_iterable(lists), np.uint32), np.array([*map(len, lists)])
     arrays = [encoding.encode_to_numpy(text, disallowed_special=()) for text in texts]
     return np.concatenate(arrays), np.array([len(ids) for ids in arrays])
+
+
+def tekken_file() -> Path:
+    """Found without importing the package, which takes seconds."""
+    package = find_spec("mistral_common")
+    if package is None or package.origin is None:
+        raise LexcountError("the tekken tokenizer needs: pip install mistral-common")
+    return Path(package.origin).parent / "data" / "tekken_240718.json"
+
+
+def read_tekken(text: str) -> CompiledBpe | LibraryTokenizer:
+    try:
+        description = json.loads(text)
+        config = description["config"]
+        size, special = config["default_vocab_size"], config["default_num_special_tokens"]
+        rows = description["vocab"][: size - special]
+        ranks = {a2b_base64(row["token_bytes"]): special + row["rank"] for row in rows}
+        if not 0 <= special < size <= MAX_TOKENS or [*ranks.values()] != [*range(special, size)]:
+            raise ValueError("its ranks do not fill its vocabulary in order")
+        if not isinstance(pattern := config["pattern"], str):
+            raise ValueError("its pattern is no string")
+    except KeyError as error:
+        raise InputError(f"it is no tekken.json: it lacks {error}") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"it is no tekken.json: {error}") from error
+    return read_ranks(pattern, ranks, size)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import mmap
 import re
+import struct
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +14,17 @@ import numpy as np
 from lexcount.data.table import Strings
 from lexcount.errors import InputError
 from lexcount.tokenizers import rules
-from lexcount.tokenizers.bpe import CompiledBpe, compile_bpe, digest
-from lexcount.tokenizers.byte_level import merge_ids, to_bytes
-from lexcount.tokenizers.gguf_metadata import read_metadata
-from lexcount.tokenizers.library import Joints, Library
+from lexcount.tokenizers.bpe import (
+    MAX_TOKENS,
+    CompiledBpe,
+    compile_bpe,
+    digest,
+    merge_ids,
+    to_bytes,
+)
+from lexcount.tokenizers.library import LibraryTokenizer, SafeCuts
 from lexcount.tokenizers.llama_cpp import LlamaVocabulary
-from lexcount.tokenizers.pipeline_joints import WHITE_SPACE, around_added, before_marks
+from lexcount.tokenizers.safe_cuts import WHITE_SPACE, around_added, before_marks
 
 _PREFIX = "tokenizer.ggml."
 _NORMAL, _USER_DEFINED = 1, 4
@@ -34,7 +41,7 @@ _FAMILIES = {
     (rules.TEKKEN, True): "tekken pixtral",
 }
 PRETOKENIZERS = {name: family for family, names in _FAMILIES.items() for name in names.split()}
-# These too open a piece at every space that follows a solid character.
+# These too open a piece at every space that follows a visible character.
 _OPEN_AT_SPACES = {"", "default", "falcon", "deepseek-v3", "hunyuan-dense"}
 
 # llama.cpp overrides a file's word on which tokens are matched in text, by their spellings and by
@@ -57,7 +64,7 @@ class _Vocabulary(NamedTuple):
     settings: dict[str, Any]  # the rest that can change how text is tokenised
 
 
-def read_gguf(path: Path) -> CompiledBpe | Library:
+def read_gguf(path: Path) -> CompiledBpe | LibraryTokenizer:
     metadata = read_metadata(path)
     vocabulary = _vocabulary_in(metadata)
     names = [metadata.get(f"general.{key}") for key in ("name", "architecture")]
@@ -71,12 +78,12 @@ def read_gguf(path: Path) -> CompiledBpe | Library:
     byte_level = model == "gpt2" and "Ġ" in tokens
     spellings = [(byte_level and to_bytes(token)) or token.encode() for token in tokens]
     described = {key: np.asarray(value).tobytes().hex() for key, value in settings.items()}
-    return Library(
+    return LibraryTokenizer(
         "llama.cpp",
         digest(model, pretokenizer, tokens, merges, described, added, stripping),
         Strings.of(spellings),
         library.encode,
-        [around_added(joints, added, stripping) for joints in _joints(vocabulary)],
+        [around_added(cuts, added, stripping) for cuts in _safe_cuts(vocabulary)],
         partial(read_gguf, path.resolve()),
     )
 
@@ -135,13 +142,78 @@ def _order_matters(added: list[str]) -> bool:
     )
 
 
-def _joints(vocabulary: _Vocabulary) -> list[Joints]:
+def _safe_cuts(vocabulary: _Vocabulary) -> list[SafeCuts]:
     model, pretokenizer, tokens, _, _, settings = vocabulary
     if model == "bert":
-        return [Joints(WHITE_SPACE)]
+        return [SafeCuts(WHITE_SPACE)]
     if model in ("llama", "gemma4"):
         prefixed = model == "llama" and bool(settings.get("add_space_prefix", True))
-        return [Joints(b" ", before_marks(tokens), drops_separators=prefixed)]
+        return [SafeCuts(b" ", before_marks(tokens), drops_separators=prefixed)]
     if model == "gpt2" and pretokenizer in PRETOKENIZERS.keys() | _OPEN_AT_SPACES:
-        return [Joints(b" ")]
+        return [SafeCuts(b" ")]
     return []
+
+
+_STRING, _ARRAY = 8, 9
+_NUMBERS = dict(zip([*range(8), 10, 11, 12], "BbHhIif?Qqd", strict=True))
+_LENGTH = struct.Struct("<Q")
+_MAX_ITEMS = 4 * MAX_TOKENS  # a vocabulary may have several merges a token
+
+
+def read_metadata(path: Path) -> dict[str, Any]:
+    """Not the weights. Strings are bytes, and arrays are lists of bytes or NumPy arrays."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        reader = _Reader(data)
+        try:
+            if (version := reader.number("I")) not in (2, 3):
+                raise InputError(f"it is not little-endian GGUF of version 2 or 3, but {version}")
+            reader.number("Q")  # tensors
+            return {
+                reader.strings(1)[0].decode(errors="replace"): reader.value()
+                for _ in range(reader.count())
+            }
+        except (struct.error, KeyError, OverflowError):
+            raise InputError("its GGUF metadata is cut short or damaged") from None
+
+
+class _Reader:
+    def __init__(self, data: mmap.mmap) -> None:
+        self._data, self._position = data, len(b"GGUF")
+
+    def number(self, code: str) -> Any:
+        (value,) = struct.unpack_from(f"<{code}", self._data, self._position)
+        self._position += struct.calcsize(f"<{code}")
+        return value
+
+    def count(self) -> int:
+        if (count := int(self.number("Q"))) > _MAX_ITEMS:
+            raise OverflowError
+        return count
+
+    def strings(self, count: int) -> list[bytes]:
+        data, end, found, length_at = self._data, self._position, [], _LENGTH.unpack_from
+        for _ in range(count):
+            (length,) = length_at(data, end)
+            if length >> 26:
+                raise OverflowError
+            found.append(data[end + 8 : (end := end + 8 + length)])
+        self._advance_to(end)
+        return found
+
+    def value(self) -> Any:
+        kind = self.number("I")
+        if kind == _STRING:
+            return self.strings(1)[0]
+        if kind != _ARRAY:
+            return self.number(_NUMBERS[kind])
+        kind, count = self.number("I"), self.count()
+        if kind == _STRING:
+            return self.strings(count)
+        dtype, start = np.dtype(f"<{_NUMBERS[kind]}"), self._position
+        self._advance_to(start + count * dtype.itemsize)
+        return np.frombuffer(self._data[start : self._position], dtype)
+
+    def _advance_to(self, position: int) -> None:
+        if position > len(self._data):
+            raise OverflowError
+        self._position = position

@@ -2,23 +2,32 @@
 
 import json
 import re
-from functools import partial
+from collections.abc import Collection
+from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import tokenizers
+from numpy.typing import NDArray
 
 from lexcount.data.table import Strings
 from lexcount.errors import InputError, UsageError
 from lexcount.tokenizers import rules
-from lexcount.tokenizers.bpe import MAX_TOKENS, CompiledBpe, by_id, compile_bpe, digest
-from lexcount.tokenizers.byte_level import may_cover, merge_ids, to_bytes
-from lexcount.tokenizers.library import Library, failures_of
+from lexcount.tokenizers.bpe import (
+    MAX_TOKENS,
+    CompiledBpe,
+    by_id,
+    compile_bpe,
+    digest,
+    merge_ids,
+    to_bytes,
+)
+from lexcount.tokenizers.library import Encoded, LibraryTokenizer, failures_of
 from lexcount.tokenizers.pipeline import Pipeline, Step, isolated_pattern
-from lexcount.tokenizers.pipeline_joints import joints_of
-from lexcount.tokenizers.rust_encoder import RustEncoder
+from lexcount.tokenizers.safe_cuts import safe_cuts_of
 
 
-def read_object(given: Any) -> CompiledBpe | Library:
+def read_object(given: Any) -> CompiledBpe | LibraryTokenizer:
     """From a copy, which leaves the caller's padding and truncation as they are."""
     if type(given).__name__ == "CompiledTokenizer":
         return read_json(given.__reduce__()[1][0].decode())
@@ -28,7 +37,7 @@ def read_object(given: Any) -> CompiledBpe | Library:
         return read_json(given.to_str())
 
 
-def read_json(text: str) -> CompiledBpe | Library:
+def read_json(text: str) -> CompiledBpe | LibraryTokenizer:
     with failures_of("tokenizers"):
         # Dropout is for training, and makes the ids random.
         plain = re.sub(r'(?<!\\)"dropout"\s*:\s*0\.\d+(?=\s*[,}])', '"dropout": null', text)
@@ -48,12 +57,12 @@ def read_json(text: str) -> CompiledBpe | Library:
 
     spellings = [(spell(token), number) for token, number in pipeline.tokens()]
     spellings += [(token["content"].encode(), token["id"]) for token in pipeline.added]
-    return Library(
+    return LibraryTokenizer(
         "tokenizers",
         digest(pipeline),
         Strings.of(by_id(spellings)),
         encoder,
-        joints_of(pipeline),
+        safe_cuts_of(pipeline),
         partial(read_json, text),
     )
 
@@ -120,4 +129,78 @@ def _are_plain_literals(added: list[Step], nfc: bool) -> bool:
     special = [token["content"] for token in added if token["special"]]
     if nfc and "".join(late).strip(" \t\n"):
         return False
-    return not (may_cover(special, early + late) or may_cover(late, early))
+    return not (_may_overlap(special, early + late) or _may_overlap(late, early))
+
+
+def _may_overlap(first: Collection[str], second: Collection[str]) -> bool:
+    """Whether one of `second` can begin inside one of `first`, or where that begins."""
+    others = set(second)
+    openings = {token[:end] for token in others for end in range(1, len(token))}
+    lengths = set(map(len, others))
+    return any(
+        (start and token[start:] in openings)
+        or any(token[start : start + length] in others for length in lengths)
+        for token in first
+        for start in range(len(token))
+    )
+
+
+_DIVIDER = "\U0010fffe"  # a noncharacter
+
+
+class RustEncoder:
+    """The library tokenises the text on either side of an added token apart. So one call takes
+    many texts with such a token between them, which is several times as fast as a batch.
+    """
+
+    def __init__(self, text: str, pipeline: Pipeline) -> None:
+        self._text = text
+        prefixes_first = any(step.get("prepend") == "first" for step in pipeline.splitters)
+        if prefixes_first and _has_one_stretch(pipeline):
+            text = re.sub(r'(?<!\\)("prepend(?:_scheme)?"\s*:\s*)"first"', r'\1"always"', text)
+        loaded = tokenizers.Tokenizer.from_str(text)
+        self._divider = None
+        # A prefix for the start of a text must go after each divider, and nowhere else.
+        if not prefixes_first or _has_one_stretch(pipeline):
+            loaded.add_tokens([tokenizers.AddedToken(_DIVIDER, normalized=False)])
+            ready, self._encode = _ready(loaded)
+            self._divider = ready.token_to_id(_DIVIDER)
+
+    @cached_property
+    def _encode_plainly(self) -> Any:
+        return _ready(tokenizers.Tokenizer.from_str(self._text))[1]
+
+    def __call__(self, texts: list[str]) -> Encoded:
+        if self._divider is not None:
+            ids = _ids(self._encode(_DIVIDER.join(texts)))
+            is_divider = ids == self._divider
+            dividers = np.flatnonzero(is_divider)
+            if len(dividers) == len(texts) - 1:  # or else a text holds one
+                return ids[~is_divider], np.diff(dividers, prepend=-1, append=len(ids)) - 1
+        rows = [_ids(self._encode_plainly(text)) for text in texts]
+        return np.concatenate(rows), np.array([len(row) for row in rows])
+
+
+def _has_one_stretch(pipeline: Pipeline) -> bool:
+    """Whether a text reaches the step that adds its prefix undivided and unchanged."""
+    later = any("prepend" in step for step in pipeline.splitters[1:])
+    return not (later or pipeline.normalisers) and all(t["special"] for t in pipeline.added)
+
+
+def _ready(loaded: Any) -> tuple[Any, Any]:
+    """What knows the ids, and its function for plain text."""
+    options: dict[str, Any] = {"add_special_tokens": False}
+    if hasattr(loaded, "compile"):
+        ready = loaded.compile()
+        options |= {"encode_special_tokens": True, "padding": None, "truncation": None}
+        return ready, partial(ready.encode, **options)
+    loaded.no_padding()
+    loaded.no_truncation()
+    loaded.encode_special_tokens = True
+    return loaded, lambda text: loaded.encode_batch([text], **options)[0]  # this frees the GIL
+
+
+def _ids(encoding: Any) -> NDArray[np.uint32]:
+    if hasattr(encoding, "ids_dlpack") and len(encoding):
+        return np.from_dlpack(encoding.ids_dlpack).astype(np.uint32)
+    return np.array(encoding.ids, np.uint32)

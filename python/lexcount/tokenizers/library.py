@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Encoded = tuple[NDArray[np.uint32], Ints]  # the ids of some texts, and how many each has
 
-_MEMO_BYTES = 32 << 20  # a thread
+_CACHE_BYTES = 32 << 20  # a thread
 _TRIALS = [
     "One two,  three\nfour.\n\n five\tsix\r\n7 89 (x) é \u0301e 中文。\n\u3000文 I 'll a \n",
     " a  ",
@@ -33,8 +33,8 @@ _TRIALS = [
 ]
 
 
-class Joints(NamedTuple):
-    """Where the tokens of a text are those of its two sides. See cpp/library/joints.hpp."""
+class SafeCuts(NamedTuple):
+    """Where the tokens of a text are those of its two sides. See cpp/library/safe_cuts.hpp."""
 
     separators: bytes = b""
     not_after: bytes = b""
@@ -42,35 +42,35 @@ class Joints(NamedTuple):
     drops_separators: bool = False
     also_after: bytes = b""
 
-    def compiled(self) -> _core.Joints:
-        return _core.Joints(self.separators, self.not_after, self.not_before, self.also_after)
+    def compiled(self) -> _core.SafeCuts:
+        return _core.SafeCuts(self.separators, self.not_after, self.not_before, self.also_after)
 
-    def new_memo(self) -> _core.PieceMemo:
-        return _core.PieceMemo(self.compiled(), self.drops_separators, _MEMO_BYTES)
+    def new_cache(self) -> _core.PieceCache:
+        return _core.PieceCache(self.compiled(), self.drops_separators, _CACHE_BYTES)
 
 
-class Library(NamedTuple):
+class LibraryTokenizer(NamedTuple):
     name: str
     digest: str
     spellings: Strings
     encode: Callable[[list[str]], Encoded]
-    joints: list[Joints]  # those that the tokenizer's design allows, the best first
-    read_again: Callable[[], CompiledBpe | Library]  # must pickle
+    cuts: list[SafeCuts]  # those that the tokenizer's design allows, the best first
+    read_again: Callable[[], CompiledBpe | LibraryTokenizer]  # must pickle
 
     def tokenizer(self, name: str) -> Tokenizer:
         size = len(self.spellings.offsets) - 1
         info = TokenizerInfo(name, f"{self.name} {self.digest}", "model", size, self.name)
-        joints = next(filter(self._holds, self.joints), Joints())
-        prepare = partial(self._prepare, joints, threading.local())
-        cutter = joints.compiled().find
+        cuts = next(filter(self._holds, self.cuts), SafeCuts())
+        prepare = partial(self._prepare, cuts, threading.local())
+        cutter = cuts.compiled().find
         rebuild = partial(_read_again, self.read_again, name)
         return Tokenizer(info, IDS.engine, self.spellings, prepare, cutter, rebuild)
 
-    def _holds(self, joints: Joints) -> bool:
+    def _holds(self, cuts: SafeCuts) -> bool:
         """A trial, for what a design does not show: a table of replacements, or a new release."""
         texts = Strings.of([text.encode() for text in _TRIALS])
         try:
-            in_pieces, _ = joints.new_memo().tokenise(*texts, False, self._encode)
+            in_pieces, _ = cuts.new_cache().tokenise(*texts, False, self._encode)
             return in_pieces == self._encode(_TRIALS)[0].tobytes()
         except InputError:
             return False
@@ -79,14 +79,14 @@ class Library(NamedTuple):
         with failures_of(self.name):
             return self.encode(texts)
 
-    def _prepare(self, joints: Joints, thread: threading.local, batch: Batch) -> Batch:
-        if not hasattr(thread, "memo"):
-            thread.memo = joints.new_memo()
-        ids, bounds = thread.memo.tokenise(batch.data, batch.offsets, batch.resumes, self._encode)
+    def _prepare(self, cuts: SafeCuts, thread: threading.local, batch: Batch) -> Batch:
+        if not hasattr(thread, "cache"):
+            thread.cache = cuts.new_cache()
+        ids, bounds = thread.cache.tokenise(batch.data, batch.offsets, batch.resumes, self._encode)
         return replace(batch, data=ids, offsets=4 * bounds)
 
 
-def _read_again(read: Callable[[], CompiledBpe | Library], name: str) -> Tokenizer:
+def _read_again(read: Callable[[], CompiledBpe | LibraryTokenizer], name: str) -> Tokenizer:
     return read().tokenizer(name)
 
 

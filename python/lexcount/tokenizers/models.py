@@ -10,8 +10,8 @@ from typing import Any
 from lexcount.errors import InputError, UsageError
 from lexcount.tokenizers.bpe import CompiledBpe
 from lexcount.tokenizers.cache import cached
-from lexcount.tokenizers.library import Library
-from lexcount.tokenizers.tekken import read_tekken, tekken_file
+from lexcount.tokenizers.encodings import read_tekken, tekken_file
+from lexcount.tokenizers.library import LibraryTokenizer
 from lexcount.tokenizers.tokenizer import Tokenizer
 
 MAX_JSON_BYTES = 512 << 20
@@ -67,7 +67,7 @@ def from_object(given: Any) -> Tokenizer:
     )
 
 
-def _loaded(name: str, read: Callable[[], CompiledBpe | Library]) -> Tokenizer:
+def _loaded(name: str, read: Callable[[], CompiledBpe | LibraryTokenizer]) -> Tokenizer:
     with _blaming(name):
         return read().tokenizer(name)
 
@@ -81,7 +81,7 @@ def _blaming(name: str) -> Iterator[None]:
         raise InputError(f"cannot load the tokenizer {name}: {reason}") from error
 
 
-def _read_file(path: Path) -> CompiledBpe | Library:
+def _read_file(path: Path) -> CompiledBpe | LibraryTokenizer:
     """By content, since the hub's cache and Ollama's keep files under other names."""
     with path.open("rb") as file:
         content = file.read(4)

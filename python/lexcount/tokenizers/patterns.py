@@ -17,7 +17,7 @@ import regex
 from lexcount import _core
 from lexcount.data.counts import TokenizerInfo
 from lexcount.errors import InputError, UsageError
-from lexcount.tokenizers.blindness import is_blind_to
+from lexcount.tokenizers.safe_cuts import never_matches
 from lexcount.tokenizers.tokenizer import Tokenizer
 from lexcount.tokenizers.words import word_identity
 
@@ -38,14 +38,14 @@ def pattern_tokenizer(source: str, keep_case: bool) -> Tokenizer:
     name = f"regex:{source}"
     info = TokenizerInfo(name, word_identity(name, keep_case), "words", path="regex")
     rebuild = partial(pattern_tokenizer, source, keep_case)
-    if is_blind_to(source, _WHITE_SPACE, flags):
+    if never_matches(source, _WHITE_SPACE, flags):
         engine = _core.WordTokenizer(_core.Cuts.WHITESPACE, keep_case)
         engine.match = partial(_match_lines, regex.compile(f"\n|(?:{source})", flags))
         return Tokenizer(info, engine, rebuild=rebuild)
 
     # A line end in a file may become any other, and a CRLF must stay whole.
     cuts = {"\r\n": rb"(?<=[^\r])[\r\n]", " ": rb"(?<=.) "}
-    usable = [cut for separators, cut in cuts.items() if is_blind_to(source, separators, flags)]
+    usable = [cut for separators, cut in cuts.items() if never_matches(source, separators, flags)]
     cutter = partial(_find_cut, regex.compile(b"|".join(usable) or rb"\A(?!)"))
     prepare = partial(_prepare, pattern, keep_case)
     return Tokenizer(
@@ -87,7 +87,7 @@ def _find_cut(cut: regex.Pattern[bytes], data: Bytes, start: int) -> int:
 
 
 @contextmanager
-def _patience(characters: int) -> Iterator[float]:
+def _time_limit(characters: int) -> Iterator[float]:
     """Seconds that matching may take, far above what a pattern of linear time needs."""
     try:
         yield GRACE_SECONDS + characters / _SLOWEST_CHARACTERS_A_SECOND
@@ -109,7 +109,7 @@ def _matches(pattern: regex.Pattern[str], text: str, seconds: float) -> Iterator
 
 
 def _match_lines(pattern: regex.Pattern[str], lines: str) -> str:
-    with _patience(len(lines)) as seconds:
+    with _time_limit(len(lines)) as seconds:
         found = [*chain.from_iterable(_matches(pattern, lines, seconds))]
     return " ".join(found) + " "
 
@@ -126,7 +126,7 @@ def _prepare(pattern: regex.Pattern[str], keep_case: bool, batch: Batch) -> Batc
         lengths.append(np.diff(offsets))
         pending.clear()
 
-    with _patience(sum(map(len, texts))) as seconds:
+    with _time_limit(sum(map(len, texts))) as seconds:
         deadline = time.process_time() + seconds
         for text in texts:
             left = max(deadline - time.process_time(), 1e-3)

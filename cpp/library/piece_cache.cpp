@@ -1,11 +1,11 @@
-#include "library/piece_memo.hpp"
+#include "library/piece_cache.hpp"
 
 #include "support/errors.hpp"
 #include "unicode/utf8.hpp"
 
 namespace lexcount {
 
-PieceMemo::Ids PieceMemo::tokenise(const Strings& strings, bool resumes, const Encode& encode) {
+PieceCache::Ids PieceCache::tokenise(const Strings& strings, bool resumes, const Encode& encode) {
   Ids result{{}, {0}};
   cut(strings, resumes, result.bounds);
   std::span<const uint32_t> numbers;
@@ -35,7 +35,7 @@ PieceMemo::Ids PieceMemo::tokenise(const Strings& strings, bool resumes, const E
 }
 
 // Works on a copy, which unlike the caller's buffer may be read past its end.
-void PieceMemo::cut(const Strings& strings, bool resumes, std::vector<int64_t>& pieces_so_far) {
+void PieceCache::cut(const Strings& strings, bool resumes, std::vector<int64_t>& pieces_so_far) {
   strings.check();
   text_.clear();
   pieces_.clear();
@@ -44,7 +44,7 @@ void PieceMemo::cut(const Strings& strings, bool resumes, std::vector<int64_t>& 
     if ((start + size) >> 30) throw BadInput("a library cannot take 1 GiB of text in one step");
     text_.append(strings[i].data(), size);
     size_t begin = start + (resumes && i == 0 ? dropped_ : 0);
-    joints_.for_each({&text_[start], size}, [&](size_t at) {
+    cuts_.for_each({&text_[start], size}, [&](size_t at) {
       pieces_.add(begin, start + at);
       begin = start + at + dropped_;
     });

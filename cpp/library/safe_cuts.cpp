@@ -1,4 +1,4 @@
-#include "library/joints.hpp"
+#include "library/safe_cuts.hpp"
 
 #include <algorithm>
 
@@ -7,8 +7,8 @@
 
 namespace lexcount {
 
-Joints::Joints(std::string_view separators, std::string_view not_after, std::string_view not_before,
-               std::string_view also_after) {
+SafeCuts::SafeCuts(std::string_view separators, std::string_view not_after,
+                   std::string_view not_before, std::string_view also_after) {
   std::fill(may_precede_.begin() + '!', may_precede_.end(), true);
   may_precede_[0x7F] = false;
   may_follow_.fill(true);
@@ -18,14 +18,14 @@ Joints::Joints(std::string_view separators, std::string_view not_after, std::str
   for (const uint8_t byte : not_before) may_follow_[byte] = false;
 }
 
-std::optional<size_t> Joints::find(ByteView text, size_t from) const {
+std::optional<size_t> SafeCuts::find(ByteView text, size_t from) const {
   for (size_t at = std::max<size_t>(from, 1); at + 1 < text.size(); ++at) {
-    if (is_joint(text, at)) return at;
+    if (is_cut(text, at)) return at;
   }
   return std::nullopt;
 }
 
-bool Joints::ends_solid(ByteView text) {
+bool SafeCuts::ends_visible(ByteView text) {
   const uint8_t *const end = text.data() + text.size(), *p = end - 1;
   while (p > text.data() && end - p < 4 && is_continuation(*p)) --p;
   if (valid_char_size(p, end) != static_cast<size_t>(end - p)) return false;

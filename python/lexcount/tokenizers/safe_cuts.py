@@ -1,11 +1,16 @@
-"""Where a tokenizer.json can never join two stretches of text. What is not known here has none."""
+"""Safe cuts: places where a library's tokenizer or a pattern never joins the two sides.
+
+Text is divided there between threads, and each distinct piece is tokenised once. A design that is
+not known here has no safe cuts, which is slower but never wrong.
+"""
 
 import re
 from collections.abc import Iterable
 from string import punctuation
 
-from lexcount.tokenizers.blindness import is_blind_to
-from lexcount.tokenizers.library import Joints
+import regex
+
+from lexcount.tokenizers.library import SafeCuts
 from lexcount.tokenizers.pipeline import Pipeline, Step, isolated_pattern, split_step
 from lexcount.tokenizers.rules import RULES
 
@@ -25,7 +30,7 @@ _SPLIT_AT_MARKS = split_step("String", "▁", "MergedWithNext")
 _SPLIT_AT_NOTHING = split_step("String", " ", "MergedWithPrevious")  # once no space is left
 
 
-def joints_of(pipeline: Pipeline) -> list[Joints]:
+def safe_cuts_of(pipeline: Pipeline) -> list[SafeCuts]:
     added = pipeline.added if any(not token["special"] for token in pipeline.added) else []
     for token in added:
         inner_space = re.search(r"[^\s▁][\s▁]", token["content"])
@@ -35,23 +40,23 @@ def joints_of(pipeline: Pipeline) -> list[Joints]:
             return []
     return [
         around_added(
-            joints,
+            cuts,
             [token["content"] for token in added],
             [token["content"] for token in added if token["rstrip"]],
         )
-        for joints in _without_added(pipeline)
+        for cuts in _without_added(pipeline)
     ]
 
 
-def around_added(joints: Joints, added: list[str], stripping: list[str]) -> Joints:
-    """No joint may lie within an added token, nor in the white space that `stripping` ones take."""
+def around_added(cuts: SafeCuts, added: list[str], stripping: list[str]) -> SafeCuts:
+    """No cut may lie within an added token, nor in the white space that `stripping` ones take."""
     before_space = re.findall(r"(\S)\s", "\0".join(added))
     ends = stripping
-    if joints.drops_separators:  # text after an added token gets a space of its own
+    if cuts.drops_separators:  # text after an added token gets a space of its own
         ends = added
-        joints = joints._replace(not_before=bytes(token.encode()[0] for token in added))
+        cuts = cuts._replace(not_before=bytes(token.encode()[0] for token in added))
     blocked = bytes(text.encode()[-1] for text in [*before_space, *ends])
-    return joints._replace(not_after=joints.not_after + blocked)
+    return cuts._replace(not_after=cuts.not_after + blocked)
 
 
 def before_marks(tokens: Iterable[str]) -> bytes:
@@ -59,7 +64,7 @@ def before_marks(tokens: Iterable[str]) -> bytes:
     return bytes({text.encode()[-1] for text in re.findall("([^▁])▁", "\0".join(tokens))})
 
 
-def _without_added(pipeline: Pipeline) -> list[Joints]:
+def _without_added(pipeline: Pipeline) -> list[SafeCuts]:
     normalisers, splitters = pipeline.normalisers, pipeline.splitters
     first, later = splitters[0] if splitters else {"type": "None"}, splitters[1:]
     if normalisers in ([_SPACE_TO_MARK], [_PREPEND, _SPACE_TO_MARK]):
@@ -69,49 +74,49 @@ def _without_added(pipeline: Pipeline) -> list[Joints]:
         return []
     if first["type"] in _DROP_WHITE_SPACE:
         local = all(_is_local(step) or step["type"] == "Strip" for step in normalisers)
-        return [*_finest(pipeline), Joints(WHITE_SPACE), Joints(b" ")] if local else []
+        return [*_finest(pipeline), SafeCuts(WHITE_SPACE), SafeCuts(b" ")] if local else []
     if first["type"] == "Metaspace" and first["replacement"] == "▁":
         if not all(_is_local(step) or _tidies_spaces(step) for step in normalisers):
             return []
         if later[:1] == [_SPLIT_AT_MARKS]:  # SentencePiece's tables turn newlines into spaces
             mapped = any(step["type"] in ("Precompiled", "Nmt") for step in normalisers)
-            return [Joints(WHITE_SPACE)] * mapped + [Joints(b" ")]
+            return [SafeCuts(WHITE_SPACE)] * mapped + [SafeCuts(b" ")]
         return [] if later else _unsplit(pipeline, drops_separators=False)
     for step in splitters if all(map(_is_local, normalisers)) else []:
         pattern = isolated_pattern(step).replace("\r", r"\r").replace("\n", r"\n")
         if pattern in RULES or pattern == _DEEPSEEK:  # these open a piece at every such space
-            return [Joints(b" ")]
+            return [SafeCuts(b" ")]
         if not (
-            step["type"] in ("PrefixSpace", "Digits") or (pattern and is_blind_to(pattern, " "))
+            step["type"] in ("PrefixSpace", "Digits") or (pattern and never_matches(pattern, " "))
         ):
             break
     return []
 
 
-def _finest(pipeline: Pipeline) -> list[Joints]:
+def _finest(pipeline: Pipeline) -> list[SafeCuts]:
     """For tokenizers that drop white space. The finer the cuts, the fewer distinct pieces."""
     if not all(token["special"] for token in pipeline.added):
         return []
     kinds = [step["type"] for step in pipeline.normalisers + pipeline.splitters]
     if kinds != ["BertNormalizer", "BertPreTokenizer"]:
-        return [Joints(WHITE_SPACE, also_after=b" \n\t")]
+        return [SafeCuts(WHITE_SPACE, also_after=b" \n\t")]
     # BERT sets apart each ASCII sign and Chinese character, whatever precedes it.
     han = bytes(range(0xE5, 0xEA)) if pipeline.normalisers[0]["handle_chinese_chars"] else b""
-    return [Joints(WHITE_SPACE + punctuation.encode() + han, b"\r", also_after=bytes(range(256)))]
+    return [SafeCuts(WHITE_SPACE + punctuation.encode() + han, b"\r", also_after=bytes(range(256)))]
 
 
-def _unsplit(pipeline: Pipeline, drops_separators: bool) -> list[Joints]:
+def _unsplit(pipeline: Pipeline, drops_separators: bool) -> list[SafeCuts]:
     """BPE over the whole text, as in Llama 2: only a token that spans a space can join words."""
     model = pipeline.model
     if not pipeline.is_plain_bpe() or "ignore_merges" in model or "▁" not in model["vocab"]:
         return []
     if not {"unk_token", "byte_fallback"} & set(model):  # it would merge across what it drops
         return []
-    return [Joints(b" ", before_marks(model["vocab"]), drops_separators=drops_separators)]
+    return [SafeCuts(b" ", before_marks(model["vocab"]), drops_separators=drops_separators)]
 
 
 def _is_local(step: Step) -> bool:
-    """Whether a normaliser treats the two sides of a joint apart, and keeps both ends solid."""
+    """Whether a normaliser treats the two sides of a cut apart, and keeps both ends visible."""
     if step["type"] != "Replace":
         return step["type"] in _BY_CHARACTER
     if step["pattern"] == {"Regex": " {2,}"}:
@@ -126,3 +131,36 @@ def _tidies_spaces(step: Step) -> bool:
     if step["type"] == "Strip":
         return not step["strip_left"]
     return step == {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": "▁"}
+
+
+# Anything else, such as an anchor, a flag or a nested set, is assumed to match anything.
+_ELEMENT = regex.compile(
+    r"""
+    \( (?: \? (?: <?[=!] | [:>|] | P?<\w+> ) | (?![?*]) )
+    | [)|*+?] | \{ (?: \d+,?\d* | ,\d+ ) \} | \\[bBmM] | \\[1-9](?!\d)
+    | (?P<atom>
+        \\[pPN]\{[^}]*\} | \\[pP]\w | \\x\w\w | \\u\w{4} | \\U\w{8} | \\[dDsSwWafnrtv] | \\\W
+        | \[ \^?+ \]?+ (?: \\. | \[:\^?\w+:\] | [^][\\] )*+ \]
+        | [^][\\(){}^$]
+    )
+    """,
+    regex.VERBOSE | regex.DOTALL,
+)
+
+
+def never_matches(pattern: str, separators: str, flags: int = 0) -> bool:
+    """Whether no part of a regular expression, not even a look-around, can match a separator.
+
+    If so, its matches in a text are its matches in the stretches between the separators.
+    """
+    position = 0
+    while position < len(pattern):
+        if not (element := _ELEMENT.match(pattern, position)):
+            return False
+        try:
+            if element["atom"] and regex.search(element["atom"], separators, flags):
+                return False
+        except regex.error:
+            return False
+        position = element.end()
+    return True
