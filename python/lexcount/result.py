@@ -274,6 +274,7 @@ class Table:
     detail: bool = False  # in pages, and left out of the terminal's summary
     terminal_rows: int | None = None  # how many rows the terminal shows; all by default
     searchable: bool = False
+    finding: bool = False  # the terminal shows it beside the verdicts, even without details
 
     def shown_rows(self) -> list[list[str]]:
         formats = self.formats or [""] * len(self.columns)

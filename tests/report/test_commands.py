@@ -58,7 +58,8 @@ def test_compare_takes_saved_counts_and_several_tokenizers(run):
     run("count", book, "--strip-gutenberg", "-o", "alice.parquet")
     assert "No difference is significant" in run("compare", "alice.parquet", book).out
     assert (
-        "tokens a word" in run("compare", book, "-t", "words", "-t", "tekken", "--only", "zipf").out
+        "tokens a word"
+        in run("compare", book, "-t", "words", "-t", "tekken", "--only", "zipf", "--details").out
     )
 
 

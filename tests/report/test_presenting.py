@@ -7,8 +7,10 @@ import sys
 import click
 import pytest
 from lexcount import LexcountError
-from lexcount.cli.presenting import output_options
-from lexcount.render.provenance import command_line
+from lexcount.cli import compare
+from lexcount.cli.flags import learn_flags, with_flags
+from lexcount.cli.presenting import command_line, output_options
+from lexcount.errors import keyword
 from lexcount.result import Skipped
 
 
@@ -88,3 +90,28 @@ def test_the_command_gives_a_shell_the_same_arguments():
     script = 'lexcount() { printf "%s\\0" "$@"; }; ' + command_line(names)
     echoed = subprocess.run(["bash", "-c", script], capture_output=True).stdout
     assert echoed.decode().split("\0")[:-1] == names
+
+
+@pytest.mark.parametrize(
+    ("mention", "shown"),
+    [
+        (keyword("spill_dir"), "--spill-dir"),
+        (keyword("errors", "replace"), "--errors replace"),
+        (keyword("field", "a b"), "--field 'a b'"),
+        (keyword("keep_case", True), "--keep-case"),
+        (keyword("equal_length", False), "--no-equal-length"),
+        ("`no_such_flag`.txt", "`no_such_flag`.txt"),
+        ("“`limit`”", "“`limit`”"),
+    ],
+)
+def test_keywords_become_flags_and_users_words_do_not(mention, shown):
+    learn_flags(compare.command)
+    assert with_flags(f"try {mention} now") == f"try {shown} now"
+
+
+@pytest.mark.parametrize("arguments", [["--json"], ["--html", "out.html"]])
+def test_every_output_names_flags(run, capsys, tmp_path, arguments):
+    learn_flags(compare.command)
+    run(*arguments, result=Skipped(f"raise {keyword('limit', 5)}"))
+    for output in (capsys.readouterr().out, *(page.read_text() for page in tmp_path.iterdir())):
+        assert "raise --limit 5" in output

@@ -6,10 +6,11 @@ from rich.cells import cell_len
 from rich.console import Console
 
 
-def printed(section, *, terminal, width=80, encoding="utf-8"):
+def printed(section, *, terminal, width=80, encoding="utf-8", details=True):
     file = io.TextIOWrapper(io.BytesIO(), encoding, errors="backslashreplace")
     options = {"color_system": None, "_environ": {"TERM": "xterm"}}
-    print_section(section, Console(file=file, force_terminal=terminal, width=width, **options))
+    console = Console(file=file, force_terminal=terminal, width=width, **options)
+    print_section(section, console, details=details)
     file.seek(0)
     return file.read()
 
@@ -41,3 +42,14 @@ def test_a_wide_table_is_split_in_a_terminal_and_whole_in_a_pipe():
     assert max(map(cell_len, narrow.splitlines())) <= 60
     assert all(f"{value:,}" in narrow for value in values)
     assert printed(section, terminal=False, width=60).count("book") == 1
+
+
+def test_without_details_only_findings_show(specimen):
+    listed = Table("Strongest", ["type"], [("whale",)], finding=True)
+    more = Section("More", verdict="It holds.", tables=[listed, Table("Rivals", ["a"], [(1,)])])
+    section = Section("All", verdict="So it is.", parts=[*specimen.section().parts, more])
+    output = printed(section, terminal=True, details=False)
+    for expected in ("It holds.", "whale", "Skipped: too short", "\\x1b[31mred", "So it is."):
+        assert expected in output
+    assert not any(hidden in output for hidden in ("Rivals", "1.500", "\x1b"))
+    assert not has_dots(output)

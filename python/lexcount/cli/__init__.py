@@ -8,6 +8,7 @@ from importlib import import_module
 import click
 
 from lexcount import __version__
+from lexcount.cli.flags import learn_flags, with_flags
 from lexcount.errors import LexcountError, UsageError
 from lexcount.printable import printable
 
@@ -46,6 +47,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"lexcount.cli.{cmd_name}").command
+        learn_flags(command)
         return command
 
 
@@ -56,7 +58,7 @@ def lexcount() -> None:
 
 
 def _fail(message: str, status: int) -> int:
-    click.echo(f"lexcount: {printable(message)}", err=True)
+    click.echo(f"lexcount: {printable(with_flags(message))}", err=True)
     return status
 
 

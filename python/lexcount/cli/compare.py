@@ -6,7 +6,7 @@ import click
 
 from lexcount.cli.loading import without_matplotlib
 from lexcount.cli.options import quiet_option, reading_options, resource_options, sharding_options
-from lexcount.cli.presenting import Output, output_options
+from lexcount.cli.presenting import Output, details_option, output_options
 from lexcount.cli.progress import progress_bar
 
 
@@ -30,6 +30,7 @@ from lexcount.cli.progress import progress_bar
 @click.option("--only", metavar="LAWS", help="The laws to compare, such as zipf,heaps.")
 @click.option("--fdr", default=0.05, metavar="RATE", help="Of keywords that may be false: 0.05.")
 @click.option("--seed", default=0, metavar="N", help="For the tests. Default: 0.")
+@details_option
 @output_options
 @reading_options
 @resource_options

@@ -11,7 +11,7 @@ import click
 
 from lexcount.cli.destination import made_here
 from lexcount.cli.loading import without_matplotlib
-from lexcount.cli.presenting import Output, output_options
+from lexcount.cli.presenting import Output, details_option, output_options
 from lexcount.errors import LexcountError
 from lexcount.printable import printable
 
@@ -19,6 +19,7 @@ _SUBJECT = "The Python language reference"
 
 
 @click.command("demo")
+@details_option
 @output_options
 def command(output: Output) -> None:
     """Measure every law on Python's language reference, and write a report. Needs no download."""

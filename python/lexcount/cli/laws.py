@@ -8,7 +8,7 @@ import click
 from lexcount.cli.destination import check_folder, check_report
 from lexcount.cli.loading import without_matplotlib
 from lexcount.cli.options import source_options
-from lexcount.cli.presenting import Output, output_options
+from lexcount.cli.presenting import Output, details_option, output_options
 from lexcount.cli.progress import progress_bar
 from lexcount.errors import InputError, UsageError
 from lexcount.result import Skipped
@@ -52,6 +52,7 @@ _LISTS = ("metadata", "lexicon", "hyphenation")
 @click.option("--wordnet", type=_FILE, help="WordNet's folder, to lemmatise for Menzerath's law.")
 @click.option("--lexicon-encoding", metavar="NAME", help="Of those lists. Default: UTF-8.")
 @click.option("--graphml", type=_FILE, metavar="FILE", help="Write the word network.")
+@details_option
 @output_options
 @source_options
 def command(

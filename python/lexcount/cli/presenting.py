@@ -1,4 +1,4 @@
-"""The `--json`, `--html` and `--plots` options, and showing any result as they ask.
+"""The `--json`, `--html`, `--plots` and `--details` options, and showing a result as they ask.
 
 @click.command()
 @click.argument("sources", nargs=-1)
@@ -10,6 +10,8 @@ def command(sources: tuple[str, ...], output: Output) -> None:
 import functools
 import json
 import os
+import re
+import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,15 +21,29 @@ from typing import Any
 import click
 
 from lexcount.cli.destination import check_folder, check_report
+from lexcount.cli.flags import json_with_flags, section_with_flags
 from lexcount.data.counts import Counts
-from lexcount.errors import LexcountError
+from lexcount.errors import KEYWORD_MENTION, LexcountError
 from lexcount.printable import printable
 from lexcount.render.plots import FORMATS, figures_by_stem, write_plots
-from lexcount.render.provenance import STARS, command_line
-from lexcount.result import Result
+from lexcount.result import Result, Section
 from lexcount.sources.file import public_name
 
 _NAMES_IN_TITLE = 3
+_LONG_LIST = 1000  # items; a longer list is one line of JSON
+_encode = json.JSONEncoder(allow_nan=False).encode
+
+_STARS = "***"
+
+
+@dataclass(frozen=True)
+class _WithFlags(Result):
+    """A result as the user of a command reads it."""
+
+    described: Section
+
+    def section(self) -> Section:
+        return self.described
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,7 @@ class Output:
     plots: Path | None = None
     quiet: bool = False
     protected: Sequence[str] = ()  # arguments that may name inputs, which no output may replace
+    details: bool = True  # false where a command shows only its findings unless asked
 
     def check(self) -> None:
         """Refuse a bad destination before the work starts."""
@@ -57,22 +74,25 @@ class Output:
         counts: Counts | Mapping[str, Counts] | None = None,
     ) -> None:
         """Print the result and write its files. `counts` gives the page its table of top types."""
+        shown = functools.cache(lambda: _WithFlags(section_with_flags(result.section())))
         try:
-            self._print(result)
+            if self.as_json:
+                click.echo(_json_text(result.to_dict()))
+            else:
+                self._print(shown().section())
             sys.stdout.flush()
         finally:  # `| head` closes the pipe, and the files are still wanted
             if self.plots:
-                self._write_plots(result, self.plots)
+                self._write_plots(shown(), self.plots)
             if self.html:
-                self._write_page(result, self.html, inputs, seed, counts)
+                self._write_page(shown(), self.html, inputs, seed, counts)
 
-    def _print(self, result: Result) -> None:
-        if self.as_json:
-            click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
-        else:
-            from lexcount.render.terminal import print_section
+    def _print(self, section: Section) -> None:
+        from lexcount.render.terminal import print_section
 
-            print_section(result.section())
+        print_section(section, details=self.details)
+        if not self.details and sys.stdout.isatty():
+            self._tell("\nAdd --details for the numbers and tables behind each finding.")
 
     def _write_plots(self, result: Result, folder: Path) -> None:
         stems = figures_by_stem(result)
@@ -118,19 +138,57 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
         values = [value for name, value in given.items() if name not in ("html", "plots")]
         items = [item for v in values for item in (v if isinstance(v, tuple) else (v,))]
         protected = [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
-        output = Output(as_json, html, plots, bool(given.get("quiet")), protected)
+        details = rest.pop("details", True)
+        output = Output(as_json, html, plots, bool(given.get("quiet")), protected, details)
         output.check()
         return command(output=output, **rest)
 
     return with_output
 
 
+# With `output_options`, for a command whose tables would fill many screens.
+details_option = click.option(
+    "--details", is_flag=True, help="Print the numbers and tables too, not only the findings."
+)
+
+
+def _json_text(values: dict[str, Any]) -> str:
+    text = _indented(values, "\n")
+    return _indented(json_with_flags(values), "\n") if re.search(KEYWORD_MENTION, text) else text
+
+
+def _indented(value: Any, margin: str) -> str:
+    """JSON with an indent of two. Python indents slowly, so a very long list stays on one line."""
+    inner = margin + "  "
+    if isinstance(value, dict) and value:
+        items = (f"{_encode(str(key))}: {_indented(v, inner)}" for key, v in value.items())
+        return f"{{{inner}{f',{inner}'.join(items)}{margin}}}"
+    if isinstance(value, list) and 0 < len(value) <= _LONG_LIST:
+        return f"[{inner}{f',{inner}'.join(_indented(item, inner) for item in value)}{margin}]"
+    return _encode(value)
+
+
 def _described(name: str) -> str:
     size = f" ({os.path.getsize(name):,} bytes)" if os.path.isfile(name) else ""
-    return "standard input" if name == "-" else printable(public_name(name, STARS)) + size
+    return "standard input" if name == "-" else printable(public_name(name, _STARS)) + size
 
 
 def _subject(inputs: Sequence[str]) -> str:
     names = [Path(public_name(name)).name or public_name(name) for name in inputs[:_NAMES_IN_TITLE]]
     others = len(inputs) - len(names)
     return ", ".join(names) + (f" and {others:,} more" if others else "")
+
+
+def command_line(arguments: Sequence[str]) -> str:
+    """The command as a colleague can paste it, without the user's secrets."""
+    return " ".join(["lexcount", *(_quoted(public_name(a, _STARS)) for a in arguments)])
+
+
+def _quoted(argument: str) -> str:
+    if argument.isprintable():
+        return shlex.quote(argument)
+    plain = (
+        chr(b) if 32 <= b < 127 and b not in b"'\\" else f"\\x{b:02x}"
+        for b in os.fsencode(argument)
+    )
+    return f"$'{''.join(plain)}'"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from lexcount.cli.flags import with_flags
 from lexcount.printable import printable
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def show_notes(notes: Iterable[str], quiet: bool) -> None:
         half = _NOTES_SHOWN // 2
         lines[half:-half] = [f"({hidden:,} more notes; --json lists them all)"]
     for line in lines:
-        click.echo(f"note: {printable(line)}", err=True)
+        click.echo(f"note: {printable(with_flags(line))}", err=True)
 
 
 def show_log(is_quiet: Callable[[], bool]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+from lexcount.cli.flags import with_flags
 from lexcount.data.counts import Counts, top_types, totals
 from lexcount.data.groups import Groups, labelled
 from lexcount.printable import printable
@@ -24,7 +25,7 @@ def print_summary(result: Counts | Groups, seconds: float, top: int, as_json: bo
 
 
 def _json_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[str]:
-    common: dict[str, Any] = {"seconds": seconds, "notes": result.notes}
+    common: dict[str, Any] = {"seconds": seconds, "notes": [*map(with_flags, result.notes)]}
     if (sample := next(iter(labelled(result).values()), None)) is not None:
         info = sample.tokenizer
         common |= {"tokenizer": info.name, "identity": info.identity, "path": info.path}

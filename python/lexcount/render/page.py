@@ -26,10 +26,29 @@ def write_html(
     title: str = "",
     provenance: Mapping[str, str] | None = None,
 ) -> None:
-    """Write the page of any result.
+    """Write any result as one HTML page, which holds its figures and needs no network.
 
-    `counts` adds a searchable table of top types, or one for each name. `provenance` adds what a
-    reader needs to repeat the work, such as {"Seed": "0"}.
+    Parameters
+    ----------
+    result
+        What `measure_laws`, `compare`, `report_sweeps` or a single law gave.
+    path
+        The file to write. It is replaced only once the page is complete.
+    counts
+        Adds a searchable table of the commonest types, or one for each name of a mapping.
+    title
+        What was measured, shown under the page's heading.
+    provenance
+        What a reader needs to repeat the work, such as ``{"Seed": "0"}``.
+
+    Returns
+    -------
+    None
+
+    Example
+    -------
+    >>> laws = lexcount.measure_laws("moby.txt")
+    >>> lexcount.write_html(laws, "moby.html", counts=laws.counts, title="Moby Dick")
     """
     if not isinstance(result, Result):
         raise UsageError(

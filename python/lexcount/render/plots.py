@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from lexcount.errors import LexcountError, UsageError
+from lexcount.errors import LexcountError, UsageError, keyword
 from lexcount.output import replacing
 from lexcount.result import Figure, Result
 
@@ -15,11 +15,32 @@ FORMATS = ("svg", "pdf", "png")
 def write_plots(
     result: Result, folder: str | os.PathLike[str], formats: Sequence[str] = FORMATS
 ) -> list[Path]:
-    """Write every figure of a result in each format, and return the paths."""
+    """Write every figure of a result as files fit for print.
+
+    Parameters
+    ----------
+    result
+        What `measure_laws`, `compare`, `report_sweeps` or a single law gave.
+    folder
+        Where the files go; it is made if need be. A figure's name is the stem of its files.
+    formats
+        Any of "svg", "pdf" (with its fonts embedded) and "png" (at 300 dpi).
+
+    Returns
+    -------
+    list of Path
+        The files written, figure by figure.
+
+    Example
+    -------
+    >>> zipf = lexcount.zipf(lexcount.read("moby.txt"))
+    >>> lexcount.write_plots(zipf, "figures", formats=["pdf"])[0].name
+    'zipf.pdf'
+    """
     from lexcount.render.drawing import images
 
     if not set(formats) <= set(FORMATS):
-        raise UsageError(f"formats must be a list drawn from {', '.join(FORMATS)}")
+        raise UsageError(f"{keyword('formats')} must be a list drawn from {', '.join(FORMATS)}")
     try:
         os.makedirs(folder, exist_ok=True)
     except OSError as error:
