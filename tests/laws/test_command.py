@@ -97,7 +97,7 @@ def test_the_baseline_can_be_chosen(alice):
 
     tom = reference.book_path("en-tom-sawyer")
     assert "French" in human(language="fr").baseline
-    assert "--reference" in human(keep_case=True).skipped
+    assert "`reference`" in human(keep_case=True).skipped
     assert "1 reference text" in human(tokenizer="characters", reference=[tom]).baseline
     with pytest.raises(lexcount.UsageError, match="same tokenizer"):
         human(reference=lexcount.read(tom, tokenizer="whitespace"))

@@ -103,7 +103,7 @@ def test_own_reference_texts():
     assert baseline.name.startswith("2 reference texts")
     inside = [lexcount.describe(window).R in baseline.R for window in windows(tom, 2000, 20)]
     assert sum(inside) >= 17
-    assert lexcount.heaps(tom).human.skipped.endswith("--reference")
+    assert lexcount.heaps(tom).human.skipped.endswith("`reference`")
     match = lexcount.heaps(tom, reference=alice).human
     assert match.length == len(alice) // 3
     assert match.value == np.mean([lexcount.describe(w).R for w in windows(tom, match.length)])

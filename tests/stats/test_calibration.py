@@ -10,7 +10,7 @@ import pytest
 import reference
 import scipy.signal
 import scipy.stats
-from lexcount.laws.sample import Sample
+from lexcount.laws.frequencies import Frequencies
 from lexcount.laws.zipf.analysis import Trials
 from lexcount.laws.zipf.rivals import rank_rivals
 from lexcount.laws.zipf.thinned import Thinned
@@ -63,7 +63,7 @@ def endless(rng, alpha, n):
 
 
 def fit_ranks(data, seed, finite=False):
-    sample = Sample.of(data, None, seed)
+    sample = Frequencies.of(data, None, seed)
     return Trials.run(sample, Thinned.of(sample), REPLICAS, finite=finite).fit(1.0)
 
 

@@ -4,11 +4,18 @@ import scipy.optimize
 import scipy.stats
 from lexcount.parallel import using_threads
 from lexcount.stats.blocks import block_edges, halves, interval_from_halves
-from lexcount.stats.comparison import rank_curves, rank_distributions
-from lexcount.stats.curves import fit_curve, simulate_chi2
-from lexcount.stats.likelihood import fit_distribution, solve_rising
+from lexcount.stats.fitting import (
+    FREE,
+    FitError,
+    Model,
+    fit_curve,
+    fit_distribution,
+    rank_curves,
+    rank_distributions,
+    simulate_chi2,
+    solve_rising,
+)
 from lexcount.stats.lines import fit_line
-from lexcount.stats.models import FREE, FitError, Model
 from lexcount.stats.replicas import monte_carlo_test, simulate
 
 POSITIVE = (1e-9, np.inf)

@@ -4,8 +4,7 @@ import scipy.optimize
 import scipy.signal
 import scipy.special
 import scipy.stats
-from lexcount.stats.rarefaction import expected_types, rarefy
-from lexcount.stats.spectrum import Spectrum, random_halves
+from lexcount.stats.spectrum import Spectrum, expected_types, random_halves, rarefy
 from lexcount.stats.tails import draw_like, fit_tail
 from lexcount.stats.thinning import independence_lag
 from lexcount.stats.urns import expected_spectrum, fill_urn, rank_nodes, sampler

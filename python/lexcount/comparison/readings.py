@@ -14,12 +14,12 @@ from lexcount.laws.correlation import correlation
 from lexcount.laws.descriptors import FEWEST_COUNTS_FOR_MAPE, cumulative_line
 from lexcount.laws.diversity import diversity
 from lexcount.laws.entropy import entropy
+from lexcount.laws.frequencies import Frequencies
 from lexcount.laws.heaps import heaps
 from lexcount.laws.information import information
 from lexcount.laws.menzerath import menzerath
 from lexcount.laws.network import network
 from lexcount.laws.recurrence import recurrence
-from lexcount.laws.sample import Sample
 from lexcount.laws.taylor import taylor
 from lexcount.laws.zipf.estimators import least_squares, rank_mle
 from lexcount.result import Estimate, Interval, Line, Panel, Points, Result, Skipped
@@ -39,7 +39,7 @@ class Reading:
 
 
 def read_zipf(text: Text, seed: int) -> Reading:
-    sample = Sample.of(text, None, seed)
+    sample = Frequencies.of(text, None, seed)
     sample.require_enough()
     whole = sample.spectrum
     if len(whole.k) < FEWEST_COUNTS_FOR_MAPE:
@@ -87,7 +87,7 @@ def read_heaps(text: Text, seed: int) -> Reading:
 
 
 def read_diversity(text: Text, seed: int) -> Reading:
-    Sample.of(text, None, seed).require_enough()
+    Frequencies.of(text, None, seed).require_enough()
     law = diversity(text, seed=seed)
     labels = {
         "type_token_ratio": "type-token ratio",

@@ -9,16 +9,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexcount import _core
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ranks
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.sample import FEWEST_TOKENS, Sample
-from lexcount.result import Figure, Interval, Line, Number, Panel, Result, Section, hidden, number
+from lexcount.laws.frequencies import FEWEST_TOKENS, Frequencies
+from lexcount.laws.law import Law, LawOptions
+from lexcount.result import (
+    Estimate,
+    Figure,
+    Interval,
+    Line,
+    Measure,
+    Number,
+    Panel,
+    Result,
+    Section,
+    hidden,
+    number,
+)
 from lexcount.stats.blocks import BLOCKS, block_edges, halves
 from lexcount.stats.estimates import Floats
-from lexcount.stats.rarefaction import expected_types
-from lexcount.stats.spectrum import Spectrum
+from lexcount.stats.spectrum import Spectrum, expected_types
 
 _HDD_DRAWS = 42  # McCarthy and Jarvis's, as is the threshold
 _MTLD_THRESHOLD = 0.72
@@ -45,6 +58,7 @@ _OF_COUNTS: dict[str, tuple[str, Callable[[Spectrum], float | Floats]]] = {
 class Diversity(Result):
     """A measure that the text is too short for is None; so are MATTR and MTLD without order."""
 
+    law = "diversity"
     n_tokens: int
     n_types: int
     type_token_ratio: float
@@ -63,6 +77,24 @@ class Diversity(Result):
     def covered_by(self, top_types: int) -> float:
         """The share of tokens that the commonest `top_types` types make up."""
         return float(self.spectrum.share_of_top(top_types))
+
+    def measured(self) -> list[Measure]:
+        labels = {name: label for name, (label, _) in _OF_COUNTS.items()}
+        labels |= {"mattr": f"MATTR, window of {self.mattr_window}", "mtld": "MTLD"}
+        return [
+            Measure(
+                name,
+                label,
+                Estimate(value, self.intervals.get(name), self.n_tokens),
+                name in ("type_token_ratio", "hapax_share", "entropy"),
+                True,
+            )
+            for name, label in labels.items()
+            if (value := getattr(self, name)) is not None
+        ]
+
+    def curves(self) -> list[Panel]:
+        return list(self.section().figures[0].panels)
 
     def section(self) -> Section:
         labels = {name: label for name, (label, _) in _OF_COUNTS.items()}
@@ -97,7 +129,7 @@ def diversity(
     """Lexical diversity. MATTR (over `window` tokens) and MTLD need a Text, or `text`."""
     if window < 1:
         raise UsageError("the window must hold at least one token")
-    sample = Sample.of(data, text, seed)
+    sample = Frequencies.of(data, text, seed)
     if not sample.n_tokens:
         raise UnsupportedError("there are no tokens")
     spectrum, ordered = sample.spectrum, data if isinstance(data, Text) else text
@@ -142,3 +174,12 @@ def _in_order(tokens: Ranks, window: int) -> tuple[float, float]:
     mattr = _core.moving_type_token_ratio(tokens, window) if len(tokens) >= window else np.nan
     factors = [_core.count_factors(tokens, _MTLD_THRESHOLD, way) for way in (False, True)]
     return mattr, float(np.mean([len(tokens) / f if f else np.nan for f in factors]))
+
+
+def _measure(corpus: Corpus, options: LawOptions) -> Diversity:
+    return diversity(
+        corpus.counts, text=corpus.sample.text if corpus.ordered else None, seed=corpus.seed
+    )
+
+
+LAW = Law("diversity", "Lexical diversity", _measure)

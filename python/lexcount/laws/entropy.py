@@ -32,8 +32,8 @@ from lexcount.result import (
     number,
 )
 from lexcount.stats.blocks import interval_from_halves
-from lexcount.stats.comparison import Ranking
 from lexcount.stats.estimates import Floats
+from lexcount.stats.fitting import Ranking
 
 Unit = Literal["tokens", "letters", "bytes"]
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from lexcount.laws.sample import FEWEST_TOKENS
+from lexcount.laws.frequencies import FEWEST_TOKENS
 from lexcount.laws.suite import Laws
 from lexcount.result import Cell, Number, Result, Section, Table, show
 

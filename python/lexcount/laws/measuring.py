@@ -16,10 +16,10 @@ from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError
 from lexcount.laws.baselines.lookup import language_code
 from lexcount.laws.descriptors import describe
+from lexcount.laws.frequencies import FEWEST_TOKENS
 from lexcount.laws.groups import LawsByGroup
 from lexcount.laws.law import LawOptions
 from lexcount.laws.registry import choose_laws
-from lexcount.laws.sample import FEWEST_TOKENS
 from lexcount.laws.suite import Laws, run_laws
 from lexcount.parallel import parallel_map, using_threads
 from lexcount.sources import Sources, expand

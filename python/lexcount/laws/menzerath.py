@@ -11,13 +11,13 @@ from scipy.special import chdtrc
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
+from lexcount.laws.frequencies import counts_of
 from lexcount.laws.lexicon.curves import CURVES, FEWEST_POINTS, Trend, trend
 from lexcount.laws.lexicon.lists import File
 from lexcount.laws.lexicon.points import MeanSizes
 from lexcount.laws.lexicon.sentences import read_sentences, word_sizes
 from lexcount.laws.lexicon.words import choose_lexicon, syllable_sizes
 from lexcount.laws.reporting import curves_table, p_value
-from lexcount.laws.sample import counts_of
 from lexcount.result import (
     Estimate,
     Figure,
@@ -31,8 +31,8 @@ from lexcount.result import (
     Section,
     number,
 )
-from lexcount.stats.comparison import Ranking, rank_curves
 from lexcount.stats.estimates import Significance
+from lexcount.stats.fitting import Ranking, rank_curves
 from lexcount.stats.replicas import generator
 
 Level = Literal["words", "sentences"]

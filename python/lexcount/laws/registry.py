@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,17 +10,16 @@ from lexcount.data.corpus import Corpus
 from lexcount.data.text import Text
 from lexcount.errors import UsageError
 from lexcount.laws.correlation import LAW as CORRELATION
-from lexcount.laws.diversity import diversity
+from lexcount.laws.diversity import LAW as DIVERSITY
 from lexcount.laws.entropy import entropy
-from lexcount.laws.heaps import heaps
+from lexcount.laws.heaps import LAW as HEAPS
 from lexcount.laws.information import information
-from lexcount.laws.law import Law, LawOptions
+from lexcount.laws.law import Law
 from lexcount.laws.menzerath import menzerath
 from lexcount.laws.network import network
 from lexcount.laws.recurrence import LAW as RECURRENCE
 from lexcount.laws.taylor import LAW as TAYLOR
-from lexcount.laws.zipf import zipf
-from lexcount.result import Result
+from lexcount.laws.zipf import LAW as ZIPF
 
 
 def _text(corpus: Corpus) -> Text:
@@ -31,25 +30,6 @@ def _text(corpus: Corpus) -> Text:
 def _data(corpus: Corpus) -> Any:
     return corpus.sample.text if corpus.ordered else corpus.counts
 
-
-def _start(corpus: Corpus) -> Text | None:
-    return corpus.sample.text if corpus.ordered else None
-
-
-# zipf: these three
-
-
-def _with_baseline(law: Callable[..., Result]) -> Callable[[Corpus, LawOptions], Result]:
-    return lambda c, o: law(
-        c.counts, text=_start(c), seed=c.seed, language=o.language, reference=o.reference
-    )
-
-
-_ZIPF = Law("zipf", "Zipf's law", _with_baseline(zipf))
-_HEAPS = Law("heaps", "Heaps' law", _with_baseline(heaps))
-_DIVERSITY = Law(
-    "diversity", "Lexical diversity", lambda c, o: diversity(c.counts, text=_start(c), seed=c.seed)
-)
 
 # sampled: these four
 
@@ -73,8 +53,8 @@ _INFORMATION = Law(
 _NETWORK = Law("network", "Word network", lambda c, o: network(_text(c), span=o.span, seed=c.seed))
 
 LAWS = [
-    _ZIPF,
-    _HEAPS,
+    ZIPF,
+    HEAPS,
     _MENZERATH,
     RECURRENCE,
     CORRELATION,
@@ -82,7 +62,7 @@ LAWS = [
     _INFORMATION,
     TAYLOR,
     _NETWORK,
-    _DIVERSITY,
+    DIVERSITY,
 ]
 
 

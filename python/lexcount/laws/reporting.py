@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from lexcount.result import Cell, Number, Table
-from lexcount.stats.comparison import Ranking
 from lexcount.stats.estimates import Significance
+from lexcount.stats.fitting import Ranking
 
 
 def p_value(label: str, test: Significance, *, detail: bool = False) -> Number:

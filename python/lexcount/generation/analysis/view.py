@@ -12,7 +12,7 @@ from lexcount.generation.analysis.extremes import Extreme
 from lexcount.generation.analysis.order import KINDS, LOOPING_REPETITION
 from lexcount.generation.records import INFORMATION
 from lexcount.laws.baselines import Baseline
-from lexcount.laws.baselines.windows import MEASURES
+from lexcount.laws.baselines.lookup import MEASURES
 from lexcount.result import Cell, Figure, Mark, Number, Panel, Points, Section, Span, Table
 
 Range = tuple[float, float]

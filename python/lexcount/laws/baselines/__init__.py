@@ -1,6 +1,12 @@
 """What R, MAPE, α and β are in human text of a given length, language and tokenizer."""
 
-from lexcount.laws.baselines.lookup import human_baseline, languages, likely_language
-from lexcount.laws.baselines.windows import Baseline, HumanRange, windows
+from lexcount.laws.baselines.lookup import (
+    Baseline,
+    HumanRange,
+    human_baseline,
+    languages,
+    likely_language,
+    windows,
+)
 
 __all__ = ["Baseline", "HumanRange", "human_baseline", "languages", "likely_language", "windows"]

@@ -13,8 +13,7 @@ import click
 
 from lexcount.counting import read
 from lexcount.data.text import Text
-from lexcount.laws.baselines.lookup import POOLED, SHORTEST
-from lexcount.laws.baselines.windows import MEASURES, measure, windows
+from lexcount.laws.baselines.lookup import MEASURES, POOLED, SHORTEST, measure, windows
 from lexcount.output import replacing
 from lexcount.sources.metadata import Metadata
 

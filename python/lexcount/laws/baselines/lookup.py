@@ -1,9 +1,10 @@
-"""Finding the baseline for a text: in the shipped table, or from the user's own texts."""
+"""The baseline for a text: from the shipped table, or from windows of the user's own texts."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -11,10 +12,14 @@ from typing import Any
 import numpy as np
 
 from lexcount.data.counts import Counts
+from lexcount.data.table import Ranks
 from lexcount.data.text import Text
-from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.baselines.windows import MEASURES, Baseline, HumanRange, measure, windows
+from lexcount.errors import UnsupportedError, UsageError, keyword
+from lexcount.laws.descriptors import describe
+from lexcount.result import NORMAL_QUANTILE, Number, Result, Section
 
+MEASURES = {"R": "R", "mape": "MAPE", "alpha": "cumulative α", "beta": "β"}
+_WINDOWS = 10
 TABLE = "human.json"
 POOLED = "all"
 SHORTEST = 250
@@ -22,6 +27,71 @@ _BOOKS_REACH = 4  # the longest row stands for texts up to this many times as lo
 _FEWEST_WINDOWS = 3
 _ENOUGH_WINDOWS = 40
 _SHORTEST_REFERENCE = 100
+
+
+@dataclass(frozen=True)
+class HumanRange:
+    """One measure over human windows. About 95% of them lie from `low` to `high`."""
+
+    mean: float
+    sd: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, mean: float, sd: float) -> HumanRange:
+        return cls(mean, sd, max(mean - NORMAL_QUANTILE * sd, 0.0), mean + NORMAL_QUANTILE * sd)
+
+    def __contains__(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+
+@dataclass(frozen=True)
+class Baseline(Result):
+    """Human text at one length. A measure that such short text cannot support is None."""
+
+    name: str  # says what was measured, such as "7 English books, 2,000 tekken tokens at a time"
+    tokenizer: str
+    language: str | None  # None for the user's own reference texts
+    length: int
+    R: HumanRange
+    mape: HumanRange | None
+    alpha: HumanRange | None
+    beta: HumanRange
+
+    def section(self) -> Section:
+        ranges = {label: getattr(self, measure) for measure, label in MEASURES.items()}
+        return Section(
+            "Human baseline",
+            explanation="The mean over stretches of human text, and the range of 95% of them.",
+            numbers=[Number(k, r.mean, (r.low, r.high), self.name) for k, r in ranges.items() if r],
+        )
+
+
+def windows(text: Text | Ranks, length: int, count: int = _WINDOWS) -> list[Ranks]:
+    """Evenly spaced stretches; none if the text is shorter than `length`.
+
+    They leave out the first and last tenth where they can: a book opens with its contents.
+    """
+    spare = len(text) - length
+    if spare < 0:
+        return []
+    margin = min(len(text) // 10, spare // 2)
+    starts = np.unique(np.linspace(margin, spare - margin, count).astype(np.int64))
+    ranks = text.ranks if isinstance(text, Text) else text
+    return [ranks[start : start + length] for start in starts]
+
+
+def measure(stretches: Sequence[Ranks]) -> dict[str, tuple[float, float]]:
+    """The mean and standard deviation of each measure that most of the stretches support."""
+    described = [describe(stretch) for stretch in stretches]
+    summary = {}
+    for name in MEASURES:
+        values = [value for one in described if (value := getattr(one, name)) is not None]
+        if 2 * len(values) > len(described):
+            spread = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
+            summary[name] = (float(np.mean(values)), spread)
+    return summary
 
 
 def human_baseline(
@@ -79,7 +149,7 @@ def language_code(language: str) -> str:
             return code
     raise UsageError(
         f"no human baseline ships for the language {language}; "
-        f"choose from {', '.join(languages())}, or give texts with --reference"
+        f"choose from {', '.join(languages())}, or give texts with {keyword('reference')}"
     )
 
 
@@ -126,7 +196,8 @@ def _entry(tokenizer: str, language: str) -> dict[str, Any]:
     code = language_code(language)
     if tokenizer not in _table():
         raise UnsupportedError(
-            f"no human baseline ships for the tokenizer {tokenizer}; give texts with --reference"
+            f"no human baseline ships for the tokenizer {tokenizer}; "
+            f"give texts with {keyword('reference')}"
         )
     return _table()[tokenizer][code]
 

@@ -7,10 +7,18 @@ from dataclasses import dataclass
 
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
-from lexcount.errors import UnsupportedError
-from lexcount.laws.baselines.lookup import human_baseline, likely_language, longest_length
-from lexcount.laws.baselines.windows import MEASURES, Baseline, HumanRange, measure, windows
-from lexcount.laws.sample import Sample
+from lexcount.errors import UnsupportedError, keyword
+from lexcount.laws.baselines.lookup import (
+    MEASURES,
+    Baseline,
+    HumanRange,
+    human_baseline,
+    likely_language,
+    longest_length,
+    measure,
+    windows,
+)
+from lexcount.laws.frequencies import Frequencies
 from lexcount.result import Number, Skipped, attempt
 
 
@@ -36,7 +44,7 @@ class HumanMatch:
 def match_human(
     name: str,
     value: float | None,
-    sample: Sample,
+    sample: Frequencies,
     language: str | None,
     reference: Text | Sequence[Text] | None,
 ) -> HumanMatch | Skipped:
@@ -69,7 +77,9 @@ def _baseline(
 ) -> Baseline:
     tokenizer, length = counts.tokenizer.name, counts.n_tokens
     if reference is None and "; cased" in counts.tokenizer.identity:
-        raise UnsupportedError("the shipped baseline is of lower-cased words; use --reference")
+        raise UnsupportedError(
+            f"the shipped baseline is of lower-cased words; give texts with {keyword('reference')}"
+        )
     language = language or likely_language(counts)
     longest = longest_length(tokenizer, language, reference)
     if ordered is not None:

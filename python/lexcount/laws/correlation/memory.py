@@ -18,11 +18,9 @@ from lexcount.laws.correlation.fluctuations import (
 from lexcount.parallel import parallel_map
 from lexcount.result import Interval
 from lexcount.stats.blocks import BLOCKS, halves, interval_from_halves
-from lexcount.stats.comparison import Ranking, rank_curves
 from lexcount.stats.estimates import INDEPENDENT_TOKENS, Floats, Significance
+from lexcount.stats.fitting import FitError, Model, Ranking, parameters_by_blocks, rank_curves
 from lexcount.stats.lines import fit_line
-from lexcount.stats.models import FitError, Model
-from lexcount.stats.propagation import parameters_by_blocks
 from lexcount.stats.replicas import monte_carlo_test, simulate
 
 FEWEST_EVENTS = 30

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.laws.baselines.matching import match_human
 from lexcount.laws.descriptors import measure_growth
+from lexcount.laws.frequencies import Frequencies, counts_of
 from lexcount.laws.heaps import checks
 from lexcount.laws.heaps.halves import curve_estimate, growth_on_halves
 from lexcount.laws.heaps.result import Heaps
 from lexcount.laws.heaps.vocabulary import vocabulary_at
-from lexcount.laws.sample import Sample, counts_of
+from lexcount.laws.law import Law, LawOptions
 from lexcount.result import attempt
 
 
@@ -29,7 +31,7 @@ def heaps(
     A Text gives intervals that allow for correlation; so does `text`, the start of what `data`
     counted. `language` or `reference` chooses the human baseline for R.
     """
-    counts, sample = counts_of(data), Sample.of(data, text, seed)
+    counts, sample = counts_of(data), Frequencies.of(data, text, seed)
     sample.require_enough()
     growth = measure_growth(counts.sorted_first_positions(), sample.n_tokens)
     halves = growth_on_halves(sample)
@@ -53,3 +55,16 @@ def heaps(
         log_prefactor=growth.log_prefactor,
         sample=sample,
     )
+
+
+def _measure(corpus: Corpus, options: LawOptions) -> Heaps:
+    return heaps(
+        corpus.counts,
+        text=corpus.sample.text if corpus.ordered else None,
+        seed=corpus.seed,
+        language=options.language,
+        reference=options.reference,
+    )
+
+
+LAW = Law("heaps", "Heaps' law", _measure)

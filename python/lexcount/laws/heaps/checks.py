@@ -11,15 +11,14 @@ from scipy.special import ndtr, ndtri
 from lexcount.data.table import Ints
 from lexcount.errors import UnsupportedError
 from lexcount.laws.descriptors import Growth
+from lexcount.laws.frequencies import Frequencies
 from lexcount.laws.heaps.halves import curve_estimate
-from lexcount.laws.sample import Sample
 from lexcount.laws.zipf.tail import tail_interval
 from lexcount.result import Estimate, hidden
-from lexcount.stats.comparison import Ranking, rank_curves
 from lexcount.stats.estimates import SHUFFLED, SIGNIFICANCE, Floats, Significance
+from lexcount.stats.fitting import FREE, Model, Ranking, rank_curves
 from lexcount.stats.lines import fit_line
-from lexcount.stats.models import FREE, Model
-from lexcount.stats.rarefaction import rarefy
+from lexcount.stats.spectrum import rarefy
 from lexcount.stats.tails import fit_tail
 
 # Both give ln V.
@@ -76,7 +75,7 @@ class ZipfRelation:
     agrees: bool | None  # whether the intervals overlap
 
 
-def independent_words(sample: Sample, growth: Growth) -> IndependentWords:
+def independent_words(sample: Frequencies, growth: Growth) -> IndependentWords:
     n, rows = np.unique(growth.n, return_index=True)
     types, (expected, deviation) = growth.types[rows], rarefy(sample.spectrum, n)
     scores = np.maximum(np.abs(types - expected) - _SLACK, 0) / np.maximum(deviation, 1e-9)
@@ -96,7 +95,7 @@ def independent_words(sample: Sample, growth: Growth) -> IndependentWords:
     )
 
 
-def rivals(sample: Sample, growth: Growth, on_halves: Sequence[Growth]) -> Rivals:
+def rivals(sample: Frequencies, growth: Growth, on_halves: Sequence[Growth]) -> Rivals:
     start = min(100, round(sample.n_tokens**0.5))  # n / ln n is meant for large n
 
     def errors(curve: Growth) -> tuple[float, float]:
@@ -115,7 +114,7 @@ def rivals(sample: Sample, growth: Growth, on_halves: Sequence[Growth]) -> Rival
     return Rivals(start, power, n_over_log, advantage, ranking)
 
 
-def zipf_relation(sample: Sample, growth: Growth, on_halves: Sequence[Growth]) -> ZipfRelation:
+def zipf_relation(sample: Frequencies, growth: Growth, on_halves: Sequence[Growth]) -> ZipfRelation:
     """Until N / xmin tokens the new types belong to the tail; later the vocabulary saturates."""
     tail = fit_tail(sample.spectrum)
     stop = round(sample.n_tokens / float(tail.xmin))

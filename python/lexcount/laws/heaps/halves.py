@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from lexcount.data.table import Ranks
 from lexcount.laws.descriptors import Growth, measure_growth
-from lexcount.laws.sample import ORDER_LIMIT, Sample
+from lexcount.laws.frequencies import ORDER_LIMIT, Frequencies
 from lexcount.result import Estimate
 from lexcount.stats.blocks import BLOCKS, halves, interval_from_halves
 from lexcount.stats.replicas import generator
 
 
-def growth_on_halves(sample: Sample) -> list[Growth]:
+def growth_on_halves(sample: Frequencies) -> list[Growth]:
     """One for each of `blocks.halves`. Where order is unknown, the tokens come in random order."""
     tokens = _at_random(sample) if sample.tokens is None else sample.tokens
     size = len(tokens) // BLOCKS
@@ -33,7 +33,7 @@ def growth_on_halves(sample: Sample) -> list[Growth]:
     return curves
 
 
-def curve_estimate(sample: Sample, value: float, on_halves: ArrayLike) -> Estimate:
+def curve_estimate(sample: Frequencies, value: float, on_halves: ArrayLike) -> Estimate:
     """On a log axis the noisy start weighs nearly as much in the whole as in a half."""
     null_model = sample.null_model
     return Estimate(
@@ -41,7 +41,7 @@ def curve_estimate(sample: Sample, value: float, on_halves: ArrayLike) -> Estima
     )
 
 
-def _at_random(sample: Sample) -> Ranks:
+def _at_random(sample: Frequencies) -> Ranks:
     spectrum, n = sample.spectrum, sample.n_tokens
     k, types = spectrum.k.astype(np.int64), spectrum.types.astype(np.int64)
     chosen = generator(sample.seed, "random order").choice(n, min(n, ORDER_LIMIT), replace=False)

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from lexcount.laws.baselines.matching import HumanMatch
+from lexcount.laws.frequencies import Frequencies
 from lexcount.laws.heaps.checks import N_OVER_LOG, IndependentWords, Rivals, ZipfRelation
 from lexcount.laws.heaps.vocabulary import Vocabulary, vocabulary_at
-from lexcount.laws.sample import Sample
 from lexcount.result import (
     Band,
+    Estimate,
     Figure,
     Interval,
     Line,
     Mark,
+    Measure,
     Number,
     Panel,
     Points,
@@ -33,6 +35,7 @@ _POOR_FIT = 0.4  # root mean square error of ln V
 
 @dataclass(frozen=True)
 class Heaps(Result):
+    law = "heaps"
     n_tokens: int
     n_types: int
     beta: float
@@ -47,7 +50,7 @@ class Heaps(Result):
     zipf_relation: ZipfRelation | Skipped
     tenfold: Vocabulary  # the forecast for ten times the data
     log_prefactor: float = hidden()
-    sample: Sample = hidden()
+    sample: Frequencies = hidden()
 
     def vocabulary(self, n_tokens: float) -> Vocabulary:
         """The types expected in a smaller random sample, or forecast for a larger text."""
@@ -75,6 +78,23 @@ class Heaps(Result):
         side = "above" if words.largest_gap > 0 else "below"
         gap = f"{abs(words.largest_gap):.0%} {side}"
         return f"{fit}; the curve runs {gap} that of shuffled text, beyond chance."
+
+    def measured(self) -> list[Measure]:
+        labels = {"beta": "β", "beta_no_prefactor": "β, no prefactor", "R": "R"}
+        return [
+            Measure(
+                name,
+                label,
+                Estimate(getattr(self, name), getattr(self, f"{name}_interval"), self.n_tokens),
+                True,
+                True,
+            )
+            for name, label in labels.items()
+        ]
+
+    def curves(self) -> list[Panel]:
+        words = self.independent_words
+        return [Panel([Line(words.n, words.types, role="data")], _TOKENS, _TYPES, "xy")]
 
     def section(self) -> Section:
         parts = {"human baseline": self.human, "rival": self.rivals, "β = 1/α": self.zipf_relation}

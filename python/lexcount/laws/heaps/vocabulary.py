@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from lexcount.errors import UsageError
-from lexcount.laws.sample import Sample
+from lexcount.laws.frequencies import Frequencies
 from lexcount.result import NORMAL_QUANTILE, Interval, Result
 from lexcount.stats.estimates import SHUFFLED
-from lexcount.stats.rarefaction import expected_types, rarefy
-from lexcount.stats.spectrum import Spectrum
+from lexcount.stats.spectrum import Spectrum, expected_types, rarefy
 
 FARTHEST = 1000  # times the data
 
@@ -28,7 +27,7 @@ class Vocabulary(Result):
     interval: Interval | None
 
 
-def vocabulary_at(sample: Sample, n: float) -> Vocabulary:
+def vocabulary_at(sample: Frequencies, n: float) -> Vocabulary:
     """Exact rarefaction up to the sample's size, and a forecast beyond it."""
     if not 0 <= n <= FARTHEST * sample.n_tokens:
         raise UsageError(f"the size must lie from 0 to {FARTHEST:,} times the tokens counted")

@@ -10,8 +10,8 @@ from scipy.special import chdtrc
 from lexcount.laws.lexicon.points import MeanSizes
 from lexcount.result import Estimate, Interval
 from lexcount.stats.estimates import Floats, Significance
+from lexcount.stats.fitting import FREE, Model
 from lexcount.stats.lines import fit_line
-from lexcount.stats.models import FREE, Model
 
 FEWEST_POINTS = 4  # one more than each function has parameters
 

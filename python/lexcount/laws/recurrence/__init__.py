@@ -37,8 +37,8 @@ from lexcount.result import (
     number,
 )
 from lexcount.stats.blocks import BLOCKS
-from lexcount.stats.comparison import Ranking
 from lexcount.stats.estimates import INDEPENDENT_BLOCKS, LEVEL, Floats, Significance
+from lexcount.stats.fitting import Ranking
 
 FEWEST_USES = 30
 

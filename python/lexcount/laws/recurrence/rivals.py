@@ -9,9 +9,8 @@ from scipy.special import log_ndtr
 
 from lexcount.data.table import Ints
 from lexcount.laws.recurrence.gaps import Gaps, fit_gaps
-from lexcount.stats.comparison import Ranking, rank_distributions
 from lexcount.stats.estimates import Floats, Significance
-from lexcount.stats.models import FREE, Model
+from lexcount.stats.fitting import FREE, Model, Ranking, rank_distributions
 from lexcount.stats.replicas import monte_carlo_test, simulate
 
 INDEPENDENT_GAPS = "independent gaps"

@@ -9,10 +9,7 @@ import numpy as np
 
 from lexcount.laws.sequence.blocks import BlockEntropies
 from lexcount.result import Estimate
-from lexcount.stats.comparison import Ranking, rank_curves
-from lexcount.stats.curves import fit_curve
-from lexcount.stats.models import Model
-from lexcount.stats.propagation import parameters_by_blocks
+from lexcount.stats.fitting import Model, Ranking, fit_curve, parameters_by_blocks, rank_curves
 
 _POSITIVE = (0.0, np.inf)
 _MISSES = "independent misses of the curve"

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
@@ -18,7 +19,8 @@ from lexcount.laws.descriptors import (
     FEWEST_COUNTS_FOR_MAPE,
     cumulative_line,
 )
-from lexcount.laws.sample import Sample
+from lexcount.laws.frequencies import Frequencies
+from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.zipf import estimators
 from lexcount.laws.zipf.fits import NEARLY_EVEN, CumulativeFit, LineFit, Outcome, RankFit
 from lexcount.laws.zipf.result import Zipf
@@ -27,8 +29,8 @@ from lexcount.laws.zipf.simulation import Trial, summarise, try_plain_law
 from lexcount.laws.zipf.tail import fit_power
 from lexcount.laws.zipf.thinned import Thinned
 from lexcount.result import Estimate, Interval, Skipped, attempt
-from lexcount.stats.comparison import discount
 from lexcount.stats.estimates import INDEPENDENT_TOKENS
+from lexcount.stats.fitting import discount
 from lexcount.stats.lines import Line
 from lexcount.stats.spectrum import Spectrum
 
@@ -51,7 +53,7 @@ def zipf(
     """
     if replicas < _FEWEST_REPLICAS:
         raise UsageError(f"a test needs at least {_FEWEST_REPLICAS} replicas")
-    sample = Sample.of(data, text, seed)
+    sample = Frequencies.of(data, text, seed)
     sample.require_enough()
     if len(sample.spectrum.k) < FEWEST_COUNTS_FOR_ALPHA:
         raise UnsupportedError(f"a fit needs {FEWEST_COUNTS_FOR_ALPHA} distinct counts")
@@ -83,13 +85,15 @@ def zipf(
 class Trials:
     """The plain law tried on all tokens, and on the thinned text where order is known."""
 
-    sample: Sample
+    sample: Frequencies
     thinned: Thinned | None
     independent: Trial | Skipped
     default: Trial | Skipped
 
     @classmethod
-    def run(cls, sample: Sample, thinned: Thinned | None, replicas: int, *, finite: bool) -> Trials:
+    def run(
+        cls, sample: Frequencies, thinned: Thinned | None, replicas: int, *, finite: bool
+    ) -> Trials:
         trial = partial(try_plain_law, finite=finite, replicas=replicas, seed=sample.seed)
         default = independent = attempt(
             lambda: trial(sample.spectrum, null_model=INDEPENDENT_TOKENS)
@@ -145,7 +149,7 @@ def _open_to_zero(alpha: Estimate) -> Estimate:
 
 
 def _fit_line(
-    sample: Sample, trials: Trials, name: str, estimator: Callable[[Spectrum], Line]
+    sample: Frequencies, trials: Trials, name: str, estimator: Callable[[Spectrum], Line]
 ) -> LineFit:
     line, (test, independent_test) = estimator(sample.spectrum), trials.tests(name)
     alpha = -float(line.slope)
@@ -159,7 +163,7 @@ def _fit_line(
     )
 
 
-def _fit_cumulative(sample: Sample, trials: Trials) -> CumulativeFit:
+def _fit_cumulative(sample: Frequencies, trials: Trials) -> CumulativeFit:
     line, on_halves = (cumulative_line(s.k, s.types) for s in (sample.spectrum, sample.halves))
     alpha, (test, independent_test) = float(line.alpha), trials.tests("cumulative")
     mape = float(line.mape) if len(sample.spectrum.k) >= FEWEST_COUNTS_FOR_MAPE else None
@@ -172,3 +176,17 @@ def _fit_cumulative(sample: Sample, trials: Trials) -> CumulativeFit:
         mape_interval=sample.interval(mape, on_halves.mape, of_types=True) if mape else None,
         log_prefactor=float(line.log_prefactor),
     )
+
+
+def _measure(corpus: Corpus, options: LawOptions) -> Zipf:
+    return zipf(
+        corpus.counts,
+        text=corpus.sample.text if corpus.ordered else None,
+        seed=corpus.seed,
+        replicas=options.replicas or 199,
+        language=options.language,
+        reference=options.reference,
+    )
+
+
+LAW = Law("zipf", "Zipf's law", _measure)

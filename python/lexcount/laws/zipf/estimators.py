@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammaln, zeta
 
 from lexcount.stats.estimates import Floats
-from lexcount.stats.likelihood import solve_rising
+from lexcount.stats.fitting import solve_rising
 from lexcount.stats.lines import Line, fit_line
 from lexcount.stats.spectrum import Spectrum
 from lexcount.stats.urns import rank_nodes

@@ -11,8 +11,8 @@ from lexcount.laws.zipf.estimators import binned_points
 from lexcount.laws.zipf.fits import PowerFit, RankFit
 from lexcount.laws.zipf.rivals import PLAIN, RIVALS
 from lexcount.result import Figure, Line, Mark, Panel, Points, Rule
-from lexcount.stats.comparison import Ranking
 from lexcount.stats.estimates import Floats
+from lexcount.stats.fitting import Ranking
 from lexcount.stats.spectrum import Spectrum
 from lexcount.stats.urns import rank_nodes
 

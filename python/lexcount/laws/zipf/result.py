@@ -16,9 +16,22 @@ from lexcount.laws.zipf.fits import (
     RankFit,
     Thinning,
 )
-from lexcount.result import Cell, Number, Result, Section, Skipped, Table, hidden, number
-from lexcount.stats.comparison import Ranking
+from lexcount.result import (
+    Cell,
+    Estimate,
+    Line,
+    Measure,
+    Number,
+    Panel,
+    Result,
+    Section,
+    Skipped,
+    Table,
+    hidden,
+    number,
+)
 from lexcount.stats.estimates import Significance
+from lexcount.stats.fitting import Ranking
 from lexcount.stats.spectrum import Spectrum
 
 ENOUGH_TO_PASS = 1000  # independent tokens; with fewer, nearly any law escapes rejection
@@ -27,6 +40,7 @@ _FEWEST_TYPES = 20
 
 @dataclass(frozen=True)
 class Zipf(Result):
+    law = "zipf"
     n_tokens: int
     n_types: int
     rank_mle: RankFit | Skipped
@@ -85,6 +99,36 @@ class Zipf(Result):
         if (best := self.rivals.winner) is None:
             return "; no rival fits clearly better"
         return f"; the {best.fit.model} fits best"
+
+    def measured(self) -> list[Measure]:
+        names = [
+            "rank_mle",
+            "finite_mle",
+            "frequency_mle",
+            "tail",
+            "least_squares",
+            "binned",
+            "cumulative",
+        ]
+        found = []
+        for name, (label, fit) in zip(names, self.estimators().items(), strict=True):
+            if isinstance(fit, Estimator):
+                interval = None if isinstance(fit, RankFit) else fit.interval
+                compared = name in ("rank_mle", "least_squares", "cumulative")
+                estimate = Estimate(fit.alpha, interval, self.n_tokens)
+                found.append(Measure(name, f"α by {label}", estimate, True, compared))
+        if (mape := self.cumulative.mape) is not None:
+            estimate = Estimate(mape, self.cumulative.mape_interval, self.n_tokens)
+            found.append(Measure("mape", "MAPE", estimate, True, True))
+        return found
+
+    def curves(self) -> list[Panel]:
+        k, at_least = self.spectrum.k, self.spectrum.at_least
+        ranks = Line(at_least[::-1], k[::-1] / self.n_tokens, role="data")
+        return [
+            Panel([ranks], "rank, r", "share of tokens", "xy"),
+            Panel([Line(k, at_least, role="data")], "count, k", "types with count ≥ k", "xy"),
+        ]
 
     def section(self) -> Section:
         return Section(

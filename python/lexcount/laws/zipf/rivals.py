@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.stats.comparison import Ranking, rank_distributions
 from lexcount.stats.estimates import INDEPENDENT_TOKENS, Floats
-from lexcount.stats.models import FitError, Model
+from lexcount.stats.fitting import FitError, Model, Ranking, rank_distributions
 from lexcount.stats.spectrum import Spectrum
 from lexcount.stats.urns import expected_spectrum, fill_urn, rank_edges, rank_nodes
 

@@ -11,7 +11,7 @@ from scipy import optimize
 from lexcount.laws.descriptors import cumulative_line
 from lexcount.laws.zipf.estimators import STEEPEST, binned_least_squares, least_squares
 from lexcount.stats.estimates import Floats, Significance
-from lexcount.stats.models import FitError
+from lexcount.stats.fitting import FitError
 from lexcount.stats.replicas import monte_carlo_test, simulate
 from lexcount.stats.spectrum import Spectrum
 from lexcount.stats.urns import Urn, expected_spectrum, fill_urn, rank_nodes, sampler

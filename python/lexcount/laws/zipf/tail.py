@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UsageError
-from lexcount.laws.sample import Sample
+from lexcount.laws.frequencies import Frequencies
 from lexcount.laws.zipf.fits import Outcome, PowerFit
 from lexcount.laws.zipf.thinned import Thinned
 from lexcount.result import Interval, Skipped, attempt
@@ -25,12 +25,14 @@ def zipf_tail(
     """
     if xmin is not None and xmin < 1:
         raise UsageError("xmin must be at least 1")
-    sample = Sample.of(data, None, seed)
+    sample = Frequencies.of(data, None, seed)
     sample.require_enough()
     return fit_power(sample, Thinned.of(sample) if replicas else None, xmin, replicas)
 
 
-def fit_power(sample: Sample, thinned: Thinned | None, xmin: int | None, replicas: int) -> PowerFit:
+def fit_power(
+    sample: Frequencies, thinned: Thinned | None, xmin: int | None, replicas: int
+) -> PowerFit:
     fit, seed = fit_tail(sample.spectrum, xmin), sample.seed
     exponent, interval = float(fit.exponent), tail_interval(sample, fit, xmin)
     independent: Outcome = Skipped("no replicas were asked for")
@@ -66,7 +68,7 @@ def fit_power(sample: Sample, thinned: Thinned | None, xmin: int | None, replica
     )
 
 
-def tail_interval(sample: Sample, fit: Tails, xmin: int | None) -> Interval | None:
+def tail_interval(sample: Frequencies, fit: Tails, xmin: int | None) -> Interval | None:
     """The exponent's interval: from blocks where order is known, else from the likelihood."""
     if sample.tokens is None:
         return Interval.around(float(fit.exponent), exponent_error(fit), INDEPENDENT_TYPES)

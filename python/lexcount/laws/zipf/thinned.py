@@ -9,7 +9,7 @@ import numpy as np
 
 from lexcount.data.table import Ranks
 from lexcount.errors import UnsupportedError
-from lexcount.laws.sample import FEWEST_TOKENS, Sample
+from lexcount.laws.frequencies import FEWEST_TOKENS, Frequencies
 from lexcount.laws.zipf.fits import Thinning
 from lexcount.laws.zipf.simulation import summarise
 from lexcount.stats.estimates import INDEPENDENT_TOKENS, Floats
@@ -27,7 +27,7 @@ class Thinned:
     strands: list[Ranks]
 
     @classmethod
-    def of(cls, sample: Sample) -> Thinned | None:
+    def of(cls, sample: Frequencies) -> Thinned | None:
         """None where order is unknown."""
         if (tokens := sample.tokens) is None:
             return None

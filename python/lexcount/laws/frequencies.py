@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ranks
 from lexcount.data.text import Text
@@ -25,7 +26,7 @@ _MOST_TOKENS = 10**15
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Frequencies:
     """The spectrum of everything counted, and the order of its first tokens where that is known."""
 
     spectrum: Spectrum
@@ -34,8 +35,12 @@ class Sample:
     seed: int
 
     @classmethod
-    def of(cls, data: Counts | Text | ArrayLike, text: Text | None, seed: int) -> Sample:
+    def of(
+        cls, data: Corpus | Counts | Text | ArrayLike, text: Text | None, seed: int
+    ) -> Frequencies:
         """`text` gives the order of `data`, or of its start."""
+        if isinstance(data, Corpus):
+            return cls.of(data.counts, data.sample.text if data.ordered else None, seed)
         if isinstance(data, Text):
             return cls.of(data.counts, data, seed)
         if isinstance(data, Counts):
