@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +53,32 @@ def read_json_rows(
     out: _Bytes,
     /,
 ) -> JsonRows: ...
+
+class Selected:
+    in_place: int | None
+    offsets: _Ints
+    documents: _Ints
+    rows: _Ints
+    groups: _Ints
+    labels: list[bytes]
+    ids: tuple[NDArray[np.uint8], _Ints]
+    without_text: int
+    left_out: int
+    bad_rows: int
+    first_bad: tuple[int, int, int, bytes, int] | None  # row, column, flaw, value, condition
+
+def test_condition(relation: str, value: bytes, quoted: bool, found: bytes, /) -> bool | None: ...
+def select_rows(
+    n_rows: int,
+    n_fields: int,
+    columns: Sequence[tuple[Any, ...]],
+    where: Sequence[tuple[int, str, bytes, bool]],
+    by: Sequence[int],
+    id: int | None,
+    excluded: _Ints,
+    out: _Bytes,
+    /,
+) -> Selected: ...
 def count_line_ends(data: _Bytes, /) -> int: ...
 def find_gutenberg_hint(data: _Bytes, start: int, /) -> int: ...
 def pack_strings(texts: Iterator[object], size: int, /) -> tuple[bytes, _Ints, list[object]]: ...

@@ -169,7 +169,7 @@ def test_a_missing_field_lists_those_there_are(tmp_path, name, write, chunk_byte
     with pytest.raises(InputError, match=r"'text'.*id, messages\.role, messages\.content"):
         read(save(tmp_path / name, write(rows)), chunk_bytes)
     assert read(save(tmp_path / name, write([*rows, {"text": "a"}])), chunk_bytes).texts == ["a"]
-    with pytest.raises(InputError, match=r"'lang'.*--by"):
+    with pytest.raises(InputError, match=r"'lang'.*`by`"):
         read(tmp_path / name, chunk_bytes, by="lang")
 
 

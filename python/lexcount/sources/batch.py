@@ -15,7 +15,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount.data.table import Ints
+from lexcount.data.table import Ints, Strings
 
 Bytes = bytes | bytearray | memoryview | NDArray[np.uint8]
 
@@ -59,6 +59,12 @@ class Batch:
     invalid: Callable[[int], Exception] | None = None
     # The first string opens at a cut, and not at the start of its document.
     resumes: bool = False
+    # Of a file of rows: how many this batch accounts for, with those that gave no document; each
+    # document's index among them (None: 0, 1, 2, ...); and how many came before, where known.
+    n_rows: int = 0
+    rows: Ints | None = None
+    first_row: int | None = None
+    ids: Strings | None = None  # with `id_field`: each document's, or empty
 
 
 Job = Callable[[], Batch]

@@ -16,7 +16,6 @@ from lexcount.sources.bytes.decoding import transcode
 from lexcount.sources.bytes.stored import Stored, open_stored
 from lexcount.sources.file import File
 from lexcount.sources.formats import FORMATS, recognise
-from lexcount.sources.options import ReadOptions
 
 _SPANS_LINES = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{] *[\r\n]")
 _FIRST_LINE_BYTES = 1 << 20
@@ -74,13 +73,13 @@ class Content:
 
     def _look_for_json_lines(self) -> None:
         """C4 names its lines .json.gz, and a pipe or a bare .zst says nothing of what it holds."""
-        field = self.file.options.field
+        field = self.file.options.fields[0]
         if self.format == "json" and self._first_row():
             self.format = "jsonl"
         elif self.format == "text" and field.partition(".")[0] in self._first_row():
             self.format = "jsonl"
             self.tallies["inputs of unnamed format read as JSON Lines"] = 1
-        elif self.format == "text" and field != ReadOptions.field:
+        elif self.format == "text" and field != "text":
             raise UsageError(f"{self.file.name} is read as text, which has no fields; use --format")
 
     def _first_row(self) -> dict[str, Any]:

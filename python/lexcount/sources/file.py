@@ -8,7 +8,7 @@ from functools import cached_property
 from lexcount.errors import InputError
 from lexcount.printable import printable
 from lexcount.sources.formats import FORMAT_OF_SUFFIX
-from lexcount.sources.options import ReadOptions
+from lexcount.sources.options import ReadOptions, Selection
 
 STDIN = "-"
 
@@ -80,6 +80,8 @@ class File:
     label: str | None = None  # its group, where `by` is not a field of its rows
     named: bool = True  # rather than found in a folder or by a glob
     alone: bool = True  # the only input
+    # What `by` and `where` ask about that is known without its rows, from its path or metadata.
+    facts: tuple[tuple[str, str], ...] = ()
 
     @property
     def name(self) -> str:
@@ -91,7 +93,15 @@ class File:
 
     @property
     def group_field(self) -> str | None:
-        return self.options.by if self.label is None else None
+        """A field of its rows that their group depends on."""
+        return next(iter(self.selection.by), None)
+
+    @cached_property
+    def selection(self) -> Selection:
+        options, known = self.options, dict(self.facts)
+        where = tuple(each for each in options.conditions if each.field not in known)
+        by = tuple(name for name in options.by if name not in known and self.label is None)
+        return Selection(options.fields, where, by, options.id_field)
 
     @cached_property
     def _suffixes(self) -> list[str]:

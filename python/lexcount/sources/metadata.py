@@ -1,16 +1,20 @@
-"""A table that gives files fields of their own, such as language or encoding."""
+"""The fields that files have of their own: `file`, Hive partitions and a table of metadata."""
 
 import csv
 import io
 import os
 import unicodedata
+from itertools import compress
+from typing import NamedTuple
 
-from lexcount.errors import UsageError
+from lexcount import _core
+from lexcount.data.table import Ints
+from lexcount.errors import InputError, UsageError
 from lexcount.printable import printable
 from lexcount.sources.content import open_content
-from lexcount.sources.file import File, public_name
+from lexcount.sources.file import File, partitions_of, public_name
 from lexcount.sources.formats.csv_header import find_header
-from lexcount.sources.options import ReadOptions, codec_name
+from lexcount.sources.options import Condition, ReadOptions, codec_name, group_label
 
 
 def _parts(path: str) -> tuple[str, ...]:
@@ -62,3 +66,89 @@ class Metadata:
         endings = (parts[start:] for start in range(len(parts)))
         by_ending = (self._by_ending[ending] for ending in endings if ending in self._by_ending)
         return self._by_path.get(parts, next(by_ending, None))
+
+
+Facts = tuple[tuple[str, str], ...]
+
+
+class Described(NamedTuple):
+    """The files that pass the conditions on their own fields."""
+
+    paths: list[str]
+    sizes: Ints
+    encodings: list[str]
+    labels: list[str] | None  # where each file is in one group
+    facts: list[Facts]
+    settled: bool  # neither `by` nor `where` needs to look at rows
+
+
+class Describer:
+    def __init__(self, options: ReadOptions, metadata: Metadata | None, notes: list[str]) -> None:
+        self._options, self._metadata, self._notes = options, metadata, notes
+        self._conditions = options.conditions
+        self._keys = [*dict.fromkeys([*options.by, *(each.field for each in self._conditions)])]
+        self._urls_by_label: dict[str, dict[str, int]] = {}
+
+    def describe(self, paths: list[str], sizes: Ints) -> Described:
+        options, usual = self._options, codec_name(self._options.encoding or "utf-8")
+        if not self._metadata and not self._keys:
+            return Described(paths, sizes, [usual] * len(paths), None, [()] * len(paths), True)
+        rows = self._rows(paths)
+        known = [*map(self._known, paths, rows)]
+        if self._conditions and not all(passed := [*map(self._passes, paths, known)]):
+            self._notes.append(f"files that do not match the conditions: {passed.count(False):,}")
+            paths, sizes = [*compress(paths, passed)], sizes[passed]
+            rows, known = [*compress(rows, passed)], [*compress(known, passed)]
+        labels = None
+        if options.by and all(name in own for own in known for name in options.by):
+            labels = [group_label([own[name] for name in options.by]) for own in known]
+        encodings = [codec_name(row.get("encoding") or usual) for row in rows]
+        settled = all(len(own) == len(self._keys) for own in known)
+        return Described(paths, sizes, encodings, labels, [(*o.items(),) for o in known], settled)
+
+    def _rows(self, paths: list[str]) -> list[dict[str, str]]:
+        if not (metadata := self._metadata):
+            return [{}] * len(paths)
+        rows = [*map(metadata.row, paths)]
+        if missing := [path for path, row in zip(paths, rows, strict=True) if row is None]:
+            others = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
+            first = printable(public_name(missing[0]))
+            self._notes.append(f"{metadata.file.name} has no row for {first}{others}")
+        return [row or {} for row in rows]
+
+    def _known(self, path: str, row: dict[str, str]) -> dict[str, str]:
+        known, partitions = {}, partitions_of(path)
+        for key in self._keys:
+            if key == "file":
+                known[key] = self._name(path)
+            elif self._metadata and key.casefold() in self._metadata.columns:
+                known[key] = row.get(key.casefold(), "")
+            elif key in partitions:
+                known[key] = _valid(partitions[key])
+        return known
+
+    def _name(self, path: str) -> str:
+        label = _valid(public_name(path))
+        if "://" not in path:
+            return label
+        alike = self._urls_by_label.setdefault(label, {})  # they differ only in what is hidden
+        number = alike.setdefault(path, len(alike) + 1)
+        return label if number == 1 else f"{label} ({number})"
+
+    def _passes(self, path: str, known: dict[str, str]) -> bool:
+        tested = [each for each in self._conditions if each.field in known]
+        verdicts = [_holds(each, known[each.field]) for each in tested]
+        if False not in verdicts and None in verdicts:
+            condition = tested[verdicts.index(None)]
+            problem = condition.incomparable(known[condition.field])
+            raise InputError(f"{printable(public_name(path))}: {problem}")
+        return False not in verdicts
+
+
+def _holds(condition: Condition, value: str) -> bool | None:
+    return _core.test_condition(*condition.encoded, value.encode())
+
+
+def _valid(name: str) -> str:
+    """A label must be valid Unicode, which a file's name need not be."""
+    return os.fsencode(name).decode(errors="backslashreplace")

@@ -2,11 +2,21 @@
 
 import codecs
 import os
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from lexcount.errors import UsageError
+from lexcount.sources.batch import NO_LABEL
 from lexcount.sources.formats import FORMATS
+
+ERRORS = ("strict", "replace", "skip")
+MAX_NAMES = 64  # of fields in one option
+
+_CROSSING = " / "
+_CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.*)", re.S)
 
 
 @cache
@@ -21,29 +31,155 @@ def codec_name(encoding: str) -> str:
     return "utf-8" if name == "utf-8-sig" else name
 
 
+class Condition(NamedTuple):
+    """One `where`, such as `year>=2020`."""
+
+    field: str
+    operator: str
+    value: str
+    quoted: bool  # the value is text, even if it looks like a number
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        field, operator, value = match.groups() if (match := _CONDITION.match(text)) else [""] * 3
+        # Neither "a=>1" nor "a<>1" is to pass for a comparison with ">1".
+        if not field.strip() or field[0] in "<=>" or value.startswith(("<", "=", ">", "~")):
+            raise UsageError(
+                f"the condition {text!r} is not FIELD=VALUE, nor the same with !=, <, <=, > or >=; "
+                "in a shell, put it in quotes"
+            )
+        value = value.strip()
+        quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+        if not value and operator[0] in "<>":
+            raise UsageError(f"the condition {text!r} has no value to compare with")
+        if not quoted and re.search(
+            r"\s(and|or|&&?|\|\|?)\s+\S+\s*[!<=>]|,\s*\w+[!<=>]", value, re.I
+        ):
+            raise UsageError(
+                f"{text!r} seems to be several conditions; give each apart, and all will apply, "
+                "or put the value in double quotes"
+            )
+        return cls(
+            field.strip(), operator.replace("==", "="), value[1:-1] if quoted else value, quoted
+        )
+
+    @property
+    def encoded(self) -> tuple[str, bytes, bool]:
+        """As the C++ takes it."""
+        return self.operator, self.value.encode(errors="surrogateescape"), self.quoted
+
+    def incomparable(self, found: str) -> str:
+        """What to say where one of `found` and the value is a number, and the other is not."""
+        return (
+            f"{self.field!r} holds {found!r}, which cannot be compared with {self.value!r}, since "
+            f'only one is a number; to compare them as text, write {self.field}{self.operator}"'
+            f'{self.value}"'
+        )
+
+
+def _strings(given: object, option: str) -> tuple[str, ...]:
+    """The distinct values of an option that takes one string or several."""
+    several = isinstance(given, Iterable) and not isinstance(given, str | bytes | dict)
+    items = [*given] if several else [] if given is None else [given]  # type: ignore[misc]
+    if wrong := [item for item in items if not isinstance(item, str)]:
+        raise UsageError(f"{option} must be a string or a list of strings, not {wrong[0]!r}")
+    if "" in items and option != "where":
+        raise UsageError("the name of a field cannot be empty")
+    if len(items) > MAX_NAMES or any(item.count(".") > 256 for item in items if option != "where"):
+        raise UsageError(f"{option} takes at most {MAX_NAMES} values, and a path 256 steps")
+    return tuple(dict.fromkeys(items))
+
+
 @dataclass(frozen=True)
 class ReadOptions:
-    """The options of `lexcount count` that bear on reading. See docs/sources.md."""
+    """The options of `lexcount count` that bear on reading. See docs/sources.md and docs/rows.md.
 
-    field: str = "text"
+    `field`, `by` and `where` take one string or several, and are kept as tuples.
+    """
+
+    field: Sequence[str] = ()  # empty: `text`
     encoding: str | None = None
     errors: str = "strict"
     raw: bool = False
     strip_gutenberg: bool = False
-    by: str | None = None
+    by: Sequence[str] = ()
     metadata: str | os.PathLike[str] | None = None
     format: str | None = None  # None: by each file's name
+    where: Sequence[str] = ()
+    id_field: str | None = None  # batches carry its values; only `id` may be absent
 
     def __post_init__(self) -> None:
-        if self.errors not in ("strict", "replace"):
-            raise UsageError(f"errors must be 'strict' or 'replace', not {self.errors!r}")
+        if self.errors not in ERRORS:
+            raise UsageError(f"errors must be 'strict', 'replace' or 'skip', not {self.errors!r}")
         if self.format not in (None, *FORMATS):
             raise UsageError(f"format must be one of {', '.join(FORMATS)}, not {self.format!r}")
-        if not self.field or self.by == "":
-            raise UsageError("the name of a field cannot be empty")
+        for option in ("field", "by", "where"):
+            object.__setattr__(self, option, _strings(getattr(self, option), option))
+        _strings([] if self.id_field is None else [self.id_field], "id_field")
+        self.conditions  # noqa: B018 (it refuses a malformed one)
         if self.encoding is not None:
             codec_name(self.encoding)
 
     @property
     def replaces(self) -> bool:
-        return self.errors == "replace"
+        return self.errors != "strict"
+
+    @property
+    def skips(self) -> bool:
+        return self.errors == "skip"
+
+    @property
+    def codec_errors(self) -> str:
+        """`errors` as Python's codecs take it."""
+        return "replace" if self.replaces else "strict"
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple(self.field) or ("text",)
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(map(Condition.parse, self.where))
+
+    @property
+    def by_name(self) -> str:
+        """What the groups are, such as `lang / year`."""
+        return _CROSSING.join(self.by)
+
+
+def group_label(values: Sequence[str]) -> str:
+    """The name of the group with these values of `by`, such as `en / 2024`."""
+    if len(values) == 1:
+        return values[0] or NO_LABEL
+    return _CROSSING.join([_quoted(value) or NO_LABEL for value in values])
+
+
+def _quoted(value: str) -> str:
+    """In quotes if need be, so that no two groups have one name."""
+    if _CROSSING in f" {value} " or value.startswith('"'):
+        return '"{}"'.format(value.replace('"', '""'))
+    return value
+
+
+class Selection(NamedTuple):
+    """What is asked of the rows of one file, once the file's own fields have had their say."""
+
+    fields: tuple[str, ...]
+    where: tuple[Condition, ...]
+    by: tuple[str, ...]
+    id_field: str | None
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The fields that are read but not counted."""
+        ids = [self.id_field] if self.id_field else []
+        return tuple(dict.fromkeys([*(each.field for each in self.where), *self.by, *ids]))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.fields + self.keys))
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        """The names that it is an error to lack."""
+        return (self._replace(id_field=None) if self.id_field == "id" else self).names

@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexcount.errors import InputError, UsageError
-from lexcount.printable import printable
-from lexcount.sources.batch import NO_LABEL, Stream
+from lexcount.sources.batch import Stream
 from lexcount.sources.content import open_content
 from lexcount.sources.discovery import Found, Sources, discover
-from lexcount.sources.file import TELLING_SUFFIXES, File, NotTextError, is_url, public_name
+from lexcount.sources.file import TELLING_SUFFIXES, File, NotTextError, is_url
 from lexcount.sources.formats.strings import StringStream, is_columnar
-from lexcount.sources.metadata import Metadata
+from lexcount.sources.metadata import Describer, Metadata
 from lexcount.sources.options import ReadOptions, codec_name
 from lexcount.sources.streams import FileStream, SmallFiles
 
@@ -78,11 +77,11 @@ class _Planner:
     def __init__(self, options: ReadOptions) -> None:
         self.options, self.plan = options, Plan()
         self.encoding = codec_name(options.encoding or "utf-8")
-        self._urls_by_label: dict[str, dict[str, int]] = {}
         self.metadata = None
         if options.metadata is not None:
             self.metadata = Metadata(os.fspath(options.metadata))
             self.plan.paths.append(self.metadata.file.path)
+        self.describer = Describer(options, self.metadata, self.plan.notes)
 
     def add(self, found: Found, like: File, few: bool) -> None:
         paths, sizes = found.paths, found.sizes
@@ -90,15 +89,13 @@ class _Planner:
             table = os.path.abspath(self.metadata.file.path)
             others = [os.path.abspath(path) != table for path in paths]
             paths, sizes = [*compress(paths, others)], sizes[others]
-        encodings, labels = self._describe(paths)
-        alone = (sizes < 0) | (sizes > _SMALL_BYTES) | ~self._ordinary(paths, encodings, labels)
+        paths, sizes, encodings, labels, facts, settled = self.describer.describe(paths, sizes)
+        alone = (sizes < 0) | (sizes > _SMALL_BYTES) | ~self._ordinary(paths, encodings, settled)
 
         def file_at(index: int) -> File:
             size = None if sizes[index] < 0 else int(sizes[index])
-            label = labels[index] if labels else None
-            return replace(
-                like, path=paths[index], size=size, encoding=encodings[index], label=label
-            )
+            file = replace(like, path=paths[index], size=size, encoding=encodings[index])
+            return replace(file, label=labels[index] if labels else None, facts=facts[index])
 
         looked_into = range(len(paths)) if few else np.flatnonzero(alone).tolist()
         own = {index: self._streams_of(file_at(index), few) for index in looked_into}
@@ -110,42 +107,17 @@ class _Planner:
                 self.plan.streams += own[start]
             else:
                 run = slice(start, stop)
-                common = replace(like, encoding="utf-8")
+                # These files have passed all conditions.
+                common = replace(like, encoding="utf-8", options=replace(self.options, where=()))
                 self.plan.streams.append(
                     SmallFiles(common, paths[run], sizes[run], labels[run] if labels else None)
                 )
         self.plan.paths += compress(paths, (sizes >= 0).tolist())
 
-    def _describe(self, paths: list[str]) -> tuple[list[str], list[str] | None]:
-        """Each file's encoding, and its label unless the rows have their own."""
-        by, metadata = self.options.by, self.metadata
-        labels = [*map(self._file_label, paths)] if by == "file" else None
-        if not metadata:
-            return [self.encoding] * len(paths), labels
-        rows = [*map(metadata.row, paths)]
-        if missing := [path for path, row in zip(paths, rows, strict=True) if row is None]:
-            others = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
-            first = printable(public_name(missing[0]))
-            self.plan.notes.append(f"{metadata.file.name} has no row for {first}{others}")
-        if by and by != "file" and by.casefold() in metadata.columns:
-            labels = [(row or {}).get(by.casefold()) or NO_LABEL for row in rows]
-        return [codec_name((row or {}).get("encoding") or self.encoding) for row in rows], labels
-
-    def _file_label(self, path: str) -> str:
-        """A label must be valid Unicode, which a file's name need not be."""
-        label = os.fsencode(public_name(path)).decode(errors="backslashreplace")
-        if "://" not in path:
-            return label
-        alike = self._urls_by_label.setdefault(label, {})  # they differ only in what is hidden
-        number = alike.setdefault(path, len(alike) + 1)
-        return label if number == 1 else f"{label} ({number})"
-
-    def _ordinary(
-        self, paths: list[str], encodings: list[str], labels: list[str] | None
-    ) -> NDArray[np.bool_]:
+    def _ordinary(self, paths: list[str], encodings: list[str], settled: bool) -> NDArray[np.bool_]:
         """Which files are UTF-8 text, for all that their names and the options say."""
         options = self.options
-        if options.format not in (None, "text") or (options.by and not labels):
+        if options.format not in (None, "text") or not settled:
             return np.zeros(len(paths), bool)
         endings = {path[-3:] for path in paths}  # few, and most often they settle it
         ordinary = np.ones(len(paths), bool)

@@ -43,10 +43,10 @@ class FileStream:
         if span is None and content.divisible and size > chunk_bytes:
             span = range(size)
         format_ = FORMATS[content.format]
-        if (field := self.file.group_field) and not format_.rows:
+        if not format_.rows and (keys := self.file.selection._replace(id_field=None).keys):
             raise UsageError(
-                f"{self.file.name} is a {format_.title} file, so it has no field {field!r}; "
-                "use --by file, or give the files such a column with --metadata"
+                f"{self.file.name} is a {format_.title} file, so it has no field {keys[0]!r}; "
+                "its one field is 'file', and a --metadata table can give it others"
             )
         jobs: Iterator[Job] = format_.reader.jobs(content, span, find_cut, chunk_bytes)
         return jobs

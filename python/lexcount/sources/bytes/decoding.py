@@ -25,13 +25,13 @@ def transcode(
 ) -> Iterator[bytes]:
     """Non-empty blocks, the first of them at `offset` in the file, as UTF-8."""
     make_decoder = codecs.getincrementaldecoder(encoding)
-    decoder = make_decoder(file.options.errors)
+    decoder = make_decoder(file.options.codec_errors)
     for block in chain(blocks, [b""]):
         state = decoder.getstate()
         offset += len(block)
         try:
             text = decoder.decode(block, final=not block)
-            encoded = text.encode("utf-8", file.options.errors)
+            encoded = text.encode("utf-8", file.options.codec_errors)
         except UnicodeDecodeError as error:
             raise file.undecodable(encoding, offset - len(error.object) + error.start) from None
         except UnicodeError as error:

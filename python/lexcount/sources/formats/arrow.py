@@ -11,7 +11,7 @@ from lexcount.data.table import Ints, Strings
 from lexcount.sources.batch import NO_LABEL, WITHOUT_TEXT, Batch, Job, empty_batch
 from lexcount.sources.bytes.decoding import repair
 from lexcount.sources.file import File
-from lexcount.sources.formats.fields import no_such_field
+from lexcount.sources.formats.fields import column_for, no_such_field
 
 _NARROW = (pa.string(), pa.binary())
 _WIDE = (pa.large_string(), pa.large_binary())
@@ -33,17 +33,11 @@ def _paths(kind: pa.DataType, path: str = "") -> Iterator[str]:
         yield path
 
 
-def column_for(names: list[str], path: str) -> int | None:
-    """Which of a struct's fields a dotted path enters. Names may hold dots themselves."""
-    fitting = [name for name in names if f"{path}.".startswith(f"{name}.")]
-    return names.index(max(fitting, key=len)) if fitting else None
-
-
 def wanted_columns(schema: pa.Schema, file: File) -> list[str]:
     """The columns that hold the text and the group."""
     paths = [*_paths(pa.struct(schema))]
     columns = []
-    for field in filter(None, (file.options.field, file.group_field)):
+    for field in filter(None, (file.options.fields[0], file.group_field)):
         if field not in paths or (index := column_for(schema.names, field)) is None:
             raise no_such_field(file, field, paths)
         columns.append(schema.names[index])
@@ -116,7 +110,9 @@ def _labels(values: pa.Array, file: File) -> tuple[list[str], Ints]:
         distinct = distinct.cast(pa.large_string())
     try:
         spelt = distinct.cast(pa.large_binary()).to_pylist()
-        names = [(name or b"").decode(errors=file.options.errors) or NO_LABEL for name in spelt]
+        names = [
+            (name or b"").decode(errors=file.options.codec_errors) or NO_LABEL for name in spelt
+        ]
     except UnicodeDecodeError:
         raise file.error(f"{file.group_field!r} is not valid UTF-8; {_ADVICE}") from None
     codes: dict[str, int] = {}
@@ -126,7 +122,7 @@ def _labels(values: pa.Array, file: File) -> tuple[list[str], Ints]:
 
 def arrow_batch(rows: pa.Array, file: File, first_row: int = 0, file_bytes: int = 0) -> Batch:
     """`rows` is a column of strings, or of structs or lists that lead to strings."""
-    field = file.options.field
+    field = file.options.fields[0]
     values, bounds = _descend(rows, field, file)
     if values.null_count < len(values) and values.type not in _NARROW + _WIDE:
         raise file.error(f"{field!r} holds {values.type}, not text")

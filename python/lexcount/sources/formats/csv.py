@@ -42,11 +42,11 @@ def jobs(
     if window.last and not head.strip():
         yield ready(window.take(len(window.data)).batch(b"", np.zeros(1, np.int64)))
         return
-    header = find_header(head, file.options.field, usual)
+    header = find_header(head, file.options.fields[0], usual)
     if header is None:
-        raise no_such_field(file, file.options.field, likeliest_names(head, usual))
+        raise no_such_field(file, file.options.fields[0], likeliest_names(head, usual))
     columns = {}
-    for field in filter(None, (file.options.field, file.group_field)):
+    for field in filter(None, (file.options.fields[0], file.group_field)):
         if (index := header.column(field)) is None:
             raise no_such_field(file, field, header.names)
         columns[field] = str(index)

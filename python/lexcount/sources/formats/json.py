@@ -108,7 +108,7 @@ def _values(content: Content, chunk_bytes: int) -> Iterator[_Parsed]:
 def _read(
     file: File, text: memoryview, layout: JsonLayout, last: bool, out: memoryview
 ) -> _core.JsonRows:
-    field, group = (os.fsencode(name or "") for name in (file.options.field, file.group_field))
+    field, group = (os.fsencode(name or "") for name in (file.options.fields[0], file.group_field))
     return _core.read_json_rows(text, layout, last, field, group, file.options.replaces, out)
 
 
@@ -140,12 +140,12 @@ def _bad_row(chunk: Chunk, rows: _core.JsonRows) -> Exception:
 
 def _checked(file: File, parts: Iterator[_Parsed], until_seen: bool = False) -> Iterator[_Parsed]:
     """Passes parts on, and raises at their end if they held rows but never a wanted field."""
-    missing = dict.fromkeys(filter(None, (file.options.field, file.group_field)))
+    missing = dict.fromkeys(filter(None, (file.options.fields[0], file.group_field)))
     fields: list[str] | None = None
     for parsed in parts:
         rows = parsed.rows
         if rows.saw_field:
-            missing.pop(file.options.field, None)
+            missing.pop(file.options.fields[0], None)
         if rows.saw_group:
             missing.pop(file.group_field or "", None)
         if missing and not fields and (rows.offsets[1:].size or rows.without_text or rows.bad_rows):

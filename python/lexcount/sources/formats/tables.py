@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from lexcount.sources.batch import FindCut, Job
 from lexcount.sources.file import File
-from lexcount.sources.formats.arrow import MAX_ROWS, column_for, sliced_jobs, wanted_columns
-from lexcount.sources.formats.fields import no_such_field
+from lexcount.sources.formats.arrow import MAX_ROWS, sliced_jobs, wanted_columns
+from lexcount.sources.formats.fields import column_for, no_such_field
 from lexcount.sources.formats.strings import comes_from
 
 _DATASET_ROWS = 4096
@@ -24,7 +24,7 @@ class TableStream:
     def jobs(self, find_cut: FindCut, chunk_bytes: int) -> Generator[Job]:
         table, file, row = self.table, self.file, 0
         while comes_from(table, "datasets") and hasattr(table, "column_name"):
-            inner = f".{file.options.field}" if table is not self.table else ""
+            inner = f".{file.options.fields[0]}" if table is not self.table else ""
             file = replace(file, options=replace(file.options, field=table.column_name + inner))
             table = table.source
         try:
@@ -57,7 +57,7 @@ def _arrays(table: Any, file: File) -> Iterator[pa.Array]:
 def _pandas_arrays(table: Any, file: File) -> Iterator[pa.Array]:
     """A slice at a time, since columns of Python objects have to be copied."""
     if table.ndim == 2:
-        fields = [*filter(None, (file.options.field, file.group_field))]
+        fields = [*filter(None, (file.options.fields[0], file.group_field))]
         names = [*map(str, table.columns)]
         columns = [column_for(names, field) for field in fields]
         if None in columns:
