@@ -16,7 +16,7 @@ from pathlib import Path
 import gguf
 import numpy as np
 from huggingface_hub import hf_hub_download
-from lexcount.generation import runtime
+from lexcount.generation.llama import runtime
 from lexcount.machine import cache_folder
 
 

@@ -31,8 +31,11 @@ _HOMES = {
     "UnsupportedError": "errors",
     "UsageError": "errors",
     "model_throughput": "generation.throughput",
-    "report_sweeps": "generation.analysis.reporting",
-    "sweep": "generation.sweeps",
+    "report_sweeps": "generation.analysis.report",
+    "sweep": "generation.sweep.api",
+    "Sweep": "generation.sweep.api",
+    "SweepReport": "generation.analysis.report",
+    "ModelThroughput": "generation.throughput",
     "compare": "comparison.comparing",
     "write_html": "render.page",
     "write_plots": "render.plots",
@@ -72,8 +75,11 @@ if TYPE_CHECKING:
     from lexcount.errors import LexcountError as LexcountError
     from lexcount.errors import UnsupportedError as UnsupportedError
     from lexcount.errors import UsageError as UsageError
-    from lexcount.generation.analysis.reporting import report_sweeps as report_sweeps
-    from lexcount.generation.sweeps import sweep as sweep
+    from lexcount.generation.analysis.report import SweepReport as SweepReport
+    from lexcount.generation.analysis.report import report_sweeps as report_sweeps
+    from lexcount.generation.sweep.api import Sweep as Sweep
+    from lexcount.generation.sweep.api import sweep as sweep
+    from lexcount.generation.throughput import ModelThroughput as ModelThroughput
     from lexcount.generation.throughput import model_throughput as model_throughput
     from lexcount.laws.baselines import human_baseline as human_baseline
     from lexcount.laws.correlation import correlation as correlation

@@ -1,6 +1,6 @@
 import pytest
 import small_models
-from lexcount.generation.model import Model
+from lexcount.generation.llama.model import LanguageModel
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +15,7 @@ def instruct_path():
 
 @pytest.fixture(scope="session")
 def model(base_path):
-    with Model([base_path], gpu_layers=0) as loaded:
+    with LanguageModel([base_path], gpu_layers=0) as loaded:
         yield loaded
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 import small_models
 from lexcount import _core
-from lexcount.generation import decoder as decoding
-from lexcount.generation import runtime
-from lexcount.generation.decoder import Decoder, make_kernels
-from lexcount.generation.model import Model
-from lexcount.generation.sampling import Sampling
-from lexcount.generation.writer import make_sampler
+from lexcount.generation.llama import decoder as decoding
+from lexcount.generation.llama import runtime
+from lexcount.generation.llama.decoder import Decoder, make_kernels
+from lexcount.generation.llama.model import LanguageModel
+from lexcount.generation.sweep.protocol import Sampling
+from lexcount.generation.sweep.writer import make_sampler
 
 
 def own_llama(path):
@@ -62,7 +62,7 @@ def test_logits_in_a_batch_are_llama_cpps_for_one_text(model, base_path):
 @pytest.mark.parametrize("quantisation", ["F32", "F16", "BF16", "Q8_0", "Q4_0", "Q4_K_M", "IQ4_NL"])
 def test_logits_depend_on_neither_batch_nor_threads(tmp_path, monkeypatch, quantisation, experts):
     path, tokens = small_models.random_model(tmp_path, quantisation, experts), range(20, 26)
-    with Model([path], gpu_layers=0) as model:
+    with LanguageModel([path], gpu_layers=0) as model:
         alone = our_logits(model, [7], tokens, batch=1)
         for batch, threads in [(2, 1), (19, 1), (40, 1)]:
             np.testing.assert_array_equal(our_logits(model, [7], tokens, batch, threads), alone)
@@ -90,7 +90,7 @@ def test_the_kernels_still_match_this_release_of_llama_cpp(model):
 
 def test_texts_go_on_unchanged_when_others_share_their_prompt_or_end(tiny_path):
     prompts = [[1, 2, 3], [4, 5], [1, 2, 3], [6, 7, 8, 9], [4, 5]]
-    with Model([tiny_path], gpu_layers=0) as model, Decoder(model, 5, 16) as decoder:
+    with LanguageModel([tiny_path], gpu_layers=0) as model, Decoder(model, 5, 16) as decoder:
         for _ in range(2):  # the second time over a used cache
             decoder.start(prompts)
             decoder.step([10, 11, 12, 13, 14])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import reference
 from lexcount.generation.analysis import order
-from lexcount.generation.analysis.order import split_words, texture
+from lexcount.generation.analysis.order import split_words, word_order
 
 BOOKS = [
     "en-moby-dick",
@@ -27,32 +27,34 @@ def test_a_book_is_human_like_and_its_shuffle_is_gibberish(name):
     words, shuffler = split_words(reference.book(name)[:200_000]), random.Random(0)
     for length in (700, 1500, 15_000):
         for stretch in stretches(words, length, 3):
-            assert texture(" ".join(stretch)).kind == "human-like"
-            assert texture(" ".join(shuffler.sample(stretch, length))).kind == "gibberish"
-            assert texture(" ".join(shuffler.sample(words, length))).kind == "gibberish"
+            assert word_order(" ".join(stretch)).kind == "human-like"
+            assert word_order(" ".join(shuffler.sample(stretch, length))).kind == "gibberish"
+            assert word_order(" ".join(shuffler.sample(words, length))).kind == "gibberish"
 
 
 @pytest.mark.parametrize("loop", ["I do not know. ", "a", "\n", "鯨は海にいる。", None])
 def test_a_text_that_falls_into_a_loop_is_looping(loop):
     book = reference.book("en-moby-dick")[100_000:]
     loop = loop or book[9000:10_000]
-    assert texture(book[:3000] + loop * (5000 // len(loop))).kind == "looping"
+    assert word_order(book[:3000] + loop * (5000 // len(loop))).kind == "looping"
 
 
 def test_a_loop_that_varies_is_looping():
-    assert texture(" ".join(f"Step {i * 37}: stir the pot." for i in range(300))).kind == "looping"
+    assert (
+        word_order(" ".join(f"Step {i * 37}: stir the pot." for i in range(300))).kind == "looping"
+    )
     things = random.Random(0).choices(reference.book("en-alice").split()[5000:5150], k=400)
     text = " ".join(
         f"I like the {thing} a lot." if i % 2 else f"It is a {thing}."
         for i, thing in enumerate(things)
     )
-    assert texture(text).repetition < order.LOOPING_REPETITION
-    assert texture(text).kind == "looping"
+    assert word_order(text).repetition < order.LOOPING_REPETITION
+    assert word_order(text).kind == "looping"
 
 
 def test_noise_is_gibberish_and_a_scrap_is_not_judged():
-    assert texture(random.Random(0).randbytes(4000).hex()).kind == "gibberish"
-    assert [texture(text).kind for text in ("", " ", "Call me Ishmael.")] == [None] * 3
+    assert word_order(random.Random(0).randbytes(4000).hex()).kind == "gibberish"
+    assert [word_order(text).kind for text in ("", " ", "Call me Ishmael.")] == [None] * 3
 
 
 def test_repetition_counts_runs_seen_before():

@@ -8,10 +8,11 @@ import huggingface_hub
 import lexcount
 import pytest
 import small_models
-from lexcount.generation import model_files, pace, running
-from lexcount.generation.layout import Layout, Limits, choose_layout
-from lexcount.generation.sampling import grid
-from lexcount.generation.sweeps import PRESETS
+from lexcount.generation.llama.model import locate
+from lexcount.generation.sweep import pace, run
+from lexcount.generation.sweep.api import PRESETS
+from lexcount.generation.sweep.layout import Layout, Limits, choose_layout
+from lexcount.generation.sweep.protocol import grid
 
 GIB = 2**30
 
@@ -35,11 +36,11 @@ def test_ranges_include_their_end_exactly():
         ({"temperatures": "0:1:1e-9"}, "at most 10,000"),
         ({"temperatures": "warm"}, "cannot read"),
         ({"temperatures": []}, "at least one"),
-        ({"top_k": 2.5}, "top-k must be a whole number"),
-        ({"top_p": 0}, "top-p must be above 0"),
-        ({"texts": 0}, "texts must be"),
+        ({"top_k": 2.5}, "`top_k` must be a whole number"),
+        ({"top_p": 0}, "`top_p` must be above 0"),
+        ({"texts": 0}, "`texts` must be"),
         ({"texts": 10**9}, "at most 1,000,000"),
-        ({"length": -1}, "length must be"),
+        ({"length": -1}, "`length` must be"),
         ({"batch": 257}, "at most 256"),
         ({"preset": "huge"}, "quick, paper"),
         ({"search": True, "temperatures": 1}, "three temperatures"),
@@ -47,7 +48,7 @@ def test_ranges_include_their_end_exactly():
         ({"length": 512}, "context of 512 tokens.*at most 511"),
         ({"preset": "paper", "length": None}, "context of 512"),
         ({"memory": "100K"}, "too little memory"),
-        ({"memory": "4M", "batch": 64, "texts": 64}, "lower --batch"),
+        ({"memory": "4M", "batch": 64, "texts": 64}, "lower `batch`"),
         ({"chat": True}, "no chat template"),
         ({"prompt": "no-such-book.txt"}, "no-such-book"),
     ],
@@ -90,15 +91,15 @@ def test_only_an_explicit_name_goes_to_the_hub(tiny_path, monkeypatch):
     asked = []
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *a: asked.append(a) or tiny_path)
     with pytest.raises(lexcount.InputError, match="hf:OWNER/REPO"):
-        model_files.locate("private/folder/typo.gguf")
-    model_files.locate("owner/repo:a.gguf")
-    model_files.locate("hf:owner/repo/Q8/b-00001-of-00002.gguf")
+        locate("private/folder/typo.gguf")
+    locate("owner/repo:a.gguf")
+    locate("hf:owner/repo/Q8/b-00001-of-00002.gguf")
     files = ["a.gguf", "Q8/b-00001-of-00002.gguf", "Q8/b-00002-of-00002.gguf"]
     assert asked == [("owner/repo", file) for file in files]
     catalogue = tomllib.loads((Path(__file__).parents[2] / "models/catalogue.toml").read_text())
     for entry in catalogue["model"]:
-        assert model_files.locate(entry["base"]["gguf"]) == [tiny_path]
-        assert model_files.locate(entry["instruct"]["gguf"]) == [tiny_path]
+        assert locate(entry["base"]["gguf"]) == [tiny_path]
+        assert locate(entry["instruct"]["gguf"]) == [tiny_path]
 
 
 def llama_8b(**facts):
@@ -136,5 +137,5 @@ def test_time_left_allows_for_depth_and_warns_of_days(monkeypatch):
         counter.advance(1, depth)
     left = counter.progress().seconds_left
     assert left == pytest.approx(50 * sum(cost), rel=0.01)
-    assert "days left. That is a long run" in running.estimate_text(10, left)
-    assert "long run" not in running.estimate_text(10, 600)
+    assert "days left. That is a long run" in run.estimate_text(10, left)
+    assert "long run" not in run.estimate_text(10, 600)

@@ -10,7 +10,7 @@ import lexcount
 import numpy as np
 import pytest
 import reference
-from lexcount.generation.analysis.extremes import find_extreme
+from lexcount.generation.analysis.curves import find_extreme
 from scipy import stats
 
 LOOP, BOOK, SHUFFLED, NOISE = 0.4, 1.0, 1.2, 2.0
@@ -46,6 +46,25 @@ def test_loops_books_and_gibberish_are_told_apart(rows, tmp_path):
     assert curve.in_human_band == [BOOK, SHUFFLED]
     assert curve.human_like == [BOOK]
     assert report.human == lexcount.human_baseline(report.length, tokenizer="tekken")
+
+
+def test_the_verdict_and_estimates_repeat_the_curves(rows, tmp_path):
+    report = lexcount.report_sweeps(save(tmp_path / "texts.jsonl", rows))
+    assert report.verdict == "It writes like a person, by these measures, at T = 1."
+    table = {(row["temperature"], row["measure"]): row for row in report.estimates().to_pylist()}
+    point = report.sweeps[0].temperatures[1]
+    assert table["1", "R"] == {
+        "group": "texts.jsonl",
+        "temperature": "1",
+        "law": "sweep",
+        "measure": "R",
+        "value": point.R,
+        "low": point.intervals["R"][0],
+        "high": point.intervals["R"][1],
+        "null_model": "independent texts",
+        "tokens": 6 * report.length,
+    }
+    assert table[None, "crossing"]["value"] == report.sweeps[0].crossing
 
 
 def test_r_and_its_interval_are_those_of_mistrals_tokens(rows, tmp_path):

@@ -5,10 +5,10 @@ import ctypes
 import numpy as np
 import pytest
 from lexcount import _core
-from lexcount.generation import runtime
-from lexcount.generation.decoder import Decoder
-from lexcount.generation.sampling import Sampling
-from lexcount.generation.writer import make_sampler
+from lexcount.generation.llama import runtime
+from lexcount.generation.llama.decoder import Decoder
+from lexcount.generation.sweep.protocol import Sampling
+from lexcount.generation.sweep.writer import make_sampler
 from scipy import special, stats
 
 PROMPTS = ["The", "Once upon a time there was a", "def main(", "one, two, three, one, two,"]

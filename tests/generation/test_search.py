@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from lexcount.generation.analysis.crossing import Crossing
-from lexcount.generation.searching import search
+from lexcount.generation.sweep.search import search
 
 STUDY = json.loads(Path(__file__).with_name("study.json").read_text())
 TEMPERATURES, HUMAN = STUDY["temperatures"], STUDY["human"]
@@ -48,8 +48,7 @@ def precision(method, curve, texts, runs):
         ("instruct, pure", 50, 200),
         *(
             pytest.param(curve, texts, 500, marks=pytest.mark.slow)
-            for curve in ("base, pure", "instruct, pure")
-            for texts in (12, 50)
+            for curve, texts in [("base, pure", 12), ("base, pure", 50), ("instruct, pure", 50)]
         ),
     ],
 )
@@ -58,9 +57,17 @@ def test_a_third_of_the_texts_gives_the_grids_precision(curve, texts, runs):
     search_error, search_coverage = precision(by_search, STUDY["curves"][curve], texts, runs)
     print(f"{grid_error=:.4f} {search_error=:.4f} {grid_coverage=:.3f} {search_coverage=:.3f}")
     assert min(grid_coverage, search_coverage) >= 0.9
-    if (curve, texts) == ("instruct, pure", 12) and search_error > grid_error:
-        pytest.xfail("a few far misses rule this error: see docs/generation.md")
     assert search_error <= grid_error
+
+
+@pytest.mark.parametrize("runs", [60, pytest.param(500, marks=pytest.mark.slow)])
+def test_with_few_texts_on_a_curve_that_dips_a_search_beats_a_grid_of_its_own_cost(runs):
+    """There it falls short of the whole grid's precision, as docs/generation.md says."""
+    grid_error, _ = precision(by_grid, STUDY["curves"]["instruct, pure"], 12 // 3, runs)
+    search_error, coverage = precision(by_search, STUDY["curves"]["instruct, pure"], 12, runs)
+    print(f"{grid_error=:.4f} {search_error=:.4f} {coverage=:.3f}")
+    assert coverage >= 0.9
+    assert search_error < grid_error
 
 
 @pytest.mark.slow

@@ -1,12 +1,16 @@
 """A sweep's folder: extending it, refusing to mix settings, and surviving damage."""
 
+import base64
 import hashlib
 import json
+import shutil
+from operator import itemgetter
+from pathlib import Path
 
 import lexcount
 import pytest
 import small_models
-from lexcount.generation.store import Store
+from lexcount.generation.sweep.store import SweepStore
 
 SMALL = {"temperatures": [0.3, 1], "texts": 2, "length": 5, "threads": 1, "gpu_layers": 0}
 
@@ -45,16 +49,16 @@ def test_extending_gives_what_one_run_gives(run, tmp_path):
     assert run(temperatures=0.6).new_texts == 2
     assert run(**wider).new_texts == 12
     run("fresh", **wider)
-    assert Store(tmp_path / "out").records() == Store(tmp_path / "fresh").records()
+    assert SweepStore(tmp_path / "out").records() == SweepStore(tmp_path / "fresh").records()
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"length": 6}, "length was 5, not 6"),
-        ({"seed": 1}, "seed was 0, not 1"),
-        ({"top_k": 50}, "top-k was 0, not 50"),
-        ({"allow_end": True}, "allow-end was off, not on"),
+        ({"length": 6}, "`length` was 5, not 6"),
+        ({"seed": 1}, "`seed` was 0, not 1"),
+        ({"top_k": 50}, "`top_k` was 0, not 50"),
+        ({"allow_end": True}, "`allow_end` was off, not on"),
     ],
 )
 def test_other_settings_are_refused(run, tmp_path, options, message):
@@ -75,7 +79,7 @@ def test_a_model_is_known_by_its_bytes(run, tiny_path, tmp_path):
 def test_a_torn_last_line_costs_only_its_own_text(run, tmp_path, cut, kept):
     texts = tmp_path / "out/texts.jsonl"
     texts.write_bytes(texts.read_bytes()[:-cut])
-    assert len(Store(tmp_path / "out").records()) == kept
+    assert len(SweepStore(tmp_path / "out").records()) == kept
     assert run(texts=3).new_texts == 6 - kept
     run("fresh", texts=3)
     assert texts.read_bytes() == (tmp_path / "fresh/texts.jsonl").read_bytes()
@@ -102,6 +106,42 @@ def test_damage_is_named_and_nothing_is_overwritten(run, tmp_path, file, old, ne
     assert contents(tmp_path / "out") == before
 
 
+def test_a_released_sweep_opens_whole_and_extends(base_path, tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("version-1"), tmp_path / "released")
+    before = (folder / "texts.jsonl").read_bytes()
+    rows = sorted(map(json.loads, before.splitlines()), key=itemgetter("temperature", "index"))
+    records = SweepStore(folder).records()
+    assert [record.data for record in records] == [base64.b64decode(r["bytes"]) for r in rows]
+    points = lexcount.report_sweeps(folder).sweeps[0].temperatures
+    assert [(point.temperature, point.texts) for point in points] == [(0.8, 2), (1.2, 2)]
+
+    # Another build of llama.cpp may quantise to other bytes, which would be another model.
+    manifest = json.loads((folder / "sweep.json").read_text())
+    manifest["model"]["sha256"] = hashlib.sha256(base_path.read_bytes()).hexdigest()
+    (folder / "sweep.json").write_text(json.dumps(manifest))
+    # The same text is asked for again: its seed and its prompt's ids must not have changed.
+    *kept, dropped = before.splitlines(True)
+    (folder / "texts.jsonl").write_bytes(b"".join(kept))
+    options = {"length": 300, "seed": 1, "threads": 1, "gpu_layers": 0}
+    done = lexcount.sweep(base_path, folder, temperatures=[0.8, 1.2], texts=2, **options)
+    assert (done.new_texts, done.texts) == (1, 4)
+    done = lexcount.sweep(base_path, folder, temperatures=1, texts=1, **options)
+    assert (done.new_texts, done.texts) == (1, 5)
+    *old, again, _ = (folder / "texts.jsonl").read_bytes().splitlines(True)
+    identity = itemgetter("temperature", "index", "seed", "prompt_ids")
+    assert (old, identity(json.loads(again))) == (kept, identity(json.loads(dropped)))
+
+
+def test_a_sweep_extends_with_the_prompt_ids_that_it_stored(run, tmp_path):
+    path = tmp_path / "out/sweep.json"
+    manifest = json.loads(path.read_text())
+    manifest["prompt"] |= {"before": [7, 8], "after": [9]}
+    path.write_text(json.dumps(manifest))
+    run(texts=3)
+    ids = json.loads((tmp_path / "out/texts.jsonl").read_bytes().splitlines()[-1])["prompt_ids"]
+    assert (ids[:2], ids[3:]) == ([7, 8], [9])
+
+
 def test_a_strangers_texts_are_not_appended_to(run, tmp_path):
     (tmp_path / "out/sweep.json").unlink()
     with pytest.raises(lexcount.InputError, match="belongs to no sweep"):
@@ -109,5 +149,8 @@ def test_a_strangers_texts_are_not_appended_to(run, tmp_path):
 
 
 def test_two_sweeps_cannot_share_a_folder(run, tmp_path):
-    with Store(tmp_path / "out").locked(), pytest.raises(lexcount.LexcountError, match="another"):
+    with (
+        SweepStore(tmp_path / "out").locked(),
+        pytest.raises(lexcount.LexcountError, match="another"),
+    ):
         run()

@@ -10,7 +10,7 @@ import time
 import lexcount
 import pytest
 import reference
-from lexcount.generation.model import Model
+from lexcount.generation.llama.model import LanguageModel
 
 SMALL = {"temperatures": "0.8,1.6", "texts": 3, "length": 12, "gpu_layers": 0}
 
@@ -111,7 +111,7 @@ def test_chat_answers_end_only_when_allowed(instruct_path, tmp_path):
     options |= SMALL | {"temperatures": 0.7, "texts": 5, "length": 30}
     lexcount.sweep(instruct_path, tmp_path / "banned", **options)
     lexcount.sweep(instruct_path, tmp_path / "allowed", allow_end=True, **options)
-    with Model([instruct_path]) as model:
+    with LanguageModel([instruct_path]) as model:
         ends = set(model.end_tokens)
         prompt = model.tokenize(model.chat("Hello!"), special=True)
     pairs = list(zip(rows(tmp_path / "banned"), rows(tmp_path / "allowed"), strict=True))
@@ -125,7 +125,7 @@ def test_chat_answers_end_only_when_allowed(instruct_path, tmp_path):
 
 def test_fast_mode_writes_texts_and_is_recorded(tiny_path, tmp_path):
     assert lexcount.sweep(tiny_path, tmp_path, fast=True, threads=1, **SMALL).new_tokens == 72
-    with pytest.raises(lexcount.InputError, match="fast was on, not off"):
+    with pytest.raises(lexcount.InputError, match="`fast` was on, not off"):
         lexcount.sweep(tiny_path, tmp_path, **SMALL)
 
 
@@ -150,4 +150,4 @@ def test_throughput_covers_batches_workers_and_depths(tiny_path):
         (478, 4),
     ]
     assert result.best == max(result.rates[2:], key=lambda rate: rate.tokens_per_second)
-    assert f"--workers 1 --batch {result.best.batch}" in repr(result)
+    assert f"workers and {result.best.batch} as its batch" in repr(result)

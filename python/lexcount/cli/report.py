@@ -29,7 +29,7 @@ def command(sweeps: tuple[str, ...], output: Output, quiet: bool, **options: Any
     Each DIR is a folder written by `lexcount sweep`, or a JSON Lines file whose rows have `text`
     and `temperature`.
     """
-    from lexcount.generation.analysis.reporting import report_sweeps
+    from lexcount.generation.analysis.report import report_sweeps
 
     given = {name: value for name, value in options.items() if value is not None}
     output.present(report_sweeps(sweeps, **given), sweeps)

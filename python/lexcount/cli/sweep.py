@@ -11,8 +11,9 @@ import click
 
 from lexcount.cli.options import quiet_option
 from lexcount.cli.presenting import Output
-from lexcount.generation.pace import Progress, duration_text
-from lexcount.generation.sweeps import PRESETS, sweep
+from lexcount.generation.sweep.api import PRESETS, sweep
+from lexcount.generation.sweep.pace import duration_text
+from lexcount.parallel import Progress
 from lexcount.printable import printable
 
 
@@ -80,8 +81,8 @@ def _progress_bar(quiet: bool) -> Iterator[Callable[[Progress], None] | None]:
 
     def update(now: Progress) -> None:
         left = "" if now.seconds_left is None else f", {duration_text(now.seconds_left)} left"
-        text = f"{now.tokens_per_second:,.0f} tokens/s{left}"
-        bar.update(task, completed=now.tokens, total=now.total, description=text)
+        text = f"{now.done:,} tokens{left}"
+        bar.update(task, completed=now.done, total=now.total, description=text)
         bar.start()  # not before, as a download has a bar of its own
 
     try:

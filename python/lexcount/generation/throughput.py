@@ -1,4 +1,4 @@
-"""`lexcount bench MODEL`: tokens a second by batch size, workers and depth."""
+"""`model_throughput`: tokens a second by batch size, workers and depth."""
 
 from __future__ import annotations
 
@@ -11,15 +11,13 @@ from functools import partial
 
 from lexcount import _core
 from lexcount.counting.budget import parse_size
-from lexcount.generation.decoder import MOST_SEQUENCES, Decoder
-from lexcount.generation.layout import Layout, Limits, room_for_texts
-from lexcount.generation.model import Model
-from lexcount.generation.model_files import locate
-from lexcount.generation.protocol import whole_number
-from lexcount.generation.sampling import Sampling
-from lexcount.generation.workers import run_together
-from lexcount.generation.writer import make_sampler
+from lexcount.generation.llama.decoder import MOST_SEQUENCES, Decoder
+from lexcount.generation.llama.model import LanguageModel, locate
+from lexcount.generation.sweep.layout import Layout, Limits, room_for_texts
+from lexcount.generation.sweep.protocol import Sampling, whole_number
+from lexcount.generation.sweep.writer import make_sampler
 from lexcount.machine import available_cores
+from lexcount.parallel import run_together
 from lexcount.result import Cell, Figure, Number, Panel, Points, Result, Section, Table
 from lexcount.timing import alternate
 
@@ -61,8 +59,8 @@ class ModelThroughput(Result):
             f"Speed of {self.model}",
             explanation="Tokens a second over all workers, sampling included. Depth is how many "
             "tokens a text has already: each new one must read them all.",
-            verdict=f"At depth {best.depth:,} the best settings for lexcount sweep are "
-            f"--workers {best.workers} --batch {best.batch}.",
+            verdict=f"At depth {best.depth:,} a sweep is fastest with {best.workers} as its number "
+            f"of workers and {best.batch} as its batch.",
             numbers=[
                 Number("best tokens a second", best.tokens_per_second),
                 Number("on", self.device),
@@ -84,12 +82,37 @@ def model_throughput(
     fast: bool = False,
     say: Callable[[str], None] = lambda message: None,
 ) -> ModelThroughput:
-    """Time the decoding of `sweep` at each setting that fits in memory."""
+    """Time the decoding and sampling of `sweep` at each setting that fits in memory.
+
+    Parameters
+    ----------
+    model
+        A GGUF file, or `hf:OWNER/REPO/FILE.gguf`.
+    depths
+        How many tokens the texts have already when they are timed.
+    batches
+        How many texts a worker writes at once. A batch of one is always timed.
+    threads, memory, gpu_layers, fast
+        As for `sweep`.
+    say
+        Called with a sentence as each depth begins.
+
+    Returns
+    -------
+    ModelThroughput
+        Its `rates` has tokens a second for each setting, and `best` is the fastest setting at the
+        greatest depth.
+
+    Example
+    -------
+    >>> best = lexcount.model_throughput("model.gguf", depths=[1000]).best
+    >>> lexcount.sweep("model.gguf", "runs/base", workers=best.workers, batch=best.batch)
+    """
     limits = Limits(threads, memory=None if memory is None else parse_size(memory))
-    depths = sorted({whole_number("depth", depth) for depth in depths})
-    batches = sorted({1, *(whole_number("batch", n, most=MOST_SEQUENCES) for n in batches)})
+    depths = sorted({whole_number("depths", depth) for depth in depths})
+    batches = sorted({1, *(whole_number("batches", n, most=MOST_SEQUENCES) for n in batches)})
     cores, rates = threads or available_cores(), []
-    with Model(locate(model), gpu_layers, fast, limits.memory) as loaded:
+    with LanguageModel(locate(model), gpu_layers, fast, limits.memory) as loaded:
         counts = sorted({1} if loaded.gpus else {1, *(max(1, cores // n) for n in (1, 2, 4, 8))})
         for depth in sorted({max(1, min(depth, loaded.context - _ALL_STEPS)) for depth in depths}):
             room = room_for_texts(loaded, depth + _ALL_STEPS, limits)
@@ -106,21 +129,22 @@ def model_throughput(
     return ModelThroughput(loaded.paths[0].name, loaded.quantisation, loaded.device, rates, best)
 
 
-def _snapshot(model: Model, batch: int, depth: int, threads: int) -> bytes:
+def _snapshot(model: LanguageModel, batch: int, depth: int, threads: int) -> bytes:
     stop, prompt = threading.Event(), [i % model.n_vocabulary for i in range(500, 500 + depth)]
     with Decoder(model, batch, depth + _ALL_STEPS, threads, stop) as decoder:
-        # Not in this thread, whose idle OpenMP team would stay and make later ones sleep for turns.
-        run_together([partial(decoder.start, [prompt])], stop)
+        _side_by_side([partial(decoder.start, [prompt])], stop)
         return decoder.snapshot()
 
 
-def _rates(model: Model, layouts: Sequence[Layout], depth: int, snapshot: bytes) -> list[Rate]:
+def _rates(
+    model: LanguageModel, layouts: Sequence[Layout], depth: int, snapshot: bytes
+) -> list[Rate]:
     """The layouts differ only in their batch, which rises."""
     stop, largest, rates = threading.Event(), layouts[-1], []
 
     def seconds(batch: int, steps: int) -> float:
         tasks = [partial(_advance, decoder, batch, steps) for decoder in decoders]
-        return alternate({"steps": lambda: run_together(tasks, stop)}, rounds=1)["steps"].median
+        return alternate({"steps": lambda: _side_by_side(tasks, stop)}, rounds=1)["steps"].median
 
     with ExitStack() as stack:
         make = partial(Decoder, model, largest.batch, depth + _ALL_STEPS, largest.threads, stop)
@@ -133,6 +157,16 @@ def _rates(model: Model, layouts: Sequence[Layout], depth: int, snapshot: bytes)
             rate = layout.workers * layout.batch * steps / seconds(layout.batch, steps)
             rates.append(Rate(depth, layout.workers, layout.threads, layout.batch, rate))
     return rates
+
+
+def _side_by_side(tasks: Sequence[Callable[[], object]], stop: threading.Event) -> None:
+    """None runs in this thread, whose idle OpenMP team would stay and slow the later ones."""
+    waiting = list(tasks)
+
+    def run_one() -> None:
+        waiting.pop()()
+
+    run_together(lambda: None, run_one, len(tasks), stop.set, patience=None)
 
 
 def _advance(decoder: Decoder, batch: int, steps: int) -> None:

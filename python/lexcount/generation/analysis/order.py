@@ -37,14 +37,14 @@ _PART = regex.compile(r"\w+|.", regex.S)
 
 
 @dataclass(frozen=True)
-class Texture:
+class WordOrder:
     repetition: float
     order: float
     n_words: int
     kind: Kind | None  # None if the text is too short to tell
 
 
-def texture(text: str) -> Texture:
+def word_order(text: str) -> WordOrder:
     words = split_words(text)
     repeated, ordered = repetition(text), order(words)
     kind: Kind | None
@@ -57,7 +57,7 @@ def texture(text: str) -> Texture:
         kind = "gibberish" if ordered < max(low, _SHUFFLED_ORDER) else "human-like"
         if ordered > _LOOPING_ORDER * high:
             kind = "looping"
-    return Texture(repeated, ordered, len(words), kind)
+    return WordOrder(repeated, ordered, len(words), kind)
 
 
 def human_order(n_words: float) -> tuple[float, float, float]:

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from lexcount.generation.analysis.curves import Curve, Point
-from lexcount.generation.analysis.examples import example_figure
-from lexcount.generation.analysis.extremes import Extreme
+from lexcount.data.text import Text
+from lexcount.generation.analysis.curves import NULL_MODEL, Curve, Extreme, TemperaturePoint, listed
 from lexcount.generation.analysis.order import KINDS, LOOPING_REPETITION
-from lexcount.generation.records import INFORMATION
+from lexcount.generation.analysis.series import MeasuredText
+from lexcount.generation.sweep.store import INFORMATION
 from lexcount.laws.baselines import Baseline
 from lexcount.laws.baselines.lookup import MEASURES
-from lexcount.result import Cell, Figure, Mark, Number, Panel, Points, Section, Span, Table
+from lexcount.result import Cell, Figure, Line, Mark, Number, Panel, Points, Section, Span, Table
 
 Range = tuple[float, float]
 
-_TEXTS = "independent texts"
+_MOST_TEMPERATURES = 6  # that colours can tell apart
 _NONE = "none"
 
 
@@ -27,12 +27,12 @@ def describe_report(
     ranges = {name: getattr(human, name) for name in MEASURES if getattr(human, name, None)}
     bands = {name: (band.low, band.high) for name, band in ranges.items()}
     laws = [_panel(curves, name, label, bands.get(name)) for name, label in MEASURES.items()]
-    textures = [
+    orders = [
         _panel(curves, "order", "word order (0 is shuffled)", order),
         _panel(curves, "repetition", "share of text repeated", (0, LOOPING_REPETITION)),
     ]
     if any(point.entropy is not None for curve in curves for point in curve.temperatures):
-        textures += [
+        orders += [
             _panel(curves, "entropy", "entropy of each draw, bits", None),
             _panel(curves, "model_surprisal", "surprisal to the model, bits", None),
         ]
@@ -47,10 +47,10 @@ def describe_report(
         ],
         tables=[_summary(curves)] if len(curves) > 1 else [],
         figures=[
-            Figure("sweep-laws", laws, f"Means with 95% intervals, for {_TEXTS}."),
+            Figure("sweep-laws", laws, f"Means with 95% intervals, for {NULL_MODEL}."),
             Figure(
                 "sweep-order",
-                textures,
+                orders,
                 "Loops lie above the human bands, and gibberish below that of word order.",
             ),
         ],
@@ -74,13 +74,13 @@ def _findings(curve: Curve) -> list[Number]:
     def extreme(label: str, found: Extreme | None) -> Number:
         if found is None:
             return Number(label, _NONE)
-        return Number(label, found.temperature, found.interval, _TEXTS, format="g")
+        return Number(label, found.temperature, found.interval, NULL_MODEL, format="g")
 
     crossing = _NONE if curve.crossing is None else curve.crossing
-    null = _TEXTS if curve.crossing_interval else ""
+    null = NULL_MODEL if curve.crossing_interval else ""
     return [
-        Number("R and MAPE in band", _listed(curve.in_human_band)),
-        Number("and human-like", _listed(curve.human_like)),
+        Number("R and MAPE in band", listed(curve.in_human_band)),
+        Number("and human-like", listed(curve.human_like)),
         Number("R meets human mean", crossing, curve.crossing_interval, null, format=".2f"),
         extreme("R peaks", curve.R_peak),
         extreme("MAPE is least", curve.mape_minimum),
@@ -94,25 +94,25 @@ def _summary(curves: Sequence[Curve]) -> Table:
 
 
 def _describe_curve(curve: Curve) -> Section:
-    def mean(point: Point, name: str, spec: str = ".2f") -> Number:
+    def mean(point: TemperaturePoint, name: str, spec: str = ".2f") -> Number:
         return Number("", getattr(point, name), point.intervals.get(name), format=spec)
 
     points = curve.temperatures
     main: list[list[Cell]] = [
         [p.temperature, *(mean(p, name) for name in MEASURES), _judged(p)] for p in points
     ]
-    textures = ("order", "repetition")
+    orders = ("order", "repetition")
     kinds: list[list[Cell]] = [
         [
             p.temperature,
             p.too_short,
             *(p.kinds[kind] for kind in KINDS),
-            *(mean(p, name) for name in textures),
+            *(mean(p, name) for name in orders),
             Number("", p.invalid_share, format=".2%"),
         ]
         for p in points
     ]
-    headings = ["T", "too short", *KINDS, *textures, "invalid"]
+    headings = ["T", "too short", *KINDS, *orders, "invalid"]
     tables = [
         Table("By temperature", ["T", "R", "MAPE", "α", "β", "texts"], main, ["g", *[""] * 5]),
         Table("Kinds of text", headings, kinds, ["g", *[""] * 7], detail=True),
@@ -124,31 +124,36 @@ def _describe_curve(curve: Curve) -> Section:
     return Section(
         curve.label,
         explanation=curve.origin,
-        verdict=_verdict(curve),
-        figures=example_figure(curve.texts),
+        verdict=curve.verdict,
+        figures=_example_figure(curve.texts),
         numbers=[*_findings(curve), Number("invalid bytes", curve.invalid_share, format=".3%")],
         tables=tables,
     )
 
 
-def _judged(point: Point) -> str:
+def _judged(point: TemperaturePoint) -> str:
     return (
         f"{point.kinds[point.kind]}/{point.texts} {point.kind}" if point.kind else str(point.texts)
     )
 
 
-def _verdict(curve: Curve) -> str:
-    if all(point.in_human_band is None for point in curve.temperatures):
-        return "Without a human band for both R and MAPE, no temperature can be called human-like."
-    if curve.human_like:
-        return f"It writes like a person, by these measures, at T = {_listed(curve.human_like)}."
-    if curve.in_human_band:
-        return (
-            f"R and MAPE are human at T = {_listed(curve.in_human_band)}, but most texts there "
-            "loop or are gibberish."
-        )
-    return "At no temperature tried do both R and MAPE lie in the human band."
-
-
-def _listed(temperatures: Sequence[float]) -> str:
-    return ", ".join(f"{temperature:g}" for temperature in temperatures) or _NONE
+def _example_figure(groups: Mapping[float, Sequence[MeasuredText]]) -> list[Figure]:
+    """The curves behind R and MAPE for a typical text, unless none is long enough."""
+    usable = {t: found for t, texts in groups.items() if (found := [x for x in texts if x.laws])}
+    if not usable:
+        return []
+    chosen = np.linspace(0, len(usable) - 1, min(len(usable), _MOST_TEMPERATURES)).round()
+    growth: list[Mark] = []
+    histograms: list[Mark] = []
+    for group, temperature in enumerate(list(usable)[int(i)] for i in chosen):
+        texts = sorted(usable[temperature], key=lambda text: (text.laws and text.laws.R) or 0)
+        counts, label = Text.from_ids(texts[len(texts) // 2].ranks).counts, f"T = {temperature:g}"
+        k, types = counts.spectrum()
+        growth.append(Line(*counts.growth(), label, role="data", group=group))
+        histograms.append(Points(k, np.cumsum(types[::-1])[::-1], label, group=group))
+    panels = [
+        Panel(growth, "tokens read, n", "types seen, V", log="xy"),
+        Panel(histograms, "count, k", "types with count ≥ k", log="xy"),
+    ]
+    caption = "The text of median R at each temperature shown. One that loops stops adding types."
+    return [Figure("sweep-examples", panels, caption)]

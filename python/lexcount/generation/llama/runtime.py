@@ -1,5 +1,7 @@
 """The llama.cpp library: loading it, its messages and its devices."""
 
+from __future__ import annotations
+
 import ctypes
 import functools
 from collections import deque

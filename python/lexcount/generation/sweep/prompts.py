@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import count
 
-from lexcount.errors import InputError
-from lexcount.generation.model import Model
-from lexcount.generation.protocol import derive_seed
+from lexcount.errors import InputError, keyword
+from lexcount.generation.llama.model import LanguageModel
+from lexcount.generation.sweep.protocol import derive_seed
 
 _MESSAGE = "LEXCOUNT0MESSAGE"
 _CHARACTERS_PER_TOKEN = 16  # of a book, to be sure of reading enough without tokenising it all
@@ -24,11 +24,11 @@ class Prompt:
     def __len__(self) -> int:
         return len(self.before) + max(1, len(self.stretch)) + len(self.after)
 
-    def ids(self, model: Model, seed: int) -> list[int]:
+    def ids(self, model: LanguageModel, seed: int) -> list[int]:
         return [*self.before, *(self.stretch or [_random_token(model, seed)]), *self.after]
 
 
-def make_prompt(model: Model, stretch: list[int], chat: bool) -> Prompt:
+def make_prompt(model: LanguageModel, stretch: list[int], chat: bool) -> Prompt:
     if not chat:
         return Prompt(model.opening, stretch, [])
     # The message is tokenised apart, so nothing in a book can pass for a control token.
@@ -40,7 +40,7 @@ def make_prompt(model: Model, stretch: list[int], chat: bool) -> Prompt:
     return Prompt(opening + before, stretch, after)
 
 
-def random_stretch(model: Model, book: str, n_tokens: int, seed: int) -> list[int]:
+def random_stretch(model: LanguageModel, book: str, n_tokens: int, seed: int) -> list[int]:
     """`n_tokens` consecutive tokens of the book, from a place that the seed picks."""
     span = _CHARACTERS_PER_TOKEN * n_tokens + 1000
     start = derive_seed(seed, "passage") % max(1, len(book) - span)
@@ -49,13 +49,14 @@ def random_stretch(model: Model, book: str, n_tokens: int, seed: int) -> list[in
         ids = model.tokenize(book)
     if len(ids) < n_tokens:
         raise InputError(
-            f"the book has {len(ids):,} tokens, fewer than the {n_tokens:,} of --prompt-tokens"
+            f"the book has {len(ids):,} tokens, fewer than the {n_tokens:,} of "
+            f"{keyword('prompt_tokens')}"
         )
     first = derive_seed(seed, "stretch") % (len(ids) - n_tokens + 1)
     return ids[first : first + n_tokens]
 
 
-def _random_token(model: Model, seed: int) -> int:
+def _random_token(model: LanguageModel, seed: int) -> int:
     for attempt in count():
         token = derive_seed(seed, "first token", attempt) % model.n_vocabulary
         if model.is_ordinary(token) or attempt == 1000:

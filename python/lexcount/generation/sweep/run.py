@@ -6,48 +6,47 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from lexcount.generation import manifest as manifests
-from lexcount.generation.layout import Layout, Limits, choose_layout
-from lexcount.generation.model import Model
-from lexcount.generation.pace import Pace, Progress, doubling_depth, duration_text
-from lexcount.generation.protocol import Job, Protocol
-from lexcount.generation.records import Written
-from lexcount.generation.store import Manifest, Store
-from lexcount.generation.writer import Writer
+from lexcount.generation.llama.model import LanguageModel
+from lexcount.generation.sweep import manifest as manifests
+from lexcount.generation.sweep.layout import Layout, Limits, choose_layout
+from lexcount.generation.sweep.pace import Pace, doubling_depth, duration_text
+from lexcount.generation.sweep.protocol import Protocol, TextKey
+from lexcount.generation.sweep.store import GeneratedText, Manifest, SweepStore
+from lexcount.generation.sweep.writer import Writer
+from lexcount.parallel import report
 
 _ESTIMATE_AFTER_SECONDS = 10
 _LONG_SECONDS = 6 * 3600
 
 
-class Run:
+class SweepRun:
     def __init__(
         self,
-        model: Model,
+        model: LanguageModel,
         protocol: Protocol,
-        store: Store,
+        store: SweepStore,
         manifest: Manifest,
         limits: Limits,
         facts: dict[str, Any],
-        progress: Callable[[Progress], None] | None,
         say: Callable[[str], None],
     ):
         self.model, self._protocol, self.store = model, protocol, store
-        self._manifest, self._limits, self._progress, self._say = manifest, limits, progress, say
+        self._manifest, self._limits, self._say = manifest, limits, say
         self._prompt = manifests.stored_prompt(manifest)
         self._facts, self._estimated = facts, False
-        self.done = {record.job for record in store.records()}
+        self.done = {record.key for record in store.records()}
         self.written = 0
         self.pace: Pace | None = None
 
-    def write(self, jobs: Sequence[Job], later: int = 0) -> None:
-        """Write those of `jobs` that are missing. `later` texts will follow, in other calls."""
-        if not (missing := [job for job in jobs if job not in self.done]):
+    def write(self, keys: Sequence[TextKey], later: int = 0) -> None:
+        """Write those of `keys` that are missing. `later` texts will follow, in other calls."""
+        if not (missing := [key for key in keys if key not in self.done]):
             return
         n_tokens = len(self._prompt) + self._protocol.length
         layout = choose_layout(self.model, len(missing), n_tokens, self._limits)
         pace = self.pace = self.pace or self._begin(layout, len(missing) + later)
         writer = Writer(self.model, self._protocol, self._prompt, self._keep, pace)
-        writer.write(missing, layout, lambda: self._tick(pace.progress()))
+        writer.write(missing, layout, lambda: self._tick(pace))
         self.written += len(missing)
 
     def _begin(self, layout: Layout, n_texts: int) -> Pace:
@@ -64,17 +63,16 @@ class Run:
         )
         return Pace(doubling_depth(self.model, layout.batch), n_texts, len(self._prompt), length)
 
-    def _keep(self, texts: list[Written]) -> None:
+    def _keep(self, texts: list[GeneratedText]) -> None:
         self.store.append(texts)
-        self.done.update([text.job for text in texts])
+        self.done.update([text.key for text in texts])
 
-    def _tick(self, progress: Progress) -> None:
-        if self._progress:
-            self._progress(progress)
+    def _tick(self, pace: Pace) -> None:
+        report(progress := pace.progress())
         left = progress.seconds_left
-        if not self._estimated and left and progress.seconds >= _ESTIMATE_AFTER_SECONDS:
+        if not self._estimated and left and pace.seconds >= _ESTIMATE_AFTER_SECONDS:
             self._estimated = True
-            self._say(estimate_text(progress.tokens_per_second, left))
+            self._say(estimate_text(pace.tokens / pace.seconds, left))
 
 
 def estimate_text(tokens_per_second: float, seconds_left: float) -> str:
@@ -83,7 +81,7 @@ def estimate_text(tokens_per_second: float, seconds_left: float) -> str:
     if seconds_left < _LONG_SECONDS:
         return text
     return (
-        f"{text} That is a long run: fewer --texts, a shorter --length or --search would cut it. "
+        f"{text} That is a long run: fewer or shorter texts, or a search, would cut it. "
         "After Ctrl-C the same command resumes it."
     )
 

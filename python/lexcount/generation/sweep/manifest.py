@@ -8,18 +8,20 @@ from datetime import UTC, datetime
 from typing import Any
 
 from lexcount import __version__
-from lexcount.errors import InputError
-from lexcount.generation import runtime
-from lexcount.generation.model import Model
-from lexcount.generation.model_files import fingerprint
-from lexcount.generation.prompts import Prompt
-from lexcount.generation.protocol import Protocol
-from lexcount.generation.sampling import AXES, Sampling, option_name
-from lexcount.generation.store import Manifest
+from lexcount.errors import InputError, keyword
+from lexcount.generation.llama import runtime
+from lexcount.generation.llama.model import LanguageModel, fingerprint
+from lexcount.generation.sweep.prompts import Prompt
+from lexcount.generation.sweep.protocol import AXES, Protocol, Sampling
+from lexcount.generation.sweep.store import Manifest
 
 
 def describe_sweep(
-    model: Model, protocol: Protocol, prompt: Prompt, book: str | None, cells: Sequence[Sampling]
+    model: LanguageModel,
+    protocol: Protocol,
+    prompt: Prompt,
+    book: str | None,
+    cells: Sequence[Sampling],
 ) -> Manifest:
     return {
         "model": {
@@ -75,13 +77,13 @@ def _conflicts(old: Manifest, new: Manifest) -> list[str]:
     if old["model"]["sha256"] != new["model"]["sha256"]:
         return [f"the model was {old['model']['file']}, SHA-256 {old['model']['sha256'][:12]}…"]
     found = [
-        f"{option_name(name)} was {_shown(old['settings'][name])}, not {_shown(value)}"
+        f"{keyword(name)} was {_shown(old['settings'][name])}, not {_shown(value)}"
         for name, value in new["settings"].items()
         if old["settings"][name] != value
     ]
     # A filter may gain values. One that goes missing is most likely a forgotten option.
     found += [
-        f"{option_name(axis)} was {_shown(old['axes'][axis])}, not {_shown(values)}"
+        f"{keyword(axis)} was {_shown(old['axes'][axis])}, not {_shown(values)}"
         for axis, values in new["axes"].items()
         if axis != "temperature" and not set(old["axes"][axis]) <= set(values)
     ]

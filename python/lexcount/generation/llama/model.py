@@ -1,21 +1,23 @@
-"""A GGUF model in memory: its shape and its vocabulary."""
+"""A GGUF model: finding its files, and its shape and vocabulary once it is in memory."""
 
 from __future__ import annotations
 
 import ctypes
 import functools
+import hashlib
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from lexcount.errors import InputError, UsageError
-from lexcount.generation import runtime
-from lexcount.generation.memory import size_text, usable_memory
+from lexcount.errors import InputError, UsageError, keyword
+from lexcount.generation.llama import runtime
+from lexcount.machine import available_memory
 from lexcount.tokenizers.llama_cpp import encode_texts
 
 
-class Model:
+class LanguageModel:
     """Weights that any number of decoders share. Use it in a `with` block.
 
     `gpu_layers` is how many layers go to a GPU if the build has one; None is all. Unless `fast`,
@@ -48,8 +50,10 @@ class Model:
         runtime.take_error()
         self.handle = llama.llama_model_load_from_file(os.fsencode(paths[0]), options)
         if not self.handle:
-            advice = "; if it is too large for the GPU, set --gpu-layers" if self.gpus else ""
-            raise InputError(f"cannot load {paths[0]}: {runtime.take_error()}{advice}")
+            advice = f"; if it is too large for the GPU, set {keyword('gpu_layers')}"
+            raise InputError(
+                f"cannot load {paths[0]}: {runtime.take_error()}{advice if self.gpus else ''}"
+            )
         self._vocabulary = llama.llama_model_get_vocab(self.handle)
         self.n_vocabulary: int = llama.llama_vocab_n_tokens(self._vocabulary)
         self.n_parameters: int = llama.llama_model_n_params(self.handle)
@@ -145,3 +149,65 @@ class Model:
             return str(formatter(messages=[{"role": "user", "content": message}]).prompt)
         except Exception as error:  # a template is a program, and may fail in any way
             raise InputError(f"the chat template of {self.paths[0].name} fails: {error}") from error
+
+
+# Both forms are explicit, so that a mistyped path is never sent to the hub.
+_ON_HUB = re.compile(r"hf:([\w.-]+/[\w.-]+)[/:](.+)|([\w.-]+/[\w.-]+):(.+)")
+_SHARD = re.compile(r"(.*)-\d{5}-of-(\d{5})\.gguf")
+_HUB_FORM = "a model on the hub is written hf:OWNER/REPO/FILE.gguf"
+
+
+def locate(model: str | os.PathLike[str]) -> list[Path]:
+    """The model's files in order: one, or all the shards of a split model."""
+    name = os.path.expanduser(os.fspath(model))
+    if not os.path.exists(name) and (match := _ON_HUB.fullmatch(name)):
+        repo, file = filter(None, match.groups())
+        paths = [_download(repo, shard) for shard in _shards(file)]
+    else:
+        paths = [Path(shard) for shard in _shards(name)]
+    for path in paths:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; name a .gguf file")
+        if not path.is_file():
+            raise InputError(f"no such model file: {path} ({_HUB_FORM})")
+        with path.open("rb") as opened:
+            if opened.read(4) != b"GGUF":
+                raise InputError(f"{path} is not a GGUF model")
+    return paths
+
+
+def fingerprint(paths: list[Path]) -> str:
+    """The SHA-256 of the files, one after another."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+def _shards(name: str) -> list[str]:
+    if match := _SHARD.fullmatch(name):
+        stem, count = match.groups()
+        return [f"{stem}-{i:05}-of-{count}.gguf" for i in range(1, int(count) + 1)] or [name]
+    return [name]
+
+
+def _download(repo: str, file: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(repo, file))
+    except Exception as error:  # the hub client and its HTTP library share no base class
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"cannot fetch {file} from {repo}: {reason}") from error
+
+
+USABLE_SHARE = 0.8  # the rest is for the system, Python and error in our sums
+
+
+def usable_memory(limit: int | None) -> float:
+    return USABLE_SHARE * available_memory() if limit is None else limit
+
+
+def size_text(n_bytes: float) -> str:
+    return f"{n_bytes / 2**30:,.1f} GiB" if n_bytes >= 2**30 else f"{n_bytes / 2**20:,.0f} MiB"

@@ -1,8 +1,9 @@
-"""`--search`: a third of a grid's texts, spent where R may cross the human mean."""
+"""A search: a third of a grid's texts, spent where R may cross the human mean."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
@@ -11,12 +12,10 @@ from numpy.typing import ArrayLike
 from lexcount.data.table import Ints
 from lexcount.errors import InputError, UnsupportedError, UsageError
 from lexcount.generation.analysis.crossing import Crossing
-from lexcount.generation.analysis.curves import by_temperature, sample
-from lexcount.generation.analysis.measuring import measure
-from lexcount.generation.outcome import Found
-from lexcount.generation.protocol import Job, Protocol
-from lexcount.generation.running import Run
-from lexcount.generation.sampling import Sampling
+from lexcount.generation.analysis.curves import by_temperature, values_of
+from lexcount.generation.analysis.series import measure_texts
+from lexcount.generation.sweep.protocol import Protocol, Sampling, TextKey
+from lexcount.generation.sweep.run import SweepRun
 from lexcount.laws.baselines import human_baseline
 from lexcount.laws.baselines.lookup import SHORTEST
 
@@ -25,6 +24,15 @@ _TOKENIZER = "tekken"
 
 # Given how many texts each curve is to have at each temperature, the crossing of each curve.
 Observe = Callable[[Ints], Sequence[Crossing]]
+
+
+@dataclass(frozen=True)
+class SearchOutcome:
+    """Where a search found R to reach the human mean; None if it does nowhere in the range."""
+
+    sampler: str
+    temperature: float | None
+    interval: tuple[float, float] | None
 
 
 def budget(n_temperatures: int, texts: int) -> int:
@@ -55,7 +63,9 @@ def check_searchable(cells: Sequence[Sampling], protocol: Protocol, language: st
         raise UsageError(f"cannot search: {error}") from None
 
 
-def search_sweep(run: Run, cells: Sequence[Sampling], texts: int, language: str) -> list[Found]:
+def search_sweep(
+    run: SweepRun, cells: Sequence[Sampling], texts: int, language: str
+) -> list[SearchOutcome]:
     """A round sees only the texts asked for so far, so a resumed search takes the same path."""
     curves = [list(group) for _, group in groupby(cells, lambda cell: cell.filters)]
     temperatures = [cell.temperature for cell in curves[0]]
@@ -63,25 +73,29 @@ def search_sweep(run: Run, cells: Sequence[Sampling], texts: int, language: str)
 
     def observe(counts: Ints) -> list[Crossing]:
         wanted = [
-            [Job(cell, index) for cell, n in zip(curve, row, strict=True) for index in range(n)]
+            [TextKey(cell, index) for cell, n in zip(curve, row, strict=True) for index in range(n)]
             for curve, row in zip(curves, counts, strict=True)
         ]
-        run.write([job for jobs in wanted for job in jobs], later=total - int(counts.sum()))
-        stored = {record.job: record for record in run.store.records()}
-        measured = measure([[stored[job] for job in jobs] for jobs in wanted], _TOKENIZER)
+        run.write([key for keys in wanted for key in keys], later=total - int(counts.sum()))
+        stored = {record.key: record for record in run.store.records()}
+        measured = measure_texts([[stored[key] for key in keys] for keys in wanted], _TOKENIZER)
         try:
             human = human_baseline(measured.length, tokenizer=_TOKENIZER, language=language)
         except UnsupportedError as error:
             raise InputError(f"the texts came out too short to search: {error}") from None
         groups = (by_temperature(series).values() for series in measured.series)
         return [
-            Crossing(temperatures, [_or_zero(sample(group, "R")) for group in curve], human.R.mean)
+            Crossing(
+                temperatures, [_or_zero(values_of(group, "R")) for group in curve], human.R.mean
+            )
             for curve in groups
         ]
 
     crossings = search(observe, len(curves), len(temperatures), texts)
     return [
-        Found(curve[0].describe_filters() or "pure", crossing.temperature(), crossing.interval())
+        SearchOutcome(
+            curve[0].describe_filters() or "pure", crossing.temperature(), crossing.interval()
+        )
         for curve, crossing in zip(curves, crossings, strict=True)
     ]
 

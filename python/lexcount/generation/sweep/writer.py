@@ -7,19 +7,19 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from lexcount import _core
 from lexcount.errors import InputError
-from lexcount.generation.decoder import Decoder, Stopped
-from lexcount.generation.layout import Layout
-from lexcount.generation.model import Model
-from lexcount.generation.pace import Pace
-from lexcount.generation.prompts import Prompt
-from lexcount.generation.protocol import Job, Protocol
-from lexcount.generation.records import INFORMATION, Written
-from lexcount.generation.sampling import Sampling
-from lexcount.generation.workers import run_together
+from lexcount.generation.llama.decoder import Decoder, Stopped
+from lexcount.generation.llama.model import LanguageModel
+from lexcount.generation.sweep.layout import Layout
+from lexcount.generation.sweep.pace import Pace
+from lexcount.generation.sweep.prompts import Prompt
+from lexcount.generation.sweep.protocol import Protocol, Sampling, TextKey
+from lexcount.generation.sweep.store import INFORMATION, GeneratedText
+from lexcount.parallel import run_together
+
+_TICK_SECONDS = 0.25
 
 
 def make_sampler(
@@ -37,20 +37,36 @@ def make_sampler(
 class Writer:
     """Workers are threads: they share the weights, and all the work is outside the GIL."""
 
-    model: Model
+    model: LanguageModel
     protocol: Protocol
     prompt: Prompt
-    keep: Callable[[list[Written]], None]  # called by workers as soon as texts are whole
+    keep: Callable[[list[GeneratedText]], None]  # called by workers as soon as texts are whole
     pace: Pace
 
-    def write(self, jobs: Sequence[Job], layout: Layout, tick: Callable[[], None]) -> None:
+    def write(self, keys: Sequence[TextKey], layout: Layout, tick: Callable[[], None]) -> None:
         """Write them all, calling `tick` now and then in this thread."""
-        batches = deque(jobs[i : i + layout.batch] for i in range(0, len(jobs), layout.batch))
-        stop = threading.Event()
-        work = partial(self._work, batches, layout, stop)
-        run_together([work] * min(layout.workers, len(batches)), stop, tick)
+        batches = deque(keys[i : i + layout.batch] for i in range(0, len(keys), layout.batch))
+        stop, working = threading.Event(), threading.Semaphore(0)
+        n_workers = min(layout.workers, len(batches))
 
-    def _work(self, batches: deque[Sequence[Job]], layout: Layout, stop: threading.Event) -> None:
+        def work() -> None:
+            try:
+                self._work(batches, layout, stop)
+            finally:
+                working.release()
+
+        def watch() -> None:
+            for _ in range(n_workers):
+                while not working.acquire(timeout=_TICK_SECONDS):
+                    tick()
+            tick()
+
+        # The model is freed next, so no worker may outlive this call.
+        run_together(watch, work, n_workers, stop.set, patience=None)
+
+    def _work(
+        self, batches: deque[Sequence[TextKey]], layout: Layout, stop: threading.Event
+    ) -> None:
         n_tokens = len(self.prompt) + self.protocol.length
         with (
             suppress(Stopped),
@@ -63,15 +79,15 @@ class Writer:
                     return
                 self._write_batch(decoder, batch)
 
-    def _write_batch(self, decoder: Decoder, batch: Sequence[Job]) -> None:
+    def _write_batch(self, decoder: Decoder, batch: Sequence[TextKey]) -> None:
         protocol, ends = self.protocol, self.model.end_tokens
         banned = [] if protocol.allow_end else ends
         texts = []
-        for job in batch:
-            seed = job.seed(protocol.seed)
+        for key in batch:
+            seed = key.seed(protocol.seed)
             prompt = self.prompt.ids(self.model, seed)
-            sampler = make_sampler(job.sampling, seed, banned, prompt, protocol.repeat_window)
-            texts.append((job, prompt, sampler))
+            sampler = make_sampler(key.sampling, seed, banned, prompt, protocol.repeat_window)
+            texts.append((key, prompt, sampler))
         logits = decoder.start([prompt for _, prompt, _ in texts])
         for position in range(protocol.length):
             try:
@@ -92,9 +108,9 @@ class Writer:
             logits = decoder.step(tokens)
         self.keep([self._finish(*text) for text in texts])
 
-    def _finish(self, job: Job, prompt: list[int], sampler: _core.Sampler) -> Written:
+    def _finish(self, key: TextKey, prompt: list[int], sampler: _core.Sampler) -> GeneratedText:
         ids, spell = sampler.drawn(), self.model.spell
         means = (total / len(ids) for total in sampler.information())
         information = dict(zip(INFORMATION, means, strict=True))
-        seed = job.seed(self.protocol.seed)
-        return Written(job, seed, prompt, spell(prompt), ids, spell(ids), information)
+        seed = key.seed(self.protocol.seed)
+        return GeneratedText(key, seed, prompt, spell(prompt), ids, spell(ids), information)

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexcount import _core
-from lexcount.errors import LexcountError
-from lexcount.generation import runtime
-from lexcount.generation.model import Model
+from lexcount.errors import LexcountError, keyword
+from lexcount.generation.llama import runtime
+from lexcount.generation.llama.model import LanguageModel
 
 Logits = NDArray[np.float32]
 
@@ -39,7 +39,8 @@ def make_kernels(most_bits: int = 512) -> _core.Kernels:
         return _core.Kernels(runtime.ggml_address, most_bits)
     except RuntimeError as error:
         raise LexcountError(
-            f"this build of llama.cpp cannot run lexcount's kernels, as {error}; --fast needs none"
+            f"this build of llama.cpp cannot run lexcount's kernels, as {error}; "
+            f"{keyword('fast', True)} needs none"
         ) from error
 
 
@@ -51,7 +52,7 @@ class Decoder:
 
     def __init__(
         self,
-        model: Model,
+        model: LanguageModel,
         batch: int,
         n_tokens: int,
         threads: int = 1,

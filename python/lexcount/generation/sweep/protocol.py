@@ -1,14 +1,16 @@
-"""How tokens are drawn, and the ranges of settings that a sweep covers."""
+"""What decides a text: how its tokens are drawn, the settings of its sweep, and its own seed."""
 
 from __future__ import annotations
 
+import hashlib
+import json
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import astuple, dataclass, fields, replace
 from itertools import product
-from numbers import Real
+from numbers import Integral, Real
 
-from lexcount.errors import UsageError
+from lexcount.errors import UsageError, keyword
 
 # One number, several, or text such as "0.4:1.5:0.1,2".
 Values = str | float | Iterable[float]
@@ -37,7 +39,7 @@ class Sampling:
         for name, (rule, holds) in _RULES.items():
             value = getattr(self, name)
             if isinstance(value, bool) or not isinstance(value, Real) or not holds(value):
-                raise UsageError(f"{option_name(name)} must be {rule}, not {value!r:.40}")
+                raise UsageError(f"{_mention(name)} must be {rule}, not {value!r:.40}")
             # So that 0.1 + 0.2 and 0.3 are one setting, with one seed.
             tidy = int(float(value)) if name == "top_k" else float(f"{float(value):.10g}") + 0.0
             object.__setattr__(self, name, tidy)
@@ -49,14 +51,15 @@ class Sampling:
 
     def describe_filters(self) -> str:
         changed = [f for f in fields(self) if getattr(self.filters, f.name) != f.default]
-        return ", ".join(f"{option_name(f.name)} {getattr(self, f.name):g}" for f in changed)
+        return ", ".join(f"{f.name.replace('_', '-')} {getattr(self, f.name):g}" for f in changed)
 
 
 AXES = tuple(field.name for field in fields(Sampling))
 
 
-def option_name(name: str) -> str:
-    return name.replace("_", "-")
+def _mention(axis: str) -> str:
+    """The keyword is the plural `temperatures`, so one temperature goes by the plain word."""
+    return axis if axis == "temperature" else keyword(axis)
 
 
 def grid(**axes: Values) -> list[Sampling]:
@@ -74,12 +77,12 @@ def parse_values(name: str, given: Values) -> list[float]:
     else:
         values = list(given) if isinstance(given, Iterable) else [given]
     if not values:
-        raise UsageError(f"give at least one {option_name(name)}")
+        raise UsageError(f"give at least one {_mention(name)}")
     return values
 
 
 def _parse_range(name: str, text: str) -> list[float]:
-    wrong = f"cannot read the {option_name(name)} {text!r}"
+    wrong = f"cannot read the {_mention(name)} {text!r}"
     try:
         numbers = [float(part) for part in text.split(":")]
         if len(numbers) == 1:
@@ -92,3 +95,41 @@ def _parse_range(name: str, text: str) -> list[float]:
     if not (steps := (last - first) / step) < MOST_SETTINGS:
         raise UsageError(f"{wrong}: a sweep may have at most {MOST_SETTINGS:,} settings")
     return [first + i * step for i in range(int(steps + 1e-6) + 1)]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    length: int  # tokens to generate, after the prompt
+    seed: int = 0
+    chat: bool = False
+    allow_end: bool = False
+    repeat_window: int = 64
+    fast: bool = False
+
+    def __post_init__(self) -> None:
+        for name, least in (("length", 1), ("seed", 0), ("repeat_window", 1)):
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), least))
+
+
+@dataclass(frozen=True)
+class TextKey:
+    """The `index`th text of one setting."""
+
+    sampling: Sampling
+    index: int
+
+    def seed(self, sweep_seed: int) -> int:
+        """It depends on no other text, and has 53 bits so that any JSON reader keeps it whole."""
+        return derive_seed(sweep_seed, *astuple(self.sampling), self.index)
+
+
+def derive_seed(*parts: float | str) -> int:
+    return int.from_bytes(hashlib.sha256(json.dumps(parts).encode()).digest()[:8]) >> 11
+
+
+def whole_number(name: str, value: object, least: int = 1, most: int = 2**63 - 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise UsageError(f"{keyword(name)} must be a whole number, {least} or more")
+    if int(value) > most:
+        raise UsageError(f"{keyword(name)} must be at most {most:,}")
+    return int(value)

@@ -4,24 +4,12 @@ from __future__ import annotations
 
 import threading
 import time
-from dataclasses import dataclass
 
-from lexcount.generation.model import Model
+from lexcount.generation.llama.model import LanguageModel
+from lexcount.parallel import Progress
 
 # On a CPU, the arithmetic for one weight takes about as long as reading this many bytes of cache.
 _BYTES_PER_WEIGHT = 0.2
-
-
-@dataclass(frozen=True)
-class Progress:
-    tokens: int
-    total: int
-    seconds: float
-    seconds_left: float | None
-
-    @property
-    def tokens_per_second(self) -> float:
-        return self.tokens / self.seconds if self.seconds else 0.0
 
 
 class Pace:
@@ -30,7 +18,7 @@ class Pace:
     def __init__(self, doubling_depth: float, n_texts: int, prompt: int, length: int):
         self._doubling_depth, self._length, self._prompt = doubling_depth, length, prompt
         self._total, self._total_work = n_texts * length, n_texts * self._work(0, length)
-        self._tokens, self._done = 0, 0.0
+        self.tokens, self._done = 0, 0.0
         self._lock, self._start = threading.Lock(), time.monotonic()
         self._first_step: tuple[float, float] | None = None
 
@@ -39,7 +27,7 @@ class Pace:
 
     def advance(self, n_texts: int, position: int) -> None:
         with self._lock:
-            self._tokens += n_texts
+            self.tokens += n_texts
             self._done += n_texts * self._work(position, position + 1)
             # The rate is taken from here, or loading and the prompt would count against it.
             self._first_step = self._first_step or (time.monotonic(), self._done)
@@ -54,10 +42,14 @@ class Pace:
         if self._first_step and self._done > self._first_step[1]:
             since, before = self._first_step
             left = max(0.0, self._total_work - self._done) * (now - since) / (self._done - before)
-        return Progress(self._tokens, self._total, now - self._start, left)
+        return Progress("Generating", self.tokens, self._total, "tokens", left)
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._start
 
 
-def doubling_depth(model: Model, batch: int) -> float:
+def doubling_depth(model: LanguageModel, batch: int) -> float:
     """The depth at which reading a text's cache takes as long as the rest of a token."""
     arithmetic = 0 if model.gpus else _BYTES_PER_WEIGHT * model.n_parameters
     return max(arithmetic, model.file_bytes / batch) / model.cache_bytes_per_token

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from lexcount.errors import InputError
-from lexcount.generation.decoder import MOST_SEQUENCES, cache_length
-from lexcount.generation.memory import USABLE_SHARE, size_text, usable_memory
-from lexcount.generation.model import Model
-from lexcount.generation.protocol import whole_number
+from lexcount.errors import InputError, keyword
+from lexcount.generation.llama.decoder import MOST_SEQUENCES, cache_length
+from lexcount.generation.llama.model import USABLE_SHARE, LanguageModel, size_text, usable_memory
+from lexcount.generation.sweep.protocol import whole_number
 from lexcount.machine import available_cores
 
 _CPU_BATCH, _GPU_BATCH = 24, 64  # larger ones are hardly faster, and lose more to an interruption
@@ -39,7 +38,7 @@ class Layout:
     batch: int  # texts for each worker
 
 
-def room_for_texts(model: Model, n_tokens: int, limits: Limits) -> int:
+def room_for_texts(model: LanguageModel, n_tokens: int, limits: Limits) -> int:
     """How many texts fit beside the weights. Raises InputError if not even one does."""
     each = model.cache_bytes_per_token * cache_length(n_tokens) + 16 * model.n_vocabulary
     on_host = 1 - model.gpu_share
@@ -54,12 +53,12 @@ def room_for_texts(model: Model, n_tokens: int, limits: Limits) -> int:
             raise InputError(
                 f"too little {kind}memory: one text of {n_tokens:,} tokens needs "
                 f"{size_text(fixed + per_text)} with this model, and {size_text(usable)} may be "
-                "used; take a shorter --length or a smaller quantisation"
+                f"used; take a shorter {keyword('length')} or a smaller quantisation"
             )
     return int(min((usable - fixed) // per_text for _, usable, fixed, per_text in places))
 
 
-def choose_layout(model: Model, n_texts: int, n_tokens: int, limits: Limits) -> Layout:
+def choose_layout(model: LanguageModel, n_texts: int, n_tokens: int, limits: Limits) -> Layout:
     """Workers never wait for each other, so many with one thread beat one with many."""
     room = room_for_texts(model, n_tokens, limits)
     cores = limits.threads or min(available_cores(), _MOST_THREADS)
@@ -78,6 +77,6 @@ def choose_layout(model: Model, n_texts: int, n_tokens: int, limits: Limits) -> 
     if workers * batch > room:
         raise InputError(
             f"too little memory for {workers * batch:,} texts of {n_tokens:,} tokens at once: "
-            f"{room:,} fit; lower --batch or --workers"
+            f"{room:,} fit; lower {keyword('batch')} or {keyword('workers')}"
         )
     return Layout(workers, max(1, cores // workers), batch)

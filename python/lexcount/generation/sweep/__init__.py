@@ -1,0 +1,1 @@
+"""Writing texts over a range of settings, into a folder that can be resumed."""
