@@ -6,6 +6,7 @@ void bind_counting(pybind11::module_& module);
 void bind_tokenizers(pybind11::module_& module);
 void bind_generation(pybind11::module_& module);
 void bind_rows(pybind11::module_& module);
+void bind_samples(pybind11::module_& module);
 void bind_sources(pybind11::module_& module);
 void bind_stats(pybind11::module_& module);
 void bind_strings(pybind11::module_& module);
@@ -18,6 +19,7 @@ PYBIND11_MODULE(_core, module) {
   lexcount::bind_corpus(module);
   lexcount::bind_generation(module);
   lexcount::bind_rows(module);
+  lexcount::bind_samples(module);
   lexcount::bind_sources(module);
   lexcount::bind_stats(module);
   lexcount::bind_strings(module);

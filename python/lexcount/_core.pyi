@@ -267,6 +267,23 @@ def format_rows(
 ) -> bytes:
     """Each row's cells between the parts of `frame`. Only unusual strings go through `escape`."""
 
+# cpp/bind/samples.cpp. A set of folds has a bit for each.
+def count_links(
+    ranks: NDArray[np.uint32], offsets: _Ints, fold_edges: _Ints, n_types: int, span: int, /
+) -> tuple[NDArray[np.uint32], _Ints, NDArray[np.uint16]]:
+    """(the two ends of each link, its weight, the set of folds in which it occurs)."""
+
+class Graph:
+    def __init__(self, n_nodes: int, ends: NDArray[np.uint32], /) -> None: ...
+    def degrees(self) -> _Ints: ...
+    def neighbours_degrees(self) -> _Ints: ...
+    def triangles(
+        self, folds: NDArray[np.uint16], subgraphs: NDArray[np.uint16], least_degree: int, /
+    ) -> tuple[_Ints, NDArray[np.float64]]:
+        """(the triangles at each node, a row of `SubgraphSums` for each set of folds)."""
+    def distances(self, sources: NDArray[np.uint32], /) -> tuple[_Ints, _Ints]:
+        """For each source: (how many nodes it reaches, the sum of their distances)."""
+
 # cpp/bind/generation.cpp
 class Sampler:
     def __init__(

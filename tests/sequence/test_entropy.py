@@ -4,9 +4,9 @@ import lexcount
 import numpy as np
 import pytest
 from lexcount import Text
-from lexcount.laws.sequence.blocks import BlockEntropies, corrected_entropy
-from lexcount.laws.sequence.entropy_curves import choose_curve
-from lexcount.laws.sequence.pairs import number_pairs
+from lexcount.laws.entropy.blocks import BlockEntropies, corrected_entropy
+from lexcount.laws.entropy.curves import choose_curve
+from lexcount.laws.ngrams import number_pairs
 from scipy import stats
 
 

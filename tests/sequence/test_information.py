@@ -4,7 +4,7 @@ import lexcount
 import numpy as np
 import pytest
 from lexcount import Text
-from lexcount.laws.sequence import surprisal
+from lexcount.laws.information import surprisal
 from lexcount.laws.sequence.stream import text_and_shuffle
 from scipy import stats
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import reference
 from lexcount import Text
-from lexcount.laws.lexicon import lists
-from lexcount.laws.lexicon.words import is_english
+from lexcount.laws.menzerath import lists
+from lexcount.laws.menzerath.words import is_english
 from scipy import stats
 
 WORDNET = Path(os.environ.get("WNSEARCHDIR", "/usr/share/wordnet"))

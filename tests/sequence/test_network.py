@@ -1,5 +1,4 @@
 from collections import Counter
-from functools import partial
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -8,7 +7,6 @@ import lexcount
 import numpy as np
 import pytest
 from lexcount import Text
-from lexcount.laws.sequence.apart import call_apart
 from scipy.sparse import csgraph
 
 
@@ -71,14 +69,6 @@ def test_a_book_equals_igraphs_values_and_has_fewer_links_than_its_shuffle(moby,
     assert result.assortativity == pytest.approx(graph.assortativity_degree())
     assert result.clustering.value > 100 * result.random_clustering
     assert "about as many links" in lexcount.network(shuffled_moby).section().verdict
-
-
-def test_large_graphs_are_measured_alike_in_other_processes(opening, monkeypatch):
-    here = lexcount.network(opening, sources=8).to_dict()
-    monkeypatch.setattr("lexcount.laws.network.LARGE_GRAPH", 1)
-    assert lexcount.network(opening, sources=8).to_dict() == here
-    with pytest.raises(lexcount.LexcountError, match="dividing failed: ZeroDivisionError"):
-        call_apart(partial(divmod, 1, 0), "dividing")
 
 
 def test_graphml_keeps_awkward_names(tmp_path):

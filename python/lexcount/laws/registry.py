@@ -3,65 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
 
-from lexcount.data.corpus import Corpus
-from lexcount.data.text import Text
 from lexcount.errors import UsageError
 from lexcount.laws.correlation import LAW as CORRELATION
 from lexcount.laws.diversity import LAW as DIVERSITY
-from lexcount.laws.entropy import entropy
+from lexcount.laws.entropy import LAW as ENTROPY
 from lexcount.laws.heaps import LAW as HEAPS
-from lexcount.laws.information import information
+from lexcount.laws.information import LAW as INFORMATION
 from lexcount.laws.law import Law
-from lexcount.laws.menzerath import menzerath
-from lexcount.laws.network import network
+from lexcount.laws.menzerath import LAW as MENZERATH
+from lexcount.laws.network import LAW as NETWORK
 from lexcount.laws.recurrence import LAW as RECURRENCE
 from lexcount.laws.taylor import LAW as TAYLOR
 from lexcount.laws.zipf import LAW as ZIPF
 
-
-def _text(corpus: Corpus) -> Text:
-    corpus.require_order()
-    return corpus.sample.text
-
-
-def _data(corpus: Corpus) -> Any:
-    return corpus.sample.text if corpus.ordered else corpus.counts
-
-
-# sampled: these four
-
-_MENZERATH = Law(
-    "menzerath",
-    "Menzerath–Altmann law",
-    lambda c, o: menzerath(
-        replace(_text(c), excerpt_bytes=c.excerpt.encode()) if c.ordered else c.counts,
-        corpus=c.counts,
-        lexicon=o.lexicon,
-        hyphenation=o.hyphenation,
-        wordnet=o.wordnet,
-        encoding=o.lexicon_encoding,
-        seed=c.seed,
-    ),
-)
-_ENTROPY = Law("entropy", "Entropy scaling", lambda c, o: entropy(_text(c), seed=c.seed))
-_INFORMATION = Law(
-    "information", "Information content", lambda c, o: information(_text(c), seed=c.seed)
-)
-_NETWORK = Law("network", "Word network", lambda c, o: network(_text(c), span=o.span, seed=c.seed))
-
 LAWS = [
     ZIPF,
     HEAPS,
-    _MENZERATH,
+    MENZERATH,
     RECURRENCE,
     CORRELATION,
-    _ENTROPY,
-    _INFORMATION,
+    ENTROPY,
+    INFORMATION,
     TAYLOR,
-    _NETWORK,
+    NETWORK,
     DIVERSITY,
 ]
 

@@ -10,7 +10,7 @@ from icu4py.breakers import SentenceBreaker
 from lexcount.counting import read_texts
 from lexcount.data.table import Ranks
 from lexcount.data.text import Text
-from lexcount.laws.lexicon.points import MeanSizes
+from lexcount.laws.menzerath.points import MeanSizes
 from lexcount.stats.blocks import BLOCKS, block_edges
 from lexcount.stats.estimates import INDEPENDENT_BLOCKS
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount.laws.sequence.pairs import number_pairs
+from lexcount.laws.ngrams import number_pairs
 from lexcount.laws.sequence.stream import Stream
 from lexcount.stats.estimates import Floats
 

@@ -4,29 +4,27 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
-from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.law import check_span
-from lexcount.laws.reporting import p_value
-from lexcount.laws.sequence.apart import call_apart
-from lexcount.laws.sequence.graphs import (
-    LARGE_GRAPH,
+from lexcount.errors import LexcountError, UnsupportedError, UsageError
+from lexcount.laws.law import Law, check_span
+from lexcount.laws.network.graph import (
     Edges,
     GraphStatistics,
     co_occurrences,
     graph_statistics,
-    to_igraph,
 )
+from lexcount.laws.network.graphml import graphml
+from lexcount.laws.reporting import p_value
 from lexcount.laws.sequence.stream import text_and_shuffle
-from lexcount.output import MAKER, replacing
-from lexcount.parallel import parallel_map
+from lexcount.output import replacing
+from lexcount.parallel import parallel_map, using_threads
 from lexcount.printable import printable
 from lexcount.result import (
     Cell,
@@ -35,6 +33,7 @@ from lexcount.result import (
     Interval,
     Line,
     Mark,
+    Measure,
     Panel,
     Points,
     Result,
@@ -58,6 +57,8 @@ _TAIL_FROM = 5  # times the span: past the degrees of the words seen once or twi
 class Network(Result, GraphStatistics):
     """The co-occurrence graph, beside that of shuffled text and a random graph of its size."""
 
+    law = "network"
+
     span: int
     degree_exponent: Estimate | None  # of P(k) ∝ k^−g, from degree 5·span up
     degree_test: Significance | None
@@ -70,17 +71,36 @@ class Network(Result, GraphStatistics):
 
     def graph(self) -> igraph.Graph:
         """Node r is the type of rank r, with a `name` and a `count`; edges have a `weight`."""
-        graph = to_igraph(self.n_nodes, self.edges)
+        try:
+            import igraph
+        except ModuleNotFoundError as error:
+            raise LexcountError(
+                "graph() needs igraph, which is under the GPL and so is not installed with "
+                "lexcount; run: pip install igraph"
+            ) from error
+        # igraph would turn an array into a list of lists, which takes four times as long.
+        ends = zip(self.edges[:, 0].data, self.edges[:, 1].data, strict=True)
+        graph = igraph.Graph(self.n_nodes, ends)
         graph.vs["name"] = [printable(name) for name in self.counts.types()]  # XML bars controls
         graph.vs["count"] = self.counts.frequencies.tolist()
         graph.es["weight"] = self.weights.tolist()
         return graph
 
     def write_graphml(self, path: str | os.PathLike[str]) -> None:
-        graph = self.graph()
-        graph["generator"] = MAKER
         with replacing(path) as file:
-            graph.write_graphml(file)
+            file.writelines(graphml(self.counts, self.edges, self.weights))
+
+    def measured(self) -> list[Measure]:
+        found = {
+            ("degree_exponent", "degree exponent"): self.degree_exponent,
+            ("clustering", "clustering"): Estimate(self.clustering.value),
+            ("path_length", "path length"): Estimate(self.path_length.value),
+        }
+        return [Measure(*names, own, True, True) for names, own in found.items() if own]
+
+    def curves(self) -> list[Panel]:
+        degrees = Points(*_by_degree(self)[:2])
+        return [Panel([degrees], "degree, k", "share of words with degree ≥ k", log="xy")]
 
     def section(self) -> Section:
         def column(graph: GraphStatistics) -> list[Cell]:
@@ -100,13 +120,14 @@ class Network(Result, GraphStatistics):
             "Word network",
             explanation="Words are linked where they occur side by side. A few hubs make paths "
             "short and neighbours linked, but word frequencies alone do much the same.",
-            verdict=self._verdict(),
+            verdict=self.verdict,
             numbers=numbers,
             tables=[Table("The graph", ["measure", "text", "shuffled", "random graph"], rows)],
             figures=[Figure("network", self._panels(), "Degrees, and clustering by degree.")],
         )
 
-    def _verdict(self) -> str:
+    @property
+    def verdict(self) -> str:
         small = (
             self.clustering.value > 3 * self.random_clustering
             and self.path_length.value < 1.5 * self.random_path_length
@@ -151,7 +172,13 @@ def _by_degree(graph: GraphStatistics) -> tuple[Floats, Floats, Floats]:
 
 
 def network(
-    text: Text, *, span: int = 1, sources: int | None = None, replicas: int = 199, seed: int = 0
+    text: Corpus | Text,
+    *,
+    span: int = 1,
+    sources: int | None = None,
+    replicas: int = 199,
+    seed: int | None = None,
+    threads: int | None = None,
 ) -> Network:
     """Link each two different words that lie within `span` tokens in one document.
 
@@ -161,16 +188,26 @@ def network(
     check_span(span)
     if sources is not None and sources < 8:
         raise UsageError("sources must be at least 8")
+    corpus = Corpus.of(text, seed=seed)
+    corpus.require_order()
+    with using_threads(threads):
+        return _measure(corpus.sample.text, span, sources, replicas, corpus.seed)
+
+
+LAW = Law(
+    "network", "Word network", lambda c, o: network(c, span=o.span, replicas=o.replicas or 199)
+)
+
+
+def _measure(text: Text, span: int, sources: int | None, replicas: int, seed: int) -> Network:
     streams = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
     (edges, weights), (shuffled, _) = parallel_map(lambda one: co_occurrences(one, span), streams)
     if min(len(edges), len(shuffled)) < 2:
         raise UnsupportedError("needs different words side by side in a document")
     n_nodes = text.counts.n_types
-    measures = [partial(graph_statistics, n_nodes, one, sources, seed) for one in (edges, shuffled)]
-    if len(edges) < LARGE_GRAPH:
-        own, control = (measure() for measure in measures)
-    else:
-        own, control = parallel_map(partial(call_apart, task="measuring the network"), measures)
+    own, control = parallel_map(
+        lambda one: graph_statistics(n_nodes, one, sources, seed), (edges, shuffled)
+    )
     exponent, test = _degree_tail(own.degrees, _TAIL_FROM * span, replicas, seed)
     connected = own.mean_degree > 1
     return Network(

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
+from lexcount.laws.information.surprisal import frequency_probabilities, mean_surprisals
+from lexcount.laws.law import Law
 from lexcount.laws.sequence.stream import text_and_shuffle
-from lexcount.laws.sequence.surprisal import frequency_probabilities, mean_surprisals
-from lexcount.parallel import parallel_map
+from lexcount.parallel import parallel_map, using_threads
 from lexcount.result import (
     Cell,
     Estimate,
@@ -20,6 +22,7 @@ from lexcount.result import (
     Interval,
     Line,
     Mark,
+    Measure,
     Panel,
     Points,
     Result,
@@ -55,6 +58,8 @@ class Trend:
 class Information(Result):
     """Surprisal given `context` tokens, beside that from frequency alone and in shuffled text."""
 
+    law = "information"
+
     context: int
     n_words: int
     in_context: Trend
@@ -65,6 +70,16 @@ class Information(Result):
     shuffled_bits_a_token: float
     lengths: Ints
     words: list[str] = hidden()
+
+    def measured(self) -> list[Measure]:
+        return [
+            Measure("slope", "slope in bits a letter", self.in_context.slope, True, True),
+            Measure("rho", "Spearman's ρ", self.in_context.rho, True, True),
+        ]
+
+    def curves(self) -> list[Panel]:
+        means = Points(self.lengths, self.in_context.means, joined=True)
+        return [Panel([means], "length of the word in characters", "mean surprisal in bits")]
 
     def section(self) -> Section:
         trends = {
@@ -89,7 +104,7 @@ class Information(Result):
             "Information content",
             explanation="Longer words carry more information: their mean surprisal, given the "
             "words before them, rises with their length. Rarity alone predicts this too.",
-            verdict=self._verdict(),
+            verdict=self.verdict,
             numbers=[
                 number("bits a letter", slope.value, slope.interval),
                 number("ρ in context", rho.value, rho.interval),
@@ -102,7 +117,8 @@ class Information(Result):
             notes=[f"{self.n_words:,} words, each predicted from up to {self.context} before it."],
         )
 
-    def _verdict(self) -> str:
+    @property
+    def verdict(self) -> str:
         def sign(interval: Interval | None) -> int:
             return 0 if interval is None or 0 in interval else int(np.sign(interval.low))
 
@@ -117,10 +133,27 @@ class Information(Result):
         )
 
 
-def information(text: Text, *, context: int = 2, min_count: int = 10, seed: int = 0) -> Information:
+def information(
+    text: Corpus | Text,
+    *,
+    context: int = 2,
+    min_count: int = 10,
+    seed: int | None = None,
+    threads: int | None = None,
+) -> Information:
     """Relate length to mean surprisal, over the words used `min_count` times or more."""
     if not 1 <= context <= _LONGEST_CONTEXT:
         raise UsageError(f"the context must be from 1 to {_LONGEST_CONTEXT} tokens")
+    corpus = Corpus.of(text, seed=seed)
+    corpus.require_order()
+    with using_threads(threads):
+        return _measure(corpus.sample.text, context, min_count, corpus.seed)
+
+
+LAW = Law("information", "Information content", lambda corpus, _: information(corpus))
+
+
+def _measure(text: Text, context: int, min_count: int, seed: int) -> Information:
     streams = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
     ranks, words = _words(text.counts, min_count)
     length = np.array([len(word.strip()) for word in words], np.int64)

@@ -1,21 +1,19 @@
-"""The co-occurrence graph of a stream of tokens, and its statistics by igraph."""
+"""The co-occurrence graph of a stream of tokens, and its statistics."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lexcount import _core
 from lexcount.data.table import Ints
-from lexcount.laws.sequence.stream import Stream, packed, run_starts
+from lexcount.laws.sequence.stream import Stream
 from lexcount.result import Estimate, Interval, hidden
+from lexcount.stats.blocks import block_edges
 from lexcount.stats.estimates import INDEPENDENT_TYPES, Floats
 from lexcount.stats.replicas import generator
-
-if TYPE_CHECKING:
-    import igraph
 
 Edges = NDArray[np.uint32]  # one row an edge: the ranks of its two words
 
@@ -40,29 +38,19 @@ class GraphStatistics:
 
 def co_occurrences(stream: Stream, span: int) -> tuple[Edges, Ints]:
     """The pairs of different words within `span` tokens in one document, and each pair's count."""
-    documents, parts = stream.document_numbers(), []
-    for lag in range(1, span + 1):
-        left, right = stream.ranks[:-lag], stream.ranks[lag:]
-        linked = (left != right) & (documents[:-lag] == documents[lag:])
-        parts.append(packed(np.maximum(left, right), np.minimum(left, right))[linked])
-    keys = np.concatenate(parts) if span > 1 else parts[0]
-    keys.sort()
-    first = run_starts(keys)
-    edges = np.column_stack([keys[first].astype(np.uint32), (keys[first] >> 32).astype(np.uint32)])
-    return edges, np.diff(first, append=len(keys))
-
-
-def to_igraph(n_nodes: int, edges: Edges) -> igraph.Graph:
-    import igraph
-
-    # igraph would turn an array into a list of lists, which takes four times as long.
-    return igraph.Graph(n_nodes, zip(edges[:, 0].data, edges[:, 1].data, strict=True))
+    fold_edges, n_types = block_edges(len(stream)), len(stream.frequencies)
+    ends, weights, _ = _core.count_links(
+        stream.ranks, stream.document_offsets, fold_edges, n_types, span
+    )
+    return ends.reshape(-1, 2), weights
 
 
 def graph_statistics(n_nodes: int, edges: Edges, sources: int | None, seed: int) -> GraphStatistics:
-    graph = to_igraph(n_nodes, edges)
-    degrees = np.bincount(edges.ravel(), minlength=n_nodes)
-    local = np.array(graph.transitivity_local_undirected())
+    graph = _core.Graph(n_nodes, edges)
+    degrees, reach = graph.degrees(), graph.neighbours_degrees()
+    triangles, _ = graph.triangles(np.zeros(len(edges), np.uint16), np.zeros(0, np.uint16), 2)
+    with np.errstate(invalid="ignore"):
+        local = 2 * triangles / (degrees * (degrees - 1.0))
     defined, wedges = local[degrees > 1], (degrees * (degrees - 1.0))[degrees > 1]
     clustering, transitivity = Estimate(np.nan), np.nan
     if len(defined):
@@ -73,9 +61,9 @@ def graph_statistics(n_nodes: int, edges: Edges, sources: int | None, seed: int)
         sample = 48 if len(edges) < LARGE_GRAPH else 24
         sources = n_nodes if n_nodes * len(edges) <= _EXACT_PATH_STEPS else sample
     if sources >= np.count_nonzero(degrees):
-        path_length = Estimate(graph.average_path_length())
+        path_length = Estimate(_path_length(graph, np.flatnonzero(degrees)).value)
     else:
-        path_length = _sampled_path_length(graph, _spread_sources(edges, degrees, sources, seed))
+        path_length = _path_length(graph, _spread_sources(reach, sources, seed))
     return GraphStatistics(
         n_nodes=n_nodes,
         n_edges=len(edges),
@@ -83,24 +71,28 @@ def graph_statistics(n_nodes: int, edges: Edges, sources: int | None, seed: int)
         clustering=clustering,
         transitivity=transitivity,
         path_length=path_length,
-        assortativity=graph.assortativity_degree(),
+        assortativity=_assortativity(degrees, reach),
         degrees=degrees,
         local_clustering=local,
     )
 
 
-def _spread_sources(edges: Edges, degrees: Ints, size: int, seed: int) -> Ints:
+def _assortativity(degrees: Ints, reach: Ints) -> float:
+    """The correlation of the degrees at a link's two ends. `reach` sums a node's neighbours'."""
+    mean = np.average(degrees, weights=degrees)
+    variance = degrees @ (degrees - mean) ** 2
+    return float((degrees - mean) @ (reach - mean * degrees) / variance) if variance else np.nan
+
+
+def _spread_sources(reach: Ints, size: int, seed: int) -> Ints:
     """A random node from each of `size` equal strata of reach, which predicts its distances."""
-    reach = np.bincount(edges.ravel(), degrees[edges[:, ::-1].ravel()])
     order = np.argsort(reach, kind="stable")[np.count_nonzero(reach == 0) :]
     places = (np.arange(size) + generator(seed, "path sources").random(size)) / size
     return order[(places * len(order)).astype(np.int64)]
 
 
-def _sampled_path_length(graph: igraph.Graph, sources: Ints) -> Estimate:
-    totals = 1 / np.array(graph.closeness(sources.tolist(), normalized=False))
-    component = np.array(graph.connected_components().membership)
-    pairs = np.bincount(component)[component[sources]] - 1
+def _path_length(graph: _core.Graph, sources: Ints) -> Estimate:
+    pairs, totals = graph.distances(sources.astype(np.uint32))
     value = float(totals.sum() / pairs.sum())
     # Neighbouring strata are alike, so their differences show the noise within one.
     error = np.sqrt(np.mean(np.diff(totals - value * pairs) ** 2) / 2 / len(sources)) / pairs.mean()

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from scipy.special import chdtrc
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.frequencies import counts_of
-from lexcount.laws.lexicon.curves import CURVES, FEWEST_POINTS, Trend, trend
-from lexcount.laws.lexicon.lists import File
-from lexcount.laws.lexicon.points import MeanSizes
-from lexcount.laws.lexicon.sentences import read_sentences, word_sizes
-from lexcount.laws.lexicon.words import choose_lexicon, syllable_sizes
+from lexcount.laws.law import Law
+from lexcount.laws.menzerath.curves import CURVES, FEWEST_POINTS, Trend, trend
+from lexcount.laws.menzerath.lists import File
+from lexcount.laws.menzerath.points import MeanSizes
+from lexcount.laws.menzerath.sentences import read_sentences, word_sizes
+from lexcount.laws.menzerath.words import choose_lexicon, syllable_sizes
 from lexcount.laws.reporting import curves_table, p_value
 from lexcount.result import (
     Estimate,
     Figure,
     Line,
     Mark,
+    Measure,
     Number,
     Panel,
     Points,
@@ -42,6 +44,8 @@ Level = Literal["words", "sentences"]
 class Menzerath(Result):
     """y = α·x^β·exp(−γx), where y is the mean size of a part, in `unit`, in wholes of x parts."""
 
+    law = "menzerath"
+
     level: Level  # the wholes: words of syllables, or sentences of words
     unit: str
     lexicon: str | None
@@ -57,6 +61,16 @@ class Menzerath(Result):
     p_no_refit: dict[str, float]  # its p-values, which spend no degree of freedom on the fit
     points: MeanSizes
     shuffled: MeanSizes | None  # shuffling changes sentences, but no word
+
+    def measured(self) -> list[Measure]:
+        return [
+            Measure("beta", "β", self.beta, compared=True),
+            Measure("gamma", "γ", self.gamma, compared=True),
+        ]
+
+    def curves(self) -> list[Panel]:
+        panel = self.section().figures[0].panels[0]
+        return [replace(panel, marks=panel.marks[:1])]
 
     def section(self) -> Section:
         whole, part = ("word", "syllable") if self.level == "words" else ("sentence", "word")
@@ -122,7 +136,7 @@ class Menzerath(Result):
 
 
 def menzerath(
-    text: Text | Counts,
+    text: Corpus | Text | Counts,
     *,
     level: Level | None = None,
     lexicon: File | None = None,
@@ -130,7 +144,7 @@ def menzerath(
     wordnet: File | None = None,
     encoding: str | None = None,
     corpus: Counts | None = None,
-    seed: int = 0,
+    seed: int | None = None,
 ) -> Menzerath:
     """Phonemes a syllable against syllables a word, or else word length against sentence length.
 
@@ -142,7 +156,8 @@ def menzerath(
         raise UsageError(f"the level must be words or sentences, not {level!r}")
     if level == "sentences" and (lexicon or hyphenation or wordnet):
         raise UsageError("sentences are measured without a lexicon, hyphenation list or WordNet")
-    counts, raw = counts_of(text), text.excerpt if isinstance(text, Text) else ""
+    own = Corpus.of(text, seed=seed)
+    counts, raw, seed = own.counts, own.excerpt, own.seed
     counts, sentences = corpus or counts, None
     if raw and (counts.tokenizer.unit != "words" or counts.tokenizer.name == "whitespace"):
         sentences = read_sentences(raw)  # the law is about words, whatever was counted
@@ -162,6 +177,19 @@ def menzerath(
     shuffled = generator(seed, "sentences").permutation(sentences.ranks)
     points, control = (word_sizes(sentences, ranks) for ranks in (sentences.ranks, shuffled))
     return _fitted("sentences", "characters", None, int(points.n.sum()), 1.0, points, control)
+
+
+LAW = Law(
+    "menzerath",
+    "Menzerath–Altmann law",
+    lambda c, o: menzerath(
+        c,
+        lexicon=o.lexicon,
+        hyphenation=o.hyphenation,
+        wordnet=o.wordnet,
+        encoding=o.lexicon_encoding,
+    ),
+)
 
 
 def _fitted(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from lexcount.laws.lexicon.lists import File, read_list
+from lexcount.laws.menzerath.lists import File, read_list
 
 # WordNet's rules of detachment for nouns, and "ves", which NLTK adds to them.
 _ENDINGS = (

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from lexcount.data.counts import Counts
-from lexcount.laws.lexicon import lists
-from lexcount.laws.lexicon.points import MeanSizes
-from lexcount.laws.lexicon.wordnet import noun_lemmatizer
+from lexcount.laws.menzerath import lists
+from lexcount.laws.menzerath.points import MeanSizes
+from lexcount.laws.menzerath.wordnet import noun_lemmatizer
 from lexcount.stats.estimates import INDEPENDENT_TYPES
 
 _FEWEST_WORDS = 4  # for a point: with fewer, its standard error is itself mostly noise

@@ -8,22 +8,25 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError
+from lexcount.laws.entropy.blocks import BlockEntropies, block_entropies, corrected_entropy
+from lexcount.laws.entropy.curves import INDEPENDENT, MARKOV, SCALING, choose_curve
+from lexcount.laws.law import Law
 from lexcount.laws.reporting import curves_table
-from lexcount.laws.sequence.blocks import BlockEntropies, block_entropies, corrected_entropy
-from lexcount.laws.sequence.entropy_curves import INDEPENDENT, LAW, MARKOV, choose_curve
 from lexcount.laws.sequence.spelling import code_points, spelled_out
 from lexcount.laws.sequence.stream import Stream, text_and_shuffle
-from lexcount.parallel import parallel_map
+from lexcount.parallel import parallel_map, using_threads
 from lexcount.result import (
     Estimate,
     Figure,
     Interval,
     Line,
     Mark,
+    Measure,
     Number,
     Panel,
     Points,
@@ -44,6 +47,8 @@ _FEWEST_TOKENS = 1000
 class Entropy(Result):
     """Block entropies in bits. a, β and h are of `model`, the simplest that the points allow."""
 
+    law = "entropy"
+
     unit: Unit
     model: str
     a: Estimate
@@ -59,6 +64,22 @@ class Entropy(Result):
     error: Floats
     shuffled_entropy: Floats
 
+    def measured(self) -> list[Measure]:
+        found = [Measure("rate", "rate", Estimate(self.rate, self.rate_interval), True)]
+        if len(self.n) >= 4:
+            bits, error = float(self.entropy[3] / 4), self.error[3] / 4
+            block = Estimate(bits, Interval.around(bits, error, "independent blocks of text"))
+            found.append(
+                Measure("bits_a_symbol", "entropy a symbol in blocks of 4", block, True, True)
+            )
+        return found
+
+    def curves(self) -> list[Panel]:
+        steps = Points(self.n, np.diff(self.entropy, prepend=0), joined=True)
+        return [
+            Panel([steps], f"{self.unit} in the block, n", "H(n) − H(n − 1)", y_limits=(0, None))
+        ]
+
     def section(self) -> Section:
         symbol = self.unit.removesuffix("s")
         rates = f"{self.rate:.2f} bits a {symbol} ({self.shuffled_rate:.2f} with tokens shuffled)"
@@ -71,7 +92,7 @@ class Entropy(Result):
         }.get(self.model, slower)
         parameters = {"a": self.a, "β": self.beta, "h": self.h}
         notes = [f"Blocks of up to {self.n[-1]} {self.unit} are sampled well enough to fit."]
-        if self.model == LAW.name:
+        if self.model == SCALING.name:
             notes.append("h extrapolates from these short blocks, and is no measure of the rate.")
         return Section(
             "Entropy scaling",
@@ -95,7 +116,12 @@ class Entropy(Result):
 
     def _panels(self) -> list[Panel]:
         values = self.a.value, self.beta.value if self.beta else 0.0, self.h.value
-        curves = self.entropy, self.shuffled_entropy, LAW(self.n, values), self.n * self.entropy[0]
+        curves = (
+            self.entropy,
+            self.shuffled_entropy,
+            SCALING(self.n, values),
+            self.n * self.entropy[0],
+        )
 
         def panel(y_label: str, text: Floats, shuffled: Floats, fit: Floats, null: Floats) -> Panel:
             marks: list[Mark] = [
@@ -110,7 +136,13 @@ class Entropy(Result):
         return [panel("entropy in bits, H(n)", *curves), panel("H(n) − H(n − 1)", *steps)]
 
 
-def entropy(text: Text, *, unit: Unit | None = None, seed: int = 0) -> Entropy:
+def entropy(
+    text: Corpus | Text,
+    *,
+    unit: Unit | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+) -> Entropy:
     """Fit the entropy of blocks of tokens, letters or UTF-8 bytes.
 
     By default the unit is the first of those whose blocks the text samples well enough to fit.
@@ -118,6 +150,16 @@ def entropy(text: Text, *, unit: Unit | None = None, seed: int = 0) -> Entropy:
     """
     if unit not in (None, *get_args(Unit)):
         raise UsageError(f"the unit must be tokens, letters or bytes, not {unit!r}")
+    corpus = Corpus.of(text, seed=seed)
+    corpus.require_order()
+    with using_threads(threads):
+        return _measure(corpus.sample.text, unit, corpus.seed)
+
+
+LAW = Law("entropy", "Entropy scaling", lambda corpus, _: entropy(corpus))
+
+
+def _measure(text: Text, unit: Unit | None, seed: int) -> Entropy:
     stream, shuffle = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
     tried: tuple[Unit, ...] = get_args(Unit) if unit is None else (unit,)
     for chosen in tried:
@@ -133,7 +175,7 @@ def entropy(text: Text, *, unit: Unit | None = None, seed: int = 0) -> Entropy:
         )
     model, found, rivals = curve
     n = np.arange(1, len(blocks.entropy) + 1)
-    rate = _last_step(blocks) if model is LAW else found["h"]
+    rate = _last_step(blocks) if model is SCALING else found["h"]
     shuffled = control.entropy[: len(n)]
     return Entropy(
         unit=chosen,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from lexcount.laws.lexicon.points import MeanSizes
+from lexcount.laws.menzerath.points import MeanSizes
 from lexcount.result import Estimate, Interval
 from lexcount.stats.estimates import Floats, Significance
 from lexcount.stats.fitting import FREE, Model

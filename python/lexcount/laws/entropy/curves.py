@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcount.laws.sequence.blocks import BlockEntropies
+from lexcount.laws.entropy.blocks import BlockEntropies
 from lexcount.result import Estimate
 from lexcount.stats.fitting import Model, Ranking, fit_curve, parameters_by_blocks, rank_curves
 
 _POSITIVE = (0.0, np.inf)
 _MISSES = "independent misses of the curve"
 
-LAW = Model(
+SCALING = Model(
     "entropy scaling",
     "a·n^β + h·n",
     lambda n, a, beta, h: a * n**beta + h * n,
@@ -39,10 +39,10 @@ INDEPENDENT = Model(
     "independent symbols", "h·n", lambda n, h: h * n, {"h": _POSITIVE}, lambda _, y: [[y[0]]]
 )
 _WITHOUT_RATE = Model(
-    LAW.name,
+    SCALING.name,
     "a·n^β",
     lambda n, a, beta: a * n**beta,
-    {name: LAW.bounds[name] for name in ("a", "beta")},
+    {name: SCALING.bounds[name] for name in ("a", "beta")},
     lambda _, y: [[y[0], 0.6]],
 )
 
@@ -59,24 +59,24 @@ def choose_curve(blocks: BlockEntropies) -> Chosen | None:
     None where the points are too few to test either.
     """
     n = np.arange(1, len(blocks.entropy) + 1, dtype=np.float64)
-    testable = [m for m in (LAW, HILBERG, MARKOV, INDEPENDENT) if len(m.bounds) < len(n)]
+    testable = [m for m in (SCALING, HILBERG, MARKOV, INDEPENDENT) if len(m.bounds) < len(n)]
     if not testable:
         return None
     rivals = rank_curves(testable, n, blocks.entropy, blocks.error)
     fits = {entry.fit.model: entry.fit for entry in rivals.ranked}
-    for model in (INDEPENDENT, MARKOV, LAW):
+    for model in (INDEPENDENT, MARKOV, SCALING):
         fit = fits.get(model.name)
         if fit and fit.test and not fit.test.rejects:
             found = parameters_by_blocks(model, fit, n, blocks.error, blocks.on_halves)
             return Chosen(model, found, rivals)
-    if LAW.name not in fits:
+    if SCALING.name not in fits:
         return None
     # The misses dwarf the errors, so weights would only pin the curve to the shortest blocks.
-    fit = fit_curve(LAW, n, blocks.entropy, null_model=_MISSES)
+    fit = fit_curve(SCALING, n, blocks.entropy, null_model=_MISSES)
     if fit["h"] < 1e-6:  # at its bound h is held, and has no interval
         fit = fit_curve(_WITHOUT_RATE, n, blocks.entropy, null_model=_MISSES)
-    found = {name: _within(value, *LAW.bounds[name]) for name, value in fit.parameters.items()}
-    return Chosen(LAW, found | {"h": found.get("h", Estimate(0.0))}, rivals)
+    found = {name: _within(value, *SCALING.bounds[name]) for name, value in fit.parameters.items()}
+    return Chosen(SCALING, found | {"h": found.get("h", Estimate(0.0))}, rivals)
 
 
 def _within(estimate: Estimate, low: float, high: float) -> Estimate:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma, exp1
 
-from lexcount.laws.sequence.pairs import number_pairs
+from lexcount.laws.ngrams import number_pairs
 from lexcount.stats.blocks import BLOCKS, block_edges, halves
 from lexcount.stats.estimates import Floats
 

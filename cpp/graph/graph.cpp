@@ -1,0 +1,223 @@
+#include "graph/graph.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+namespace lexcount {
+namespace {
+
+// A node of higher degree is a hub. Hubs are few and their clustering is steady, so in a subgraph
+// they keep that of the whole graph. This spares the subgraphs most of the triangles.
+constexpr size_t kHubDegree = 128;
+
+template <class Count>
+using BySubgraph = std::array<Count, kSubgraphs>;
+
+// Adds 1 for each bit of the mask. Written so that compilers make vector code of it.
+template <class Count>
+inline void add_bits(BySubgraph<Count>& counts, uint32_t mask) {
+  static constexpr Count kBit[16] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                     256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+  const auto low = static_cast<Count>(mask & 0xFFFF), high = static_cast<Count>(mask >> 16);
+  for (size_t i = 0; i < 16; ++i) counts[i] += (low & kBit[i]) == kBit[i];
+  for (size_t i = 0; i < 16; ++i) counts[16 + i] += (high & kBit[i]) == kBit[i];
+}
+
+// For each link, a bit for each subgraph that has it.
+Buffer<uint32_t> subgraph_masks(std::span<const uint16_t> folds,
+                                std::span<const uint16_t> subgraphs) {
+  uint32_t of_byte[2][256] = {};
+  for (size_t fold = 0; fold < 16; ++fold) {
+    uint32_t mask = 0;
+    for (size_t s = 0; s < subgraphs.size(); ++s) mask |= uint32_t(subgraphs[s] >> fold & 1) << s;
+    uint32_t* table = of_byte[fold / 8];
+    for (size_t bit = size_t{1} << fold % 8, i = 0; i < bit; ++i) table[bit + i] = table[i] | mask;
+  }
+  Buffer<uint32_t> masks(folds.size());
+  for (size_t i = 0; i < folds.size(); ++i) {
+    masks[i] = of_byte[0][folds[i] & 255] | of_byte[1][folds[i] >> 8];
+  }
+  return masks;
+}
+
+// Adds the nodes that 64 searches reach at one distance to each search's totals. `found` has a word
+// for each node, with a bit for each search. The bits are summed in bytes, eight to a word.
+void add_level(std::span<const uint64_t> found, int64_t distance, std::span<int64_t> reached,
+               std::span<int64_t> total) {
+  for (size_t start = 0; start < found.size(); start += 255) {
+    uint64_t bytes[8] = {};
+    for (const uint64_t bits : found.subspan(start, std::min<size_t>(255, found.size() - start))) {
+      for (size_t b = 0; b < 8; ++b) bytes[b] += bits >> b & 0x0101010101010101;
+    }
+    for (size_t s = 0; s < reached.size(); ++s) {
+      const auto nodes = static_cast<int64_t>(bytes[s % 8] >> (s / 8 * 8) & 255);
+      reached[s] += nodes;
+      total[s] += nodes * distance;
+    }
+  }
+}
+
+}  // namespace
+
+Graph::Graph(size_t n_nodes, std::span<const uint32_t> ends)
+    : starts_(n_nodes + 1), first_link_(n_nodes + 1), neighbours_(ends.size()) {
+  if (ends.size() % 2) throw std::invalid_argument("a link has two ends");
+  uint64_t previous = 0;
+  for (size_t i = 0; i < ends.size(); i += 2) {
+    const uint64_t link = uint64_t{ends[i + 1]} << 32 | ends[i];
+    if (ends[i] >= ends[i + 1] || ends[i + 1] >= n_nodes || link <= std::exchange(previous, link)) {
+      throw std::invalid_argument("the links are out of order");
+    }
+    ++starts_[ends[i] + 1], ++starts_[ends[i + 1] + 1], ++first_link_[ends[i + 1] + 1];
+  }
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  std::partial_sum(first_link_.begin(), first_link_.end(), first_link_.begin());
+  std::vector<size_t> next = starts_;
+  for (size_t i = 0; i < ends.size(); i += 2) {
+    neighbours_[next[ends[i + 1]]++] = ends[i];
+    neighbours_[next[ends[i]]++] = ends[i + 1];
+  }
+}
+
+Buffer<int64_t> Graph::degrees() const {
+  Buffer<int64_t> result(n_nodes());
+  for (size_t node = 0; node < n_nodes(); ++node) result[node] = static_cast<int64_t>(degree(node));
+  return result;
+}
+
+Buffer<int64_t> Graph::neighbours_degrees() const {
+  Buffer<int64_t> result(n_nodes());
+  for (size_t node = 0; node < n_nodes(); ++node) {
+    size_t sum = 0;
+    for (const uint32_t other : neighbours(node)) sum += degree(other);
+    result[node] = static_cast<int64_t>(sum);
+  }
+  return result;
+}
+
+// Each triangle u > v > w is found once: with u's lower neighbours marked, look for marks among the
+// lower neighbours of each of them. Those lists are short, since a hub has few ranks below it and a
+// rare word has few neighbours.
+Triangles Graph::triangles(std::span<const uint16_t> folds, std::span<const uint16_t> subgraphs,
+                           size_t least_degree) const {
+  if (folds.size() != n_links() || subgraphs.size() > kSubgraphs || least_degree < 2 ||
+      least_degree > kHubDegree) {
+    throw std::invalid_argument("the subgraphs do not match the graph");
+  }
+  const size_t n = n_nodes();
+  const Buffer<uint32_t> masks = subgraph_masks(folds, subgraphs);
+  size_t hubs = n;  // all of them lie below this rank
+  while (hubs > 0 && degree(hubs - 1) <= kHubDegree) --hubs;
+
+  Triangles result{Buffer<int64_t>(n)};
+  int64_t* const closed = result.by_node.data();
+  Buffer<BySubgraph<uint16_t>> closed_in(n - hubs);
+  std::vector<uint8_t> marked(n);
+  std::vector<uint32_t> mask_to(n), hits(n + 1);
+  for (size_t u = 0; u < n; ++u) {
+    const auto mine = lower(u);
+    for (size_t i = 0; i < mine.size(); ++i) {
+      marked[mine[i]] = 1;
+      mask_to[mine[i]] = masks[first_link_[u] + i];
+    }
+    BySubgraph<uint16_t> own{};
+    for (size_t i = 1; i < mine.size(); ++i) {
+      const uint32_t v = mine[i];
+      const auto theirs = lower(v);
+      size_t n_hits = 0;
+      if (u < hubs) {
+        for (const uint32_t w : theirs) n_hits += marked[w], closed[w] += marked[w];
+      } else {
+        for (uint32_t j = 0; j < theirs.size(); ++j) hits[n_hits] = j, n_hits += marked[theirs[j]];
+        for (const uint32_t j : std::span(hits).first(n_hits)) {
+          const uint32_t w = theirs[j], mask = mask_to[v] & mask_to[w] & masks[first_link_[v] + j];
+          ++closed[w];
+          add_bits(own, mask);
+          if (v >= hubs) add_bits(closed_in[v - hubs], mask);
+          if (w >= hubs) add_bits(closed_in[w - hubs], mask);
+        }
+      }
+      closed[u] += static_cast<int64_t>(n_hits);
+      closed[v] += static_cast<int64_t>(n_hits);
+    }
+    if (u >= hubs) closed_in[u - hubs] = own;  // the rest of its triangles come later
+    for (const uint32_t v : mine) marked[v] = 0;
+  }
+
+  // A node's links to higher ranks come up in the order in which the links are stored.
+  std::vector<size_t> next_link = first_link_;
+  std::array<double, kHubDegree + 1> per_pair{}, logs{};
+  for (size_t k = 2; k <= kHubDegree; ++k) {
+    per_pair[k] = 2.0 / static_cast<double>(k * (k - 1));
+    logs[k] = k >= least_degree ? std::log(static_cast<double>(k)) : 0;
+  }
+  for (size_t u = 0; u < n; ++u) {
+    BySubgraph<uint32_t> degrees{};
+    for (size_t i = first_link_[u]; i < first_link_[u + 1]; ++i) add_bits(degrees, masks[i]);
+    for (const uint32_t v : neighbours(u).subspan(lower(u).size())) {
+      add_bits(degrees, masks[next_link[v]++]);
+    }
+    const auto whole = static_cast<double>(degree(u));
+    for (size_t s = 0; s < subgraphs.size(); ++s) {
+      SubgraphSums& sums = result.subgraphs[s];
+      const uint32_t k = degrees[s];
+      sums.nodes += k > 0;
+      sums.degrees += k;
+      sums.clustered += k > 1;
+      sums.tail += k >= least_degree;
+      sums.log_tail += k <= kHubDegree ? logs[k] : std::log(k);
+      if (u >= hubs) {
+        sums.clustering += closed_in[u - hubs][s] * per_pair[k];
+      } else if (k > 1) {
+        sums.clustering += 2 * static_cast<double>(closed[u]) / (whole * (whole - 1));
+      }
+    }
+  }
+  return result;
+}
+
+// Breadth-first search from 64 nodes at once: each node has a word with a bit for each search that
+// has reached it. In a small world the searches soon share their frontiers, and so their cost.
+Distances Graph::distances(std::span<const uint32_t> sources) const {
+  Distances result{std::vector<int64_t>(sources.size()), std::vector<int64_t>(sources.size())};
+  std::vector<uint64_t> seen(n_nodes()), arriving(n_nodes()), found(n_nodes() + 1);
+  std::vector<uint32_t> frontier(n_nodes() + 1), touched(n_nodes() + 1);
+  for (size_t first = 0; first < sources.size(); first += 64) {
+    const size_t searches = std::min<size_t>(64, sources.size() - first);
+    std::ranges::fill(seen, 0);
+    size_t n_touched = 0;
+    const auto arrive = [&](uint32_t node, uint64_t bits) {
+      touched[n_touched] = node;
+      n_touched += arriving[node] == 0;
+      arriving[node] |= bits;
+    };
+    for (size_t s = 0; s < searches; ++s) {
+      if (sources[first + s] >= n_nodes()) throw std::out_of_range("no such node");
+      arrive(sources[first + s], uint64_t{1} << s);
+    }
+    for (int64_t distance = 0; n_touched > 0; ++distance) {
+      size_t n_found = 0;
+      for (const uint32_t node : std::span(touched).first(std::exchange(n_touched, 0))) {
+        const uint64_t fresh = std::exchange(arriving[node], 0) & ~seen[node];
+        seen[node] |= fresh;
+        frontier[n_found] = node;
+        found[n_found] = fresh;
+        n_found += fresh != 0;
+      }
+      if (distance > 0) {
+        add_level(std::span(found).first(n_found), distance,
+                  std::span(result.reached).subspan(first, searches),
+                  std::span(result.total).subspan(first, searches));
+      }
+      for (size_t i = 0; i < n_found; ++i) {
+        for (const uint32_t node : neighbours(frontier[i])) arrive(node, found[i]);
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace lexcount

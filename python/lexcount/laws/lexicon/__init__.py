@@ -1,1 +1,0 @@
-"""The sizes of linguistic units: words in syllables and phonemes, sentences in words."""
