@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from lexcount.cli.loading import without_matplotlib
 from lexcount.cli.options import quiet_option, reading_options, resource_options, sharding_options
 from lexcount.cli.presenting import Output, details_option, output_options
 from lexcount.cli.progress import progress_bar
@@ -40,6 +39,6 @@ def command(sources: tuple[str, ...], output: Output, quiet: bool, **options: An
     """Compare two or more sources, or one source under several tokenizers."""
     from lexcount.comparison.comparing import compare  # so that --help need not load SciPy
 
-    with progress_bar(quiet) as progress, without_matplotlib():
+    with progress_bar(quiet) as progress:
         result = compare(sources, progress=progress, **options)
     output.present(result, sources, seed=result.seed, counts=result.counts)

@@ -10,7 +10,6 @@ from platform import python_version
 import click
 
 from lexcount.cli.destination import made_here
-from lexcount.cli.loading import without_matplotlib
 from lexcount.cli.presenting import Output, details_option, output_options
 from lexcount.errors import LexcountError
 from lexcount.printable import printable
@@ -30,8 +29,7 @@ def command(output: Output) -> None:
     subject = f"{_SUBJECT} ({python_version()})"
     click.echo(f"{subject}, as an example. Try your own text: lexcount laws FILE\n", err=True)
     page = output.html or _free_path()
-    with without_matplotlib():
-        result = measure_laws(text, language="en")
+    result = measure_laws(text, language="en")
     replace(output, html=page, quiet=True).present(result, [subject], seed=0, counts=text.counts)
     click.echo(f"\nWrote the report {printable(str(page.absolute()))}", err=output.as_json)
 

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from lexcount.cli.destination import check_folder, check_report
-from lexcount.cli.loading import without_matplotlib
 from lexcount.cli.options import source_options
 from lexcount.cli.presenting import Output, details_option, output_options
 from lexcount.cli.progress import progress_bar
@@ -78,7 +77,7 @@ def command(
         check_folder(Path(graphml))
         inputs = [*sources, *reference, *filter(None, map(options.get, _LISTS))]
         check_report(Path(graphml), inputs)
-    with progress_bar(quiet) as progress, without_matplotlib():
+    with progress_bar(quiet) as progress:
         result = measure_laws(
             sources, seed=seed, reference=reference or None, progress=progress, **options
         )

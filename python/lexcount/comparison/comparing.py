@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from typing import Any
 
-from lexcount.comparison.catalogue import COMPARED
-from lexcount.comparison.contrasts import Contrast, Pairs, contrast
+from lexcount.comparison.contrasts import Contrast, compared, contrast
 from lexcount.comparison.dealing import Deals
 from lexcount.comparison.divergence import divergence
 from lexcount.comparison.efficiency import Economy, Tokenizers
 from lexcount.comparison.keywords import keywords
-from lexcount.comparison.readings import Reading, growth_panel
 from lexcount.comparison.result import Comparison, Pair, Totals
 from lexcount.comparison.sides import Side, drawn_at_random, load_sides, middle
 from lexcount.comparison.vocabulary import JointVocabulary, overlap
-from lexcount.data.corpus import check_seed
+from lexcount.data.corpus import Corpus, check_seed
+from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UsageError
+from lexcount.laws.law import LawOptions
 from lexcount.laws.registry import Law, choose_laws
 from lexcount.parallel import parallel_map, using_threads
-from lexcount.result import Skipped, attempt
+from lexcount.result import Line, Panel, Result, Skipped, attempt
+
+Pairs = Sequence[tuple[int, int]]
 
 LIMIT = 2_000_000
 _MOST_PAIRS = 10
@@ -111,30 +114,35 @@ def _contrasts(
     seed: int,
     ordered: bool,
 ) -> dict[str, Contrast | Skipped]:
-    def read(law: Law, side: Side, text: Text) -> Reading | Skipped:
-        compared = COMPARED[law.name]
-        if ordered or not compared.needs_order:
-            return attempt(partial(compared.read, text, seed))
+    def measure(law: Law, side: Side, text: Text) -> Result:
+        if ordered or law.name in ("zipf", "diversity"):
+            corpus = Corpus.of(text, seed=seed)
+            return attempt(partial(law.measure, corpus, LawOptions(brief=True)))
         if law.name == "heaps":
-            return Reading({}, [growth_panel(side.counts)])
+            return _Growth(side.counts)
         return Skipped("this law needs the order of every text, which counts do not keep")
 
-    by_side = parallel_map(
-        lambda each: {law.name: read(law, *each) for law in laws}, zip(sides, texts, strict=True)
+    found = parallel_map(
+        lambda each: {law.name: measure(law, *each) for law in laws}, zip(sides, texts, strict=True)
     )
-    n_tests = max(
-        sum(len(r.measures) for r in readings.values() if isinstance(r, Reading))
-        for readings in by_side
-    )
+    results = {side.name: own for side, own in zip(sides, found, strict=True)}
+    n_tests = max(sum(len(compared(result)) for result in own.values()) for own in found)
+    named = [(sides[i].name, sides[j].name) for i, j in pairs]
     return {
-        law.name: contrast(
-            law,
-            {side.name: found[law.name] for side, found in zip(sides, by_side, strict=True)},
-            pairs,
-            n_tests,
-        )
+        law.name: contrast(law, {n: own[law.name] for n, own in results.items()}, named, n_tests)
         for law in laws
     }
+
+
+@dataclass(frozen=True)
+class _Growth(Result):
+    """Counts keep their growth curve, but cannot be cut to another's length to measure it."""
+
+    counts: Counts
+
+    def curves(self) -> list[Panel]:
+        curve = Line(*self.counts.growth(), role="data")
+        return [Panel([curve], "tokens read, n", "types seen, V", "xy")]
 
 
 def _pair(
@@ -177,7 +185,7 @@ def _notes(
             "assume independent tokens, and find more differences than they would in the texts."
         )
     elif cut := [side.name for side in sides if side.counts.n_tokens > limit]:
-        notes.append(f"Only the first {limit:,} tokens of {', '.join(cut)} are drawn on (--limit).")
+        notes.append(f"Only the first {limit:,} tokens of {', '.join(cut)} are drawn on.")
     if len(set(map(_rule, sides))) > 1:
         notes.append("Divergence, keywords and overlap apply only within one tokenizer.")
     if length is None:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from scipy.special import stdtr, stdtrit
-
-from lexcount.comparison.catalogue import COMPARED
 from lexcount.comparison.divergence import LEVEL, small_chance
-from lexcount.comparison.readings import Reading
-from lexcount.laws.registry import Law
+from lexcount.data.passages import FOLDS
+from lexcount.laws.law import Law
 from lexcount.result import (
     Estimate,
+    EstimateRow,
     Figure,
     Interval,
     Number,
@@ -26,9 +24,6 @@ from lexcount.result import (
     number,
     show,
 )
-from lexcount.stats.blocks import BLOCKS
-
-Pairs = Sequence[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -43,7 +38,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Measure:
+class ComparedMeasure:
     label: str
     values: dict[str, Estimate]  # by text
     differences: tuple[Difference, ...]
@@ -51,16 +46,43 @@ class Measure:
 
 @dataclass(frozen=True)
 class Contrast(Result):
-    measures: dict[str, Measure]
+    """One law's measures on each text, and their differences."""
+
+    measures: dict[str, ComparedMeasure]
     left_out: dict[str, str]  # texts that the law could not be measured on, and why
     name: str = hidden()
     title: str = hidden()
     explanation: str = hidden()
     panels: Sequence[Panel] = hidden()
 
-    def differing(self) -> list[tuple[Measure, Difference]]:
+    def differing(self) -> list[tuple[ComparedMeasure, Difference]]:
         measures = self.measures.values()
         return [(m, found) for m in measures for found in m.differences if found.significant]
+
+    @property
+    def verdict(self) -> str:
+        if differing := self.differing():
+            measure, found = min(differing, key=lambda pair: pair[1].p_value or 0)
+            high, low = found.names if found.value > 0 else found.names[::-1]
+            sizes = " against ".join(show(measure.values[name].value) for name in (high, low))
+            more = f" (one of {len(differing)} differences)" * (len(differing) > 1)
+            return f"{high} has a higher {measure.label} than {low}: {sizes}{more}."
+        differences = ((m, d) for m in self.measures.values() for d in m.differences)
+        if tested := next(((m, d) for m, d in differences if d.p_value is not None), None):
+            measure, found = tested
+            sizes = " against ".join(show(measure.values[name].value) for name in found.names)
+            return f"No measure differs by more than chance allows ({measure.label}: {sizes})."
+        return "Shown side by side, with no test of the difference."
+
+    def estimate_rows(self) -> Iterator[EstimateRow]:
+        for key, measure in self.measures.items():
+            for name, estimate in measure.values.items():
+                yield EstimateRow(self.name, key, estimate, {"group": name})
+            for found in measure.differences:
+                tokens = sum(measure.values[name].tokens or 0 for name in found.names)
+                estimate = Estimate(found.value, found.interval, tokens or None)
+                labels = {"group": " − ".join(found.names)}
+                yield EstimateRow(self.name, f"{key}_difference", estimate, labels)
 
     def section(self) -> Section:
         measures = list(self.measures.values())
@@ -68,9 +90,9 @@ class Contrast(Result):
         return Section(
             self.title,
             explanation=self.explanation,
-            verdict=self._verdict(),
+            verdict=self.verdict,
             tables=_tables(measures) if measures else [],
-            figures=[Figure(f"compare-{self.name}", self.panels)],
+            figures=[Figure(f"compare-{self.name}", self.panels)] if self.panels else [],
             notes=[
                 *([f"Intervals assume {' or '.join(sorted(nulls))}."] if nulls else []),
                 *(f"{name} is left out: {reason}" for name, reason in self.left_out.items()),
@@ -78,56 +100,47 @@ class Contrast(Result):
             sketch=self.name == "zipf",
         )
 
-    def _verdict(self) -> str:
-        if differing := self.differing():
-            measure, found = min(differing, key=lambda pair: pair[1].p_value or 0)
-            high, low = found.names if found.value > 0 else found.names[::-1]
-            sizes = " against ".join(show(measure.values[name].value) for name in (high, low))
-            more = f" (one of {len(differing)} differences)" * (len(differing) > 1)
-            return f"{high} has a higher {measure.label} than {low}: {sizes}{more}."
-        if any(d.p_value is not None for m in self.measures.values() for d in m.differences):
-            return "No measure differs by more than chance allows."
-        return "Shown side by side, with no test of the difference."
+
+def compared(result: Result) -> dict[str, Estimate]:
+    """The estimates that a law offers for comparison, by name."""
+    found = (measure for measure in result.measured() if measure.compared)
+    return {m.name: m.estimate for m in found if math.isfinite(m.estimate.value)}
 
 
 def contrast(
-    law: Law,
-    readings: dict[str, Reading | Skipped],
-    pairs: Pairs,
-    n_tests: int,
+    law: Law, results: Mapping[str, Result], pairs: Sequence[tuple[str, str]], n_tests: int
 ) -> Contrast | Skipped:
-    """`pairs` index `readings`; `n_tests` is the number of measures tested for each pair."""
-    names = list(readings)
-    usable = {n: r for n, r in readings.items() if isinstance(r, Reading)}
-    left_out = {n: r.skipped for n, r in readings.items() if isinstance(r, Skipped)}
-    axes = {n: (r.panels[0].x_label, r.panels[0].y_label) for n, r in usable.items()}
-    for text in [n for n in axes if axes[n] != next(iter(axes.values()))]:
-        left_out[text] = f"it is measured in other units ({axes[text][0]})"
-        del usable[text]
-    if len(usable) < 2:
-        text, reason = next(iter(left_out.items()))
-        return Skipped(f"{text}: {reason}", law.title)
+    """`n_tests` is the number of measures, of all the laws, that are tested for each pair."""
+    left_out = {n: result.skipped for n, result in results.items() if isinstance(result, Skipped)}
+    curves = {name: result.curves() for name, result in results.items() if name not in left_out}
+    axes = {n: (own[0].x_label, own[0].y_label) for n, own in curves.items() if own}
+    for name in [n for n in axes if axes[n] != next(iter(axes.values()))]:
+        left_out[name] = f"it is measured in other units ({axes[name][0]})"
+        del curves[name]
+    if len(curves) < 2:
+        name, reason = next(iter(left_out.items()))
+        return Skipped(f"{name}: {reason}", law.title)
+    estimates = {name: compared(results[name]) for name in curves}
+    labels = {m.name: m.label for name in curves for m in results[name].measured() if m.compared}
     measures = {}
-    for key, label in dict.fromkeys(k for reading in usable.values() for k in reading.measures):
-        found = {n: r.measures.get((key, label)) for n, r in usable.items()}
-        values = {n: e for n, e in found.items() if e and math.isfinite(e.value)}
-        compared = [(names[i], names[j]) for i, j in pairs if {names[i], names[j]} <= set(values)]
-        differences = tuple(_difference(pair, values, n_tests) for pair in compared)
-        measures[key] = Measure(label, values, differences)
-    panels = [
-        replace(
-            column[0],
-            marks=[
-                replace(panel.marks[0], label=text, group=names.index(text))
-                for text, panel in zip(usable, column, strict=True)
-            ],
-        )
-        for column in zip(*(reading.panels for reading in usable.values()), strict=True)
-    ]
-    return Contrast(measures, left_out, law.name, law.title, COMPARED[law.name].explanation, panels)
+    for key, label in labels.items():
+        values = {name: own[key] for name, own in estimates.items() if key in own}
+        differences = (_difference(pair, values, n_tests) for pair in pairs if {*pair} <= {*values})
+        measures[key] = ComparedMeasure(label, values, tuple(differences))
+    panels: dict[tuple[str, ...], Panel] = {}
+    for group, name in enumerate(results):
+        for panel in curves.get(name, ()):
+            kind = panel.x_label, panel.y_label, panel.log
+            earlier = panels[kind].marks if kind in panels else []
+            mark = replace(panel.marks[0], label=name, group=group)  # type: ignore[call-arg]
+            panels[kind] = replace(panel, marks=[*earlier, mark])
+    explanation = results[next(iter(curves))].section().explanation
+    return Contrast(measures, left_out, law.name, law.title, explanation, [*panels.values()])
 
 
 def _difference(names: tuple[str, str], values: dict[str, Estimate], n_tests: int) -> Difference:
+    from scipy.special import stdtr, stdtrit
+
     first, second = (values[name] for name in names)
     value = first.value - second.value
     if not (first.interval and second.interval):
@@ -136,13 +149,13 @@ def _difference(names: tuple[str, str], values: dict[str, Estimate], n_tests: in
     interval = Interval(value - reach, value + reach, first.interval.null_model)
     if not reach:
         return Difference(names, value, interval, None, False)
-    # Each interval rests on few blocks, so its error is itself uncertain.
-    error = reach / stdtrit(BLOCKS - 1, 0.975)
-    p_value = min(1.0, n_tests * 2 * float(stdtr(2 * (BLOCKS - 1), -abs(value) / error)))
+    # Each interval rests on few folds, so its error is itself uncertain.
+    error = reach / stdtrit(FOLDS - 1, 0.975)
+    p_value = min(1.0, n_tests * 2 * float(stdtr(2 * (FOLDS - 1), -abs(value) / error)))
     return Difference(names, value, interval, p_value, p_value <= LEVEL)
 
 
-def _tables(measures: list[Measure]) -> list[Table]:
+def _tables(measures: list[ComparedMeasure]) -> list[Table]:
     names = list(dict.fromkeys(name for measure in measures for name in measure.values))
     if len(names) == 2:
         rows = [
