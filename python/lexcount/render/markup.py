@@ -13,6 +13,12 @@ from lexcount.result import Figure, Number, Panel, Section, Table, show_interval
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 _RIGHT_TO_LEFT_RUN = re.compile(f"[{_RIGHT_TO_LEFT}]+(?:[ \u200c\u200d]+[{_RIGHT_TO_LEFT}]+)*")
 _MARKERS = re.compile(rb'<use [^>]*?( style="fill[^"]*")/>(?: <use [^>]*?\1/>)+')
+# A power such as n^0.81 or (τ/e^s)^−β. Users' own words stand in curly quotes, and match first.
+_POWER = re.compile(
+    r"“[^”]*”|(?:(?<!\w)([^\W\d_])|(?<=[\d)]))"
+    r"\^(?:\(([^()]+)\)|([−-]?(?:\d+(?:\.\d+)?|log_\w|[^\W\d_][₀-₉]?))(?!\w))"
+)
+_SIGN_OF_PROSE = re.compile("[ ·−α-ω]")  # a type shown in a table has no space
 _LONG_TABLE = 20  # rows; a longer one scrolls
 
 
@@ -25,10 +31,23 @@ def text(string: str) -> str:
     return _RIGHT_TO_LEFT_RUN.sub(r"<bdi>\g<0></bdi>", attribute(string))
 
 
+def prose(string: str) -> str:
+    """As `text`, with the powers of its formulas raised."""
+    shown = text(string)
+    return _POWER.sub(_raised, shown) if "^" in string and _SIGN_OF_PROSE.search(string) else shown
+
+
+def _raised(power: re.Match[str]) -> str:
+    base, exponent = power[1], power[2] or power[3]
+    if not exponent:
+        return power[0]
+    return f"{f'<var>{base}</var>' if base else ''}<sup>{exponent.replace('-', '−')}</sup>"
+
+
 def element(tag: str, string: str, kind: str = "") -> str:
     """An element of class `kind` that holds plain text, or nothing if there is no text."""
     opening = f'{tag} class="{kind}"' if kind else tag
-    return f"<{opening}>{text(string)}</{tag}>" if string else ""
+    return f"<{opening}>{prose(string)}</{tag}>" if string else ""
 
 
 def asset(name: str) -> str:
@@ -96,7 +115,7 @@ def _numbers(numbers: Sequence[Number]) -> str:
     if not numbers:
         return ""
     rows = "".join(
-        f"<div><dt>{text(number.label)}</dt><dd><b>{text(show_value(number))}</b> "
+        f"<div><dt>{prose(number.label)}</dt><dd><b>{text(show_value(number))}</b> "
         f"{element('span', show_interval(number), 'interval')}</dd>"
         f"{element('dd', number.null, 'null')}</div>"
         for number in numbers
@@ -109,7 +128,7 @@ def _table(table: Table) -> str:
 
     def row(tag: str, cells: Sequence[str]) -> str:
         pairs = zip(kinds, cells, strict=True)
-        return "<tr>" + "".join(f"<{tag}{k}>{text(cell)}</{tag}>" for k, cell in pairs) + "</tr>\n"
+        return "<tr>" + "".join(f"<{tag}{k}>{prose(cell)}</{tag}>" for k, cell in pairs) + "</tr>\n"
 
     title = attribute(table.title)
     search = (

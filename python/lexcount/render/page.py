@@ -11,6 +11,7 @@ from lexcount.data.counts import Counts, top_types_table
 from lexcount.errors import UsageError
 from lexcount.output import MAKER, PAGE_OPENING, replacing
 from lexcount.render.markup import asset, attribute, body_html, element, section_html, text
+from lexcount.render.terms import terms_used
 from lexcount.result import Result, Section
 
 _TOP_TYPES = 1000  # among all the tables of a page
@@ -107,17 +108,24 @@ def _page(section: Section, subject: str, facts: Mapping[str, str]) -> str:
 <style>{asset("sections.css")}{asset("page.css")}</style>
 </head>
 <body class="lexcount">
-<header>{element("h1", section.title)}{element("p", subject, "subject")}
+<header>{element("h1", section.title)}{subject and f'<p class="subject">{text(subject)}</p>'}
 {element("p", section.explanation, "explanation")}</header>
 <main>
 <section id="findings"><h2>Findings</h2>{_findings(section)}{body_html(section)}</section>
 {parts}
+{_terms(section)}
 <section id="reproduce"><h2>To reproduce</h2><dl class="recipe">{recipe}</dl></section>
 </main>
 <script>{script}</script>
 </body>
 </html>
 """
+
+
+def _terms(section: Section) -> str:
+    terms = terms_used(section).items()
+    rows = "".join(f"<div>{element('dt', t)}{element('dd', meaning)}</div>" for t, meaning in terms)
+    return rows and f'<section id="terms"><h2>Terms</h2><dl class="terms">{rows}</dl></section>'
 
 
 def _findings(section: Section) -> str:
@@ -128,7 +136,8 @@ def _findings(section: Section) -> str:
         if finding := _finding(part, "td", ""):
             rows.append(f'<tr><th scope="row">{name}</th>{finding}</tr>')
     table = f'<table class="findings"><tbody>{"".join(rows)}</tbody></table>' if rows else ""
-    return _finding(section, "p", "verdict") + table
+    pointer = '<p class="explanation">The <a href="#terms">terms</a> are defined below.</p>'
+    return _finding(section, "p", "verdict") + table + pointer * bool(terms_used(section))
 
 
 def _finding(section: Section, tag: str, kind: str) -> str:
