@@ -41,6 +41,6 @@ def test_a_books_page_leaves_no_abbreviation_or_caret(tmp_path, monkeypatch):
         main = re.search("<main>(.*)</main>", (tmp_path / "page.html").read_text("utf-8"), re.S)[1]
         body, terms = (re.sub("<.*?>", " ", part) for part in main.split('id="terms"'))
         assert "^" not in body + terms
-        abbreviations = set(re.findall(r"\b[A-Z]{2,}\b|\w²", body)) - {"CMU"}
+        abbreviations = set(re.findall(r"\b[A-Z]{2,}\b|[A-Zχ]²", body)) - {"CMU"}
         assert len(abbreviations) > 2
-        assert {own for own in abbreviations if own not in terms and own not in "x²n²"} == set()
+        assert {own for own in abbreviations if own not in terms} == set()

@@ -16,7 +16,7 @@ _MARKERS = re.compile(rb'<use [^>]*?( style="fill[^"]*")/>(?: <use [^>]*?\1/>)+'
 # A power such as n^0.81 or (τ/e^s)^−β. Users' own words stand in curly quotes, and match first.
 _POWER = re.compile(
     r"“[^”]*”|(?:(?<!\w)([^\W\d_])|(?<=[\d)]))"
-    r"\^(?:\(([^()]+)\)|([−-]?(?:\d+(?:\.\d+)?|log_\w|[^\W\d_][₀-₉]?))(?!\w))"
+    r"\^(?:\(([^()]+)\)|([−-]?(?:\d+(?:\.\d+)?|(?<=e\^)\w+|[^\W\d_][₀-₉]?))(?!\w))"
 )
 _SIGN_OF_PROSE = re.compile("[ ·−α-ω]")  # a type shown in a table has no space
 _LONG_TABLE = 20  # rows; a longer one scrolls
