@@ -1,5 +1,8 @@
 #include "bind/arrays.hpp"
+#include "corpus/excerpt.hpp"
 #include "corpus/passages.hpp"
+#include "corpus/string_index.hpp"
+#include "count/codes.hpp"
 
 namespace lexcount {
 namespace {
@@ -21,9 +24,61 @@ py::array_t<T> filled(py::ssize_t size, Fill fill) {
   return array;
 }
 
+// Holds the arrays that the index points into.
+struct HeldIndex {
+  HeldIndex(const py::buffer& data, Ints bounds)
+      : held(data),
+        offsets(std::move(bounds)),
+        index(without_gil([strings = strings_of(held, offsets)] { return StringIndex(strings); })) {
+  }
+
+  Held held;
+  Ints offsets;
+  StringIndex index;
+};
+
+void bind_spool(py::module_& module) {
+  py::class_<HeldIndex>(module, "StringIndex")
+      .def(py::init<const py::buffer&, Ints>())
+      .def(
+          "find",
+          [](const HeldIndex& self, const py::buffer& data, const Ints& offsets, uint32_t first_row,
+             Ranks& rows) {
+            const Held held(data);
+            const Strings queries = strings_of(held, offsets);
+            const auto found = writable(rows);
+            without_gil([&] { self.index.find(queries, first_row, found); });
+          },
+          py::arg(), py::arg(), py::arg(), py::arg().noconvert());
+  module.def("choose_slices", [](const py::buffer& data, const Ints& begins, const Ints& ends,
+                                 bool continues, uint32_t highest_key) {
+    const Held held(data);
+    const Strings strings{held.bytes(), span_of(begins), span_of(ends)};
+    Slices slices = without_gil([&] { return choose_slices(strings, continues, highest_key); });
+    return py::make_tuple(adopt(std::move(slices.text)), adopt(std::move(slices.labels)));
+  });
+  module.def("copy_ranges", [](const py::buffer& from, const Ints& starts, const Ints& sizes,
+                               const py::buffer& to, const Ints& places) {
+    const Held source(from), target(to, PyBUF_WRITABLE);
+    const std::span bytes(reinterpret_cast<uint8_t*>(target.span().data()), target.span().size());
+    const Ranges ranges{span_of(starts), span_of(sizes), span_of(places)};
+    without_gil([&] { copy_byte_ranges(source.bytes(), ranges, bytes); });
+  });
+  module.def(
+      "renumber_ranges",
+      [](const Ranks& codes, const Ranks& new_codes, const Ints& starts, const Ints& sizes,
+         Ranks& to, const Ints& places) {
+        const Ranges ranges{span_of(starts), span_of(sizes), span_of(places)};
+        const auto target = writable(to);
+        without_gil([&] { renumber_ranges(span_of(codes), span_of(new_codes), ranges, target); });
+      },
+      py::arg(), py::arg(), py::arg(), py::arg(), py::arg().noconvert(), py::arg());
+}
+
 }  // namespace
 
 void bind_corpus(py::module_& module) {
+  bind_spool(module);
   module.def("hash_spellings", [](const py::buffer& data, const Ints& offsets) {
     const Held held(data);
     const Strings spellings = strings_of(held, offsets);

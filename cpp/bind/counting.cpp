@@ -43,7 +43,8 @@ py::tuple count(Counter& counter, const py::buffer& data, const Ints& begins, co
                           keep_tokens};
   BatchResult result = without_gil([&] { return counter.count(batch); });
   return py::make_tuple(result.tokens, adopt(std::move(result.sequence)),
-                        to_array(result.document_tokens), to_array(result.document_types));
+                        to_array(result.document_tokens), to_array(result.document_types),
+                        adopt(std::move(result.new_spellings)), adopt(std::move(result.new_sizes)));
 }
 
 void add_rows(Merger& merger, const Ints& groups, uint64_t part, const py::buffer& data,
@@ -70,17 +71,6 @@ void write_to_file(Merger& merger, size_t range, int descriptor) {
   merger.write(range, [&](uint64_t offset, const void* data, size_t size) {
     write_at(descriptor, offset, data, size);
   });
-}
-
-py::tuple spellings_of(const Lexicon& lexicon) {
-  Buffer<uint8_t> data(0);
-  Buffer<int64_t> offsets(2);
-  for (uint32_t number = 1; number < lexicon.types().limit(); ++number) {
-    const ByteView spelling = lexicon.types()[number];
-    data.append(spelling.data(), spelling.size());
-    offsets.push_back(static_cast<int64_t>(data.size()));
-  }
-  return py::make_tuple(adopt(std::move(data)), adopt(std::move(offsets)));
 }
 
 void bind_merger(py::module_& module) {
@@ -128,20 +118,13 @@ void bind_counting(py::module_& module) {
     return names;
   });
 
-  py::class_<Lexicon>(module, "Lexicon")
-      .def(py::init([](const std::string& kernel) {
-        return std::make_unique<Lexicon>(choose_kernel(kernel));
-      }))
-      .def("spellings", &spellings_of);
-
   py::class_<Counter>(module, "Counter")
       .def(py::init([](const std::string& kernel, const Tokenizer& tokenizer, Merger& merger,
-                       Lexicon& lexicon, size_t cache_bytes, size_t window_bytes, bool documents) {
-             return std::make_unique<Counter>(
-                 choose_kernel(kernel), tokenizer, merger,
-                 CounterOptions{cache_bytes, window_bytes, documents, &lexicon});
+                       size_t cache_bytes, size_t window_bytes, bool documents) {
+             return std::make_unique<Counter>(choose_kernel(kernel), tokenizer, merger,
+                                              CounterOptions{cache_bytes, window_bytes, documents});
            }),
-           py::keep_alive<1, 3>(), py::keep_alive<1, 4>(), py::keep_alive<1, 5>())
+           py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
       .def("count", &count)
       .def("flush", &Counter::flush, ReleaseGil());
 

@@ -7,7 +7,7 @@ namespace lexcount {
 void hash_spellings(const Strings& spellings, std::span<uint32_t> hashes) {
   spellings.check();
   for (size_t i = 0; i < spellings.size(); ++i) {
-    hashes[i] = static_cast<uint32_t>(stable_hash(spellings[i]));
+    hashes[i] = static_cast<uint32_t>(hash_exactly(spellings[i], 0));
   }
 }
 

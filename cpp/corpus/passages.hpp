@@ -27,9 +27,9 @@ struct Passages {
   }
 };
 
-// A hash that is the same in every process and on every machine, and reads nothing past the end.
-inline uint64_t stable_hash(ByteView bytes) {
-  uint64_t hash = mix(bytes.size() + 1, kGoldenRatio);
+// A hash that is the same on every machine, and reads nothing past the end.
+inline uint64_t hash_exactly(ByteView bytes, uint64_t seed) {
+  uint64_t hash = mix(seed + bytes.size() + 1, kGoldenRatio);
   for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
     hash = mix(hash ^ load<uint64_t>(bytes.data()), kGoldenRatio);
   }

@@ -67,9 +67,8 @@ void Counter::count_windows(const BatchOfText& batch, BatchResult& result) {
 
 void Counter::divide_among_documents(const BatchOfText& batch, std::span<const uint32_t> numbers,
                                      BatchResult& result) {
-  if (batch.keep_tokens && encoder_->dictionary()) {
-    options_.lexicon->translate(*encoder_->dictionary(), lexicon_numbers_);
-  }
+  if (batch.keep_tokens && encoder_->dictionary())
+    report_new_types(*encoder_->dictionary(), result);
   const Pieces pieces = windows_.pieces();
   size_t done = 0;
   const auto add_until = [&](size_t end) {
@@ -108,10 +107,19 @@ void Counter::add_to_document(const BatchOfText& batch, std::span<const uint32_t
     result.document_types[document_] += static_cast<int64_t>(totals_.count_in_document(tokens_));
   }
   if (!batch.keep_tokens) return;
-  if (encoder_->dictionary()) {
-    for (uint32_t& token : tokens_) token = lexicon_numbers_[token];
+  std::transform(tokens_.begin(), tokens_.end(), result.sequence.extend(tokens_.size()),
+                 [first = first_code_](uint32_t token) { return first + token; });
+}
+
+void Counter::report_new_types(const KeyTable& dictionary, BatchResult& result) {
+  if (dictionary.limit() > UINT32_MAX - first_code_) {
+    throw BadInput("too many types to keep in order in one pass; count it with a checkpoint");
   }
-  result.sequence.append(tokens_.data(), tokens_.size());
+  for (; reported_ < dictionary.limit(); ++reported_) {
+    const ByteView spelling = dictionary[reported_];
+    copy_overrunning(spelling, result.new_spellings.extend(spelling.size()));
+    result.new_sizes.push_back(static_cast<uint32_t>(spelling.size()));
+  }
 }
 
 // The tables are only caches: when they are full, their counts move on and they start afresh.
@@ -125,7 +133,7 @@ void Counter::make_room(bool between_documents) {
 
   if (has_dictionary && !keep_types) {
     totals_.forget_types();
-    lexicon_numbers_.clear();
+    first_code_ += std::exchange(reported_, 0);
   } else {
     totals_.forget_pieces();
   }

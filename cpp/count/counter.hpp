@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "count/lexicon.hpp"
 #include "count/totals.hpp"
 #include "split/windows.hpp"
 
@@ -15,7 +14,6 @@ struct CounterOptions {
   size_t cache_bytes = size_t{64} << 20;
   size_t window_bytes = size_t{32} << 10;
   bool count_documents = false;  // each document's types, and each type's documents
-  Lexicon* lexicon = nullptr;    // needed to keep the tokens of a tokenizer with a dictionary
 };
 
 struct BatchOfText {
@@ -30,7 +28,11 @@ struct BatchOfText {
 
 struct BatchResult {
   uint64_t tokens = 0;
-  Buffer<uint32_t> sequence;             // with keep_tokens: model ids, or numbers in the lexicon
+  Buffer<uint32_t> sequence;  // with keep_tokens: model ids, or codes of types
+  // A counter gives its types codes from 0, and a type may get several over time. With keep_tokens
+  // these are the spellings of the codes that it has not yet reported, and the size of each.
+  Buffer<uint8_t> new_spellings;
+  Buffer<uint32_t> new_sizes;
   std::vector<int64_t> document_tokens;  // with keep_tokens or count_documents
   std::vector<int64_t> document_types;   // with count_documents
 };
@@ -51,6 +53,7 @@ class Counter {
                               BatchResult& result);
   void add_to_document(const BatchOfText& batch, std::span<const uint32_t> numbers,
                        BatchResult& result);
+  void report_new_types(const KeyTable& dictionary, BatchResult& result);
   void make_room(bool between_documents);
 
   CounterOptions options_;
@@ -59,7 +62,9 @@ class Counter {
   TokenCache cache_;
   Totals totals_;
 
-  Buffer<uint32_t> tokens_, lexicon_numbers_;
+  Buffer<uint32_t> tokens_;
+  // The code of the dictionary's number 0, and how many of its numbers have been reported.
+  uint32_t first_code_ = 0, reported_ = 0;
   size_t strings_done_ = 0, document_ = 0;
 };
 

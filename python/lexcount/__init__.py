@@ -24,6 +24,10 @@ _HOMES = {
     "load_tokenizer": "tokenizers",
     "merge": "counting",
     "read": "counting",
+    "read_corpus": "counting",
+    "Laws": "laws.suite",
+    "LawsByGroup": "laws.groups",
+    "Throughput": "counting.throughput",
     "read_texts": "counting",
     "InputError": "errors",
     "LexcountError": "errors",
@@ -65,7 +69,9 @@ if TYPE_CHECKING:
     from lexcount.counting import load as load
     from lexcount.counting import merge as merge
     from lexcount.counting import read as read
+    from lexcount.counting import read_corpus as read_corpus
     from lexcount.counting import read_texts as read_texts
+    from lexcount.counting.throughput import Throughput as Throughput
     from lexcount.counting.throughput import bench as bench
     from lexcount.data.corpus import Corpus as Corpus
     from lexcount.data.counts import Counts as Counts
@@ -86,12 +92,14 @@ if TYPE_CHECKING:
     from lexcount.laws.descriptors import describe as describe
     from lexcount.laws.diversity import diversity as diversity
     from lexcount.laws.entropy import entropy as entropy
+    from lexcount.laws.groups import LawsByGroup as LawsByGroup
     from lexcount.laws.heaps import heaps as heaps
     from lexcount.laws.information import information as information
     from lexcount.laws.measuring import measure_laws as measure_laws
     from lexcount.laws.menzerath import menzerath as menzerath
     from lexcount.laws.network import network as network
     from lexcount.laws.recurrence import recurrence as recurrence
+    from lexcount.laws.suite import Laws as Laws
     from lexcount.laws.taylor import taylor as taylor
     from lexcount.laws.zipf import zipf as zipf
     from lexcount.laws.zipf import zipf_tail as zipf_tail

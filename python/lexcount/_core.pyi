@@ -205,17 +205,12 @@ class Merger:
     def ranges(self) -> int: ...
     def rows_by_group(self) -> list[int]: ...
 
-class Lexicon:
-    def __init__(self, kernel: str, /) -> None: ...
-    def spellings(self) -> tuple[NDArray[np.uint8], _Ints]: ...
-
 class Counter:
     def __init__(
         self,
         kernel: str,
         tokenizer: Tokenizer,
         merger: Merger,
-        lexicon: Lexicon,
         cache_bytes: int,
         window_bytes: int,
         documents: bool,
@@ -232,12 +227,34 @@ class Counter:
         place: tuple[int, int],
         keep_tokens: bool,
         /,
-    ) -> tuple[int, NDArray[np.uint32], _Ints, _Ints]:
-        """The number of tokens, the tokens if kept, and each document's tokens and types."""
+    ) -> tuple[int, NDArray[np.uint32], _Ints, _Ints, NDArray[np.uint8], NDArray[np.uint32]]:
+        """The fields of `BatchResult`, in cpp/count/counter.hpp."""
     def flush(self) -> None: ...
 
 # cpp/bind/corpus.cpp. Passage i is ranks[offsets[i]:offsets[i + 1]].
 def hash_spellings(data: _Bytes, offsets: _Ints, /) -> NDArray[np.uint32]: ...
+
+class StringIndex:
+    def __init__(self, data: _Bytes, offsets: _Ints, /) -> None: ...
+    def find(
+        self, data: _Bytes, offsets: _Ints, first_row: int, rows: NDArray[np.uint32], /
+    ) -> None: ...
+
+def choose_slices(
+    data: _Bytes, begins: _Ints, ends: _Ints, continues: bool, highest_key: int, /
+) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]: ...
+def copy_ranges(
+    source: _Bytes, starts: _Ints, sizes: _Ints, target: _Bytes, places: _Ints, /
+) -> None: ...
+def renumber_ranges(
+    codes: NDArray[np.uint32],
+    new_codes: NDArray[np.uint32],
+    starts: _Ints,
+    sizes: _Ints,
+    target: NDArray[np.uint32],
+    places: _Ints,
+    /,
+) -> None: ...
 def content_keys(
     ranks: NDArray[np.uint32], offsets: _Ints, type_hashes: NDArray[np.uint32], /
 ) -> NDArray[np.uint64]: ...

@@ -95,7 +95,11 @@ def run_together(
 
 
 def for_each(
-    action: Callable[[Item], object], items: Iterable[Item], threads: int | None = None
+    action: Callable[[Item], object],
+    items: Iterable[Item],
+    threads: int | None = None,
+    *,
+    patience: float | None = _PATIENCE,
 ) -> None:
     """Apply `action` to every item, in no particular order. Items are drawn only as needed.
 
@@ -116,7 +120,7 @@ def for_each(
     if n_items <= 1 or not threads or threads == 1:
         return work()
     with using_threads(1):
-        run_together(work, work, threads - 1, stopped.set)
+        run_together(work, work, threads - 1, stopped.set, patience=patience)
 
 
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:

@@ -5,11 +5,11 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from lexcount.errors import UsageError
+from lexcount.parallel import for_each
 
 _READ_BYTES = 1 << 18
 _SHARE_BYTES = 1 << 23
@@ -77,5 +77,4 @@ def read_through(paths: Iterable[str | os.PathLike[str]], threads: int) -> None:
                     if not file.readinto(buffer):
                         break
 
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(read_shares, range(threads)))
+    for_each(read_shares, range(threads), threads)

@@ -135,10 +135,9 @@ std::vector<Row> count(const Kernel& kernel, const Tokenizer& tokenizer, const s
   const std::unique_ptr<FILE, int (*)(FILE*)> spill(std::tmpfile(), std::fclose);
   Merger merger(kernel, setting.table_bytes, setting.table_bytes,
                 [&] { return fileno(spill.get()); });
-  Lexicon lexicon(kernel);
   std::vector<std::unique_ptr<Counter>> counters(setting.threads);
   for (auto& counter : counters) {
-    const CounterOptions options{setting.table_bytes, setting.window_bytes, true, &lexicon};
+    const CounterOptions options{setting.table_bytes, setting.window_bytes, true};
     counter = std::make_unique<Counter>(kernel, tokenizer, merger, options);
   }
   in_parallel(setting.threads, cuts.size() - 1, [&](size_t thread, size_t job) {

@@ -5,7 +5,7 @@ import stat
 
 import lexcount
 import pytest
-from lexcount.counting import partials
+from lexcount.counting.distributed import steps
 from processes import run
 from sameness import chat_rows, facts, mixed_corpus, served, write_rows
 
@@ -18,8 +18,8 @@ def corpus(tmp_path):
 @pytest.fixture
 def resume(tmp_path, monkeypatch):
     """Counts with a checkpoint, checks the result, and returns how many shards it counted."""
-    count_here, shards = partials.count_here, []
-    monkeypatch.setattr(partials, "count_here", lambda *a: shards.append(a) or count_here(*a))
+    count_here, shards = steps.count_here, []
+    monkeypatch.setattr(steps, "count_here", lambda *a: shards.append(a) or count_here(*a))
 
     def resume(sources, progress=None, shard_size="100K", **options):
         shards.clear()

@@ -107,7 +107,7 @@ def test_what_cannot_go_to_a_cluster(client, corpus):
 
 
 def test_no_scheduler(corpus, monkeypatch):
-    monkeypatch.setattr("lexcount.counting.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("lexcount.counting.distributed.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         with pytest.raises(lexcount.LexcountError, match="no Dask scheduler"):

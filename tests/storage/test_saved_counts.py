@@ -9,7 +9,7 @@ import lexcount
 import pandas as pd
 import polars as pl
 import pytest
-from lexcount.storage import stack
+from lexcount.storage import stacked
 from oracles import rows, tuned
 from processes import run, summary, write_distinct_words
 from pyarrow import parquet
@@ -18,10 +18,10 @@ from sameness import chat_rows, facts, prose, write_rows
 VERSION_1 = Path(__file__).parent / "version-1"
 
 
-@pytest.fixture(params=[7, stack.ROWS_AT_ONCE], ids=["tiny batches", "usual batches"])
+@pytest.fixture(params=[7, stacked.ROWS_AT_ONCE], ids=["tiny batches", "usual batches"])
 def batch_rows(request, monkeypatch):
-    monkeypatch.setattr(stack, "ROWS_AT_ONCE", request.param)
-    monkeypatch.setattr(stack, "BYTES_AT_ONCE", 3 * request.param)
+    monkeypatch.setattr(stacked, "ROWS_AT_ONCE", request.param)
+    monkeypatch.setattr(stacked, "BYTES_AT_ONCE", 3 * request.param)
 
 
 @pytest.mark.parametrize("table_bytes", [0, 1 << 30])

@@ -38,6 +38,6 @@ def command(
         return output.present(speeds, sources)
     if options.pop("by") is not None:
         raise UsageError("--by does not apply: bench times one count of the whole corpus")
-    with progress_bar(quiet, "Timing") as progress:
-        result = bench(sources, rounds=rounds, progress=progress, **options)
+    with progress_bar(quiet):
+        result = bench(sources, rounds=rounds, **options)
     output.present(result, sources)

@@ -39,6 +39,6 @@ def command(sources: tuple[str, ...], output: Output, quiet: bool, **options: An
     """Compare two or more sources, or one source under several tokenizers."""
     from lexcount.comparison.comparing import compare  # so that --help need not load SciPy
 
-    with progress_bar(quiet) as progress:
-        result = compare(sources, progress=progress, **options)
+    with progress_bar(quiet):
+        result = compare(sources, **options)
     output.present(result, sources, seed=result.seed, counts=result.counts)

@@ -63,8 +63,8 @@ def command(
             raise UsageError(f"--{min(for_text).replace('_', '-')} does not apply to token ids")
         result = count_ids(sources, dtype=dtype, documents=bool(document_table), **given)
     else:
-        with progress_bar(quiet) as progress:
-            result = count(sources, documents=bool(document_table), progress=progress, **options)
+        with progress_bar(quiet):
+            result = count(sources, documents=bool(document_table), **options)
     seconds = time.perf_counter() - started
 
     show_notes(result.notes, quiet)

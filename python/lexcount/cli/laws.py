@@ -24,7 +24,11 @@ _LISTS = ("metadata", "lexicon", "hyphenation")
     "--limit",
     type=click.IntRange(1),
     metavar="N",
-    help="Tokens that the laws of order read. Default: 20 million, or one million with --by.",
+    help="Size of the sample for the laws that cannot stream. Default: 5 million tokens.",
+)
+@click.option("--join", is_flag=True, help="The documents are parts of one text.")
+@click.option(
+    "--replicas", type=click.IntRange(1), metavar="N", help="Of each simulation. Default: 199."
 )
 @click.option(
     "--language",
@@ -77,10 +81,8 @@ def command(
         check_folder(Path(graphml))
         inputs = [*sources, *reference, *filter(None, map(options.get, _LISTS))]
         check_report(Path(graphml), inputs)
-    with progress_bar(quiet) as progress:
-        result = measure_laws(
-            sources, seed=seed, reference=reference or None, progress=progress, **options
-        )
+    with progress_bar(quiet):
+        result = measure_laws(sources, seed=seed, reference=reference or None, **options)
     if isinstance(result, Laws):
         if graphml and not isinstance(result.network, Skipped):
             result.network.write_graphml(graphml)  # first, since `| head` ends the command

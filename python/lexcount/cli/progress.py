@@ -3,59 +3,89 @@
 from __future__ import annotations
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import click
 
 from lexcount.cli.flags import with_flags
+from lexcount.parallel import Progress, listening
 from lexcount.printable import printable
 
 if TYPE_CHECKING:
     import rich.progress
 
-    from lexcount.counting.task import Progress
 
 _DELAY = 0.3  # seconds; a shorter job shows no bar, and so never imports rich
 _NOTES_SHOWN = 12
 
 
 @contextmanager
-def progress_bar(quiet: bool, label: str = "Counting") -> Iterator[Progress | None]:
-    """What to pass as `progress=`."""
+def progress_bar(quiet: bool) -> Iterator[None]:
+    """Show each phase of the work in this block, with the time that it has left."""
     if quiet or not sys.stderr.isatty():
-        yield None
+        yield
         return
-    started = time.monotonic()
-    bars: list[rich.progress.Progress] = []
-
-    def update(done: int, total: int | None) -> None:
-        if not bars and time.monotonic() - started >= _DELAY:
-            bars.append(_new_bar())
-            bars[0].add_task(label, total=total, completed=done)
-            bars[0].start()
-        for bar in bars:
-            bar.update(bar.task_ids[0], completed=done, total=total)
-
+    bar = _Bar()
     try:
-        yield update
+        with listening(bar.show):
+            yield
     finally:
-        for bar in bars:
-            bar.stop()
+        bar.close()
 
 
-def _new_bar() -> rich.progress.Progress:
+class _Bar:
+    def __init__(self) -> None:
+        self._started = self._phase_started = time.monotonic()
+        self._last: Progress | None = None
+        self._display: rich.progress.Progress | None = None
+        self._lock = threading.Lock()
+
+    def show(self, progress: Progress) -> None:
+        with self._lock:
+            now, last, self._last = time.monotonic(), self._last, progress
+            if last is None or last.phase != progress.phase or last.done > progress.done:
+                self._phase_started = now
+            if self._display is None and now - self._started >= _DELAY:
+                self._display = _new_display()
+                self._display.add_task("", status="")
+                self._display.start()
+            if display := self._display:
+                display.tasks[0].total = progress.total  # `update` cannot make it unknown
+                display.update(
+                    display.task_ids[0],
+                    description=printable(progress.phase),
+                    completed=progress.done,
+                    status=_status(progress, now - self._phase_started),
+                )
+
+    def close(self) -> None:
+        if self._display:
+            self._display.stop()
+
+
+def _status(progress: Progress, seconds: float) -> str:
+    """Such as `120 of 900 MB, 0:00:06 left`."""
+    scale, unit = (10**6, "MB") if progress.unit == "bytes" else (1, progress.unit)
+    done, total, left = progress.done, progress.total, progress.seconds_left
+    if left is None and total and done:
+        left = seconds * max(total - done, 0) / done
+    status = f"{done // scale:,}{f' of {total // scale:,}' if total else ''} {unit}"
+    return status if left is None else f"{status}, {timedelta(seconds=round(left))} left"
+
+
+def _new_display() -> rich.progress.Progress:
     from rich import progress
     from rich.console import Console
 
     return progress.Progress(
-        "{task.description}",
+        progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
-        progress.DownloadColumn(),
-        progress.TransferSpeedColumn(),
-        progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.fields[status]}", markup=False),
         console=Console(stderr=True),
         transient=True,
         refresh_per_second=5,

@@ -62,8 +62,8 @@ def command(model: str, output: str, as_json: bool, quiet: bool, **options: Any)
             print(printable(message), file=sys.stderr)  # rich keeps this above its bar
 
     given = {name: value for name, value in options.items() if value is not None}
-    with _progress_bar(quiet) as progress:
-        result = sweep(model, output, progress=progress, say=say, **given)
+    with _progress_bar(quiet):
+        result = sweep(model, output, say=say, **given)
     Output(as_json).present(result, [model])
 
 

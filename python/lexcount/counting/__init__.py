@@ -8,6 +8,7 @@ from lexcount.counting.api import (
     load,
     merge,
     read,
+    read_corpus,
     read_texts,
 )
 
@@ -19,5 +20,6 @@ __all__ = [
     "load",
     "merge",
     "read",
+    "read_corpus",
     "read_texts",
 ]

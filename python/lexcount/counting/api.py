@@ -1,4 +1,4 @@
-"""The public functions that count and read."""
+"""The public functions that count and read. Each passes its own arguments on as `locals()`."""
 
 from __future__ import annotations
 
@@ -6,14 +6,24 @@ import math
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Real
 from typing import Any, Unpack, overload
 
 from numpy.typing import DTypeLike
 
-from lexcount.counting.corpus import count_plan
-from lexcount.counting.options import Options, Resources, budget_of, check_keywords, interpret
+from lexcount.counting.budget import Budget
+from lexcount.counting.dispatch import count_plan
+from lexcount.counting.options import (
+    BytesRead,
+    Names,
+    Options,
+    Path,
+    budget_of,
+    interpret,
+    reporting_bytes,
+    with_shared_keywords,
+)
 from lexcount.counting.task import Outcome, Task
+from lexcount.data.corpus import Corpus, check_limit, check_seed
 from lexcount.data.counts import Counts
 from lexcount.data.groups import Groups, unlabelled
 from lexcount.data.text import Text
@@ -21,39 +31,139 @@ from lexcount.errors import InputError, UsageError
 from lexcount.sources import Plan, Sources, plan, plan_texts
 from lexcount.tokenizers.words import IDS
 
-Read = tuple[Counts, Text | None]
-
 
 @overload
 def count(sources: Sources, *, by: None = None, **options: Unpack[Options]) -> Counts: ...
 @overload
-def count(sources: Sources, *, by: str, **options: Unpack[Options]) -> Groups: ...
+def count(sources: Sources, *, by: Names, **options: Unpack[Options]) -> Groups: ...
+@with_shared_keywords
 def count(
-    sources: Sources, *, by: str | None = None, **options: Unpack[Options]
+    sources: Sources,
+    *,
+    tokenizer: object = None,
+    keep_case: bool = False,
+    field: Names | None = None,
+    where: Names | None = None,
+    by: Names | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    errors: str = "strict",
+    raw: bool = False,
+    strip_gutenberg: bool = False,
+    metadata: Path | None = None,
+    documents: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
+    progress: BytesRead | None = None,
+    checkpoint: Path | None = None,
+    cluster: str | None = None,
+    client: Any = None,
+    shard_size: int | str | None = None,
 ) -> Counts | Groups:
-    """Count files, folders, globs, URLs, `-` or saved counts; with `by`, one result a group."""
-    outcome = _from_sources(sources, options, by, strip_gutenberg=False)
+    """Count every type exactly, with its first position, in sources of any size.
+
+    Parameters
+    ----------
+    sources
+        Files, folders, globs, URLs, `-` for standard input, or saved counts; one or a list.
+
+    Returns
+    -------
+    Counts
+        With `by`, `Groups`: a dict of `Counts` by label.
+
+    Examples
+    --------
+    >>> lexcount.count("book.txt").most_common(3)
+    >>> lexcount.count("crawl/*.jsonl", tokenizer="tekken", by="lang")["en"].n_types
+    """
+    outcome, _ = _from_sources(locals())
     return unlabelled(outcome.counts, outcome.notes)
 
 
-def count_texts(texts: Any, **options: Unpack[Options]) -> Counts:
-    """Count an iterable of strings, an Arrow array, a Series or a dataset: one document a row."""
-    return _from_texts(texts, options).counts[None]
+@overload
+def count_texts(texts: Any, *, by: None = None, **options: Unpack[Options]) -> Counts: ...
+@overload
+def count_texts(texts: Any, *, by: Names, **options: Unpack[Options]) -> Groups: ...
+@with_shared_keywords
+def count_texts(
+    texts: Any,
+    *,
+    tokenizer: object = None,
+    keep_case: bool = False,
+    field: Names | None = None,
+    where: Names | None = None,
+    by: Names | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    errors: str = "strict",
+    raw: bool = False,
+    strip_gutenberg: bool = False,
+    metadata: Path | None = None,
+    documents: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
+    progress: BytesRead | None = None,
+    checkpoint: Path | None = None,
+    cluster: str | None = None,
+    client: Any = None,
+    shard_size: int | str | None = None,
+) -> Counts | Groups:
+    """Count texts that are in Python already. Each string or row is a document.
+
+    Parameters
+    ----------
+    texts
+        An iterable of strings, an Arrow array, a Series, a table or a dataset.
+
+    Returns
+    -------
+    Counts
+        With `by`, which needs a table, `Groups`.
+
+    Examples
+    --------
+    >>> lexcount.count_texts(["The whale, the sea.", "A whale!"])["whale"]
+    2
+    """
+    outcome, _ = _from_texts(locals())
+    return unlabelled(outcome.counts, outcome.notes)
 
 
+@with_shared_keywords
 def count_ids(
     ids: Any,
     *,
     dtype: DTypeLike | None = None,
     documents: bool = False,
-    **resources: Unpack[Resources],
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
 ) -> Counts:
-    """Count token ids: an array, rows of ids, or `.npy` and `.bin` files (of type `dtype`)."""
-    from lexcount.counting.dense_ids import count_dense
-    from lexcount.counting.id_stream import IdStream
+    """Count token ids. The numbers are ids in the order of the text, and not counts.
 
-    check_keywords(resources, Resources)
-    task = Task(IDS, budget_of(resources), documents=documents, on_caller=True)
+    Parameters
+    ----------
+    ids
+        An array, rows of ids (one a document), or `.npy` and `.bin` files.
+    dtype
+        The type of the ids in `.bin` files, such as `uint16`.
+
+    Returns
+    -------
+    Counts
+        Its types are the ids.
+
+    Examples
+    --------
+    >>> lexcount.count_ids([[5, 7, 5], [7, 5]])[5]
+    3
+    """
+    from lexcount.counting.ids import IdStream, count_dense
+
+    task = Task(IDS, Budget.of(threads, memory, spill_dir), documents=documents, on_caller=True)
     if not documents and (counts := count_dense(ids, task.budget.threads)) is not None:
         return counts
     return count_plan(Plan([IdStream(ids, dtype)]), task, True).counts[None]
@@ -65,86 +175,345 @@ def read(
 ) -> Text: ...
 @overload
 def read(
-    sources: Sources, *, limit: int | None = None, by: str, **options: Unpack[Options]
+    sources: Sources, *, limit: int | None = None, by: Names, **options: Unpack[Options]
 ) -> dict[str, Text]: ...
+@with_shared_keywords
 def read(
-    sources: Sources, *, limit: int | None = None, by: str | None = None, **options: Unpack[Options]
+    sources: Sources,
+    *,
+    limit: int | None = None,
+    tokenizer: object = None,
+    keep_case: bool = False,
+    field: Names | None = None,
+    where: Names | None = None,
+    by: Names | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    errors: str = "strict",
+    raw: bool = False,
+    strip_gutenberg: bool = True,
+    metadata: Path | None = None,
+    documents: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
+    progress: BytesRead | None = None,
+    checkpoint: Path | None = None,
+    cluster: str | None = None,
+    client: Any = None,
+    shard_size: int | str | None = None,
 ) -> Text | dict[str, Text]:
-    """The tokens in order, or the first `limit` of them. Drops Project Gutenberg's boilerplate."""
-    outcome = _from_sources(
-        sources, options, by, True, keep=_kept(limit), stop_when_kept=by is None, sharding=None
-    )
-    if outcome.counts and not outcome.texts:
+    """Read the tokens in order, at four bytes each.
+
+    Parameters
+    ----------
+    limit
+        Read only this many tokens from the start, of each group with `by`.
+
+    Returns
+    -------
+    Text
+        With `by`, a dict of them by label.
+
+    Examples
+    --------
+    >>> text = lexcount.read("book.txt")
+    >>> lexcount.recurrence(text, "whale").beta
+    """
+    arguments = dict(locals())
+    stops = {"stop_when_kept": True, "sharding": None} if limit and not by else {}
+    outcome, budget = _from_sources(arguments, keep=_kept(limit), **stops)
+    if outcome.order is None:
         raise InputError("saved counts do not keep the order of the text; read the text itself")
-    return (
-        outcome.texts[None] if by is None else {str(k): text for k, text in outcome.texts.items()}
+    texts: Text | dict[str, Text] = _by_label(
+        outcome.order.texts(outcome.counts, budget, _kept(limit))
     )
+    return texts
 
 
-def read_texts(texts: Any, *, limit: int | None = None, **options: Unpack[Options]) -> Text:
-    """`read` for whatever `count_texts` takes."""
-    return _from_texts(texts, options, keep=_kept(limit), stop_when_kept=True).texts[None]
+@overload
+def read_texts(
+    texts: Any, *, limit: int | None = None, by: None = None, **options: Unpack[Options]
+) -> Text: ...
+@overload
+def read_texts(
+    texts: Any, *, limit: int | None = None, by: Names, **options: Unpack[Options]
+) -> dict[str, Text]: ...
+@with_shared_keywords
+def read_texts(
+    texts: Any,
+    *,
+    limit: int | None = None,
+    tokenizer: object = None,
+    keep_case: bool = False,
+    field: Names | None = None,
+    where: Names | None = None,
+    by: Names | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    errors: str = "strict",
+    raw: bool = False,
+    strip_gutenberg: bool = False,
+    metadata: Path | None = None,
+    documents: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
+    progress: BytesRead | None = None,
+    checkpoint: Path | None = None,
+    cluster: str | None = None,
+    client: Any = None,
+    shard_size: int | str | None = None,
+) -> Text | dict[str, Text]:
+    """Read the tokens of texts that are in Python already. Each string or row is a document.
+
+    Parameters
+    ----------
+    texts
+        An iterable of strings, an Arrow array, a Series, a table or a dataset.
+    limit
+        Read only this many tokens from the start, of each group with `by`.
+
+    Returns
+    -------
+    Text
+        With `by`, which needs a table, a dict of them by label.
+
+    Examples
+    --------
+    >>> len(lexcount.read_texts(["The whale, the sea.", "A whale!"]))
+    6
+    """
+    outcome, budget = _from_texts(locals(), keep=_kept(limit), stop_when_kept=not by)
+    assert outcome.order is not None
+    found: Text | dict[str, Text] = _by_label(
+        outcome.order.texts(outcome.counts, budget, _kept(limit))
+    )
+    return found
 
 
 @overload
 def count_and_read(
     sources: Sources, *, limit: int | None = None, by: None = None, **options: Unpack[Options]
-) -> Read: ...
+) -> tuple[Counts, Text | None]: ...
 @overload
 def count_and_read(
-    sources: Sources, *, limit: int | None = None, by: str, **options: Unpack[Options]
-) -> dict[str, Read]: ...
+    sources: Sources, *, limit: int | None = None, by: Names, **options: Unpack[Options]
+) -> dict[str, tuple[Counts, Text | None]]: ...
+@with_shared_keywords
 def count_and_read(
-    sources: Sources, *, limit: int | None = None, by: str | None = None, **options: Unpack[Options]
-) -> Read | dict[str, Read]:
-    """In one pass, the counts of all and the first `limit` tokens (None for saved counts)."""
-    outcome = _from_sources(sources, options, by, True, keep=_kept(limit))
-    pairs = {label: (counts, outcome.texts.get(label)) for label, counts in outcome.counts.items()}
-    return pairs[None] if by is None else {str(label): pair for label, pair in pairs.items()}
+    sources: Sources,
+    *,
+    limit: int | None = None,
+    tokenizer: object = None,
+    keep_case: bool = False,
+    field: Names | None = None,
+    where: Names | None = None,
+    by: Names | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    errors: str = "strict",
+    raw: bool = False,
+    strip_gutenberg: bool = True,
+    metadata: Path | None = None,
+    documents: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
+    progress: BytesRead | None = None,
+    checkpoint: Path | None = None,
+    cluster: str | None = None,
+    client: Any = None,
+    shard_size: int | str | None = None,
+) -> Any:
+    """In one pass, count everything and keep the first tokens in order.
+
+    Parameters
+    ----------
+    limit
+        How many tokens to keep from the start, of each group with `by`. By default, all.
+
+    Returns
+    -------
+    tuple
+        The `Counts` and the `Text`, which is None for saved counts. With `by`, a dict of pairs.
+
+    Examples
+    --------
+    >>> counts, opening = lexcount.count_and_read("book.txt", limit=1000)
+    """
+    outcome, budget = _from_sources(locals(), keep=_kept(limit))
+    texts = outcome.order.texts(outcome.counts, budget, _kept(limit)) if outcome.order else {}
+    return _by_label({label: (own, texts.get(label)) for label, own in outcome.counts.items()})
 
 
-def load(path: str | os.PathLike[str], **resources: Unpack[Resources]) -> Any:
-    """Saved counts: `Counts`, or `Groups` if they were saved by group."""
+@overload
+def read_corpus(
+    sources: Sources,
+    *,
+    limit: int | None = None,
+    join: bool = False,
+    seed: int = 0,
+    by: None = None,
+    **options: Unpack[Options],
+) -> Corpus: ...
+@overload
+def read_corpus(
+    sources: Sources,
+    *,
+    limit: int | None = None,
+    join: bool = False,
+    seed: int = 0,
+    by: Names,
+    **options: Unpack[Options],
+) -> dict[str, Corpus]: ...
+@with_shared_keywords
+def read_corpus(
+    sources: Sources,
+    *,
+    limit: int | None = None,
+    join: bool = False,
+    seed: int = 0,
+    tokenizer: object = None,
+    keep_case: bool = False,
+    field: Names | None = None,
+    where: Names | None = None,
+    by: Names | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    errors: str = "strict",
+    raw: bool = False,
+    strip_gutenberg: bool = True,
+    metadata: Path | None = None,
+    documents: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
+    progress: BytesRead | None = None,
+    checkpoint: Path | None = None,
+    cluster: str | None = None,
+    client: Any = None,
+    shard_size: int | str | None = None,
+) -> Corpus | dict[str, Corpus]:
+    """Read sources of any size for the laws, each of which takes the result.
+
+    The sources are read once. Their tokens wait in a spill file, at four bytes each, or with the
+    shards of a checkpoint or a cluster. Saved counts give a corpus without order.
+
+    Parameters
+    ----------
+    limit
+        The size of the sample for the laws that cannot stream: by default 5 million tokens.
+
+    Returns
+    -------
+    Corpus
+        With `by`, a dict of them by label.
+
+    Examples
+    --------
+    >>> corpus = lexcount.read_corpus("crawl/", memory="2G")
+    >>> lexcount.taylor(corpus).alpha, lexcount.diversity(corpus).mtld
+    """
+    check_seed(seed)
+    check_limit(limit)
+    outcome, budget = _from_sources(locals(), keep=math.inf)
+    stores = outcome.order.stores(outcome.counts, budget) if outcome.order else {}
+    corpora: Corpus | dict[str, Corpus] = _by_label(
+        {
+            label: Corpus(counts, stores.get(label), seed=seed, limit=limit, join=join)
+            for label, counts in outcome.counts.items()
+        }
+    )
+    return corpora
+
+
+@with_shared_keywords
+def load(
+    path: Path,
+    *,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
+) -> Any:
+    """Load counts that were saved as Parquet, and check them.
+
+    Parameters
+    ----------
+    path
+        A file or a URL.
+
+    Returns
+    -------
+    Counts
+        `Groups`, if they were saved by group.
+
+    Examples
+    --------
+    >>> lexcount.load("counts.parquet").n_tokens
+    """
     from lexcount.counting.saved import load_counts
 
-    check_keywords(resources, Resources)
-    outcome = load_counts(os.fspath(path), budget_of(resources))
+    outcome = load_counts(os.fspath(path), Budget.of(threads, memory, spill_dir))
     return unlabelled(outcome.counts, outcome.notes)
 
 
+@with_shared_keywords
 def merge(
-    parts: Iterable[Counts | Groups | str | os.PathLike[str]], **resources: Unpack[Resources]
+    parts: Iterable[Counts | Groups | Path],
+    *,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
 ) -> Any:
-    """Add up counts, or saved counts, in order. The result is that of one pass over their texts."""
+    """Add up counts in order. The result is that of one pass over their texts.
+
+    Parameters
+    ----------
+    parts
+        `Counts`, `Groups` or the names of saved counts, all by one tokenizer.
+
+    Returns
+    -------
+    Counts
+        `Groups`, if the parts are by group.
+
+    Examples
+    --------
+    >>> lexcount.merge(["monday.parquet", lexcount.count("tuesday.jsonl")])
+    """
     from lexcount.counting.saved import merge_parts
 
-    check_keywords(resources, Resources)
     single = isinstance(parts, str | os.PathLike | Counts | Groups)
-    outcome = merge_parts([parts] if single else parts, budget_of(resources))
+    outcome = merge_parts([parts] if single else parts, Budget.of(threads, memory, spill_dir))
     return unlabelled(outcome.counts, outcome.notes)
 
 
-def _kept(limit: int | None) -> float:
+def _kept(limit: float | None) -> float:
     if limit is None or limit == math.inf:
         return math.inf
-    if not (isinstance(limit, Real) and limit >= 1):
-        raise UsageError(f"limit must be a number, at least 1, not {limit!r}")
+    check_limit(limit)
     return int(limit)
 
 
-def _from_sources(
-    sources: Sources, options: Options, by: str | None, strip_gutenberg: bool, **keeping: Any
-) -> Outcome:
-    reading, task = interpret(options, by, strip_gutenberg)
-    given = options.get("tokenizer") is not None or bool(options.get("keep_case"))
-    planned = plan(sources, reading)
+def _by_label(results: dict[str | None, Any]) -> Any:
+    return results.get(None, results)
+
+
+def _from_sources(arguments: dict[str, Any], **keeping: Any) -> tuple[Outcome, Budget]:
+    reading, task = interpret(arguments)
+    given = arguments["tokenizer"] is not None or bool(arguments["keep_case"])
+    planned = plan(arguments["sources"], reading)
     # Shared out anew, since a long list of files takes memory too.
-    budget = budget_of(options, len(planned.paths) if by == "file" else 0)
-    return count_plan(planned, replace(task, budget=budget, **keeping), given)
+    budget = budget_of(arguments, len(planned.paths) if "file" in reading.by else 0)
+    with reporting_bytes(arguments["progress"]):
+        return count_plan(planned, replace(task, budget=budget, **keeping), given), budget
 
 
-def _from_texts(texts: Any, options: Options, **keeping: Any) -> Outcome:
-    reading, task = interpret(options, None, strip_gutenberg=False)
+def _from_texts(arguments: dict[str, Any], **keeping: Any) -> tuple[Outcome, Budget]:
+    reading, task = interpret(arguments)
     if task.sharding:
         raise UsageError("a checkpoint or a cluster needs files; texts in memory are counted here")
-    return count_plan(plan_texts(texts, reading), replace(task, on_caller=True, **keeping), True)
+    planned = plan_texts(arguments["texts"], reading)
+    with reporting_bytes(arguments["progress"]):
+        return count_plan(planned, replace(task, on_caller=True, **keeping), True), task.budget

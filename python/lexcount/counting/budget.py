@@ -6,14 +6,13 @@ import os
 import re
 import sys
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 
-from lexcount.errors import LexcountError, UsageError
+from lexcount.errors import LexcountError, UsageError, keyword
 from lexcount.machine import available_cores, available_memory, resident_memory
+from lexcount.parallel import check_threads
 
 MIB = 1 << 20
 MIN_MEMORY = 64 * MIB
-MAX_THREADS = 1024
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])i?)?b?\s*", re.IGNORECASE)
 _INTERPRETER = 40 * MIB  # Python and NumPy
@@ -62,10 +61,7 @@ class Budget:
         n_groups: int = 0,
     ) -> Budget:
         """All cores and half of the memory, unless told otherwise."""
-        if threads is not None and not (
-            isinstance(threads, Integral) and 1 <= threads <= MAX_THREADS
-        ):
-            raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {threads!r}")
+        check_threads(threads)
         if spill_folder is not None and not os.path.isdir(spill_folder):
             raise UsageError(f"cannot spill to {spill_folder}: it is not a folder")
         memory = max(available_memory() // 2, MIN_MEMORY) if memory is None else memory
@@ -93,21 +89,24 @@ class Budget:
         """Some things cannot spill. Rather than pass a cap on the process, stop."""
         if self.process_cap and resident_memory() > self.process_cap:
             raise LexcountError(
-                f"this input needs more than --memory {self.process_cap // MIB}M: a very long row, "
-                "a wide compression window, or very many files or groups cannot spill to disk"
+                f"this input needs more than {keyword('memory', f'{self.process_cap // MIB}M')}: "
+                "a very long row, a wide compression window, or very many files or groups "
+                "cannot spill to disk"
             )
 
 
 def _usable(memory: int | str, for_groups: int) -> int:
     if not isinstance(memory, ProcessCap):
         if (cap := parse_size(memory)) < MIN_MEMORY:
-            raise UsageError(f"memory must be at least {MIN_MEMORY // MIB}M, not {memory}")
+            raise UsageError(
+                f"{keyword('memory')} must be at least {MIN_MEMORY // MIB}M, not {memory}"
+            )
         return max(cap - _INTERPRETER - _ARROW - for_groups, _LEAST_A_THREAD)
     taken = resident_memory() + for_groups + _ARROW // (2 if "pyarrow" in sys.modules else 1)
     if memory < taken + _LEAST_A_THREAD:
         least = -(-(taken + _LEAST_A_THREAD + MIB) // (8 * MIB)) * 8
         raise UsageError(
-            f"--memory must be at least {least}M here: "
+            f"{keyword('memory')} must be at least {least}M here: "
             f"Python, the tokenizer and the list of files take {taken // MIB}M"
         )
     return memory - taken

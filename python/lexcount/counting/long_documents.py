@@ -10,14 +10,15 @@ from itertools import groupby
 
 import numpy as np
 
+from lexcount.counting.merging import merge_in_order
 from lexcount.counting.one_pass import run_pass
-from lexcount.counting.task import Outcome, Task, total_size
+from lexcount.counting.task import Outcome, Task, resumed_at, total_size
 from lexcount.data.counts import Counts
 from lexcount.sources.batch import Stream
 from lexcount.sources.content import open_content
 from lexcount.sources.file import NotTextError
 from lexcount.sources.streams import FileStream
-from lexcount.storage.stack import Stack
+from lexcount.storage.stacked import StackedCounts
 
 
 def is_one_document(stream: Stream) -> bool:
@@ -44,18 +45,17 @@ def count_here(streams: Sequence[Stream], task: Task) -> Outcome:
         return run_pass(streams, task)
     if len(streams) == 1:
         return _one_document(streams[0], task)
-    from lexcount.counting.merging import merge_in_order
-
     task = replace(task, budget=budget.halved())
 
-    def parts() -> Iterator[Stack]:
+    def parts() -> Iterator[StackedCounts]:
         done = 0
         for _, run in groupby(range(len(streams)), lambda i: i if alone[i] else -1):
             indices = list(run)
-            own, part = [streams[i] for i in indices], task.resumed_at(done, total)
-            yield (_one_document(own[0], part) if alone[indices[0]] else run_pass(own, part)).stack(
-                task
-            )
+            own = [streams[i] for i in indices]
+            with resumed_at(done, total):
+                outcome = _one_document(own[0], task) if alone[indices[0]] else run_pass(own, task)
+            yield outcome.stack(task)
+            del outcome  # before the next is made
             done += total_size(own) or 0
 
     return merge_in_order(parts(), task.budget)

@@ -1,4 +1,4 @@
-"""Adding up counts that were made apart."""
+"""Adding up partial counts, of threads or of whole passes, into each group's `Counts`."""
 
 import threading
 from collections.abc import Iterable
@@ -7,19 +7,32 @@ from operator import add
 
 import numpy as np
 
-from lexcount.counting.budget import Budget
-from lexcount.counting.documents import DocumentLog, Documents
-from lexcount.counting.finishing import finish, new_merger
+from lexcount import _core
+from lexcount.counting.budget import MIB, Budget
+from lexcount.counting.collectors import DocumentFigures
 from lexcount.counting.task import Outcome
+from lexcount.data.groups import Labelled
+from lexcount.data.notes import Notes
 from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.errors import InputError, UsageError
+from lexcount.machine import return_freed_memory
 from lexcount.parallel import for_each
-from lexcount.storage.notes import merged_notes
-from lexcount.storage.spill import SpillSpace, release_pages
-from lexcount.storage.stack import ROWS_AT_ONCE, Stack, Totals
+from lexcount.storage.spill import Columns, SpillSpace, map_file, release_pages
+from lexcount.storage.stacked import (
+    ROWS_AT_ONCE,
+    ByDocument,
+    GroupTotals,
+    StackedCounts,
+    batches_of,
+    divide,
+    gather,
+)
+
+_MOST_KEPT_FOR_REUSE = 64 * MIB
+_WORTH_RETURNING = 4 * MIB
 
 
-def merge_in_order(parts: Iterable[Stack], budget: Budget) -> Outcome:
+def merge_in_order(parts: Iterable[StackedCounts], budget: Budget) -> Outcome:
     """What one pass over the parts' texts would give. No part need be in memory whole."""
     spill = SpillSpace(budget.spill_folder)
     with spill.in_use():
@@ -30,8 +43,8 @@ def merge_in_order(parts: Iterable[Stack], budget: Budget) -> Outcome:
         return merge.finish()
 
 
-def check_alike(first: Stack, other: Stack) -> None:
-    def described(stack: Stack) -> str:
+def check_alike(first: StackedCounts, other: StackedCounts) -> None:
+    def described(stack: StackedCounts) -> str:
         source = f" in {stack.source}" if stack.source else ""
         return f"{stack.tokenizer.name} ({stack.tokenizer.identity}){source}"
 
@@ -49,15 +62,15 @@ class _Merge:
     def __init__(self, budget: Budget, spill: SpillSpace) -> None:
         self._budget, self._spill = budget, spill
         self._merger = new_merger(budget, spill)
-        self._first: Stack | None = None
+        self._first: StackedCounts | None = None
         self._n_parts = self._n_with_frequencies = 0
         self._numbers: dict[str | None, int] = {}
-        self._totals: list[Totals] = []
-        self._notes: list[tuple[str, ...]] = []
-        self._documents: DocumentLog | None = DocumentLog(budget, spill)
+        self._totals: list[GroupTotals] = []
+        self._notes: list[Notes] = []
+        self._documents: DocumentFigures | None = DocumentFigures(budget.table_bytes // 4, spill)
         self._spellings = _Spellings()
 
-    def take_in(self, part: Stack) -> None:
+    def take_in(self, part: StackedCounts) -> None:
         self._first = self._first or replace(part, batches=[], by_document=None)
         check_alike(self._first, part)
         index, numbers = self._n_parts, np.array([*map(self._add_totals, part.totals)], np.int64)
@@ -68,11 +81,9 @@ class _Merge:
 
         def add_rows(batch: tuple[Ints, FrequencyTable]) -> None:
             groups, rows = batch
-            keys = rows.spellings
-            if rows.ids is not None:
-                keys = Strings(rows.ids.astype("<u4").view(np.uint8), 4 * np.arange(len(rows) + 1))
-                if part.tokenizer.unit == "model":
-                    self._spellings.learn(rows.ids, rows.spellings)
+            keys = rows.keys()
+            if rows.ids is not None and part.tokenizer.unit == "model":
+                self._spellings.learn(rows.ids, rows.spellings)
             columns = rows.frequencies, rows.first_positions, rows.document_frequencies
             self._merger.add_rows(numbers[groups], index, keys.data, keys.offsets, *columns)
             self._budget.check()
@@ -80,43 +91,42 @@ class _Merge:
         n_batches = 1 + sum(totals.types for totals in part.totals) // ROWS_AT_ONCE
         for_each(add_rows, part.numbered(), min(self._budget.threads, n_batches))
 
-    def _add_totals(self, totals: Totals) -> int:
+    def _add_totals(self, totals: GroupTotals) -> int:
         number = self._numbers.setdefault(totals.group, len(self._numbers))
         if number == len(self._totals):
             self._totals.append(totals)
         else:
             sums = map(add, self._totals[number][1:], totals[1:])
-            self._totals[number] = Totals(totals.group, *sums)
+            self._totals[number] = GroupTotals(totals.group, *sums)
         self._merger.add_part(number, self._n_parts, totals.tokens)
         return number
 
-    def _add_documents(self, part: Stack, index: int, numbers: Ints) -> None:
+    def _add_documents(self, part: StackedCounts, index: int, numbers: Ints) -> None:
         if part.by_document is None or self._documents is None:
             self._documents = None
             return
         for number, (tokens, types) in zip(numbers.tolist(), part.by_document, strict=True):
             for start in range(0, len(tokens), ROWS_AT_ONCE):
                 span = slice(start, start + ROWS_AT_ONCE)
-                self._documents.add(
-                    number, (index, start), Documents(tokens[span], types[span], False)
-                )
+                figures = ByDocument(tokens[span], types[span])
+                self._documents.add_figures(number, (index, start // ROWS_AT_ONCE), False, figures)
                 release_pages()
 
     def finish(self) -> Outcome:
         if self._first is None:
             raise UsageError("there is nothing to merge")
         if 0 < self._n_with_frequencies < self._n_parts:
-            self._notes.append(("left out document frequencies, which not every part has",))
-        stack = Stack(
+            self._notes.append(Notes(("left out document frequencies, which not every part has",)))
+        stack = StackedCounts(
             self._first.tokenizer,
             self._totals,
-            merged_notes(self._notes),
+            Notes.joined(self._notes),
             [],
             self._n_with_frequencies == self._n_parts,
-            self._documents.finish(self._totals) if self._documents else None,
         )
         counts = finish(self._merger, stack, self._spellings.by_id(), self._budget, self._spill)
-        return Outcome(counts, stack.notes)
+        outcome = Outcome(counts, stack.notes)
+        return self._documents.finish(outcome) if self._documents else outcome
 
 
 class _Spellings:
@@ -139,3 +149,74 @@ class _Spellings:
 
     def by_id(self) -> Strings | None:
         return Strings.of(self._tokens) if self._tokens else None
+
+
+def new_merger(budget: Budget, spill: SpillSpace) -> _core.Merger:
+    _core.limit_spare_pages(min(_MOST_KEPT_FOR_REUSE, budget.table_bytes // 8))
+    return _core.Merger(
+        budget.kernel, budget.held_bytes, budget.working_bytes, spill.new_descriptor
+    )
+
+
+def finish(
+    merger: _core.Merger,
+    stack: StackedCounts,
+    spellings: Strings | None,
+    budget: Budget,
+    spill: SpillSpace,
+) -> Labelled:
+    """`stack` has all but the rows, with its totals by group number; `spellings` is by token id."""
+    whole = _ranked(merger, budget, spill, stack.has_document_frequencies)
+    sizes = merger.rows_by_group()
+    if budget.process_cap and (spill.used or whole.frequencies.nbytes > _WORTH_RETURNING):
+        return_freed_memory()
+    if stack.has_ids:
+        batches = (_with_ids(rows, spellings) for rows in batches_of([whole]))
+        columns = Columns(budget.table_bytes, spill)
+        whole = gather(batches, columns, True, stack.has_document_frequencies)
+    return stack.with_tables(divide(whole, sizes))
+
+
+def _ranked(
+    merger: _core.Merger, budget: Budget, spill: SpillSpace, with_documents: bool
+) -> FrequencyTable:
+    """All groups' rows. If they are too many for the budget, they are a map of a file."""
+    merger.seal()
+    threads = min(budget.threads, merger.ranges())  # a small table is done before a thread starts
+    steps = min(merger.BINS, 4 * merger.ranges())
+
+    def combine(step: int) -> None:
+        for number in range(step, merger.BINS, steps):
+            merger.combine(number)
+
+    for_each(combine, range(steps), threads)
+    layout = merger.lay_out(with_documents)
+    ranges = range(merger.ranges())
+    if layout.size <= budget.table_bytes:
+        block, release = np.zeros(layout.size, np.uint8), None
+        for_each(lambda number: merger.write_to_memory(number, block), ranges, threads)
+    else:
+        file = spill.new_file()
+        file.truncate(layout.size)
+        for_each(lambda number: merger.write_to_file(number, file.fileno()), ranges, threads)
+        block, release = map_file(file), release_pages
+    block.flags.writeable = False
+
+    def column(start: int, extra: int = 0) -> Ints:
+        return block[start : start + 8 * (layout.rows + extra)].view(np.int64)
+
+    return FrequencyTable(
+        column(layout.counts),
+        column(layout.first_positions),
+        Strings(block[layout.spellings :], column(layout.offsets, 1)),
+        None,
+        column(layout.documents) if with_documents else None,
+        release,
+    )
+
+
+def _with_ids(rows: FrequencyTable, spellings_by_id: Strings | None) -> FrequencyTable:
+    """The engine spells a model's token as its id; this gives it both."""
+    ids = rows.spellings.data.view("<u4").astype(np.int64)
+    spellings = Strings.empty(len(ids)) if spellings_by_id is None else spellings_by_id.take(ids)
+    return replace(rows, ids=ids, spellings=spellings)

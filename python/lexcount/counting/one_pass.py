@@ -5,27 +5,25 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from lexcount import _core
-from lexcount.counting.documents import DocumentLog, Documents
-from lexcount.counting.finishing import finish, new_merger
-from lexcount.counting.ledger import Ledger, Prefix
+from lexcount.counting.collectors import DocumentFigures
+from lexcount.counting.merging import finish, new_merger
 from lexcount.counting.parts import Part, parts_of
-from lexcount.counting.relay import Relay
-from lexcount.counting.scheduler import Place, Scheduler
-from lexcount.counting.sequence import EXCERPT_BYTES, excerpt_of, ordered_text
-from lexcount.counting.task import Outcome, Task, total_size
-from lexcount.data.groups import Labelled
+from lexcount.counting.scheduler import Handover, Place, Scheduler
+from lexcount.counting.spool import SpoolWriter
+from lexcount.counting.task import Counted, Outcome, PassCollector, Task, total_size
+from lexcount.data.notes import Notes
 from lexcount.errors import InputError, InvalidUtf8Error
-from lexcount.parallel import for_each
+from lexcount.parallel import for_each, phase
 from lexcount.sources.batch import Batch, Job, Stream
-from lexcount.storage.notes import tally_notes
 from lexcount.storage.spill import SpillSpace
-from lexcount.storage.stack import Stack, Totals
+from lexcount.storage.stacked import GroupTotals, StackedCounts
 
 _SMALLEST_SHARE = 256 << 10
 _AFTER_ALL = int(np.iinfo(np.int64).max)  # an empty part there tells the merger of the last group
@@ -33,95 +31,117 @@ _AFTER_ALL = int(np.iinfo(np.int64).max)  # an empty part there tells the merger
 
 def run_pass(streams: Sequence[Stream], task: Task) -> Outcome:
     spill = SpillSpace(task.budget.spill_folder)
-    with spill.in_use():
-        return _Pass(streams, task, spill).run()
+    with spill.in_use(), phase("Counting", total_size(streams), "bytes") as advance:
+        return _Pass(streams, task, spill, advance).run()
+
+
+@dataclass(slots=True)
+class _Group:
+    number: int  # as the engine knows it
+    first_seen: tuple[Place, int]
+    n_tokens: int = 0
+    n_documents: int = 0
+    n_bytes: int = 0
+    n_file_bytes: int = 0
+
+
+class _Worker(NamedTuple):
+    counter: _core.Counter
+    collectors: list[PassCollector]
 
 
 class _Pass:
-    def __init__(self, streams: Sequence[Stream], task: Task, spill: SpillSpace) -> None:
-        self._streams, self._task, self._spill = streams, task, spill
-        budget, self._size = task.budget, total_size(streams)
+    def __init__(
+        self,
+        streams: Sequence[Stream],
+        task: Task,
+        spill: SpillSpace,
+        advance: Callable[[int], None],
+    ) -> None:
+        self._streams, self._task, self._spill, self._advance = streams, task, spill, advance
+        budget, size = task.budget, total_size(streams)
         chunk_bytes, jobs = budget.chunk_bytes, budget.threads
-        if self._size is not None:
+        if task.keep:  # an excerpt's slices end where batches do, so threads must not move those
+            chunk_bytes = min(chunk_bytes, 2 * _SMALLEST_SHARE)
+        elif size is not None:
             # Even a book is shared among threads, which matters where a library or ICU is slow.
-            chunk_bytes = min(chunk_bytes, max(self._size // (4 * budget.threads), _SMALLEST_SHARE))
-            jobs = 1 + 2 * self._size // chunk_bytes  # compressed text is more than its size
+            chunk_bytes = min(chunk_bytes, max(size // (4 * budget.threads), _SMALLEST_SHARE))
+        if size is not None:
+            jobs = 1 + 2 * size // chunk_bytes  # compressed text is more than its size
         opens = [partial(stream.jobs, task.tokenizer.find_cut, chunk_bytes) for stream in streams]
         self._scheduler = Scheduler(opens, min(budget.threads, jobs), apart=task.documents)
         # Some of a file's rows have no size as stored.
         self._by_row = [hasattr(s, "file") and bool(s.file.group_field) for s in streams]
         self._merger = new_merger(budget, spill)
-        self._lexicon = _core.Lexicon(budget.kernel)
-        self._counters: list[_core.Counter] = []
+        self._workers: list[_Worker] = []
         self._lock = threading.Lock()
-        self._ledgers: dict[str | None, Ledger] = {}
-        self._documents = DocumentLog(budget, spill)
-        self._nothing_kept: Prefix[Any] = Prefix(0)
+        self._groups: dict[str | None, _Group] = {}
         self._tallies: Counter[str] = Counter()
-        self._read = 0
+        self._collectors: list[PassCollector] = []
+        if task.documents:
+            share = budget.table_bytes // 4 // budget.threads
+            self._collectors.append(DocumentFigures(share, spill))
+        if task.keep:
+            self._collectors.append(SpoolWriter(task, spill, self._scheduler.end_at))
         if not task.grouped:
-            self._ledger_of(None, ((0, 0), 0))
+            self._group_of(None, ((0, 0), 0))
 
     def run(self) -> Outcome:
-        task, notes = self._task, self._count_all()
-        counts = self._finish(notes)
-        texts = {
-            label: ordered_text(self._ledgers[label], own, task.tokenizer, self._lexicon, task.keep)
-            for label, own in (counts if task.keep else {}).items()
-        }
-        return Outcome(counts, notes, texts)
+        self._count_all()
+        outcome, groups = self._merge(), self._groups
+        for collector in self._collectors:
+            outcome = collector.finish(outcome)
+        labels = sorted(groups, key=lambda label: groups[label].first_seen)
+        outcome.counts = {label: outcome.counts[label] for label in labels}
+        return outcome
 
-    def _count_all(self) -> tuple[str, ...]:
-        relay = Relay(self._new_counter) if self._task.documents else None
-        deal = self._scheduler.feed if self._task.on_caller else self._scheduler.run
-        deal(partial(self._new_worker, relay))
-        for_each(_core.Counter.flush, self._counters, self._task.budget.threads)
-        del relay
-        self._counters.clear()  # the merge needs their memory
-        return tally_notes(self._tallies)
+    def _count_all(self) -> None:
+        handover = Handover(self._new_worker) if self._task.documents else None
+        share_out = self._scheduler.feed if self._task.on_caller else self._scheduler.run
+        share_out(partial(self._new_thread, handover))
+        for_each(lambda worker: worker.counter.flush(), self._workers, self._task.budget.threads)
+        while self._workers:  # the merge needs their memory
+            for collector, own in zip(
+                self._collectors, self._workers.pop().collectors, strict=True
+            ):
+                collector.merge(own)
 
-    def _new_counter(self) -> _core.Counter:
+    def _new_worker(self) -> _Worker:
         task, budget = self._task, self._task.budget
         sizes = budget.cache_bytes, budget.window_bytes
-        counter = _core.Counter(
-            budget.kernel,
-            task.tokenizer.engine,
-            self._merger,
-            self._lexicon,
-            *sizes,
-            task.documents,
-        )
-        self._counters.append(counter)
-        return counter
+        engine = task.tokenizer.engine
+        counter = _core.Counter(budget.kernel, engine, self._merger, *sizes, task.documents)
+        self._workers.append(worker := _Worker(counter, [own.fresh() for own in self._collectors]))
+        return worker
 
-    def _new_worker(self, relay: Relay | None) -> Callable[[Place, Job], None]:
-        own: list[_core.Counter] = []
+    def _new_thread(self, handover: Handover[_Worker] | None) -> Callable[[Place, Job], None]:
+        own: list[_Worker] = []
 
         def alone(place: Place, job: Job) -> None:
             if not own:
-                own.append(self._new_counter())
+                own.append(self._new_worker())
             self._count(place, job(), own[0])
 
-        def in_relay(place: Place, job: Job) -> None:
-            assert relay is not None
+        def by_document(place: Place, job: Job) -> None:
+            assert handover is not None
             try:
                 batch = job()
-                with relay.counter_for(place, batch.continues) as counter:
-                    self._count(place, batch, counter)
+                with handover.counter_for(place, batch.continues) as worker:
+                    self._count(place, batch, worker)
             except BaseException:
-                relay.abandon(place)
+                handover.abandon(place)
                 raise
 
-        return in_relay if relay else alone
+        return by_document if handover else alone
 
-    def _count(self, place: Place, batch: Batch, counter: _core.Counter) -> None:
+    def _count(self, place: Place, batch: Batch, worker: _Worker) -> None:
         prepare = self._task.tokenizer.prepare
         parts = list(parts_of(batch))
         try:
             prepared = prepare(batch) if prepare else batch
             for part, same in zip(parts, parts_of(prepared) if prepare else parts, strict=True):
                 if part.label is not None or not self._task.grouped:
-                    self._count_part(place, counter, batch, part, prepared, same)
+                    self._count_part(place, worker, batch, part, prepared, same)
         except InvalidUtf8Error as error:
             raise (batch.invalid(error.args[0]) if batch.invalid else error) from None
         except InputError as error:  # a limit of the engine or a tokenizer, which know no files
@@ -130,66 +150,48 @@ class _Pass:
         self._task.budget.check()
         with self._lock:
             self._tallies.update(batch.tallies)
-            self._read += stored if isinstance(stored := batch.file_bytes, int) else sum(stored)
-            if self._task.progress:
-                self._task.progress(self._read, self._size)
+        self._advance(stored if isinstance(stored := batch.file_bytes, int) else sum(stored))
 
     def _count_part(
-        self,
-        place: Place,
-        counter: _core.Counter,
-        batch: Batch,
-        part: Part,
-        prepared: Batch,
-        same: Part,
+        self, place: Place, worker: _Worker, batch: Batch, part: Part, prepared: Batch, same: Part
     ) -> None:
         """`same` is `part` as the engine takes it: they differ where a library has tokenised."""
-        ledger = self._ledger_of(part.label, (place, part.first_document))
-        keep = ledger.sequence.wants(place)
-        n_tokens, sequence, tokens, types = counter.count(
+        group = self._group_of(part.label, (place, part.first_document))
+        keep = any(own.wants_tokens(group.number, place) for own in worker.collectors)
+        n_tokens, codes, tokens, types, spellings, sizes = worker.counter.count(
             prepared.data, same.begins, same.ends, same.document_ends,
-            same.continues, ledger.number, place, keep,
+            same.continues, group.number, place, keep,
         )  # fmt: skip
-        documents = Documents(tokens, types, part.continues)
-        quote = keep and self._task.tokenizer.info.unit != "ids" and ledger.excerpt.wants(place)
-        excerpt = excerpt_of(batch, part) if quote else b""
+        for collector in worker.collectors:
+            collector.add(Counted(
+                group.number, place, batch.data, part.begins, part.ends, part.n_bytes,
+                part.continues, keep, codes, tokens, types, spellings, sizes,
+            ))  # fmt: skip
         with self._lock:
-            ledger.n_tokens += n_tokens
-            ledger.n_documents += part.n_documents
-            ledger.n_bytes += part.n_bytes
-            ledger.n_file_bytes += 0 if self._by_row[place[0]] else part.file_bytes
-            if self._task.documents:
-                self._documents.add(ledger.number, place, documents)
-            if quote:
-                ledger.excerpt.add(place, len(excerpt), excerpt)
-            if keep:
-                ledger.sequence.add(place, n_tokens, (sequence, documents))
-        if self._task.stop_when_kept and ledger.sequence.end:
-            self._scheduler.end_at(ledger.sequence.end)
+            group.n_tokens += n_tokens
+            group.n_documents += part.n_documents
+            group.n_bytes += part.n_bytes
+            group.n_file_bytes += 0 if self._by_row[place[0]] else part.file_bytes
 
-    def _ledger_of(self, label: str | None, seen: tuple[Place, int]) -> Ledger:
+    def _group_of(self, label: str | None, seen: tuple[Place, int]) -> _Group:
         with self._lock:
-            if (ledger := self._ledgers.get(label)) is None:
-                ledger = Ledger(len(self._ledgers), seen, self._nothing_kept, self._nothing_kept)
-                if keep := self._task.keep:
-                    ledger.sequence, ledger.excerpt = Prefix(keep), Prefix(EXCERPT_BYTES)
-                self._ledgers[label] = ledger
-            elif seen < ledger.first_seen:
-                ledger.first_seen = seen
-            return ledger
+            if (group := self._groups.get(label)) is None:
+                group = self._groups[label] = _Group(len(self._groups), seen)
+            elif seen < group.first_seen:
+                group.first_seen = seen
+            return group
 
-    def _finish(self, notes: tuple[str, ...]) -> Labelled:
-        task, ledgers = self._task, self._ledgers
-        if ledgers:
-            self._merger.add_part(len(ledgers) - 1, _AFTER_ALL, 0)
+    def _merge(self) -> Outcome:
+        task, notes = self._task, Notes(tallies=dict(+self._tallies))
+        if self._groups:
+            self._merger.add_part(len(self._groups) - 1, _AFTER_ALL, 0)
         is_text = task.tokenizer.info.unit != "ids"
         totals = [
-            Totals(label, own.n_tokens, 0, own.n_documents, own.n_bytes * is_text, own.n_file_bytes)
-            for label, own in ledgers.items()
+            GroupTotals(
+                label, own.n_tokens, 0, own.n_documents, own.n_bytes * is_text, own.n_file_bytes
+            )
+            for label, own in self._groups.items()
         ]
-        figures = self._documents.finish(totals) if task.documents else None
-        stack = Stack(task.tokenizer.info, totals, notes, [], task.documents, figures)
-        counts = finish(self._merger, stack, task.tokenizer.spellings, task.budget, self._spill)
-        return {
-            label: counts[label] for label in sorted(ledgers, key=lambda k: ledgers[k].first_seen)
-        }
+        stack = StackedCounts(task.tokenizer.info, totals, notes, [], task.documents)
+        spellings = task.tokenizer.spellings
+        return Outcome(finish(self._merger, stack, spellings, task.budget, self._spill), notes)

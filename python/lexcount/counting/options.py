@@ -1,70 +1,128 @@
-"""The keywords that `count`, `read` and their relatives share."""
+"""The keywords that `count`, `read` and the functions built on them share."""
 
 from __future__ import annotations
 
+import inspect
 import os
-from dataclasses import fields, replace
-from typing import Any, TypedDict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any, TypedDict, TypeVar
 
 from lexcount.counting.budget import Budget, parse_size
-from lexcount.counting.task import Progress, Sharding, Task
-from lexcount.errors import UsageError
+from lexcount.counting.task import Sharding, Task
+from lexcount.errors import UsageError, keyword
+from lexcount.parallel import Progress, current_listener, listening
 from lexcount.sources import ReadOptions
 from lexcount.tokenizers import load_tokenizer
 
-_READING = [field.name for field in fields(ReadOptions)]
+Function = TypeVar("Function", bound=Callable[..., Any])
+Path = str | os.PathLike[str]
+Names = str | Sequence[str]
+BytesRead = Callable[[int, int | None], None]
 
 
-class Resources(TypedDict, total=False):
-    threads: int | None  # all cores by default
-    memory: int | str | None  # bytes, or such as "4G"; half of the machine's by default
-    spill_dir: str | os.PathLike[str] | None
+class Options(TypedDict, total=False):
+    """The shared keywords, for type checkers. `_MEANINGS` says what each is."""
 
-
-class Options(Resources, total=False):
-    """They mirror the options of `lexcount count`. See docs/python.md."""
-
-    tokenizer: object  # "words" by default, or that of saved counts
+    tokenizer: object
     keep_case: bool
-    field: str
+    field: Names | None
+    where: Names | None
     format: str | None
     encoding: str | None
     errors: str
     raw: bool
     strip_gutenberg: bool
-    metadata: str | os.PathLike[str] | None
+    metadata: Path | None
     documents: bool
-    progress: Progress | None
-    checkpoint: str | os.PathLike[str] | None  # a folder, for resuming
-    cluster: str | None  # the address of a Dask scheduler
-    client: Any  # or a Dask client
-    shard_size: int | str | None  # with those: stored bytes in a unit of work
+    threads: int | None
+    memory: int | str | None
+    spill_dir: Path | None
+    progress: BytesRead | None
+    checkpoint: Path | None
+    cluster: str | None
+    client: Any
+    shard_size: int | str | None
 
 
-def budget_of(options: Resources, n_groups: int = 0) -> Budget:
+_MEANINGS = {
+    "sources": "Files, folders, globs, URLs or `-` for standard input, one or a list.",
+    "tokenizer": "What counts as a token: `words` by default, or what `load_tokenizer` takes.",
+    "keep_case": "Do not lower-case words.",
+    "field": "The text of a row: `text` by default. A dotted path may cross lists. Several fields "
+    "are tokenised apart and make one document.",
+    "where": "Conditions that a row must meet, such as `lang=en` or `year>=1900`.",
+    "by": "Gives one result for each `file`, or each value of a field. Several fields are crossed.",
+    "format": "Such as `jsonl` or `text`. By default each file's content and name decide.",
+    "encoding": "Of files without a byte-order mark. By default UTF-8.",
+    "errors": "`strict` stops at bad input. `replace` replaces undecodable bytes and passes over "
+    "bad rows. `skip` also passes over damaged files. The notes say what was done.",
+    "raw": "Keep the byte-order mark and the line ends of text files.",
+    "strip_gutenberg": "Drop Project Gutenberg's header and licence.",
+    "metadata": "A table with a `file` column, whose other columns are fields of each file.",
+    "documents": "Also give each document's tokens and types, and each type's document frequency.",
+    "join": "Take the documents as parts of one text, such as a novel's paragraphs.",
+    "seed": "Of every random choice. Equal seeds give equal results, whatever the threads.",
+    "threads": "By default, all cores.",
+    "memory": "A cap in bytes, or such as `4G`, past which tables and tokens go to disk. By "
+    "default, half of the machine's.",
+    "spill_dir": "The folder for what does not fit in memory.",
+    "progress": "Is called with the stored bytes read so far, and their total or None.",
+    "checkpoint": "A folder of finished shards, from which a later call goes on.",
+    "cluster": "The address of a Dask scheduler, whose workers do the work.",
+    "client": "A Dask client, in place of `cluster`.",
+    "shard_size": "With a checkpoint or a cluster: the stored bytes in one unit of work.",
+}
+
+
+def with_shared_keywords(function: Function) -> Function:
+    """Ends the docstring's parameters with the shared ones that it does not describe itself."""
+    head, heading, tail = inspect.cleandoc(function.__doc__ or "").partition("\nReturns\n")
+    code = function.__code__
+    for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
+        if name in _MEANINGS and f"\n{name}\n" not in head:
+            head += f"{name}\n    {_MEANINGS[name]}\n"
+    function.__doc__ = head + heading + tail
+    return function
+
+
+def shared(arguments: Mapping[str, Any]) -> Any:
+    """The `Options` among a function's arguments, but for those that are None."""
+    return {k: v for k, v in arguments.items() if k in Options.__annotations__ and v is not None}
+
+
+def budget_of(options: Mapping[str, Any], n_groups: int = 0) -> Budget:
     given = options.get("threads"), options.get("memory"), options.get("spill_dir")
     return Budget.of(*given, n_groups)
 
 
-def check_keywords(options: Resources, known: type) -> None:
-    if unknown := options.keys() - known.__annotations__.keys():
-        raise UsageError(
-            f"unknown keyword {min(unknown)!r}; there are {', '.join(known.__annotations__)}"
-        )
-
-
-def interpret(options: Options, by: str | None, strip_gutenberg: bool) -> tuple[ReadOptions, Task]:
-    """`strip_gutenberg` is the default, where the options do not say."""
-    check_keywords(options, Options)
-    given: dict[str, Any] = {"strip_gutenberg": strip_gutenberg, "by": by}
-    given |= {name: value for name, value in options.items() if value is not None}
-    reading = ReadOptions(**{name: given[name] for name in _READING if name in given})
+def interpret(options: Mapping[str, Any]) -> tuple[ReadOptions, Task]:
+    """An option that is absent or None has its default."""
+    given = {name: value for name, value in options.items() if value is not None}
+    names = (field.name for field in fields(ReadOptions))
+    reading = ReadOptions(**{name: given[name] for name in names if name in given})
     tokenizer = load_tokenizer(
         given.get("tokenizer", "words"), keep_case=given.get("keep_case", False)
     )
-    budget = budget_of(options)  # only now, since the tokenizer takes some of the memory
-    task = Task(tokenizer, budget, by is not None, bool(given.get("documents")))
-    return reading, replace(task, progress=given.get("progress"), sharding=_sharding(given))
+    budget = budget_of(given)  # only now, since the tokenizer takes some of the memory
+    documents = bool(given.get("documents"))
+    return reading, Task(tokenizer, budget, bool(reading.by), documents, sharding=_sharding(given))
+
+
+@contextmanager
+def reporting_bytes(progress: BytesRead | None) -> Iterator[None]:
+    """Serves the keyword `progress`, which hears of counting alone."""
+    outer = current_listener()
+
+    def listener(step: Progress) -> None:
+        if progress and step.unit == "bytes":
+            progress(step.done, step.total)
+        if outer:
+            outer(step)
+
+    with listening(listener if progress else outer):
+        yield
 
 
 def for_pass(options: dict[str, Any], name: str) -> dict[str, Any]:
@@ -76,14 +134,14 @@ def for_pass(options: dict[str, Any], name: str) -> dict[str, Any]:
 
 def _sharding(given: dict[str, Any]) -> Sharding | None:
     if "cluster" in given and "client" in given:
-        raise UsageError("give a cluster's address or a client, not both")
+        raise UsageError(f"give {keyword('cluster')} or {keyword('client')}, not both")
     cluster, folder = given.get("client", given.get("cluster")), given.get("checkpoint")
     if cluster == "" or folder == "":
         raise UsageError("the name of a cluster or checkpoint cannot be empty")
     size = parse_size(given["shard_size"]) if "shard_size" in given else None
     if cluster is None and folder is None:
         if size is not None:
-            raise UsageError("a shard size applies only with a checkpoint or a cluster")
+            raise UsageError(f"{keyword('shard_size')} applies only with a checkpoint or a cluster")
         return None
     if size == 0:
         raise UsageError("a shard must be at least one byte")

@@ -11,18 +11,18 @@ from lexcount.counting.merging import check_alike, merge_in_order
 from lexcount.counting.task import Outcome, Task
 from lexcount.data.counts import Counts
 from lexcount.data.groups import labelled
-from lexcount.errors import InputError, UsageError
+from lexcount.errors import InputError, UsageError, keyword
 from lexcount.sources import ReadOptions, expand
 from lexcount.sources.bytes.stored import open_stored
 from lexcount.sources.file import STDIN, File, is_url
 from lexcount.storage.arrow import stack_of
 from lexcount.storage.loading import reading_counts
 from lexcount.storage.spill import SpillSpace, write_all
-from lexcount.storage.stack import Stack
+from lexcount.storage.stacked import StackedCounts
 
 
 @contextmanager
-def open_counts(path: str, budget: Budget) -> Iterator[Stack]:
+def open_counts(path: str, budget: Budget) -> Iterator[StackedCounts]:
     """Parquet is read from its end, so a URL or a pipe is first copied to a spill file."""
     file, spill = (
         File(os.path.expanduser(path), None, ReadOptions()),
@@ -42,7 +42,7 @@ def open_counts(path: str, budget: Budget) -> Iterator[Stack]:
         yield cleanup.enter_context(reading_counts(source, file.name))
 
 
-def collect(stack: Stack, budget: Budget) -> Outcome:
+def collect(stack: StackedCounts, budget: Budget) -> Outcome:
     spill = SpillSpace(budget.spill_folder)
     with spill.in_use():
         return Outcome(stack.collect(budget.table_bytes, spill), stack.notes)
@@ -56,7 +56,7 @@ def load_counts(path: str, budget: Budget) -> Outcome:
 def merge_parts(parts: Iterable[Any], budget: Budget) -> Outcome:
     """Each part is a `Counts`, `Groups`, or the name of saved counts."""
 
-    def stacks() -> Iterator[Stack]:
+    def stacks() -> Iterator[StackedCounts]:
         for part in parts:
             if isinstance(part, str | os.PathLike):
                 for path in expand(part):
@@ -81,7 +81,7 @@ def _look_over(names: Iterable[str | os.PathLike[str]], budget: Budget) -> None:
             check_alike(first, stack)
 
 
-def as_source(stack: Stack, file: File, task: Task, tokenizer_given: bool) -> Stack:
+def as_source(stack: StackedCounts, file: File, task: Task, tokenizer_given: bool) -> StackedCounts:
     """Saved counts where text was expected, if they answer what was asked."""
     found, wanted = stack.tokenizer, task.tokenizer.info
     if tokenizer_given and found.identity != wanted.identity:
@@ -92,9 +92,13 @@ def as_source(stack: Stack, file: File, task: Task, tokenizer_given: bool) -> St
     if task.documents:
         raise InputError(f"{file.name} holds saved counts, which keep no figures by document")
     if stack.grouped and not task.grouped:
-        raise InputError(f"{file.name} holds counts by group; read it with --by group")
+        raise InputError(
+            f"{file.name} holds counts by group; read it with {keyword('by', 'group')}"
+        )
     if stack.grouped or not task.grouped:
         return stack
     if file.label is None:
-        raise InputError(f"{file.name} holds saved counts without groups; use --by file")
+        raise InputError(
+            f"{file.name} holds saved counts without groups; use {keyword('by', 'file')}"
+        )
     return replace(stack, totals=[stack.totals[0]._replace(group=file.label)])

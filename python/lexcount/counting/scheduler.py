@@ -1,4 +1,4 @@
-"""Dealing the jobs of ordered streams to threads."""
+"""Sharing out the jobs of ordered streams to threads."""
 
 from __future__ import annotations
 
@@ -9,18 +9,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import Generic, TypeVar
 
 from lexcount.parallel import run_together
 from lexcount.sources.batch import Job
 
 Place = tuple[int, int]  # which stream, and which job of it
+Held = TypeVar("Held")
 Open = Callable[[], Generator[Job]]
 
 _NO_END = (1 << 62, 0)
 
 
 @dataclass
-class _Stream:
+class _OpenStream:
     index: int
     jobs: Generator[Job]
     opener: int  # a thread
@@ -38,7 +40,7 @@ class Scheduler:
 
     def __init__(self, streams: Sequence[Open], threads: int, apart: bool = False) -> None:
         self._unopened = deque(enumerate(streams))
-        self._open: list[_Stream] = []
+        self._open: list[_OpenStream] = []
         self._threads, self._apart = threads, apart
         self._changed = threading.Condition()
         self._end = _NO_END
@@ -146,7 +148,7 @@ class Scheduler:
                 return place, job
         return None
 
-    def _hold(self, last: int) -> _Stream | None:
+    def _hold(self, last: int) -> _OpenStream | None:
         thread = threading.get_ident()
         with self._changed:
             while True:
@@ -159,8 +161,52 @@ class Scheduler:
                 chosen = next((s for s in own if s.index >= last), None)
                 if chosen is None and more and len(self._open) < self._threads:
                     index, open_stream = self._unopened.popleft()
-                    self._open.append(chosen := _Stream(index, open_stream(), thread))
+                    self._open.append(chosen := _OpenStream(index, open_stream(), thread))
                 if chosen := chosen or next(iter(free), None):
                     chosen.busy = True
                     return chosen
                 self._changed.wait()
+
+
+class AbandonedError(Exception):
+    """An earlier batch failed, and its error is the one to report."""
+
+
+class Handover(Generic[Held]):
+    """Hands a counter from a batch that ends inside a document to the batch that goes on with it.
+
+    Batches of whole documents take any idle counter and run side by side.
+    """
+
+    def __init__(self, new_counter: Callable[[], Held]) -> None:
+        self._new_counter = new_counter
+        self._idle: list[Held] = []
+        self._handed: dict[Place, Held | None] = {}
+        self._failed_at: Place | None = None
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def counter_for(self, place: Place, continues: bool) -> Iterator[Held]:
+        following = (place[0], place[1] + 1)
+        with self._changed:
+            if not continues:
+                self._handed[following] = None
+                self._changed.notify_all()
+            while place[1] > 0 and place not in self._handed:
+                if self._failed_at is not None and self._failed_at < place:
+                    raise AbandonedError
+                self._changed.wait()
+            counter = self._handed.pop(place, None) or (self._idle.pop() if self._idle else None)
+        counter = counter or self._new_counter()
+        yield counter
+        with self._changed:
+            if continues:
+                self._handed[following] = counter
+                self._changed.notify_all()
+            else:
+                self._idle.append(counter)
+
+    def abandon(self, place: Place) -> None:
+        with self._changed:
+            self._failed_at = min(place, self._failed_at or place)
+            self._changed.notify_all()

@@ -1,18 +1,27 @@
-"""What is asked of a count, and what comes of it."""
+"""What is asked of a count, what its collectors see, and what comes of it."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from lexcount.counting.budget import Budget
+from lexcount.counting.scheduler import Place
+from lexcount.data.corpus import TokenStore
 from lexcount.data.groups import Labelled
+from lexcount.data.notes import Notes
+from lexcount.data.passages import Collector
+from lexcount.data.table import Ints
 from lexcount.data.text import Text
-from lexcount.sources.batch import Stream
-from lexcount.storage.stack import Stack
+from lexcount.parallel import Progress, current_listener, listening
+from lexcount.sources.batch import Bytes, Stream
+from lexcount.storage.stacked import StackedCounts
 from lexcount.tokenizers import Tokenizer
-
-# Called with the stored bytes read so far, and their total where it is known.
-Progress = Callable[[int, int | None], None]
 
 
 @dataclass(frozen=True)
@@ -31,28 +40,69 @@ class Task:
     keep: float = 0  # how many of each group's first tokens to keep in order
     stop_when_kept: bool = False
     on_caller: bool = False  # the streams run the caller's own code
-    progress: Progress | None = None
     sharding: Sharding | None = None
 
-    def resumed_at(self, done: int, total: int | None) -> "Task":
-        """The task for a part of the input, whose progress is shown as that of the whole."""
-        if (show := self.progress) is None:
-            return self
-        return replace(self, progress=lambda read, _: show(done + read, total))
+
+class Counted(NamedTuple):
+    """The documents of one batch that share a group, once the engine has counted them."""
+
+    group: int
+    place: Place
+    data: Bytes  # string i of their text is data[begins[i]:ends[i]]
+    begins: Ints
+    ends: Ints
+    n_bytes: int
+    continues: bool  # the last document goes on in the next batch
+    kept: bool  # whether any collector wanted the tokens
+    codes: NDArray[np.uint32]  # this and the rest are as in cpp/count/counter.hpp
+    document_tokens: Ints
+    document_types: Ints
+    new_spellings: NDArray[np.uint8]
+    new_sizes: NDArray[np.uint32]
+
+
+class PassCollector(Collector[Counted], Protocol):
+    """A collector of the counting pass. Each counter has a copy of its own."""
+
+    def wants_tokens(self, group: int, place: Place) -> bool: ...
+
+    def finish(self, outcome: Outcome) -> Outcome:
+        """`outcome`, whose groups are in the order of their numbers, with what was collected."""
+
+
+class TokenOrder(Protocol):
+    """What a count kept of the order of its tokens."""
+
+    def stores(self, counts: Labelled, budget: Budget) -> Mapping[str | None, TokenStore]: ...
+
+    def texts(self, counts: Labelled, budget: Budget, limit: float) -> dict[str | None, Text]: ...
 
 
 @dataclass
 class Outcome:
     counts: Labelled
-    notes: tuple[str, ...]  # each of the counts has them too, but there may be no group
-    texts: dict[str | None, Text] = field(default_factory=dict)
+    notes: Notes  # each of the counts has them too, but there may be no group
+    order: TokenOrder | None = None
 
-    def stack(self, task: Task) -> Stack:
+    def stack(self, task: Task) -> StackedCounts:
         if self.counts:
-            return Stack.of(self.counts)
-        return Stack(task.tokenizer.info, [], self.notes, [], task.documents, [])
+            return StackedCounts.of(self.counts)
+        return StackedCounts(task.tokenizer.info, [], self.notes, [], task.documents, [])
 
 
 def total_size(streams: Iterable[Stream]) -> int | None:
     sizes = [stream.size for stream in streams]
     return None if None in sizes else sum(filter(None, sizes))
+
+
+@contextmanager
+def resumed_at(done: int, total: int | None) -> Iterator[None]:
+    """Show the progress of counting a part of the input as that of the whole."""
+    listener = current_listener()
+
+    def shifted(progress: Progress) -> None:
+        assert listener is not None
+        listener(progress._replace(done=done + progress.done, total=total))
+
+    with listening(listener and shifted):
+        yield

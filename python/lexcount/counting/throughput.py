@@ -4,11 +4,19 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Unpack
+from typing import Any
 
 from lexcount.counting.api import count
-from lexcount.counting.corpus import saved_file
-from lexcount.counting.options import Options, interpret
+from lexcount.counting.dispatch import saved_file
+from lexcount.counting.options import (
+    BytesRead,
+    Names,
+    Path,
+    interpret,
+    shared,
+    with_shared_keywords,
+)
+from lexcount.data.counts import Counts
 from lexcount.errors import InputError, UsageError
 from lexcount.result import Bars, Figure, Number, Panel, Result, Section, Table
 from lexcount.sources import ReadOptions, Source, Sources, expand, plan
@@ -117,18 +125,59 @@ def _files_of(sources: list[Source], reading: ReadOptions) -> list[str]:
     return planned.paths
 
 
-def bench(sources: Sources, *, rounds: int | None = None, **options: Unpack[Options]) -> Throughput:
-    """Time `count` on local files, at 1, 2, 4, … threads up to `threads`.
+@with_shared_keywords
+def bench(
+    sources: Sources,
+    *,
+    rounds: int | None = None,
+    tokenizer: object = None,
+    keep_case: bool = False,
+    field: Names | None = None,
+    where: Names | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    errors: str = "strict",
+    raw: bool = False,
+    strip_gutenberg: bool = False,
+    metadata: Path | None = None,
+    documents: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
+    progress: BytesRead | None = None,
+    checkpoint: Path | None = None,
+    cluster: str | None = None,
+    client: Any = None,
+    shard_size: int | str | None = None,
+) -> Throughput:
+    """Time `count` at 1, 2, 4, … threads, beside merely reading the files.
 
-    `rounds` is by default as many as fit in about ten seconds, from one to nine.
+    Parameters
+    ----------
+    sources
+        Local files, folders or globs.
+    rounds
+        By default as many as fit in about ten seconds, from one to nine.
+    threads
+        The most to try. By default, all cores.
+
+    Returns
+    -------
+    Throughput
+        The median speed at each number of threads.
+
+    Examples
+    --------
+    >>> lexcount.bench("corpus/").best.mb_per_second
     """
-    reading, task = interpret(options, None, strip_gutenberg=False)
+    options = shared(locals())
+    reading, task = interpret(options)
     named = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     paths = _files_of(named, reading)
 
     def totals(threads: int) -> tuple[int, int]:
         """Not the counts themselves: a table for each number of threads could fill the memory."""
-        counts = count(named, **options | {"tokenizer": task.tokenizer, "threads": threads})
+        counts: Counts = count(named, **options | {"tokenizer": task.tokenizer, "threads": threads})
         return counts.n_tokens, counts.n_bytes
 
     most = task.budget.threads

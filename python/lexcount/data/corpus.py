@@ -24,7 +24,7 @@ from lexcount.data.passages import (
     mixed,
 )
 from lexcount.data.table import Ints, Ranks
-from lexcount.data.text import Text, rank_codes, ranked_table
+from lexcount.data.text import Text, decoded_excerpt, rank_codes, ranked_table
 from lexcount.errors import UnsupportedError, UsageError, keyword
 from lexcount.parallel import phase
 
@@ -43,7 +43,7 @@ class TokenStore(Protocol):
     def document_offsets(self) -> Ints: ...
 
     @property
-    def excerpt(self) -> str: ...
+    def excerpt_bytes(self) -> bytes | NDArray[np.uint8]: ...
 
     def scan(self, scan: Scan, advance: Callable[[int], None]) -> list[PassageCollector]: ...
 
@@ -187,7 +187,7 @@ class Corpus:
     @property
     def excerpt(self) -> str:
         """Raw text from across the corpus, for measures that need punctuation; may be empty."""
-        return self.kept("excerpt", lambda: self._store.excerpt if self._store is not None else "")
+        return "" if self._store is None else decoded_excerpt(self._store.excerpt_bytes)
 
     def kept(self, name: Hashable, make: Callable[[], Value]) -> Value:
         """`make()`, worked out once for all the laws that read this corpus."""
@@ -396,6 +396,6 @@ class _Pieces:
         tokens = np.empty(n_tokens, np.uint32)
         while self._batches:
             ranks, offsets, positions = self._batches.pop()
-            shifts = np.repeat(positions - offsets[:-1], np.diff(offsets))
-            tokens[shifts + np.arange(len(ranks))] = ranks
+            ranges = 4 * offsets[:-1], 4 * np.diff(offsets)
+            _core.copy_ranges(ranks.view(np.uint8), *ranges, tokens.view(np.uint8), 4 * positions)
         return tokens

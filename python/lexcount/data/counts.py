@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexcount.backends import Tabular, backend
+from lexcount.data.notes import Notes
 from lexcount.data.table import FrequencyTable, Ints
 from lexcount.errors import UsageError
 from lexcount.result import Figure, Line, Number, Panel, Points, Result, Section, Table, show_type
@@ -55,7 +56,12 @@ class Counts(Tabular):
     n_file_bytes: int = 0
     document_tokens: Ints | None = None  # with documents=True: one entry a document
     document_types: Ints | None = None
-    notes: tuple[str, ...] = field(default=())  # what reading skipped, replaced or stripped
+    reading: Notes = field(default_factory=Notes)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What reading skipped, replaced or stripped."""
+        return self.reading.sentences()
 
     @property
     def n_types(self) -> int:

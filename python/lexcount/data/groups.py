@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from lexcount.backends import Tabular, backend
 from lexcount.data.counts import Counts
+from lexcount.data.notes import Notes
 
 if TYPE_CHECKING:
     import os
@@ -47,9 +48,9 @@ def labelled(result: Counts | dict[str, Counts]) -> Labelled:
     return {None: result} if isinstance(result, Counts) else dict(result.items())
 
 
-def unlabelled(results: Labelled, notes: tuple[str, ...]) -> Counts | Groups:
+def unlabelled(results: Labelled, notes: Notes) -> Counts | Groups:
     if None in results:
         return results[None]
     groups = Groups({str(label): counts for label, counts in results.items()})
-    groups.notes = notes
+    groups.notes = notes.sentences()
     return groups

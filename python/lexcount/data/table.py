@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,11 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexcount import _core
+from lexcount.errors import InputError
+from lexcount.parallel import for_each
 
 Ints = NDArray[np.int64]
 Ranks = NDArray[np.uint32]  # rows of a table: 0 is the commonest type
 
 BATCH_ROWS = 1 << 18
+MISSING = np.iinfo(np.uint32).max  # the row of a type that a table lacks
 
 
 class Strings(NamedTuple):
@@ -80,9 +83,7 @@ class FrequencyTable:
 
     def keys(self) -> Strings:
         """What makes a row a type of its own: its id's four bytes, or else its spelling."""
-        if self.ids is None:
-            return self.spellings
-        return Strings(self.ids.astype("<u4").view(np.uint8), 4 * np.arange(len(self) + 1))
+        return self.spellings if self.ids is None else id_keys(self.ids)
 
     def batches(self) -> Iterator[FrequencyTable]:
         """All rows, a bounded number at a time, with only the current ones resident."""
@@ -103,3 +104,33 @@ class FrequencyTable:
     @cached_property
     def _row_by_spelling(self) -> dict[bytes, int]:
         return dict(zip(self.spellings.to_list()[::-1], range(len(self))[::-1], strict=True))
+
+
+def id_keys(ids: Ints) -> Strings:
+    return Strings(ids.astype("<u4").view(np.uint8), 4 * np.arange(len(ids) + 1))
+
+
+def rows_of(table: FrequencyTable, queries: Sequence[Strings], memory_bytes: int) -> list[Ranks]:
+    """For each list of keys, the first row of `table` that has each key, or `MISSING`.
+
+    A table too large for `memory_bytes` is indexed a stretch of rows at a time.
+    """
+    if len(table) >= MISSING:
+        raise InputError(f"at most {MISSING - 1:,} types can be ranked, not {len(table):,}")
+    found = [np.full(len(own.offsets) - 1, MISSING, np.uint32) for own in queries]
+    chunks = [
+        (own.data, own.offsets[start : start + BATCH_ROWS + 1], rows[start : start + BATCH_ROWS])
+        for own, rows in zip(queries, found, strict=True)
+        for start in range(0, len(rows), BATCH_ROWS)
+    ]
+
+    def find_in(first: int, stop: int) -> None:
+        index = _core.StringIndex(*table.rows(first, stop).keys())
+        for_each(lambda chunk: index.find(chunk[0], chunk[1], first, chunk[2]), chunks)
+
+    at_once = max(memory_bytes // 48, BATCH_ROWS)
+    for first in range(0, len(table), at_once):
+        find_in(first, first + at_once)
+        if table.release:
+            table.release()
+    return found

@@ -26,7 +26,7 @@ class Text:
     ranks: Ranks
     counts: Counts
     document_offsets: Ints  # document j is ranks[offsets[j]:offsets[j + 1]]
-    excerpt_bytes: bytes = b""
+    excerpt_bytes: bytes | NDArray[np.uint8] = b""
 
     @classmethod
     def from_tokens(cls, tokens: Iterable[str]) -> Text:
@@ -63,8 +63,8 @@ class Text:
 
     @cached_property
     def excerpt(self) -> str:
-        """The opening of the raw text, for measures that need punctuation."""
-        return self.excerpt_bytes.decode(errors="ignore").removesuffix("\n\n")
+        """The raw text, or slices from across a long one, for measures that need punctuation."""
+        return decoded_excerpt(self.excerpt_bytes)
 
     def scan(self, scan: Scan, advance: Callable[[int], None]) -> list[PassageCollector]:
         """Serve a `Corpus`: a text is one that is already in memory."""
@@ -98,6 +98,10 @@ class Text:
     def _rearranged(self, ranks: Ranks, offsets: Ints) -> Text:
         table = self.counts.table
         return rank_codes(ranks, table.spellings, table.ids, self.counts.tokenizer, offsets)
+
+
+def decoded_excerpt(excerpt: bytes | NDArray[np.uint8]) -> str:
+    return bytes(excerpt).decode(errors="ignore").removesuffix("\n\n")
 
 
 def rank_order(frequencies: Ints, first: Ints, n_tokens: int) -> Ints:

@@ -21,7 +21,7 @@ from lexcount.laws.group_findings import (
 )
 from lexcount.laws.suite import Laws
 from lexcount.laws.zipf import Zipf
-from lexcount.result import Cell, Figure, Line, Panel, Result, Section, Table, plain
+from lexcount.result import Cell, EstimateRow, Figure, Line, Panel, Result, Section, Table, plain
 
 _OVERLAID = 8  # groups in a figure; more cannot be told apart
 _OWN_TABLES = ("zipf", "heaps")
@@ -39,6 +39,12 @@ class LawsByGroup(Result):
 
     def __getitem__(self, group: str) -> Laws:
         return self.groups[group]
+
+    def estimate_rows(self) -> Iterator[EstimateRow]:
+        for name, laws in self.groups.items():
+            labels = {"group": name} | {k: values.get(name) for k, values in self.fields.items()}
+            for row in laws.estimate_rows():
+                yield row._replace(labels=labels)
 
     def to_dict(self) -> dict[str, Any]:
         groups = [

@@ -6,110 +6,210 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
-from typing import Any, overload
+from typing import Any, Unpack, overload
 
-from lexcount.counting import count, count_and_read, read
-from lexcount.counting.options import for_pass
-from lexcount.data.corpus import Corpus, check_seed
+from lexcount.counting import count, read, read_corpus
+from lexcount.counting.options import (
+    BytesRead,
+    Names,
+    Options,
+    Path,
+    for_pass,
+    shared,
+    with_shared_keywords,
+)
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
-from lexcount.errors import InputError, UsageError
+from lexcount.errors import InputError, UsageError, keyword
 from lexcount.laws.baselines.lookup import language_code
 from lexcount.laws.descriptors import describe
 from lexcount.laws.frequencies import FEWEST_TOKENS
 from lexcount.laws.groups import LawsByGroup
-from lexcount.laws.law import LawOptions
+from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.registry import choose_laws
 from lexcount.laws.suite import Laws, run_laws
-from lexcount.parallel import parallel_map, using_threads
-from lexcount.sources import Sources, expand
+from lexcount.parallel import parallel_map, phase, using_threads
+from lexcount.sources import ReadOptions, Sources, expand
 from lexcount.sources.metadata import Metadata
 
-Data = Sources | Counts | Text
+Data = Sources | Corpus | Counts | Text
 Reference = Sources | Text | Sequence[Text]
 
-_REFERENCE_TOKENS = 4_000_000  # of each file: enough for windows as long as any stretch
+_REFERENCE_TOKENS = 4_000_000  # of each file: enough for windows as long as any book
+
+
+class _Keywords(Options, total=False):
+    """Spares the overloads from spelling out the keywords again."""
+
+    only: str | Iterable[str] | None
+    seed: int | None
+    limit: int | None
+    join: bool | None
+    replicas: int | None
+    language: str | None
+    reference: Reference | None
+    word: str | int | None
+    letter: str | None
+    window: int | None
+    span: int
+    lexicon: Path | None
+    hyphenation: Path | None
+    wordnet: Path | None
+    lexicon_encoding: str | None
 
 
 @overload
-def measure_laws(data: Data, *, by: None = None, **options: Any) -> Laws: ...
+def measure_laws(data: Data, *, by: None = None, **options: Unpack[_Keywords]) -> Laws: ...
 @overload
-def measure_laws(data: Data, *, by: str, **options: Any) -> LawsByGroup: ...
+def measure_laws(data: Data, *, by: Names, **options: Unpack[_Keywords]) -> LawsByGroup: ...
+@with_shared_keywords
 def measure_laws(
     data: Data,
     *,
-    by: str | None = None,
     only: str | Iterable[str] | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     limit: int | None = None,
+    join: bool | None = None,
+    replicas: int | None = None,
     language: str | None = None,
     reference: Reference | None = None,
-    **options: Any,
+    word: str | int | None = None,
+    letter: str | None = None,
+    window: int | None = None,
+    span: int = 1,
+    lexicon: Path | None = None,
+    hyphenation: Path | None = None,
+    wordnet: Path | None = None,
+    lexicon_encoding: str | None = None,
+    tokenizer: object = None,
+    keep_case: bool = False,
+    field: Names | None = None,
+    where: Names | None = None,
+    by: Names | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    errors: str = "strict",
+    raw: bool = False,
+    strip_gutenberg: bool | None = None,
+    metadata: Path | None = None,
+    documents: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
+    progress: BytesRead | None = None,
+    checkpoint: Path | None = None,
+    cluster: str | None = None,
+    client: Any = None,
+    shard_size: int | str | None = None,
 ) -> Laws | LawsByGroup:
-    """All the laws, or `only` some, of files, saved counts, a Counts or a Text.
+    """Fit and test all the laws, or some, as `lexcount laws` does.
 
-    What needs only counts uses all the data; what needs order, the first `limit` tokens.
-    `language` or `reference` texts choose the human baseline. Other keywords are those of
-    `count` and the fields of `LawOptions`.
+    Parameters
+    ----------
+    data
+        Sources of any size as `count` takes them, or a `Text`, `Corpus` or `Counts`.
+    only
+        The laws to run, such as `zipf,heaps`. It changes no estimate.
+    limit
+        The size of the sample for the laws that cannot stream: by default 5 million tokens.
+    replicas
+        How many simulated samples a test draws. By default 199.
+    language
+        Of the human baseline. By default, the likeliest.
+    reference
+        Your own human texts for the baseline, one a file.
+    word
+        The word or token id for recurrence and correlation. By default, a bursty one.
+    letter
+        The letter for correlation. By default, the commonest.
+    window
+        The tokens in a window, for Taylor's law.
+    span
+        The network links words that are this near.
+    lexicon
+        Pronunciations for Menzerath's law. By default, the CMU dictionary.
+    hyphenation
+        A list of syllables for Menzerath's law.
+    wordnet
+        WordNet's folder, to reduce nouns to their lemmas for Menzerath's law.
+    lexicon_encoding
+        Of those lists. By default UTF-8.
+
+    Returns
+    -------
+    Laws
+        Each law's result under its name, or `Skipped` with the reason. With `by`, `LawsByGroup`.
+
+    Examples
+    --------
+    >>> laws = lexcount.measure_laws("book.txt", only="zipf,heaps")
+    >>> laws.heaps.beta, laws.verdict, laws.estimates()
     """
-    laws, started = choose_laws(only), time.perf_counter()
-    check_seed(seed)
-    if isinstance(data, Iterator):  # such as Path.glob's; groups are read twice
-        data = list(data)
+    arguments = dict(locals())
+    laws, started, options = choose_laws(only), time.perf_counter(), shared(arguments)
     if language is not None and reference is None:
-        language = language_code(language)  # refused now, not after a long count
-    chosen = {field.name: options.pop(field.name, None) for field in fields(LawOptions)}
+        arguments["language"] = language_code(language)  # refused now, not after a long count
+    chosen = {field.name: arguments.get(field.name) for field in fields(LawOptions)}
     law_options = LawOptions(**{name: value for name, value in chosen.items() if value is not None})
-    pairs = _read(data, by, 1 << 62, options)
-    first = next(iter(pairs.values()))[0]
-    texts = None if reference is None else _reference_texts(reference, first, options)
-    law_options = replace(law_options, language=language, reference=texts)
-    studies = [Corpus(*pair, seed=seed, limit=limit) for pair in pairs.values()]
-    with using_threads(options.get("threads")):
-        if by is None:
-            return run_laws(laws, studies[0], law_options, time.perf_counter() - started)
-        results = parallel_map(lambda study: run_laws(laws, study, law_options), studies)
-    assert not isinstance(data, Counts | Text)
-    counted = {first.tokenizer.name: {name: counts for name, (counts, _) in pairs.items()}}
+    corpora: dict[str, Corpus]
+    if isinstance(data, Corpus | Counts | Text):
+        refuse_reading_options(options | {"by": by})
+        corpora = {"": Corpus.of(data, seed=seed, limit=limit, join=join)}
+    else:
+        data = list(data) if isinstance(data, Iterator) else data  # groups may be read twice
+        found = read_corpus(data, by=by, seed=seed or 0, limit=limit, join=bool(join), **options)
+        if not (corpora := {"": found} if isinstance(found, Corpus) else found):
+            raise InputError("the sources hold no documents to group")
+        del found
+    first = next(iter(corpora.values())).counts
+    if reference is not None:
+        law_options = replace(law_options, reference=_reference_texts(reference, first, options))
+    with using_threads(threads):
+        if not by:
+            return run_laws(laws, corpora[""], law_options, time.perf_counter() - started)
+        groups = _each_group(laws, corpora, law_options)
+    assert not isinstance(data, Corpus | Counts | Text)
+    counted = {first.tokenizer.name: {name: own.counts for name, own in groups.items()}}
     # The token paper sets words beside tokens, which takes a second pass.
-    ordered = all(start is not None for _, start in pairs.values())
-    if options.get("tokenizer") is None and ordered and all(map(os.path.isfile, expand(data))):
-        stripped = options.get("strip_gutenberg") is not False
+    ordered = all(own.ordered_tokens is not None for own in groups.values())
+    if tokenizer is None and ordered and all(map(os.path.isfile, expand(data))):
         tokens: Any = for_pass(options, "tekken") | {
             "tokenizer": "tekken",
             "keep_case": False,
-            "strip_gutenberg": stripped,
+            "strip_gutenberg": strip_gutenberg is not False,
         }
         counted["tekken"] = count(data, by=by, **tokens)
     descriptors = {
         t: {g: describe(c) for g, c in found.items() if c.n_tokens >= FEWEST_TOKENS}
         for t, found in counted.items()
     }
-    classes = _classes(pairs, options.get("metadata")) if by == "file" else {}
-    groups = dict(zip(pairs, results, strict=True))
-    return LawsByGroup(by, groups, descriptors, classes, time.perf_counter() - started)
+    by_name = ReadOptions(by=by).by_name
+    classes = _classes(groups, metadata) if by_name == "file" else {}
+    return LawsByGroup(by_name, groups, descriptors, classes, time.perf_counter() - started)
 
 
-def _read(
-    data: Data, by: str | None, limit: int, options: dict[str, Any]
-) -> dict[str, tuple[Counts, Text | None]]:
-    if isinstance(data, Counts | Text):
-        refuse_reading_options(options | {"by": by})
-        if limit < 1:
-            raise UsageError("the limit must be at least 1")
-        if isinstance(data, Counts):
-            return {"": (data, None)}
-        return {"": (data.counts, data if len(data) <= limit else data.stretch(0, limit))}
-    if by is None:
-        return {"": count_and_read(data, limit=limit, **options)}
-    if not (groups := count_and_read(data, limit=limit, by=by, **options)):
-        raise InputError("the sources hold no documents to group")
-    return groups
+def _each_group(
+    laws: list[Law], corpora: dict[str, Corpus], options: LawOptions
+) -> dict[str, Laws]:
+    """Empties `corpora`, so that what the laws kept of one group is freed before the next."""
+    names = list(corpora)
+    with phase("Fitting the laws", len(names), "groups") as advance:
+
+        def measure(name: str) -> Laws:
+            result = run_laws(laws, corpora.pop(name), options)
+            advance(1)
+            return result
+
+        return dict(zip(names, parallel_map(measure, names), strict=True))
 
 
 def refuse_reading_options(options: dict[str, Any]) -> None:
-    if unusable := {name for name, value in options.items() if value} - {"threads"}:
-        raise UsageError(f"{min(unusable)} applies to files, not to text that is already read")
+    given = {name for name, value in options.items() if value and value != "strict"}
+    if unusable := given - {"threads"}:
+        raise UsageError(
+            f"{keyword(min(unusable))} applies to files, not to text that is already read"
+        )
 
 
 def _reference_texts(reference: Reference, like: Counts, options: dict[str, Any]) -> list[Text]:

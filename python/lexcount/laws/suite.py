@@ -1,9 +1,9 @@
-"""Running all the laws, or some, on one text or on each of several."""
+"""Running all the laws, or some, on one corpus."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,7 +11,8 @@ from typing import Any
 from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts, top_types, total_numbers, totals
 from lexcount.laws.law import Law, LawOptions
-from lexcount.result import Result, Section, Skipped, attempt, hidden, plain
+from lexcount.parallel import Progress, report
+from lexcount.result import EstimateRow, Result, Section, Skipped, attempt, hidden, plain
 
 _TOP_TYPES = 10
 
@@ -24,7 +25,8 @@ class Laws(Result):
     seed: int
     seconds: float
     notes: tuple[str, ...]
-    ordered_tokens: int | None  # how many tokens the laws of order read; None for saved counts
+    ordered_tokens: int | None  # how many tokens were read in order; None for saved counts
+    sampled_tokens: int | None  # how many of those the laws that cannot stream were given
     counts: Counts = hidden()
 
     def __getitem__(self, law: str) -> Any:
@@ -35,6 +37,10 @@ class Laws(Result):
             return self.results[law]
         raise AttributeError(f"these laws do not include {law!r}")
 
+    def estimate_rows(self) -> Iterator[EstimateRow]:
+        for result in self.results.values():
+            yield from result.estimate_rows()
+
     def to_dict(self) -> dict[str, Any]:
         counts = self.counts
         return {
@@ -43,6 +49,7 @@ class Laws(Result):
             "top": top_types(counts, _TOP_TYPES),
             "tokenizer": counts.tokenizer.name,
             "ordered_tokens": self.ordered_tokens,
+            "sampled_tokens": self.sampled_tokens,
             "seed": self.seed,
             "notes": list(self.notes),
             **plain(self.results),
@@ -65,8 +72,17 @@ def run_laws(
     if corpus.ordered:
         wanted = (attempt(partial(law.collectors, corpus, options)) for law in laws)
         corpus.collect_all([c for own in wanted if not isinstance(own, Skipped) for c in own])
-    results = {law.name: attempt(partial(law.measure, corpus, options), law.title) for law in laws}
-    notes: Sequence[str] = counts.notes
+    results: dict[str, Result] = {}
+    for law in laws:
+        report(Progress("Fitting the laws", len(results), len(laws), "laws"))
+        results[law.name] = attempt(partial(law.measure, corpus, options), law.title)
+    notes, ordered, sampled = counts.notes, None, None
+    if corpus.ordered:
+        ordered, sampled = corpus.n_tokens, min(corpus.limit, corpus.n_tokens)
+        if sampled < ordered:
+            notes += (
+                "Entropy, information content, the network and the tests on thinned text read a "
+                f"sample of {sampled:,} tokens from across the corpus. The rest reads every token.",
+            )
     seconds = seconds_before + time.perf_counter() - started
-    ordered = counts.n_tokens if corpus.ordered else None
-    return Laws(results, corpus.seed, seconds, tuple(notes), ordered, counts)
+    return Laws(results, corpus.seed, seconds, notes, ordered, sampled, counts)

@@ -9,27 +9,27 @@ from lexcount.data.groups import Labelled
 from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.errors import UsageError
 from lexcount.storage.spill import release_pages
-from lexcount.storage.stack import BYTES_AT_ONCE, ROWS_AT_ONCE, Stack
+from lexcount.storage.stacked import BYTES_AT_ONCE, ROWS_AT_ONCE, StackedCounts
 
 _TEXT = pa.large_string()
 
 
-def stack_of(results: Labelled) -> Stack:
+def stack_of(results: Labelled) -> StackedCounts:
     if not results:
         raise UsageError("the input had no rows, so there are no groups to make a table of")
     if len({counts.tokenizer.identity for counts in results.values()}) > 1:
         raise UsageError("groups that were counted by different tokenizers cannot share a table")
-    return Stack.of(results)
+    return StackedCounts.of(results)
 
 
-def counts_schema(stack: Stack) -> pa.Schema:
+def counts_schema(stack: StackedCounts) -> pa.Schema:
     fields = [("group", _TEXT)] * stack.grouped
     fields += [("type", _TEXT), ("count", pa.int64()), ("first_position", pa.int64())]
     fields += [("id", pa.int64()), ("bytes", pa.large_binary())] * stack.has_ids
     return pa.schema(fields + [("document_frequency", pa.int64())] * stack.has_document_frequencies)
 
 
-def counts_batches(stack: Stack) -> Iterator[pa.RecordBatch]:
+def counts_batches(stack: StackedCounts) -> Iterator[pa.RecordBatch]:
     schema, labels = counts_schema(stack), _Labels(stack)
     for groups, batch in stack.numbered():
         for start in range(0, len(batch), labels.rows_at_once):
@@ -48,12 +48,12 @@ def to_arrow(results: Labelled) -> pa.Table:
     return pa.Table.from_batches(list(counts_batches(stack)), counts_schema(stack))
 
 
-def documents_schema(stack: Stack) -> pa.Schema:
+def documents_schema(stack: StackedCounts) -> pa.Schema:
     numbers = [(name, pa.int64()) for name in ("document", "tokens", "types")]
     return pa.schema([("group", _TEXT)] * stack.grouped + numbers)
 
 
-def documents_batches(stack: Stack) -> Iterator[pa.RecordBatch]:
+def documents_batches(stack: StackedCounts) -> Iterator[pa.RecordBatch]:
     """One row a document: its group, its number in the group, its tokens and its types."""
     schema, labels = documents_schema(stack), _Labels(stack)
     held: list[tuple[Ints, ...]] = []
@@ -79,7 +79,7 @@ def documents_batches(stack: Stack) -> Iterator[pa.RecordBatch]:
 
 
 class _Labels:
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: StackedCounts) -> None:
         names = [totals.group.encode() for totals in stack.totals if totals.group is not None]
         self._names = _strings(Strings.of(names), _TEXT) if stack.grouped else None
         longest = max(map(len, names), default=0) + 1
@@ -105,7 +105,7 @@ def text_array(texts: list[str]) -> pa.Array:
     return _strings(Strings.of([text.encode() for text in texts]), _TEXT)
 
 
-def _types(stack: Stack, rows: FrequencyTable) -> pa.Array:
+def _types(stack: StackedCounts, rows: FrequencyTable) -> pa.Array:
     if rows.ids is None:
         return _strings(rows.spellings, _TEXT)
     if stack.tokenizer.unit == "ids":

@@ -1,30 +1,34 @@
 """What a saved file says of itself, in its Parquet metadata. See docs/formats.md."""
 
 import json
+import re
 from dataclasses import asdict, fields
 from typing import Any
 
 from lexcount import __version__
 from lexcount.data.counts import TokenizerInfo
+from lexcount.data.notes import Notes
 from lexcount.errors import InputError
-from lexcount.storage.stack import Stack, Totals
+from lexcount.storage.stacked import GroupTotals, StackedCounts
 
 FORMAT_VERSION = 1
+_TALLY = re.compile(r"(.+): (\d[\d,]*)", re.DOTALL)
 _UNITS = ("words", "characters", "model", "ids")
 
 
-def encode_header(stack: Stack) -> bytes:
+def encode_header(stack: StackedCounts) -> bytes:
     header: dict[str, Any] = {"format_version": FORMAT_VERSION, "written_by": __version__}
-    header |= {"tokenizer": asdict(stack.tokenizer), "notes": stack.notes}
-    columns = {name: [row[i] for row in stack.totals] for i, name in enumerate(Totals._fields)}
+    header |= {"tokenizer": asdict(stack.tokenizer), "notes": stack.notes.sentences()}
+    header["reading"] = asdict(stack.notes)
+    columns = {name: [row[i] for row in stack.totals] for i, name in enumerate(GroupTotals._fields)}
     if stack.grouped:
         header["groups"] = columns
     else:
-        header |= {name: columns[name][0] for name in Totals._fields[1:]}
+        header |= {name: columns[name][0] for name in GroupTotals._fields[1:]}
     return json.dumps(header, default=int).encode()
 
 
-def decode_header(encoded: bytes, name: str) -> Stack:
+def decode_header(encoded: bytes, name: str) -> StackedCounts:
     """A stack without rows. Raises ValueError, KeyError or TypeError if it is malformed."""
     header = json.loads(encoded)
     if (version := header["format_version"]) > FORMAT_VERSION:
@@ -34,11 +38,11 @@ def decode_header(encoded: bytes, name: str) -> Stack:
         )
     tokenizer = TokenizerInfo(*(header["tokenizer"][field.name] for field in fields(TokenizerInfo)))
     if "groups" in header:
-        labels, *numbers = (header["groups"][name] for name in Totals._fields)
+        labels, *numbers = (header["groups"][name] for name in GroupTotals._fields)
         if not all(type(label) is str for label in labels) or len(set(labels)) < len(labels):
             raise ValueError("its groups are not distinct names")
     else:
-        labels, numbers = [None], [[header[name]] for name in Totals._fields[1:]]
+        labels, numbers = [None], [[header[name]] for name in GroupTotals._fields[1:]]
     if not all(type(n) is int and 0 <= n < 1 << 63 for column in numbers for n in column):
         raise ValueError("a total is not a whole number")
     texts = (tokenizer.name, tokenizer.identity, tokenizer.path)
@@ -48,5 +52,15 @@ def decode_header(encoded: bytes, name: str) -> Stack:
         and isinstance(tokenizer.vocabulary_size, int | None)
     ):
         raise ValueError("its tokenizer is unknown")
-    totals = [Totals(*row) for row in zip(labels, *numbers, strict=True)]
-    return Stack(tokenizer, totals, tuple(map(str, header["notes"])), [])
+    totals = [GroupTotals(*row) for row in zip(labels, *numbers, strict=True)]
+    return StackedCounts(tokenizer, totals, _notes(header), [])
+
+
+def _notes(header: dict[str, Any]) -> Notes:
+    if reading := header.get("reading"):
+        remarks, skipped = (tuple(map(str, reading[name])) for name in ("remarks", "skipped"))
+        return Notes(remarks, skipped, {k: int(n) for k, n in dict(reading["tallies"]).items()})
+    # Release 0.1 stored only the sentences.
+    matches = {note: _TALLY.fullmatch(note) for note in map(str, header["notes"])}
+    tallies = {match[1]: int(match[2].replace(",", "")) for match in matches.values() if match}
+    return Notes(tuple(note for note, match in matches.items() if not match), (), tallies)

@@ -14,7 +14,7 @@ from lexcount.data.counts import SAVED_COUNTS_KEY, is_saved_counts
 from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.errors import InputError
 from lexcount.storage.header import decode_header
-from lexcount.storage.stack import ROWS_AT_ONCE, Stack
+from lexcount.storage.stacked import ROWS_AT_ONCE, StackedCounts
 
 _MAX_MODEL_ID = 1 << 24
 # The metadata of a million groups is past Arrow's usual limits.
@@ -33,7 +33,7 @@ def holds_counts(path: str) -> bool:
 
 
 @contextmanager
-def reading_counts(file: BinaryIO, name: str) -> Iterator[Stack]:
+def reading_counts(file: BinaryIO, name: str) -> Iterator[StackedCounts]:
     """The batches are read and checked as they are drawn."""
     with _explaining(name):
         parquet = _open(file, name)
@@ -84,7 +84,7 @@ def _open(file: BinaryIO, name: str) -> pq.ParquetFile:
     )
 
 
-def _rows(parquet: pq.ParquetFile, stack: Stack) -> Iterator[FrequencyTable]:
+def _rows(parquet: pq.ParquetFile, stack: StackedCounts) -> Iterator[FrequencyTable]:
     spelled = "bytes" if stack.has_ids else "type"
     numbers = ["count", "first_position"] + ["id"] * stack.has_ids
     numbers += ["document_frequency"] * stack.has_document_frequencies
@@ -118,7 +118,7 @@ def _spellings(column: pa.Array) -> Strings:
     return Strings(np.frombuffer(data or b"", np.uint8), bounds[column.offset :].astype(np.int64))
 
 
-def _checked(stack: Stack, name: str) -> Iterator[FrequencyTable]:
+def _checked(stack: StackedCounts, name: str) -> Iterator[FrequencyTable]:
     """Every law relies on these, so a table that another tool has edited must not pass."""
     tokens = np.array([totals.tokens for totals in stack.totals], np.int64)
     found = np.zeros_like(tokens)

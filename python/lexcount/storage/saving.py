@@ -1,8 +1,8 @@
 """Writing tables: Parquet to load again, or an export for other tools."""
 
 import os
-from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,9 +12,10 @@ from lexcount.data.counts import SAVED_COUNTS_KEY
 from lexcount.data.groups import Labelled
 from lexcount.errors import UsageError
 from lexcount.output import replacing
+from lexcount.parallel import for_each
 from lexcount.storage import arrow
 from lexcount.storage.header import encode_header
-from lexcount.storage.stack import ROWS_AT_ONCE, Stack
+from lexcount.storage.stacked import ROWS_AT_ONCE, StackedCounts
 from lexcount.storage.suffixes import table_suffix
 
 _REPEATING = ("group", "count", "document_frequency")
@@ -25,7 +26,7 @@ def save_counts(results: Labelled, path: str | os.PathLike[str]) -> None:
     save_stack(arrow.stack_of(results), path)
 
 
-def save_stack(stack: Stack, path: str | os.PathLike[str], private: bool = False) -> None:
+def save_stack(stack: StackedCounts, path: str | os.PathLike[str], private: bool = False) -> None:
     schema, batches = arrow.counts_schema(stack), arrow.counts_batches(stack)
     _write(schema, batches, Path(path), {SAVED_COUNTS_KEY: encode_header(stack)}, private)
 
@@ -73,14 +74,20 @@ def _write_parquet(
         write_batch_size=ROWS_AT_ONCE,
         store_schema=False,
     ) as writer:
-        # Each batch is encoded while the next is made.
-        with ThreadPoolExecutor(1) as encoder:
-            writing: Future[None] | None = None
+        # One thread encodes a batch while the other makes the next, and they write in turn.
+        turn = threading.Lock()
+
+        def in_turn() -> Iterator[pa.RecordBatch]:
             for batch in batches:
-                if writing:
-                    writing.result()
-                writing = encoder.submit(writer.write_batch, batch)
-            if writing:
-                writing.result()
+                turn.acquire()
+                yield batch
+
+        def encode(batch: pa.RecordBatch) -> None:
+            try:
+                writer.write_batch(batch)
+            finally:
+                turn.release()
+
+        for_each(encode, in_turn(), 2, patience=None)
         # Last, so that no failure above can leave a file that passes for whole.
         writer.add_key_value_metadata(metadata)

@@ -8,17 +8,22 @@ import mmap
 import os
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount.errors import LexcountError
+from lexcount.errors import LexcountError, keyword
 from lexcount.machine import release_mapped_pages, scratch_folder
 
 _WRITE_BYTES = 16 << 20  # Ctrl-C waits for no more
+_BUFFER_BYTES = 1 << 20
+_WORTH_STASHING = 4 << 20
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
 _mappings: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 _mappings_lock = threading.Lock()
 
@@ -41,6 +46,13 @@ class SpillSpace:
     def new_descriptor(self) -> int:
         return self.new_file().fileno()
 
+    def stashed(self, values: Array) -> Array:
+        """The same flat array, as a map of a file if it is large."""
+        if values.nbytes < _WORTH_STASHING:
+            return values
+        write_all(file := self.new_file(), values.data.cast("B"))
+        return cast(Array, map_file(file).view(values.dtype))
+
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Closes the files afterwards, and explains a failure to write them."""
@@ -55,13 +67,14 @@ class SpillSpace:
                 raise
             raise LexcountError(
                 f"cannot spill to {self._folder}: {error.strerror}; "
-                "make room there, name another folder with --spill-dir, or raise --memory"
+                f"make room there, name another folder with {keyword('spill_dir')}, "
+                f"or raise {keyword('memory')}"
             ) from error
         finally:
             self._files.close()
 
 
-def write_all(file: BinaryIO, data: bytes | bytearray) -> None:
+def write_all(file: BinaryIO, data: bytes | bytearray | memoryview) -> None:
     """A spill file has no buffer, so one write may fall short."""
     rest = memoryview(data)
     while rest:
@@ -83,3 +96,49 @@ def release_pages() -> None:
     with _mappings_lock:
         for mapping in _mappings:
             release_mapped_pages(mapping)
+
+
+class Columns:
+    """Builds columns a batch at a time: in memory while they are small, and then in files."""
+
+    def __init__(self, memory_bytes: int, spill: SpillSpace) -> None:
+        self._room, self._spill = memory_bytes, spill
+        self._held: dict[Hashable, bytearray] = {}
+        self._sizes: dict[Hashable, int] = {}
+        self._files: dict[Hashable, BinaryIO] = {}
+
+    @property
+    def spilled(self) -> bool:
+        return bool(self._files)
+
+    def append(self, name: Hashable, values: NDArray[Any]) -> int:
+        """Returns the column's size in bytes."""
+        held, data = self._held.setdefault(name, bytearray()), np.ascontiguousarray(values).data
+        if values.nbytes > max(self._room, _BUFFER_BYTES // 16):  # not worth copying first
+            self._write()
+            write_all(self._files[name], data.cast("B"))
+        else:
+            held += data
+            self._room -= values.nbytes
+            if self._room < 0:
+                self._write()
+        self._sizes[name] = self._sizes.get(name, 0) + values.nbytes
+        return self._sizes[name]
+
+    def _write(self) -> None:
+        for name, held in self._held.items():
+            if name not in self._files:
+                self._files[name] = self._spill.new_file()
+            write_all(self._files[name], held)
+            self._held[name] = bytearray()
+        self._room = _BUFFER_BYTES
+
+    def bytes(self, name: Hashable) -> NDArray[np.uint8]:
+        """The finished column."""
+        if self.spilled and name in self._held:
+            self._write()
+            return map_file(self._files[name])
+        return np.frombuffer(memoryview(self._held.get(name, b"")).toreadonly(), np.uint8)
+
+    def ints(self, name: Hashable) -> NDArray[np.int64]:
+        return self.bytes(name).view(np.int64)

@@ -9,12 +9,13 @@ from itertools import groupby
 
 from lexcount.counting.long_documents import count_here
 from lexcount.counting.task import Outcome, Task
+from lexcount.data.notes import Notes
 from lexcount.sources import Plan
 from lexcount.sources.batch import Stream
 from lexcount.sources.file import File
 from lexcount.sources.planning import with_few_skips
 from lexcount.sources.streams import FileStream
-from lexcount.storage.stack import Stack
+from lexcount.storage.stacked import StackedCounts
 
 
 def saved_file(stream: Stream) -> File | None:
@@ -29,7 +30,7 @@ def saved_file(stream: Stream) -> File | None:
 
 
 def count_plan(plan: Plan, task: Task, tokenizer_given: bool) -> Outcome:
-    """Saved counts have lost their order, so with any of them the outcome has no texts."""
+    """Saved counts have lost their order, so with any of them the outcome has no order."""
     sources, notes = [(saved_file(stream), stream) for stream in plan.streams], list(plan.notes)
     if not all(file for file, _ in sources):
         # Counts that lie in a folder of text are likely its own, and would double every figure.
@@ -40,14 +41,14 @@ def count_plan(plan: Plan, task: Task, tokenizer_given: bool) -> Outcome:
         outcome = _with_saved(sources, task, tokenizer_given)
     else:
         outcome = _count([stream for _, stream in sources], task)
-    all_notes = with_few_skips([*notes, *outcome.notes])
+    all_notes = Notes.joined([Notes(with_few_skips(notes)), outcome.notes])
     return outcome if all_notes == outcome.notes else _with_notes(outcome, all_notes)
 
 
 def _count(streams: list[Stream], task: Task) -> Outcome:
     if task.sharding is None:
         return count_here(streams, task)
-    from lexcount.counting.sharded import count_in_shards
+    from lexcount.counting.distributed.sharded import count_in_shards
 
     return count_in_shards(streams, task, task.sharding)
 
@@ -60,7 +61,7 @@ def _with_saved(
 
     budget = task.budget if all(file for file, _ in sources) else task.budget.halved()
 
-    def parts() -> Generator[Stack]:
+    def parts() -> Generator[StackedCounts]:
         for is_text, run in groupby(sources, lambda source: source[0] is None):
             files, streams = zip(*run, strict=True)
             if is_text:
@@ -75,10 +76,6 @@ def _with_saved(
         )
 
 
-def _with_notes(outcome: Outcome, notes: tuple[str, ...]) -> Outcome:
-    counts = {label: replace(own, notes=notes) for label, own in outcome.counts.items()}
-    texts = {
-        label: replace(text, counts=replace(text.counts, notes=notes))
-        for label, text in outcome.texts.items()
-    }
-    return Outcome(counts, notes, texts)
+def _with_notes(outcome: Outcome, notes: Notes) -> Outcome:
+    counts = {label: replace(own, reading=notes) for label, own in outcome.counts.items()}
+    return replace(outcome, counts=counts, notes=notes)

@@ -11,16 +11,16 @@ import numpy as np
 
 from lexcount.data.counts import Counts, TokenizerInfo
 from lexcount.data.groups import Labelled
+from lexcount.data.notes import Notes
 from lexcount.data.table import FrequencyTable, Ints, Strings
-from lexcount.storage.columns import Columns, gather
-from lexcount.storage.spill import SpillSpace, release_pages
+from lexcount.storage.spill import Columns, SpillSpace, release_pages
 
 # A batch has at most this many rows, and this many bytes of spellings unless it is a single row.
 ROWS_AT_ONCE = 1 << 16
 BYTES_AT_ONCE = 1 << 20
 
 
-class Totals(NamedTuple):
+class GroupTotals(NamedTuple):
     group: str | None
     tokens: int
     types: int
@@ -35,7 +35,7 @@ class ByDocument(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stack:
+class StackedCounts:
     """The tables of all groups, one after another, in batches that take no notice of groups.
 
     So a hundred thousand small groups cost little more than a large one, and no table need fit in
@@ -43,19 +43,19 @@ class Stack:
     """
 
     tokenizer: TokenizerInfo
-    totals: list[Totals]
-    notes: tuple[str, ...]
+    totals: list[GroupTotals]
+    notes: Notes
     batches: Iterable[FrequencyTable]
     has_document_frequencies: bool = False
     by_document: Sequence[ByDocument] | None = None  # for each group
     source: str = ""  # the file, if it comes from one
 
     @classmethod
-    def of(cls, results: Labelled) -> Stack:
+    def of(cls, results: Labelled) -> StackedCounts:
         """`results` must hold a group at least, and be of one tokenizer."""
         groups = list(results.values())
         totals = [
-            Totals(label, c.n_tokens, c.n_types, c.n_documents, c.n_bytes, c.n_file_bytes)
+            GroupTotals(label, c.n_tokens, c.n_types, c.n_documents, c.n_bytes, c.n_file_bytes)
             for label, c in results.items()
         ]
         figures = [
@@ -66,7 +66,7 @@ class Stack:
         return cls(
             groups[0].tokenizer,
             totals,
-            groups[0].notes,
+            groups[0].reading,
             batches_of(counts.table for counts in groups),
             all(counts.document_frequencies is not None for counts in groups),
             figures if len(figures) == len(groups) else None,
@@ -149,4 +149,26 @@ def _joined(tables: list[FrequencyTable]) -> FrequencyTable:
         Strings(np.concatenate(data), np.cumsum(np.concatenate([[0], *lengths]))),
         column("ids"),
         column("document_frequencies"),
+    )
+
+
+def gather(
+    batches: Iterable[FrequencyTable], columns: Columns, ids: bool, documents: bool
+) -> FrequencyTable:
+    """Batches as one table. The flags say whether it has ids, and document frequencies."""
+    names = ["frequencies", "first_positions"]
+    names += ["ids"] * ids + ["document_frequencies"] * documents
+    columns.append("offsets", np.zeros(1, np.int64))
+    size = 0
+    for rows in batches:
+        for name in names:
+            columns.append(name, getattr(rows, name))
+        data, offsets = rows.spellings
+        columns.append("offsets", offsets[1:] + (size - offsets[0]))
+        columns.append("data", data[offsets[0] : offsets[-1]])
+        size += int(offsets[-1] - offsets[0])
+    return FrequencyTable(
+        spellings=Strings(columns.bytes("data"), columns.ints("offsets")),
+        release=release_pages if columns.spilled else None,
+        **{name: columns.ints(name) for name in names},
     )

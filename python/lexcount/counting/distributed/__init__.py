@@ -1,0 +1,1 @@
+"""Counting shard by shard: to resume from a checkpoint, on a cluster, or both."""
