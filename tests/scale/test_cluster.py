@@ -120,9 +120,9 @@ def test_a_worker_is_killed_and_tasks_run_twice(running, corpus, tmp_path):
     log, dying = tmp_path / "shards", tmp_path / "dying"
 
     def sabotage():
-        from lexcount.counting import partials
+        from lexcount.counting.distributed import steps
 
-        count_here, done = partials.count_here, []
+        count_here, done = steps.count_here, []
 
         def count_or_die(shard, task):
             with open(log, "a") as file:
@@ -134,7 +134,7 @@ def test_a_worker_is_killed_and_tasks_run_twice(running, corpus, tmp_path):
                     os.kill(os.getpid(), 9)
             return done[-1]
 
-        partials.count_here = count_or_die
+        steps.count_here = count_or_die
 
     client.run(sabotage)
     found = lexcount.count(corpus, client=client, shard_size="30K")
