@@ -501,6 +501,8 @@ def _by_label(results: dict[str | None, Any]) -> Any:
 
 
 def _from_sources(arguments: dict[str, Any], **keeping: Any) -> tuple[Outcome, Budget]:
+    if arguments["strip_gutenberg"] is None:  # as every keyword, None means the default
+        arguments = arguments | {"strip_gutenberg": "keep" in keeping}
     reading, task = interpret(arguments)
     given = arguments["tokenizer"] is not None or bool(arguments["keep_case"])
     planned = plan(arguments["sources"], reading)
