@@ -10,6 +10,77 @@ from numpy.typing import NDArray
 _Bytes = bytes | bytearray | memoryview | NDArray[np.uint8]
 _Ints = NDArray[np.int64]
 
+# cpp/bind/order.cpp. Passages come as ranks, offsets and folds; cpp/order/*.hpp define the rest.
+_Uints = NDArray[np.uint32]
+_Doubles = NDArray[np.float64]
+
+def add_gaps(
+    ranks: _Uints,
+    offsets: _Ints,
+    folds: _Ints,
+    keys: NDArray[np.uint64],
+    shortest: int,
+    first_rank: int,
+    table: _Uints,
+    /,
+) -> None: ...
+def fit_gaps(
+    log_lower: _Doubles,
+    log_upper: _Doubles,
+    counts: _Doubles,
+    offsets: _Ints,
+    beta: float,
+    with_influence: bool,
+    /,
+) -> tuple[_Doubles, _Doubles]:
+    """A row of ln a and β for each run of groups, and each group's influence on its β."""
+
+def sum_runs(counts: _Uints, values: _Doubles, offsets: _Ints, /) -> tuple[_Ints, _Doubles]:
+    """For each row of `counts` and each run of columns: the sum, and the sum times `values`."""
+
+def fit_gap_model(
+    model: int,
+    log_lower: _Doubles,
+    log_upper: _Doubles,
+    counts: _Doubles,
+    lowest: float,
+    highest: float,
+    /,
+) -> tuple[float, float, float, float, float, _Doubles]:
+    """s, the shape, the three entries of their information, and each group's log-probability."""
+
+def add_rank_series(
+    ranks: _Uints,
+    offsets: _Ints,
+    folds: _Ints,
+    shortest: int,
+    first: int,
+    last: int,
+    sums: _Ints,
+    /,
+) -> None: ...
+def find_letter(
+    data: _Bytes, offsets: _Ints, form_data: _Bytes, form_offsets: _Ints, spaced: bool, /
+) -> tuple[_Uints, _Uints]: ...
+def add_letter_series(
+    ranks: _Uints,
+    offsets: _Ints,
+    folds: _Ints,
+    shortest: int,
+    entries: _Uints,
+    long_types: _Uints,
+    sums: _Ints,
+    /,
+) -> None: ...
+def measure_windows(
+    ranks: _Uints, offsets: _Ints, folds: _Ints, windows: _Ints, /
+) -> tuple[_Ints, _Doubles]:
+    """Each passage's types, and the rows of its line sums."""
+
+def draw_vocabularies(
+    uses: _Ints, types: _Ints, lengths: _Ints, reach: _Ints, seed: int, /
+) -> _Ints: ...
+
 # cpp/bind/sources.cpp. A search gives -1 if it finds nothing, and each path ends in a NUL.
 def translate_newlines(data: _Bytes, out: _Bytes, /) -> int:
     """The size of the translation in `out`, or -1 if `data` needs none."""

@@ -2,8 +2,7 @@ import lexcount
 import numpy as np
 import pytest
 from lexcount import Text
-from lexcount.laws.correlation import first_rare_rank
-from lexcount.laws.correlation.memory import memory
+from lexcount.laws.correlation.series import first_rare_rank
 
 
 def fractional_noise(rng, hurst, size):
@@ -35,10 +34,11 @@ def test_agrees_with_plain_sums(opening):
     result = lexcount.correlation(opening, "the").word
     x = (opening.ranks == opening.counts.index("the")) * 1.0
     x -= x.mean()
-    by_lag = [np.mean(x[:-lag] * x[lag:]) / x.var() for lag in range(1, 65)]
-    assert result.autocorrelation[0] == pytest.approx(by_lag[0], abs=1e-6)
-    first = round(result.lags[-1] ** 2 / 64)
-    assert result.autocorrelation[-1] == pytest.approx(np.mean(by_lag[first - 1 :]), abs=1e-6)
+    expected = [np.mean(x[:-1] * x[1:])]
+    for half in result.windows // 2:
+        means = x[: len(x) // half * half].reshape(-1, half).mean(axis=1)
+        expected.append(np.mean(means[:-2] * means[2:]))
+    assert result.autocorrelation == pytest.approx(expected / x.var() + 1 / len(x), abs=1e-6)
     variances = [
         np.mean([x[i : i + t].sum() ** 2 for i in range(0, len(x) - t + 1, t // 2)])
         for t in result.windows
@@ -51,7 +51,7 @@ def test_agrees_with_plain_sums(opening):
 
 def test_interval_and_test_are_calibrated(rng):
     series = rng.random((100, 8000)) < 0.05
-    results = [memory("x", one, one, 39, seed) for seed, one in enumerate(series)]
+    results = [lexcount.correlation(Text.from_ids(one * 1), 1, replicas=39).word for one in series]
     assert np.mean([1 in result.interval for result in results]) > 0.89
     assert np.mean([result.test.rejects for result in results]) < 0.1
 
@@ -65,6 +65,7 @@ def test_a_book_is_correlated_and_its_shuffle_is_not(moby, shuffled_moby):
     for series in shuffled.word, shuffled.letter, shuffled.rare:
         assert series.gamma == pytest.approx(1, abs=0.12)
     assert book.gamma == book.word.gamma
+    assert (round(book.rare.gamma, 2), round(book.letter.gamma, 2)) == (1.47, 1.26)
 
 
 def test_a_chosen_letter_is_counted_in_the_words(opening):
@@ -76,6 +77,6 @@ def test_a_chosen_letter_is_counted_in_the_words(opening):
 
 def test_rare_words_are_cut_between_counts(moby):
     frequencies = moby.counts.frequencies
-    rank = first_rare_rank(frequencies)
+    rank = first_rare_rank(moby.counts)
     assert frequencies[rank - 1] > frequencies[rank]
     assert frequencies[rank:].sum() / len(moby) == pytest.approx(1 / 16, rel=0.2)

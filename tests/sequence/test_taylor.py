@@ -41,9 +41,9 @@ def test_recovers_the_exponent(rng, alpha):
 
 def test_a_book_exceeds_one_half_and_its_shuffle_does_not(moby, shuffled_moby):
     book = lexcount.taylor(moby)
-    assert book.interval.low > 0.55
+    assert book.interval.low > 0.55 and round(book.alpha, 2) == 0.58
     assert book.shuffled_alpha == pytest.approx(0.5, abs=0.01)
-    assert "much as by chance" in lexcount.taylor(shuffled_moby).section().verdict
+    assert lexcount.taylor(shuffled_moby).verdict.startswith("No clear sign")
     assert "documents" in book.to_dict()["documents"]["skipped"]
 
 

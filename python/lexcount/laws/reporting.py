@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lexcount.result import Cell, Number, Table
+from lexcount.result import Cell, Interval, Number, Table
 from lexcount.stats.estimates import Significance
 from lexcount.stats.fitting import Ranking
 
@@ -24,3 +24,12 @@ def curves_table(title: str, ranking: Ranking, *, detail: bool = False) -> Table
     rows += [[name, "no fit", None, None, None] for name in ranking.failed]
     columns = ["function", "parameters", "χ²", "ln ratio", "p"]
     return Table(title, columns, rows, ["", "", ",.1f", "+,.1f", ".2g"], detail=detail)
+
+
+def against(value: float, interval: Interval | None, control: float) -> str:
+    """As in "0.76 [0.74, 0.78], against 1.00", with more decimals where the interval is narrow."""
+    if interval is None or (width := interval.high - interval.low) < 1e-9:
+        return f"{value:.2f}, against {control:.2f}"
+    spec = ".2f" if width >= 0.03 else ".3f" if width >= 0.003 else ".4f"
+    ends = f"[{interval.low:{spec}}, {interval.high:{spec}}]"
+    return f"{value:{spec}} {ends}, against {control:{spec}}"

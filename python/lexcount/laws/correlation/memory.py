@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from lexcount.data.passages import FOLDS
 from lexcount.data.table import Ints
 from lexcount.errors import UnsupportedError
-from lexcount.laws.correlation.fluctuations import (
+from lexcount.laws.correlation.series import (
+    SERIES_UNIT,
+    TOTALS,
+    VARIANCE_UNIT,
+    WINDOW_SIZES,
     Series,
-    autocorrelation_by_block,
-    lag_bins,
-    variances_by_block,
 )
-from lexcount.parallel import parallel_map
 from lexcount.result import Interval
-from lexcount.stats.blocks import BLOCKS, halves, interval_from_halves
-from lexcount.stats.estimates import INDEPENDENT_TOKENS, Floats, Significance
+from lexcount.stats.blocks import halves, interval_from_halves
+from lexcount.stats.estimates import SHUFFLED, Floats, Significance
 from lexcount.stats.fitting import FitError, Model, Ranking, parameters_by_blocks, rank_curves
 from lexcount.stats.lines import fit_line
 from lexcount.stats.replicas import monte_carlo_test, simulate
 
 FEWEST_EVENTS = 30
-_FEWEST_WINDOWS = 50  # of the longest size; with fewer, the series' own mean bends the curve
+_FEWEST_WINDOWS = 50  # of the longest size, in all the documents together
+_FEWEST_SIZES = 5
 _SIZES_FITTED = 6
 _CORRECTIONS = 4
 _HIGHEST_CORRECTED = 1.7  # towards γ = 2 the correction would grow without bound
@@ -52,10 +55,12 @@ class Memory:
 
     name: str
     events: int
+    tokens: int  # of the documents that hold an event and are long enough for the windows
     gamma: float
     interval: Interval | None
     shuffled_gamma: float
-    test: Significance  # of γ against an uncorrelated series
+    test: Significance  # of the growth of the variance against that in the shuffle
+    misfit: float  # the most that a fitted variance is off by, as a share of it
     fitted_range: tuple[int, int]  # of windows and of lags
     alpha: float | None
     alpha_interval: Interval | None
@@ -72,75 +77,133 @@ class Memory:
         return self.gamma / 2
 
 
-def memory(name: str, series: Series, shuffled: Series, replicas: int, seed: int) -> Memory:
-    events = int(np.count_nonzero(series))
-    if min(events, len(series) - events, int(np.count_nonzero(shuffled))) < FEWEST_EVENTS:
-        raise UnsupportedError(f"needs {FEWEST_EVENTS} places with {name} and as many without")
-    windows = 2 ** np.arange(1, (len(series) // _FEWEST_WINDOWS).bit_length())
-    fitted, bins = windows[-_SIZES_FITTED:], lag_bins(int(windows[-1]))
+class _Fluctuations(NamedTuple):
+    """A series in the documents that hold `n_sizes` sizes of window. Folds, the rows, add up."""
 
-    def measure(one: Series) -> tuple[Floats, Floats]:
-        variances = variances_by_block(one.astype(np.float32), one.mean(), len(windows))
-        return variances, autocorrelation_by_block(one, bins)
+    events: int
+    tokens: int
+    places: int
+    variance: Floats  # of sums over 2, 4, 8 … places
+    autocorrelation: Floats  # at lags of 1, 2, 4 … places
+    weights: Floats  # of the classes of documents of like length, in the variance
+    lengths: Floats  # of the documents in each of those classes
 
-    def exponent(variances: Floats) -> Floats:
-        return _exponent(np.divide(fitted, len(series)), variances[..., -len(fitted) :])
+    @classmethod
+    def of(cls, sums: Ints, n_sizes: int) -> _Fluctuations:
+        held = sums[n_sizes:][sums[n_sizes:, TOTALS.index("weight")] > 0]
+        _, tokens, places, events, weights, variances = held[:, : len(TOTALS)].T
+        weights, variances = weights * SERIES_UNIT, np.maximum(variances, 1) * VARIANCE_UNIT
+        terms = held[:, len(TOTALS) :].sum(axis=0).reshape(FOLDS, -1) * SERIES_UNIT
+        windows = 2.0 ** np.arange(1, n_sizes + 1)
+        variance = terms[:, 1 : 1 + n_sizes] * windows / places.sum()
+        covariance = np.hstack(
+            [terms[:, :1], terms[:, 1 + WINDOW_SIZES :][:, :n_sizes] * 2 / windows]
+        )
+        # About a document's own mean, even shuffled text has a correlation of −1 over its length.
+        correlation = (covariance + variances.sum() / FOLDS) / weights.sum()
+        totals = int(events.sum()), int(tokens.sum()), int(places.sum())
+        return cls(*totals, variance, correlation, weights / weights.sum(), weights / variances)
 
-    def uncorrelated(rng: np.random.Generator, size: int) -> Floats:
-        cell = int(fitted[0]) // 2
-        counts = rng.binomial(cell, events / len(series), (size, len(series) // cell))
-        cells = counts.astype(np.float32)
-        variances = variances_by_block(cells, cells.mean(axis=1, keepdims=True), len(fitted))
-        return exponent(variances.mean(axis=1))
+    def fit(self, windows: Ints, variances: Floats) -> tuple[Floats, Floats]:
+        """γ and the residuals of its line, from the variances of these windows in the last axis.
 
-    (variances, by_block), control = parallel_map(measure, [series, shuffled])
-    gamma = float(exponent(variances.mean(axis=0)))
-    if not np.isfinite(gamma):
+        Variance about a document's own mean falls short by (window / length)^(2 − γ), which is
+        put back.
+        """
+        shortfall, shares = np.zeros(variances.shape), windows[:, None] / self.lengths
+        with np.errstate(divide="ignore", invalid="ignore"):
+            for _ in range(_CORRECTIONS):
+                logs = np.log(variances / (1 - shortfall))
+                line = fit_line(np.log(windows), logs)
+                power = 2 - np.clip(line.slope, 0, _HIGHEST_CORRECTED)
+                shortfall = shares ** power[..., None, None] @ self.weights
+            fitted = line.intercept[..., None] + line.slope[..., None] * np.log(windows)
+            return line.slope, logs - fitted
+
+
+def _window_sizes(sums: Ints) -> int:
+    """The most sizes of window that fit in documents with half of the series' weight.
+
+    Every size is then measured in the same documents. Otherwise the long windows would come from
+    long documents alone, and the slope would show how those differ from the short ones.
+    """
+    totals = np.cumsum(sums[::-1, : len(TOTALS)], axis=0)[::-1]
+    weight, places = (totals[:, TOTALS.index(name)] for name in ("weight", "places"))
+    enough = (2 * weight >= weight[0]) & (places >= _FEWEST_WINDOWS << np.arange(len(sums)))
+    return int(np.flatnonzero(enough).max(initial=0))
+
+
+def memory(
+    name: str, series: Series, replicas: int, seed: int, *, with_decay: bool = True
+) -> Memory:
+    """`series` is a collector that has been filled."""
+    too_few = UnsupportedError(
+        f"needs {FEWEST_EVENTS} places with {name} and as many without, "
+        f"among {_FEWEST_WINDOWS << _FEWEST_SIZES:,} or more"
+    )
+    if (n_sizes := _window_sizes(series.text)) < _FEWEST_SIZES:
+        raise too_few
+    text, control = (_Fluctuations.of(sums, n_sizes) for sums in (series.text, series.shuffled))
+    if min(text.events, text.places - text.events) < FEWEST_EVENTS:
+        raise too_few
+    windows = 2 ** np.arange(1, n_sizes + 1)
+    fitted = windows[-_SIZES_FITTED:]
+    own, shuffled = (one.variance[:, -len(fitted) :] for one in (text, control))
+    rows = np.vstack([own.sum(axis=0), shuffled.sum(axis=0), halves() @ own])
+    gammas, residuals = text.fit(fitted, rows)
+    if not np.isfinite(gamma := float(gammas[0])):
         raise UnsupportedError(f"the count of {name} is the same in every window, as in a loop")
-    simulated = simulate(uncorrelated, replicas, seed=seed, purpose="window variance")
-    test = monte_carlo_test("γ", gamma, simulated, INDEPENDENT_TOKENS)
-    lags = np.sqrt(bins[:-1] * (bins[1:] - 1))
-    decay, alpha, alpha_interval = None, None, None
-    if test.rejects:
+    test = _test_against_shuffle(
+        (own - shuffled) / (rows[1].sum() / fitted.sum() * fitted), replicas, seed
+    )
+    lags = np.append(1.0, windows)
+    decay, alpha, alpha_interval, null_model = None, None, None, series.scope.null_model
+    if with_decay and test.rejects:
         with suppress(FitError):
-            far = lags >= fitted[0]
-            decay, alpha, alpha_interval = _fit_decay(lags[far] / fitted[0], by_block[:, far])
+            far = text.autocorrelation[:, -len(fitted) :]
+            decay, alpha, alpha_interval = _fit_decay(fitted / fitted[0], far, null_model)
     return Memory(
         name=name,
-        events=events,
+        events=text.events,
+        tokens=text.tokens,
         gamma=gamma,
-        interval=interval_from_halves(gamma, exponent(halves() @ variances)),
-        shuffled_gamma=float(exponent(control[0].mean(axis=0))),
+        interval=interval_from_halves(gamma, gammas[2:], null_model=null_model),
+        shuffled_gamma=float(gammas[1]),
         test=test,
+        misfit=float(np.abs(np.expm1(residuals[0])).max()),
         fitted_range=(int(fitted[0]), int(fitted[-1])),
         alpha=alpha,
         alpha_interval=alpha_interval,
         decay=decay,
         windows=windows,
-        variance=variances.mean(axis=0),
-        shuffled_variance=control[0].mean(axis=0),
+        variance=text.variance.sum(axis=0),
+        shuffled_variance=control.variance.sum(axis=0),
         lags=lags,
-        autocorrelation=by_block.mean(axis=0),
-        shuffled_autocorrelation=control[1].mean(axis=0),
+        autocorrelation=text.autocorrelation.sum(axis=0),
+        shuffled_autocorrelation=control.autocorrelation.sum(axis=0),
     )
 
 
-def _exponent(shares: Floats, variances: Floats) -> Floats:
-    """γ, from windows that hold these shares of the series.
+def _test_against_shuffle(excess: Floats, replicas: int, seed: int) -> Significance:
+    """Whether the variance in excess of the shuffle's grows with the window, the columns.
 
-    Variance about the series' own mean falls short by share^(2 − γ), which is put back.
+    Without memory a fold's text and its shuffle are alike, so each replica swaps some of them.
     """
-    shortfall = np.zeros(variances.shape)
-    for _ in range(_CORRECTIONS):
-        with np.errstate(divide="ignore"):
-            gamma = fit_line(np.log(shares), np.log(variances / (1 - shortfall))).slope
-        shortfall = shares ** (2 - np.minimum(gamma, _HIGHEST_CORRECTED)[..., None])
-    return gamma
+    steps = np.arange(excess.shape[1]) - (excess.shape[1] - 1) / 2
+    growth = excess @ steps / (steps @ steps)
+
+    def swapped(rng: np.random.Generator, size: int) -> Floats:
+        return np.asarray(growth.sum() - 2 * rng.integers(2, size=(size, FOLDS)) @ growth)
+
+    simulated = simulate(swapped, replicas, seed=seed, purpose="window variance", batch=1000)
+    return monte_carlo_test("growth of the excess variance", growth.sum(), simulated, SHUFFLED)
 
 
-def _fit_decay(lags: Floats, by_block: Floats) -> tuple[Ranking, float, Interval | None]:
-    sigma = by_block.std(axis=0, ddof=1) / np.sqrt(BLOCKS)
-    ranking = rank_curves([_POWER_LAW, _EXPONENTIAL], lags, by_block.mean(axis=0), sigma)
-    fit, on_halves = ranking[_POWER_LAW.name].fit, halves() @ by_block / (BLOCKS / 2)
-    alpha = parameters_by_blocks(_POWER_LAW, fit, lags, sigma, on_halves)["alpha"]
-    return ranking, alpha.value, alpha.interval
+def _fit_decay(
+    lags: Floats, by_fold: Floats, null_model: str
+) -> tuple[Ranking, float, Interval | None]:
+    sigma = by_fold.std(axis=0, ddof=1) * np.sqrt(FOLDS)
+    ranking = rank_curves([_POWER_LAW, _EXPONENTIAL], lags, by_fold.sum(axis=0), sigma)
+    fit = ranking[_POWER_LAW.name].fit
+    alpha = parameters_by_blocks(_POWER_LAW, fit, lags, sigma, 2 * halves() @ by_fold)["alpha"]
+    return ranking, alpha.value, alpha.interval and replace(alpha.interval, null_model=null_model)

@@ -8,17 +8,24 @@ import numpy as np
 from scipy.special import stdtrit
 
 from lexcount.data.corpus import Corpus
-from lexcount.data.table import Ints
+from lexcount.data.passages import FOLDS, PassageCollector
 from lexcount.data.text import Text
-from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.law import Law
+from lexcount.errors import UnsupportedError, UsageError, keyword
+from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.recurrence.burstiness import Burstiness, burstiness
-from lexcount.laws.recurrence.gaps import fit_words, telling_word
-from lexcount.laws.recurrence.rivals import ks_test, rank_gap_models, survival
+from lexcount.laws.recurrence.gaps import (
+    FEWEST_USES,
+    SHORTEST_DOCUMENT,
+    find_gaps,
+    fit_exponents,
+    fit_gaps,
+    gap_collector,
+)
+from lexcount.laws.recurrence.rivals import INDEPENDENT_GAPS, ks_test, rank_gap_models, survival
 from lexcount.laws.recurrence.running import RunningFrequency, running_frequency
-from lexcount.laws.reporting import p_value
-from lexcount.laws.sequence.spelling import names_of, rank_of
-from lexcount.laws.sequence.stream import text_and_shuffle
+from lexcount.laws.recurrence.word import chosen_word, names_of
+from lexcount.laws.reporting import against, p_value
+from lexcount.laws.scope import RichestPassage, Scope
 from lexcount.parallel import using_threads
 from lexcount.result import (
     Cell,
@@ -28,6 +35,7 @@ from lexcount.result import (
     Line,
     Mark,
     Measure,
+    Number,
     Panel,
     Points,
     Result,
@@ -36,33 +44,28 @@ from lexcount.result import (
     hidden,
     number,
 )
-from lexcount.stats.blocks import BLOCKS
-from lexcount.stats.estimates import INDEPENDENT_BLOCKS, LEVEL, Floats, Significance
+from lexcount.stats.estimates import LEVEL, Floats, Significance
 from lexcount.stats.fitting import Ranking
 
-FEWEST_USES = 30
+_USUAL_MIN_COUNT = 50
+_FEWEST_WORDS = 10  # for a verdict on frequent words as a whole
+_TITLE = "Recurrence"
+_EXPLANATION = (
+    "A gap is the distance τ, in tokens, from one use of a word to the next. The law says that the "
+    "share of gaps longer than τ is exp(−a·τ^β), a stretched exponential. A word placed at random "
+    "has β = 1, and one that comes in bursts, as topics do, has a lower β."
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Recurrence(Result):
-    """One word's gaps, with P(gap > τ) = exp(−a·τ^β), and the β of all frequent words."""
+class FrequentGaps(Result):
+    """The β of all frequent words, which is all that `compare` needs of recurrence."""
 
     law = "recurrence"
 
-    word: str
-    uses: int
-    beta: float
-    interval: Interval | None
-    a: float
-    shuffled_beta: float
-    test: Significance  # of the fit
-    rivals: Ranking
-    running: RunningFrequency
     frequent: Burstiness | None
-    tokens: int
-    chosen_by_user: bool = hidden()
-    survival: tuple[Ints, Floats] = hidden()  # (τ, the share of gaps longer than τ)
-    shuffled_survival: tuple[Ints, Floats] = hidden()
+    tokens: int  # of the documents that were long enough
+    scope: Scope = hidden()
 
     def burstiest(self, n: int = 10) -> list[tuple[str, float]]:
         """(word, β) of the `n` burstiest frequent words."""
@@ -70,54 +73,15 @@ class Recurrence(Result):
             return []
         return list(zip(self.frequent.words[:n], self.frequent.beta[:n].tolist(), strict=True))
 
-    def section(self) -> Section:
-        numbers = [
-            number(f"β of “{self.word}”", self.beta, self.interval),
-            number("its β shuffled", self.shuffled_beta),
-            number("a", self.a, detail=True),
-            p_value("p of its fit", self.test),
-        ]
-        rows: list[list[Cell]] = [
-            [f"{r.fit.model}: {r.fit.formula}", r.log_likelihood_ratio, r.aic]
-            for r in self.rivals.ranked
-        ]
-        title = f"Models of the gaps of “{self.word}”"
-        tables = [Table(title, ["survival", "ln ratio", "AIC"], rows, ["", "+,.1f", ""], True)]
-        running = "The frequency in the first n tokens, with the range that each null model allows."
-        figures = [
-            Figure("recurrence", [self._panel()], f"Gaps between uses of “{self.word}”."),
-            Figure("recurrence-running", [self.running.panel(self.word)], running),
-        ]
-        if frequent := self.frequent:
-            overall = [
-                number("median β of frequent words", frequent.median_beta, frequent.interval),
-                number("median β shuffled", frequent.shuffled_median_beta),
-                p_value("p of text against shuffle", frequent.test, detail=True),
-            ]
-            numbers = numbers + overall if self.chosen_by_user else overall + numbers
-            tables.insert(0, frequent.table())
-            figures.append(
-                Figure("recurrence-words", [frequent.panel()], "Each frequent word's β.")
-            )
-        return Section(
-            "Recurrence",
-            explanation="The gaps between a word's uses follow exp(−a·τ^β). Independent use gives "
-            "β = 1; a word that comes in bursts, as topics do, has a lower β.",
-            verdict=self.verdict,
-            numbers=numbers,
-            tables=tables,
-            figures=figures,
-        )
-
     def measured(self) -> list[Measure]:
         if not (words := self.frequent):
             return []
-        shares = np.linspace(0, 1, len(words.beta))
-        reach = min(0.5, 1 / np.sqrt(len(shares)))
-        low, high = np.quantile(words.beta, [0.5 - reach, 0.5 + reach]).tolist()
-        interval = Interval(low, high, "independent types") if len(shares) >= 10 else None
-        median = Estimate(words.median_beta, interval, self.tokens)
-        return [Measure("median_beta", "median β", median, True, True)]
+        median = Estimate(words.median_beta, words.interval, self.tokens)
+        shuffled = Estimate(words.shuffled_median_beta, None, self.tokens)
+        return [
+            Measure("median_beta", "median β", median, depends_on_length=True, compared=True),
+            Measure("shuffled_median_beta", "median β shuffled", shuffled),
+        ]
 
     def curves(self) -> list[Panel]:
         if not (words := self.frequent):
@@ -127,24 +91,105 @@ class Recurrence(Result):
 
     @property
     def verdict(self) -> str:
-        if not self.chosen_by_user and (words := self.frequent) and len(words.words) >= 10:
-            medians = (
-                f"median β = {words.median_beta:.2f}, {words.shuffled_median_beta:.2f} shuffled"
+        if not (words := self.frequent):
+            return "No word is used often enough."
+        medians = against(words.median_beta, words.interval, words.shuffled_median_beta)
+        numbers = f"the median β is {medians} when shuffled"
+        interval, chance = words.interval, (1, words.shuffled_median_beta)
+        if words.test.rejects and interval:
+            if words.burstier > 0.5 and interval.high < min(chance):
+                return f"Frequent words come in bursts, “{words.words[0]}” most of all: {numbers}."
+            if words.burstier < 0.5 and interval.low > max(chance):
+                return f"Frequent words recur more regularly than by chance: {numbers}."
+        return f"No clear sign that frequent words come in bursts: {numbers}."
+
+    def section(self) -> Section:
+        numbers = [measure.number() for measure in self.measured()]
+        return Section(_TITLE, _EXPLANATION, self.verdict, numbers)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Recurrence(FrequentGaps):
+    """One word's gaps, with P(gap > τ) = exp(−a·τ^β), and the β of all frequent words."""
+
+    word: str
+    uses: int
+    beta: float
+    interval: Interval | None
+    a: float
+    shuffled_beta: float
+    test: Significance  # of the fit; its value is the most that a fitted share of gaps is off by
+    rivals: Ranking
+    running: RunningFrequency
+    chosen_by_user: bool = hidden()
+    survival: tuple[Floats, Floats] = hidden()  # (τ, the share of gaps longer than τ)
+    shuffled_survival: tuple[Floats, Floats] = hidden()
+
+    def measured(self) -> list[Measure]:
+        # A word that the data chose differs from text to text, so its β gets no name of its own.
+        if not self.chosen_by_user:
+            return super().measured()
+        beta = Estimate(self.beta, self.interval, self.tokens)
+        return [Measure("word_beta", f"β of “{self.word}”", beta, True), *super().measured()]
+
+    @property
+    def verdict(self) -> str:
+        beyond = "more than chance explains" if self.test.rejects else "which chance can explain"
+        misfit = f"by up to {self.test.value:.1%} of all gaps, {beyond}"
+        if not self.chosen_by_user and self.frequent and len(self.frequent.words) >= _FEWEST_WORDS:
+            return f"{super().verdict} For “{self.word}” the law is off {misfit}."
+        finding = f"No clear sign that “{self.word}” comes in bursts"
+        if self.interval and self.interval.high < min(1, self.shuffled_beta):
+            finding = f"“{self.word}” comes in bursts"
+        elif self.interval and self.interval.low > max(1, self.shuffled_beta):
+            finding = f"“{self.word}” recurs more regularly than by chance"
+        return (
+            f"{finding}: β is {against(self.beta, self.interval, self.shuffled_beta)} when "
+            f"shuffled. The law is off {misfit}."
+        )
+
+    def section(self) -> Section:
+        numbers = [
+            number(f"β of “{self.word}”", self.beta, self.interval),
+            number("its β shuffled", self.shuffled_beta),
+            number("a", self.a, detail=True),
+            Number("largest misfit, as a share of its gaps", self.test.value, format=".1%"),
+            p_value("p of its fit", self.test),
+        ]
+        rows: list[list[Cell]] = [
+            [f"{r.fit.model}: {r.fit.formula}", r.log_likelihood_ratio, r.aic]
+            for r in self.rivals.ranked
+        ]
+        title = f"Models of the gaps of “{self.word}”, the best (lowest AIC) first"
+        columns = ["share of gaps over τ", "ln ratio", "AIC"]
+        tables = [Table(title, columns, rows, ["", "+,.1f", ""], detail=True)]
+        rescaled = ", each rescaled to its own document's rate" * bool(self.scope.note)
+        where = " of the document that uses it most" * bool(self.scope.note)
+        running = f"Its frequency in the first n tokens{where}, with the range that chance allows."
+        figures = [
+            Figure("recurrence", [self._panel()], f"Gaps between uses of “{self.word}”{rescaled}."),
+            Figure("recurrence-running", [self.running.panel(self.word)], running),
+        ]
+        notes = [self.scope.note] * bool(self.scope.note)
+        if frequent := self.frequent:
+            overall = [
+                number("median β of frequent words", frequent.median_beta, frequent.interval),
+                number("median β shuffled", frequent.shuffled_median_beta),
+                p_value("p of text against shuffle", frequent.test, detail=True),
+            ]
+            numbers = numbers + overall if self.chosen_by_user else overall + numbers
+            tables.insert(0, frequent.table())
+            caption = "Each frequent word's β."
+            figures.append(Figure("recurrence-words", [frequent.panel()], caption))
+            notes.append(
+                f"The frequent words are {len(frequent.words):,} with {frequent.uses.min():,} uses "
+                f"or more, measured in {self.tokens:,} tokens."
             )
-            if not words.test.rejects:
-                return f"Frequent words recur much as in shuffled text ({medians})."
-            if words.burstier < 0.5:
-                return f"Frequent words recur more regularly than by chance ({medians})."
-            return f"Frequent words come in bursts ({medians}), “{words.words[0]}” most of all."
-        if self.interval is None or 1 in self.interval:
-            return f"“{self.word}” recurs as if used independently (β = {self.beta:.2f})."
-        manner = "comes in bursts" if self.beta < 1 else "recurs more regularly than by chance"
-        fit = "does not fit exactly" if self.test.rejects else "fits"
-        return f"“{self.word}” {manner} (β = {self.beta:.2f}); the stretched exponential {fit}."
+        return Section(_TITLE, _EXPLANATION, self.verdict, numbers, tables, figures, notes)
 
     def _panel(self) -> Panel:
         gaps, share = self.survival
-        tau = np.geomspace(1, gaps[-1], 200)
+        tau = np.geomspace(min(gaps[0], 1), gaps[-1], 200)
         marks: list[Mark] = [
             Points(gaps, share, f"“{self.word}”"),
             Points(*self.shuffled_survival, "shuffled", role="control"),
@@ -160,56 +205,105 @@ def recurrence(
     text: Corpus | Text,
     word: str | int | None = None,
     *,
-    min_count: int = 50,
+    min_count: int = _USUAL_MIN_COUNT,
+    join: bool | None = None,
     replicas: int = 199,
     seed: int | None = None,
     threads: int | None = None,
 ) -> Recurrence:
-    """Fit the gaps of `word` (or a token id), and of every word used `min_count` times or more.
+    """Measure how far words come in bursts, from the gaps between their uses.
 
-    By default the word is the burstiest of the hundred commonest.
+    Gaps stay inside a document, and are measured against that document's own rate.
+
+    Parameters:
+        text: the tokens in order, from `lexcount.read` or `lexcount.read_corpus`.
+        word: the word, or token id, to show in detail. By default it is the burstiest of the
+            hundred commonest.
+        min_count: the uses that make a word frequent, at least 30.
+        join: whether the documents are parts of one text, such as a novel's chapters.
+        replicas: how many simulations the test of the fit draws.
+        seed: of the shuffle, the folds and the simulations. By default a corpus's own, or 0.
+        threads: how many to use. By default all cores.
+
+    Returns:
+        A `Recurrence`, with the word's `beta` and `interval`, and all frequent words in
+        `frequent`. Raises `UnsupportedError` where the documents or the word's uses are too few.
+
+    Example:
+        >>> whale = lexcount.recurrence(lexcount.read("moby.txt"), "whale")
+        >>> round(whale.beta, 2), round(whale.frequent.median_beta, 2)
+        (0.7, 0.76)
     """
     if min_count < FEWEST_USES:
-        raise UsageError(f"min_count must be at least {FEWEST_USES}")
-    corpus = Corpus.of(text, seed=seed)
-    corpus.require_order(2 * FEWEST_USES)
+        raise UsageError(f"{keyword('min_count')} must be at least {FEWEST_USES}")
+    corpus = Corpus.of(text, seed=seed, join=join)
     with using_threads(threads):
-        return _measure(corpus.sample.text, word, min_count, replicas, corpus.seed)
+        return _measure(corpus, word, min_count, replicas)
 
 
-LAW = Law(
-    "recurrence", "Recurrence", lambda c, o: recurrence(c, o.word, replicas=o.replicas or 199)
-)
+def _scope(corpus: Corpus) -> Scope:
+    corpus.require_order(2 * FEWEST_USES)
+    return Scope.of(corpus, SHORTEST_DOCUMENT)
 
 
-def _measure(
-    text: Text, word: str | int | None, min_count: int, replicas: int, seed: int
-) -> Recurrence:
-    streams = text_and_shuffle(text, seed, least=2 * FEWEST_USES)
-    rank = telling_word(streams[0]) if word is None else rank_of(text.counts, word)
-    (name,), uses = names_of(text.counts, np.array([rank])), int(text.counts.frequencies[rank])
+def _collectors(corpus: Corpus, word: str | int | None) -> list[PassageCollector]:
+    _scope(corpus)
+    if word is None:
+        return [gap_collector(corpus)]
+    rank = chosen_word(corpus, word)
+    return [gap_collector(corpus), gap_collector(corpus, rank, rank + 1), _richest(corpus, rank)]
+
+
+def _richest(corpus: Corpus, rank: int) -> RichestPassage:
+    """The collector of the document in which a word's running frequency is followed."""
+    return RichestPassage(rank if len(corpus.lengths) > 1 else None)
+
+
+def _measure(corpus: Corpus, word: str | int | None, min_count: int, replicas: int) -> Recurrence:
+    scope = _scope(corpus)
+    corpus.collect_all(_collectors(corpus, word))
+    rank = chosen_word(corpus, word)
+    (name,), uses = names_of(corpus.counts, np.array([rank])), int(corpus.counts.frequencies[rank])
+    which = f"the commonest word, {name!r}," if word is None else repr(name)
     if uses < FEWEST_USES:
-        which = f"the commonest word, {name!r}," if word is None else repr(name)
         raise UnsupportedError(f"needs {FEWEST_USES} uses of a word; {which} has {uses}")
-    fit, control = (fit_words(stream, rank, rank + 1) for stream in streams)
-    a, beta, error = (float(column[0]) for column in fit)
+    gaps, shuffled = (find_gaps(corpus, rank, rank + 1, shuffled=own) for own in (False, True))
+    fit = fit_gaps(gaps)
+    if (n_gaps := int(fit.n_gaps[0])) < FEWEST_USES - 1:
+        raise UnsupportedError(
+            f"needs {FEWEST_USES - 1} gaps inside documents of {SHORTEST_DOCUMENT} tokens or more, "
+            f"and {which} has {n_gaps}; {keyword('join', True)} would count gaps across documents"
+        )
+    a, beta, error = float(fit.a[0]), float(fit.beta[0]), float(fit.error[0])
     if np.isnan(beta):
         raise UnsupportedError(f"the gaps of {name!r} hardly vary, as in a loop, so β has no fit")
-    gaps, shuffled_gaps = (np.diff(stream.positions(rank, rank + 1)) for stream in streams)
-    quantile = stdtrit(BLOCKS - 1, (1 + LEVEL) / 2)
+    null_model = scope.null_model if fit.spread_out[0] else INDEPENDENT_GAPS
     return Recurrence(
+        frequent=burstiness(corpus, min_count, scope.null_model),
+        tokens=scope.tokens,
+        scope=scope,
         word=name,
         uses=uses,
         beta=beta,
-        interval=Interval.around(beta, error, INDEPENDENT_BLOCKS, quantile),
+        interval=Interval.around(beta, error, null_model, stdtrit(FOLDS - 1, (1 + LEVEL) / 2)),
         a=a,
-        shuffled_beta=float(control.beta[0]),
-        test=ks_test(gaps, replicas, seed),
-        rivals=rank_gap_models(gaps, a, beta),
-        running=running_frequency(streams, rank),
-        frequent=burstiness(text.counts, streams, min_count),
-        tokens=len(text),
+        shuffled_beta=float(fit_exponents(shuffled)[0]),
+        test=ks_test(gaps, a, beta, replicas, corpus.seed),
+        rivals=rank_gap_models(gaps),
+        running=running_frequency(corpus.collect(_richest(corpus, rank)).passage, rank),
         chosen_by_user=word is not None,
         survival=survival(gaps),
-        shuffled_survival=survival(shuffled_gaps),
+        shuffled_survival=survival(shuffled),
     )
+
+
+def _measure_law(corpus: Corpus, options: LawOptions) -> Result:
+    if not options.brief:
+        return recurrence(corpus, options.word, replicas=options.replicas or 199)
+    scope = _scope(corpus)
+    if not (frequent := burstiness(corpus, _USUAL_MIN_COUNT, scope.null_model)):
+        raise UnsupportedError("no word is used often enough")
+    return FrequentGaps(frequent, scope.tokens, scope)
+
+
+LAW = Law("recurrence", _TITLE, _measure_law, lambda corpus, o: _collectors(corpus, o.word))

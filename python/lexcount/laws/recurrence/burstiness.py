@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtr
 
-from lexcount.data.counts import Counts
+from lexcount.data.corpus import Corpus
 from lexcount.data.table import Ints
-from lexcount.laws.recurrence.gaps import fit_commonest
-from lexcount.laws.sequence.spelling import names_of
-from lexcount.laws.sequence.stream import Stream
-from lexcount.result import NORMAL_QUANTILE, Interval, Labels, Mark, Panel, Points, Rule, Table
-from lexcount.stats.estimates import INDEPENDENT_TYPES, SHUFFLED, Floats, Significance
+from lexcount.laws.recurrence.gaps import (
+    FEWEST_USES,
+    GapFits,
+    find_gaps,
+    fit_exponents,
+    fit_gaps,
+    frequent_types,
+)
+from lexcount.laws.recurrence.word import names_of
+from lexcount.result import Interval, Labels, Mark, Panel, Points, Rule, Table
+from lexcount.stats.blocks import halves, interval_from_halves
+from lexcount.stats.estimates import SHUFFLED, Floats, Significance
 
 _ROWS_SHOWN = 25
 
@@ -49,37 +57,51 @@ class Burstiness:
         return Panel(marks, "uses of the word", "β", log="x")
 
 
-def burstiness(
-    counts: Counts, streams: tuple[Stream, Stream], fewest_uses: int
-) -> Burstiness | None:
+def burstiness(corpus: Corpus, fewest_uses: int, null_model: str) -> Burstiness | None:
     """None where no word is used so often. A word whose gaps admit no fit is left out."""
-    n_types = int(np.count_nonzero(counts.frequencies >= fewest_uses))
-    text, shuffle = streams
-    fits = text.kept("gaps", lambda: fit_commonest(text, n_types), n_types)
-    control = shuffle.kept("gaps", lambda: fit_commonest(shuffle, n_types, errors=False), n_types)
-    ranks = np.argsort(fits.beta, kind="stable")
-    ranks = ranks[np.isfinite(fits.beta + control.beta)[ranks]]
+    if not (n_types := frequent_types(corpus, fewest_uses)):
+        return None
+    # Words a little short of the count are fitted too, since another sample might include them.
+    nearly = frequent_types(corpus, max(FEWEST_USES, fewest_uses * 3 // 5))
+    fits = fit_gaps(find_gaps(corpus, 0, nearly))
+    control = fit_exponents(find_gaps(corpus, 0, n_types, shuffled=True))
+    ranks = np.argsort(fits.beta[:n_types], kind="stable")
+    fitted = np.isfinite(fits.beta[ranks] + control[ranks])
+    ranks = ranks[fitted & (fits.n_gaps[ranks] >= fewest_uses - 1)]
     if not len(ranks):
         return None
-    beta, shuffled = fits.beta[ranks], control.beta[ranks]
+    beta, shuffled = fits.beta[ranks], control[ranks]
+    median, shuffled_median = _medians(np.array([beta, shuffled])).tolist()
+    medians = _medians_of_halves(fits, fewest_uses - 1)
     lower = int(np.count_nonzero(beta < shuffled))
     p_value = min(1.0, 2 * float(bdtr(min(lower, len(ranks) - lower), len(ranks), 0.5)))
     return Burstiness(
-        words=names_of(counts, ranks),
-        uses=counts.frequencies[ranks],
+        words=names_of(corpus.counts, ranks),
+        uses=corpus.counts.frequencies[ranks],
         beta=beta,
-        error=fits.beta_error[ranks],
+        error=fits.error[ranks],
         shuffled_beta=shuffled,
-        median_beta=float(np.median(beta)),
-        interval=_median_interval(beta),
-        shuffled_median_beta=float(np.median(shuffled)),
+        median_beta=median,
+        interval=interval_from_halves(median, medians, variance_ratio=1, null_model=null_model),
+        shuffled_median_beta=shuffled_median,
         burstier=lower / len(ranks),
         test=Significance("words burstier than shuffled", lower, p_value, SHUFFLED),
     )
 
 
-def _median_interval(ordered: Floats) -> Interval | None:
-    outside = int((len(ordered) - NORMAL_QUANTILE * np.sqrt(len(ordered))) / 2) - 1
-    if outside < 0:
-        return None
-    return Interval(float(ordered[outside]), float(ordered[-1 - outside]), INDEPENDENT_TYPES)
+def _medians_of_halves(fits: GapFits, fewest_gaps: int) -> Floats:
+    """The median β in each of `halves()`, over the words that would be frequent there.
+
+    A median's variance does not follow that of the words' own β, so it cannot be halved afterwards.
+    Each pair of halves is instead brought as near to each other as two whole samples would be.
+    """
+    scaled = math.sqrt(2) * (halves() - 0.5)
+    gaps = fits.n_gaps + scaled @ fits.gaps_by_fold
+    return _medians(np.where(gaps >= fewest_gaps, fits.beta + scaled @ fits.shifts, np.nan))
+
+
+def _medians(rows: Floats) -> Floats:
+    """As `np.nanmedian` along rows, which takes ten times as long and warns of an empty row."""
+    ordered, sizes = np.sort(rows), np.count_nonzero(np.isfinite(rows), axis=1)
+    each = np.arange(len(rows))
+    return np.asarray(ordered[each, (sizes - 1) // 2] / 2 + ordered[each, sizes // 2] / 2)

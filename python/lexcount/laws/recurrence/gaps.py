@@ -1,139 +1,155 @@
 """Gaps between a word's uses, and their stretched exponential, fitted to many words at once.
 
-The model is P(gap > τ) = exp(−a·τ^β) on τ = 1, 2, …; β = 1 is exactly independent use.
+The model is P(gap > τ) = exp(−a·τ^β), and β = 1 is exactly independent use. One text gives its
+gaps as they are. Several documents use a word at different rates and cut off its long gaps, so
+there each gap is rescaled to its own document's rate and length, as cpp/order/gaps.hpp explains.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lexcount.data.table import Ints
-from lexcount.laws.sequence.stream import Stream, packed, run_starts
-from lexcount.parallel import parallel_map
-from lexcount.stats.blocks import BLOCKS
+from lexcount import _core
+from lexcount.data.corpus import Corpus
+from lexcount.data.passages import FOLDS, PassageCollector, Passages
+from lexcount.data.table import Ints, Ranks
+from lexcount.laws.scope import RichestPassage, Scope
 from lexcount.stats.estimates import Floats
 
-Gaps = NDArray[np.uint32]
+FEWEST_USES = 30
+SHORTEST_DOCUMENT = 256  # tokens: in less, gaps show grammar and little else
+MOST_WORDS = 4096  # of a corpus of several documents; their histograms take 11 MB on each thread
 
-_STEPS = 30
-_BETAS = 0.02, 20.0  # gaps of one length, as in a loop, send β past any limit
+# The edges of the bins of rescaled gaps, in mean gaps.
+BIN_EDGES = np.concatenate(
+    [[0], np.outer(2.0 ** np.arange(-12, 8), [1, 1.5]).ravel()[1:], [np.inf]]
+)
+
+
+class Gaps(NamedTuple):
+    """Groups of gaps above `lower` and up to `upper` tokens long, by word and by rising length."""
+
+    lower: Floats
+    upper: Floats
+    by_fold: NDArray[np.uint32]  # how many gaps each fold (a row) has in each group
+    offsets: Ints  # word i has the groups from `offsets[i]` to below `offsets[i + 1]`
+
+    @property
+    def counts(self) -> Floats:
+        return np.asarray(self.by_fold.sum(axis=0), float)
+
+    def log_ends(self) -> tuple[Floats, Floats]:
+        with np.errstate(divide="ignore"):
+            return np.log(self.lower), np.log(self.upper)
 
 
 class GapFits(NamedTuple):
-    """One entry a word; NaN where the likelihood has no maximum."""
+    """One entry a word, in the last axis. NaN where the likelihood has no maximum."""
 
     a: Floats
     beta: Floats
-    beta_error: Floats  # from the spread of the score between runs of gaps
+    error: Floats  # the standard error of β
+    spread_out: NDArray[np.bool_]  # whether enough folds hold the word for them to give the error
+    shifts: Floats  # how far each fold (a row) moves β
+    gaps_by_fold: Ints
+
+    @property
+    def n_gaps(self) -> Ints:
+        return np.asarray(self.gaps_by_fold.sum(axis=0))
 
 
-class _Sample:
-    """Gaps laid end to end, `sizes` a word, each seen `weights` times."""
+class GapHistograms:
+    """The rescaled gaps of the ranks from `first` to below `last`, in the text and its shuffle."""
 
-    def __init__(self, gaps: Gaps, weights: Floats | float, sizes: Ints, units: Floats) -> None:
-        self.weights, self.sizes, self.starts = weights, sizes, np.cumsum(sizes) - sizes
-        shift = np.repeat(units, sizes)
-        self.past_one = gaps > 1
-        self.log_below = np.log(np.maximum(gaps - 1.0, 1.0)) - shift
-        self.log_above = np.log(gaps) - shift
+    def __init__(self, scope: Scope, first: int, last: int, *, empty: bool = True) -> None:
+        self.key = scope, first, last
+        shape = 0 if empty else last - first, len(BIN_EDGES) - 1
+        self.text = np.zeros((FOLDS, *shape), np.uint32)  # full only past 10^12 tokens of text
+        self.shuffled = np.zeros((1, *shape), np.uint32)
 
-    def total(self, values: Floats) -> Floats:
-        return np.add.reduceat(values * self.weights, self.starts)
+    def fresh(self) -> Self:
+        return type(self)(*self.key, empty=False)
 
-    def slopes(self, level: Floats, beta: Floats) -> tuple[Floats, Floats, list[Floats]]:
-        """Each gap's score in level and in β, and each word's three second derivatives.
+    def add(self, batch: Passages) -> None:
+        scope, first, _ = self.key
+        place = batch.offsets, scope.folds(batch), batch.keys, scope.shortest, first
+        _core.add_gaps(batch.ranks, *place, self.text)
+        _core.add_gaps(batch.shuffled, *place, self.shuffled)
 
-        A gap's log-probability is −u + ln(1 − exp(u − v)), with u and v the cumulative hazard
-        exp(level + β·ln(τ/unit)) just below the gap and at it.
-        """
-        levels, betas = np.repeat(level, self.sizes), np.repeat(beta, self.sizes)
-        u = np.exp(levels + betas * self.log_below) * self.past_one
-        v = np.exp(levels + betas * self.log_above)
-        u1, v1 = u * self.log_below, v * self.log_above
-        u2, v2 = u1 * self.log_below, v1 * self.log_above
-        d, d1 = v - u, v1 - u1
-        odds = 1 / np.expm1(d)
-        bend = odds * (1 + odds)
-        by_level, by_beta = odds * d - u, odds * d1 - u1
-        second = by_level - bend * d * d, by_beta - bend * d * d1
-        third = odds * (v2 - u2) - u2 - bend * d1 * d1
-        return by_level, by_beta, [self.total(term) for term in (*second, third)]
+    def merge(self, other: Self) -> None:
+        self.text += other.text
+        self.shuffled += other.shuffled
 
 
-def fit_gaps(gaps: Gaps, sizes: Ints, *, errors: bool = True) -> GapFits:
-    """The exact discrete MLE for each word; `gaps` holds `sizes[i]` gaps of word i, in order."""
-    words = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)
-    keys = np.sort(packed(words, gaps))
-    first = run_starts(keys)
-    units = np.log(np.add.reduceat(gaps, np.cumsum(sizes) - sizes, dtype=float) / sizes)
-    weights = np.diff(first, append=len(keys)).astype(float)
-    distinct = _Sample(keys[first].astype(np.uint32), weights, np.bincount(words[first]), units)
-    with np.errstate(all="ignore"):
-        level, beta = _newton(distinct)
-        error = np.full(len(sizes), np.nan)
-        if errors:
-            error = _beta_errors(_Sample(gaps, 1.0, sizes, units), level, beta)
-        return GapFits(np.exp(level - beta * units), beta, error)
+def frequent_types(corpus: Corpus, fewest_uses: int, most: int | None = None) -> int:
+    """How many types have so many uses. A limit falls between two counts, never within a tie."""
+    frequencies = corpus.counts.frequencies
+    if most is None and len(corpus.lengths) > 1:
+        most = MOST_WORDS
+    if most is not None and len(frequencies) > most:
+        frequencies, fewest_uses = frequencies[:most], max(fewest_uses, frequencies[most] + 1)
+    return int(np.count_nonzero(frequencies >= fewest_uses))
 
 
-def _newton(sample: _Sample) -> tuple[Floats, Floats]:
-    """The likelihood is concave in (level, β), so short steps from β = 1 reach its top."""
-    level, beta = np.zeros(len(sample.sizes)), np.ones(len(sample.sizes))
-    for _ in range(_STEPS):
-        by_level, by_beta, (ll, lb, bb) = sample.slopes(level, beta)
-        rise_level, rise_beta = sample.total(by_level), sample.total(by_beta)
-        determinant = ll * bb - lb * lb
-        to_level = (lb * rise_beta - bb * rise_level) / determinant
-        to_beta = (lb * rise_level - ll * rise_beta) / determinant
-        length = np.maximum(np.abs(to_level), 2 * np.abs(to_beta) / beta)
-        level += to_level / np.maximum(length, 1)
-        beta += to_beta / np.maximum(length, 1)
-        beta[(beta < _BETAS[0]) | (beta > _BETAS[1])] = np.nan
-        moving = length > 1e-3  # the error left is about the square of the last step
-        if not moving.any():
-            break
-    beta[moving] = np.nan
-    return level, beta
+def gap_collector(corpus: Corpus, first: int = 0, last: int = 0) -> PassageCollector:
+    """The collector that holds the gaps of these ranks. All frequent words share one."""
+    scope = Scope.of(corpus, SHORTEST_DOCUMENT)
+    if len(corpus.lengths) == 1:
+        return RichestPassage()
+    shared = frequent_types(corpus, FEWEST_USES)
+    return GapHistograms(scope, 0, shared) if last <= shared else GapHistograms(scope, first, last)
 
 
-def _beta_errors(sample: _Sample, level: Floats, beta: Floats) -> Floats:
-    """The sandwich estimate over runs of gaps, which allows for correlation within a run."""
-    by_level, by_beta, (ll, lb, bb) = sample.slopes(level, beta)
-    runs = sample.starts[:, None] + np.arange(BLOCKS) * sample.sizes[:, None] // BLOCKS
-    of_level, of_beta = (
-        np.add.reduceat(score, runs.ravel()).reshape(runs.shape).T for score in (by_level, by_beta)
-    )
-    pulls = (lb * of_level - ll * of_beta) / (ll * bb - lb * lb)
-    return np.asarray(np.sqrt((pulls**2).sum(axis=0) * BLOCKS / (BLOCKS - 1)))
+def find_gaps(corpus: Corpus, first: int, last: int, *, shuffled: bool = False) -> Gaps:
+    """The gaps of the ranks from `first` to below `last`, each of which has FEWEST_USES uses."""
+    filled = corpus.collect(gap_collector(corpus, first, last))
+    if isinstance(filled, RichestPassage):
+        passage = filled.passage
+        return _gaps_of_one_text(passage.shuffled if shuffled else passage.ranks, first, last)
+    assert isinstance(filled, GapHistograms)
+    start = filled.key[1]
+    table = (filled.shuffled if shuffled else filled.text)[:, first - start : last - start]
+    # The unit turns mean gaps back into tokens, at the rate that the word has in the whole corpus.
+    edges = np.outer(corpus.n_tokens / corpus.counts.frequencies[first:last], BIN_EDGES)
+    offsets = np.arange(last - first + 1) * table.shape[2]
+    return Gaps(edges[:, :-1].ravel(), edges[:, 1:].ravel(), table.reshape(len(table), -1), offsets)
 
 
-def fit_words(stream: Stream, start: int, stop: int, *, errors: bool = True) -> GapFits:
-    """The fits of ranks `start` to `stop`, each of which occurs more than `BLOCKS` times."""
-    uses = stream.frequencies[start:stop]
-    gaps = np.delete(np.diff(stream.positions(start, stop)), np.cumsum(uses)[:-1] - 1)
-    return fit_gaps(gaps, uses - 1, errors=errors)
+def _gaps_of_one_text(ranks: Ranks, first: int, last: int) -> Gaps:
+    # Sorting packed keys is several times faster than sorting by several columns.
+    places = np.flatnonzero(ranks - np.uint32(first) < last - first)
+    uses = np.sort((ranks[places].astype(np.int64) << 32) | places)
+    steps, later = np.diff(uses), uses[1:]
+    folds = ((later & 0xFFFFFFFF) * FOLDS + FOLDS - 1) // len(ranks)
+    keys = np.sort(((later >> 32 << 32) | steps * FOLDS | folds)[steps < len(ranks)])
+    begins = np.diff(keys // FOLDS, prepend=-1) != 0
+    groups = keys[begins]
+    cells = keys % FOLDS * len(groups) + np.cumsum(begins) - 1
+    by_fold = np.bincount(cells, minlength=FOLDS * len(groups)).astype(np.uint32)
+    lengths = ((groups & 0xFFFFFFFF) // FOLDS).astype(float)
+    offsets = np.searchsorted(groups >> 32, np.arange(first, last + 1))
+    return Gaps(lengths - 1, lengths, by_fold.reshape(FOLDS, -1), offsets)
 
 
-def fit_commonest(stream: Stream, n_types: int, *, errors: bool = True) -> GapFits:
-    parts = parallel_map(lambda run: fit_words(stream, *run, errors=errors), stream.groups(n_types))
-    return GapFits(*np.concatenate([np.empty((3, 0)), *parts], axis=1))
+def fit_exponents(gaps: Gaps) -> Floats:
+    """Each word's β alone."""
+    return _core.fit_gaps(*gaps.log_ends(), gaps.counts, gaps.offsets, 1.0, False)[0][:, 1]
 
 
-def telling_word(stream: Stream) -> int:
-    """The rank of the burstiest of the commonest words; 0 unless it stands far beyond chance."""
-    candidates = int(np.count_nonzero(stream.frequencies[:100] >= 100))
-    fits = stream.kept("commonest gaps", lambda: fit_commonest(stream, candidates))
-    # Six errors, so that picking the extreme of a hundred words finds nothing in shuffled text.
-    ceiling = np.nan_to_num(fits.beta + 6 * fits.beta_error, nan=1.0)
-    bursty = [rank for rank in np.argsort(fits.beta, kind="stable").tolist() if ceiling[rank] < 1]
-    return min(bursty, key=lambda rank: _is_local(stream, rank), default=0)
-
-
-def _is_local(stream: Stream, rank: int) -> bool:
-    """Whether one place holds a third of the word's uses, as a table of contents does "chapter"."""
-    positions = stream.positions(rank, rank + 1)
-    third = len(positions) // 3
-    return bool((positions[third:] - positions[:-third]).min() < len(stream) // BLOCKS)
+def fit_gaps(gaps: Gaps) -> GapFits:
+    """The maximum-likelihood fit of each word, with errors from the spread between folds."""
+    counts, starts = gaps.counts, gaps.offsets[:-1]
+    fits, influence = _core.fit_gaps(*gaps.log_ends(), counts, gaps.offsets, 1.0, True)
+    sizes, shifts = _core.sum_runs(gaps.by_fold, influence, gaps.offsets)
+    variance = (shifts**2).sum(axis=0) * (FOLDS / (FOLDS - 1))
+    # The shifts add up to 0, so a word that few folds hold would seem to have hardly any error.
+    total, squares = sizes.sum(axis=0, dtype=float), np.square(sizes, dtype=float).sum(axis=0)
+    spread_out = total**2 > FOLDS / 2 * squares
+    independent = np.add.reduceat(counts * influence**2, starts)
+    error = np.sqrt(np.where(spread_out, variance, np.maximum(variance, independent)))
+    log_a, beta = fits.T
+    error[np.isnan(beta)] = np.nan
+    return GapFits(np.exp(log_a), beta, error, spread_out, shifts, sizes)

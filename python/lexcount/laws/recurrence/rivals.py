@@ -2,91 +2,116 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr
 
-from lexcount.data.table import Ints
-from lexcount.laws.recurrence.gaps import Gaps, fit_gaps
+from lexcount import _core
+from lexcount.laws.recurrence.gaps import Gaps
 from lexcount.stats.estimates import Floats, Significance
-from lexcount.stats.fitting import FREE, Model, Ranking, rank_distributions
+from lexcount.stats.fitting import (
+    FREE,
+    Fit,
+    FitError,
+    Ranking,
+    parameter_estimates,
+    rank_fits,
+)
 from lexcount.stats.replicas import monte_carlo_test, simulate
 
 INDEPENDENT_GAPS = "independent gaps"
-_MOST_GAPS_TESTED = 2000
 
 
-def survival(gaps: Gaps) -> tuple[Ints, Floats]:
-    """(τ, the share of gaps longer than τ), at each distinct gap."""
-    lengths, times = np.unique(gaps, return_counts=True)
-    return lengths.astype(np.int64), 1 - np.cumsum(times) / len(gaps)
+class _Family(IntEnum):
+    """The survival functions of cpp/order/gap_fit.hpp."""
+
+    STRETCHED = 0
+    LOG_NORMAL = 1
+    SHIFTED_POWER = 2  # its shape is 1/k
 
 
-def _discrete(log_survival: Callable[..., Floats]) -> Callable[..., Floats]:
-    def log_probability(gap: Floats, *parameters: float) -> Floats:
-        before, at = log_survival(gap - 1, *parameters), log_survival(gap, *parameters)
-        return np.asarray(before + np.log(-np.expm1(at - before)))
+class _Rival(NamedTuple):
+    name: str
+    formula: str
+    family: _Family
+    shape: str | None
+    limits: tuple[float, float]  # of the family's shape
+    contains: str | None = None
 
-    return log_probability
+    @property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        return {"s": FREE} | ({self.shape: self.limits} if self.shape else {})
 
 
-def rank_gap_models(gaps: Gaps, a: float, beta: float) -> Ranking:
+_RIVALS = [
+    _Rival("exponential", "exp(−τ/e^s)", _Family.STRETCHED, None, (1, 1)),
+    _Rival(
+        "stretched exponential",
+        "exp(−(τ/e^s)^β)",
+        _Family.STRETCHED,
+        "beta",
+        (0.01, 30),
+        "exponential",
+    ),
+    _Rival("log-normal", "Φ((s − ln τ)/σ)", _Family.LOG_NORMAL, "sigma", (0.01, 30)),
+    _Rival("shifted power law", "(1 + τ/(k·e^s))^−k", _Family.SHIFTED_POWER, "k", (0.001, 100)),
+]
+
+
+def survival(gaps: Gaps) -> tuple[Floats, Floats]:
+    """(τ, the share of gaps longer than τ), at the end of each group that holds a gap."""
+    counts = gaps.counts
+    shown = (counts > 0) & np.isfinite(gaps.upper)
+    return gaps.upper[shown], (1 - np.cumsum(counts) / max(counts.sum(), 1))[shown]
+
+
+def rank_gap_models(gaps: Gaps) -> Ranking:
     """Against the exponential, which is independent use. Each formula is the survival."""
-    logs, unit = np.log(gaps), float(np.log(gaps.mean()))
-    models = [
-        Model(
-            "exponential",
-            "exp(−τ/e^s)",
-            _discrete(lambda t, s: -t / np.exp(s)),
-            {"s": FREE},
-            lambda *_: [[unit]],
-        ),
-        Model(
-            "stretched exponential",
-            "exp(−(τ/e^s)^β)",
-            _discrete(lambda t, s, b: -((t / np.exp(s)) ** b)),
-            {"s": FREE, "beta": (0.01, 30)},
-            lambda *_: [[-np.log(a) / beta, beta]],
-            contains="exponential",
-        ),
-        Model(
-            "log-normal",
-            "Φ((s − ln τ)/σ)",
-            _discrete(lambda t, s, sigma: log_ndtr((s - np.log(t)) / sigma)),
-            {"s": FREE, "sigma": (0.01, 30)},
-            lambda *_: [[logs.mean(), logs.std()]],
-        ),
-        Model(
-            "shifted power law",
-            "(1 + τ/(k·e^s))^−k",
-            _discrete(lambda t, s, k: -k * np.log1p(t / (k * np.exp(s)))),
-            {"s": FREE, "k": (0.01, 1000)},
-            lambda *_: [[unit, 3.0]],
-        ),
-    ]
-    lengths, times = np.unique(gaps, return_counts=True)
-    return rank_distributions(models, lengths, times, null_model=INDEPENDENT_GAPS)
+    held = gaps.counts > 0
+    lower, upper, counts = (column[held] for column in (*gaps.log_ends(), gaps.counts))
+
+    def fit(rival: _Rival) -> tuple[Fit, Floats]:
+        s, shape, ss, sk, kk, points = _core.fit_gap_model(
+            rival.family, lower, upper, counts, *rival.limits
+        )
+        if math.isnan(s):
+            raise FitError(f"the fit of the {rival.name} did not converge")
+        if rival.family is _Family.SHIFTED_POWER:
+            shape, sk, kk = 1 / shape, -sk * shape**2, kk * shape**4
+        n = len(rival.bounds)
+        values, information = np.array([s, shape])[:n], np.array([[ss, sk], [sk, kk]])[:n, :n]
+        parameters = parameter_estimates(rival, values, information, INDEPENDENT_GAPS)
+        total, size = float(counts @ points), float(counts.sum())
+        return Fit(rival.name, rival.formula, parameters, total, size), points
+
+    return rank_fits(_RIVALS, fit, counts, INDEPENDENT_GAPS)
 
 
-def ks_test(gaps: Gaps, replicas: int, seed: int) -> Significance:
-    """Kolmogorov–Smirnov by Monte Carlo, each replica refitted. Many gaps are thinned evenly."""
-    tested = gaps[:: -(-len(gaps) // _MOST_GAPS_TESTED)]
-    (a,), (beta,), _ = fit_gaps(tested, np.array([len(tested)]), errors=False)
+def ks_test(gaps: Gaps, a: float, beta: float, replicas: int, seed: int) -> Significance:
+    """Kolmogorov–Smirnov by Monte Carlo, each replica refitted, on bins of half an octave."""
+    if gaps.upper[-1] == np.inf:
+        ends, observed = gaps.upper, gaps.counts
+    else:
+        octaves = max(math.log2(gaps.upper[-1]), min(math.log2(10 / a) / beta, 40))
+        ends = np.append(np.unique(np.floor(2 ** np.arange(0, octaves, 0.5))), np.inf)
+        bins = np.searchsorted(ends, gaps.upper)
+        observed = np.bincount(bins, gaps.counts, len(ends)).astype(float)
+    size, log_ends = int(observed.sum()), np.append(-np.inf, np.log(ends))
 
-    def draw(rng: np.random.Generator, size: int) -> Floats:
-        lengths = np.ceil((rng.standard_exponential((size, len(tested))) / a) ** (1 / beta))
-        return _distances(np.clip(np.nan_to_num(lengths), 1, 2**32 - 1).astype(np.uint32))
+    def distances(samples: Floats) -> Floats:
+        """Each row's largest difference between its measured and fitted survival."""
+        lower, upper = (np.tile(side, len(samples)) for side in (log_ends[:-1], log_ends[1:]))
+        offsets = np.arange(len(samples) + 1) * len(ends)
+        fits, _ = _core.fit_gaps(lower, upper, samples.ravel(), offsets, beta, False)
+        fitted = np.exp(-np.exp(np.minimum(fits[:, :1] + fits[:, 1:] * log_ends[1:], 10)))
+        return np.asarray(np.abs(1 - samples.cumsum(axis=1) / size - fitted).max(axis=1))
 
-    simulated = simulate(draw, replicas, seed=seed, purpose="gaps")
-    return monte_carlo_test("KS", _distances(tested[None])[0], simulated, INDEPENDENT_GAPS)
+    chances = np.diff(-np.expm1(-a * ends**beta), prepend=0)
 
+    def draw(rng: np.random.Generator, n: int) -> Floats:
+        return distances(rng.multinomial(size, chances, n).astype(float))
 
-def _distances(samples: Gaps) -> Floats:
-    """Each row's largest difference between its measured and fitted survival."""
-    rows, size = samples.shape
-    a, beta, _ = (c[:, None] for c in fit_gaps(samples.ravel(), np.full(rows, size), errors=False))
-    ordered, longer = np.sort(samples).astype(float), np.arange(size)[::-1] / size
-    above = np.exp(-a * ordered**beta) - longer
-    below = longer + 1 / size - np.exp(-a * (ordered - 1) ** beta)
-    return np.asarray(np.maximum(above, below).max(axis=1))
+    simulated = simulate(draw, replicas, seed=seed, purpose="gaps", batch=1000)
+    return monte_carlo_test("KS", distances(observed[None])[0], simulated, INDEPENDENT_GAPS)

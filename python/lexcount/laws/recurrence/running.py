@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
+from lexcount.data.passages import Passages
 from lexcount.data.table import Ints
-from lexcount.laws.sequence.stream import Stream
 from lexcount.result import Band, Line, Mark, Panel, hidden
 from lexcount.stats.estimates import Floats
 
@@ -24,6 +24,7 @@ class RunningFrequency:
     outside_poisson: float  # the share of the curve that lies outside each band
     outside_bursty: float
     shuffled_outside_poisson: float
+    tokens: int  # of the text, or of the document that uses the word most
     n: Ints = hidden()
     text: Floats = hidden()
     shuffled: Floats = hidden()
@@ -45,19 +46,20 @@ class RunningFrequency:
         return Panel(marks, "tokens read, n", "frequency so far", y_limits=(0, 1.4 * top))
 
 
-def running_frequency(streams: tuple[Stream, Stream], rank: int) -> RunningFrequency:
-    length = len(streams[0])
-    n = np.linspace(0, length, _POINTS + 1)[1:].round().astype(np.int64)
-    text, shuffled = (np.searchsorted(s.positions(rank, rank + 1), n) / n for s in streams)
-    frequency = float(streams[0].frequencies[rank] / length)
+def running_frequency(passage: Passages, rank: int) -> RunningFrequency:
+    length = len(passage.ranks)
+    n = np.rint(np.arange(1, _POINTS + 1) * (length / _POINTS)).clip(1).astype(np.int64)
+    places = [np.flatnonzero(ranks == rank) for ranks in (passage.ranks, passage.shuffled)]
+    text, shuffled = (np.searchsorted(own, n) / n for own in places)
+    frequency = len(places[0]) / length
     poisson = 2 * np.sqrt(frequency * n) / n
     bursty = 2 * np.sqrt(bursty_count_variance(frequency * n.astype(float))) / n
 
     def outside(curve: Floats, half_width: Floats) -> float:
-        return float(np.mean(np.abs(curve - frequency) > half_width))
+        return int(np.count_nonzero(np.abs(curve - frequency) > half_width)) / _POINTS
 
     shares = outside(text, poisson), outside(text, bursty), outside(shuffled, poisson)
-    return RunningFrequency(frequency, *shares, n, text, shuffled, poisson, bursty)
+    return RunningFrequency(frequency, *shares, length, n, text, shuffled, poisson, bursty)
 
 
 def bursty_count_variance(expected: Floats) -> Floats:

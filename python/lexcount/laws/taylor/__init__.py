@@ -5,131 +5,110 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
+from lexcount.data.passages import PassageCollector
 from lexcount.data.text import Text
-from lexcount.errors import UnsupportedError
+from lexcount.errors import UnsupportedError, UsageError, keyword
 from lexcount.laws.law import Law, check_window
-from lexcount.laws.sequence.stream import Stream, text_and_shuffle
-from lexcount.laws.taylor.vocabulary import AcrossDocuments, across_documents
-from lexcount.laws.taylor.windows import window_counts
+from lexcount.laws.scope import RichestPassage, Scope
+from lexcount.laws.taylor.collector import TaylorSums
+from lexcount.laws.taylor.documents import (
+    FEWEST_DOCUMENTS,
+    TOO_FEW,
+    AcrossDocuments,
+    DocumentSums,
+    across_documents,
+)
+from lexcount.laws.taylor.windows import AcrossWindows, across_windows, window_scope
 from lexcount.parallel import using_threads
 from lexcount.result import (
     Estimate,
-    Figure,
     Interval,
-    Line,
-    Mark,
     Measure,
     Panel,
-    Points,
     Result,
     Section,
     Skipped,
     attempt,
-    hidden,
     number,
 )
-from lexcount.stats.blocks import BLOCKS, interval_from_halves
-from lexcount.stats.estimates import Floats
-from lexcount.stats.lines import fit_line
 
-_USUAL_WINDOW = 5000
 _FEWEST_TOKENS = 1000
-_FEWEST_WORDS = 5
-
-
-@dataclass(frozen=True, eq=False)
-class AcrossWindows:
-    """σ = prefactor·μ^α over words, for their counts in windows of one text."""
-
-    alpha: float
-    interval: Interval | None
-    prefactor: float
-    shuffled_alpha: float
-    window: int
-    n_windows: int
-    mean: Floats = hidden()  # of each word, by rank
-    deviation: Floats = hidden()
-    shuffled_mean: Floats = hidden()
-    shuffled_deviation: Floats = hidden()
-
-    def figure(self) -> Figure:
-        ends = np.array([1 / self.n_windows, self.mean.max()])
-        marks: list[Mark] = [
-            Points(self.mean, self.deviation, "text"),
-            Points(self.shuffled_mean, self.shuffled_deviation, "shuffled", role="control"),
-            Line(ends, self.prefactor * ends**self.alpha, f"α = {self.alpha:.2f}"),
-            Line(ends, np.sqrt(ends), "independent words, α = 0.5", role="reference"),
-        ]
-        panel = Panel(marks, "mean count in a window, μ", "standard deviation, σ", log="xy")
-        return Figure("taylor", [panel], f"Each word's count in windows of {self.window:,} tokens.")
+_TITLE = "Taylor's law"
 
 
 @dataclass(frozen=True, eq=False)
 class Taylor(Result):
-    """The first three fields are those of `windows`; where order is unknown, of `documents`."""
+    """The first four fields are those of `windows`, or of `documents` where that is skipped."""
 
     law = "taylor"
 
     alpha: float
     interval: Interval | None
     shuffled_alpha: float | None
+    tokens: int
     windows: AcrossWindows | Skipped
     documents: AcrossDocuments | Skipped
-    tokens: int
+
+    def measured(self) -> list[Measure]:
+        found = []
+        if isinstance(windows := self.windows, AcrossWindows):
+            alpha = Estimate(windows.alpha, windows.interval, windows.tokens)
+            shuffled = Estimate(windows.shuffled_alpha, None, windows.tokens)
+            found += [
+                Measure("alpha", "α of word counts", alpha, depends_on_length=True, compared=True),
+                Measure("shuffled_alpha", "α shuffled", shuffled),
+            ]
+        if isinstance(documents := self.documents, AcrossDocuments):
+            alpha = Estimate(documents.alpha, documents.interval, documents.tokens)
+            independent = Estimate(documents.independent_alpha, None, documents.tokens)
+            found += [
+                Measure("vocabulary_alpha", "α of vocabulary", alpha),
+                Measure("independent_alpha", "α of independent words", independent),
+            ]
+        return found
+
+    def curves(self) -> list[Panel]:
+        if isinstance(self.windows, Skipped):
+            return []
+        points = self.windows.points()
+        return [Panel([points], "mean count in a window, μ", "standard deviation, σ", log="xy")]
 
     @property
     def verdict(self) -> str:
-        return self.section().verdict
-
-    def measured(self) -> list[Measure]:
-        return [Measure("alpha", "α", Estimate(self.alpha, self.interval, self.tokens), True, True)]
-
-    def curves(self) -> list[Panel]:
-        if isinstance(part := self.windows, Skipped):
-            return []
-        points = Points(part.mean, part.deviation)
-        return [Panel([points], "mean count in a window, μ", "standard deviation, σ", log="xy")]
+        parts = self.windows, self.documents
+        findings = [part.finding for part in parts if not isinstance(part, Skipped)]
+        if isinstance(self.windows, Skipped):
+            findings.append(f"The law within documents {self.windows.skipped}.")
+        return " ".join(findings)
 
     def section(self) -> Section:
-        numbers, figures, notes, findings = [], [], [], []
+        numbers, figures, notes = [measure.number() for measure in self.measured()], [], []
         if isinstance(windows := self.windows, AcrossWindows):
-            numbers += [
-                number("α of word counts", windows.alpha, windows.interval),
-                number("α shuffled", windows.shuffled_alpha),
-            ]
             figures.append(windows.figure())
-            notes.append(f"{windows.n_windows:,} windows of {windows.window:,} tokens.")
-            findings.append(_finding("word counts", windows, windows.shuffled_alpha))
+            typically = "typically " * (windows.n_windows * windows.window != windows.tokens)
+            notes.append(f"{windows.n_windows:,} windows of {typically}{windows.window:,} tokens.")
+            notes += [windows.scope.note] * bool(windows.scope.note)
         if isinstance(documents := self.documents, AcrossDocuments):
-            numbers += [
-                number("α of vocabulary", documents.alpha, documents.interval),
-                number("α of independent words", documents.independent_alpha),
-                number("α of shuffled documents", documents.shuffled_alpha, detail=True),
-            ]
+            numbers.append(number("α of random documents", documents.shuffled_alpha, detail=True))
             figures.append(documents.figure())
-            findings.append(_finding("vocabularies", documents, documents.independent_alpha))
+            notes.append(
+                "Across documents, μ and σ are those of the number of types in documents of like "
+                f"length; there are {documents.n_documents.sum():,} in {len(documents.mean)} bins."
+            )
         parts = self.windows, self.documents
         notes += [f"{part.title}: {part.skipped}." for part in parts if isinstance(part, Skipped)]
         return Section(
-            "Taylor's law",
-            explanation="A count's standard deviation grows as its mean to the power α. "
-            "Independent words give 0.5; topics make fluctuations grow faster, up to α = 1.",
-            verdict=f"Fluctuations of {'; those of '.join(findings)}.",
+            _TITLE,
+            explanation="Count each word in equal windows of text. The law says that the count's "
+            "spread, its standard deviation σ, grows as its mean μ to the power α. Words placed at "
+            "random give about 0.5, and topics raise α, up to 1.",
+            verdict=self.verdict,
             numbers=numbers,
             figures=figures,
             notes=notes,
         )
-
-
-def _finding(subject: str, part: AcrossWindows | AcrossDocuments, chance: float) -> str:
-    pace = "faster than" if part.alpha > chance else "more slowly than"
-    if part.interval is None or chance in part.interval or 0.5 in part.interval:
-        pace = "much as"
-    return f"{subject} grow {pace} by chance (α = {part.alpha:.2f} against {chance:.2f})"
 
 
 def taylor(
@@ -137,67 +116,87 @@ def taylor(
     *,
     window: int | None = None,
     corpus: Counts | None = None,
+    join: bool | None = None,
+    replicas: int = 199,
     seed: int | None = None,
     threads: int | None = None,
 ) -> Taylor:
-    """Fit σ ∝ μ^α for word counts across windows, and for vocabulary across documents.
+    """Fit σ ∝ μ^α for words' counts across windows, and for vocabulary across documents.
 
-    `window` is 5,000 tokens by default, or a sixteenth of a shorter text. Counts made with
-    `documents=True` serve for the second part, alone or as the `corpus` that `text` begins.
+    Windows stay inside a document, and are measured against that document's own rates.
+
+    Parameters:
+        text: the tokens in order, from `lexcount.read` or `lexcount.read_corpus`. Counts made with
+            `documents=True` serve for the part across documents.
+        window: its length in tokens. By default it is 5,000, or a sixteenth of a shorter document.
+        corpus: counts made with `documents=True`, of a corpus of which `text` is only a part.
+            They are then used across documents.
+        join: whether the documents are parts of one text, such as a novel's chapters.
+        replicas: how many random documents the control across documents draws.
+        seed: of the shuffle, the folds and the control. By default a corpus's own, or 0.
+        threads: how many to use. By default all cores.
+
+    Returns:
+        A `Taylor`, with the two parts in `windows` and `documents`; one of them may be `Skipped`.
+        Raises `UnsupportedError` where the text supports neither.
+
+    Example:
+        >>> found = lexcount.taylor(lexcount.read("moby.txt"))
+        >>> round(found.alpha, 2), found.windows.window
+        (0.58, 5000)
     """
     check_window(window)
-    own = Corpus.of(text, seed=seed)
+    if replicas < 1:
+        raise UsageError(f"{keyword('replicas')} must be at least 1")
+    own = Corpus.of(text, seed=seed, join=join)
+    larger = corpus and corpus.document_tokens is not None and corpus.n_tokens > own.n_tokens
     with using_threads(threads):
-        data = own.sample.text if own.ordered else own.counts
-        return _measure(data, window, corpus or own.counts, own.seed)
+        return _measure(own, window, corpus if larger else None, replicas)
 
 
-LAW = Law("taylor", "Taylor's law", lambda c, o: taylor(c, window=o.window))
+def _sums(corpus: Corpus, window: int | None) -> TaylorSums:
+    corpus.require_order(_FEWEST_TOKENS)
+    scope = attempt(partial(window_scope, corpus, window))
+    many = corpus.n_documents >= FEWEST_DOCUMENTS
+    return TaylorSums(scope if isinstance(scope, Scope) else None, window, many)
 
 
-def _measure(text: Text | Counts, window: int | None, corpus: Counts, seed: int) -> Taylor:
-    counts, streams = text.counts if isinstance(text, Text) else text, None
-    windows: AcrossWindows | Skipped = Skipped("needs the order of the tokens", "Across windows")
-    if isinstance(text, Text):
-        streams = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
-        size = window or min(_USUAL_WINDOW, len(text) // BLOCKS)
-        windows = attempt(partial(_across_windows, streams, size), "Across windows")
-    if corpus and corpus.document_tokens is not None and corpus.n_tokens > counts.n_tokens:
-        counts, streams = corpus, None
-    documents = attempt(partial(across_documents, counts, streams), "Across documents")
+def _collectors(corpus: Corpus, window: int | None) -> list[PassageCollector]:
+    return [_sums(corpus, window), RichestPassage()]
+
+
+def _measure(corpus: Corpus, window: int | None, larger: Counts | None, replicas: int) -> Taylor:
+    if corpus.ordered:
+        corpus.collect_all(_collectors(corpus, window))
+
+    def of_windows() -> AcrossWindows:
+        if not corpus.ordered:
+            raise UnsupportedError("needs the order of the tokens")
+        sums, longest = corpus.collect(_sums(corpus, window)), corpus.collect(RichestPassage())
+        return across_windows(corpus, window, sums.text, sums.shuffled, longest.passage)
+
+    def of_documents() -> AcrossDocuments:
+        counts = larger or corpus.counts
+        if (larger or corpus).n_documents < FEWEST_DOCUMENTS:
+            raise UnsupportedError(TOO_FEW)
+        if corpus.ordered and not larger:
+            sums = corpus.collect(_sums(corpus, window)).documents
+        else:
+            sums = DocumentSums.of_counts(counts, corpus.seed)
+        return across_documents(counts, sums, replicas, corpus.seed)
+
+    windows = attempt(of_windows, "Across windows")
+    documents = attempt(of_documents, "Across documents")
     main = documents if isinstance(windows, Skipped) else windows
     if isinstance(main, Skipped):
-        reason = windows if isinstance(text, Text) and isinstance(windows, Skipped) else main
+        reason = windows if corpus.ordered and isinstance(windows, Skipped) else main
         raise UnsupportedError(reason.skipped)
-    return Taylor(
-        main.alpha, main.interval, main.shuffled_alpha, windows, documents, counts.n_tokens
-    )
+    return Taylor(main.alpha, main.interval, main.shuffled_alpha, main.tokens, windows, documents)
 
 
-def _across_windows(streams: tuple[Stream, Stream], window: int) -> AcrossWindows:
-    n_windows = len(streams[0]) // window
-    if n_windows < BLOCKS:
-        raise UnsupportedError(
-            f"needs {BLOCKS} windows of {window:,} tokens; there are {n_windows}"
-        )
-    own, control = (window_counts(stream, window) for stream in streams)
-    means = own.mean[own.deviation > 0]
-    if len(means) < _FEWEST_WORDS or means.max() < 2 * means.min():
-        raise UnsupportedError("needs words of different frequencies whose counts vary")
-    with np.errstate(divide="ignore"):
-        line, shuffled = (
-            fit_line(np.log(one.mean), np.log(one.deviation), one.deviation > 0)
-            for one in (own, control)
-        )
-    return AcrossWindows(
-        alpha=float(line.slope),
-        interval=interval_from_halves(float(line.slope), own.slopes_on_halves),
-        prefactor=float(np.exp(line.intercept)),
-        shuffled_alpha=float(shuffled.slope),
-        window=window,
-        n_windows=n_windows,
-        mean=own.mean,
-        deviation=own.deviation,
-        shuffled_mean=control.mean,
-        shuffled_deviation=control.deviation,
-    )
+LAW = Law(
+    "taylor",
+    _TITLE,
+    lambda corpus, options: taylor(corpus, window=options.window, replicas=options.replicas or 199),
+    lambda corpus, options: _collectors(corpus, options.window),
+)
