@@ -33,6 +33,10 @@ class Held {
   Py_buffer view_;
 };
 
+inline void require_room(const Held& out, size_t size) {
+  if (out.span().size() < size) throw py::value_error("the output buffer is too small");
+}
+
 template <class Work>
 auto without_gil(Work work) {
   py::gil_scoped_release released;

@@ -3,18 +3,12 @@
 #include <pybind11/stl.h>
 
 #include "bind/arrays.hpp"
-#include "sources/csv_rows.hpp"
-#include "sources/json_rows.hpp"
 #include "sources/lines.hpp"
 #include "sources/small_files.hpp"
 #include "sources/validation.hpp"
 
 namespace lexcount {
 namespace {
-
-void require_room(const Held& out, size_t size) {
-  if (out.span().size() < size) throw py::value_error("the output buffer is too small");
-}
 
 // Draws strings until they fill `size` bytes, the iterator ends, or an item needs Python's care:
 // it is no str, is longer than `size`, or has no UTF-8. Returns (data, offsets, [that item]).
@@ -44,49 +38,10 @@ py::tuple pack_strings(const py::object& iterator, size_t size) {
   return py::make_tuple(py::bytes(data), to_array(offsets), unusual);
 }
 
-void bind_json(py::module_& module) {
-  module.attr("JSON_SLACK") = kJsonSlack;
-  py::enum_<JsonLayout>(module, "JsonLayout")
-      .value("LINES", JsonLayout::kLines)
-      .value("SEQUENCE", JsonLayout::kSequence)
-      .value("BEFORE_ARRAY", JsonLayout::kBeforeArray)
-      .value("IN_ARRAY", JsonLayout::kInArray)
-      .value("AFTER_ARRAY", JsonLayout::kAfterArray);
-  py::class_<JsonRows>(module, "JsonRows")
-      .def_property_readonly("offsets", [](const JsonRows& r) { return to_array(r.offsets); })
-      .def_property_readonly("documents", [](const JsonRows& r) { return to_array(r.documents); })
-      .def_property_readonly("groups", [](const JsonRows& r) { return to_array(r.groups); })
-      .def_property_readonly("problem", [](const JsonRows& r) { return py::bytes(r.problem); })
-      .def_readonly("labels", &JsonRows::labels)
-      .def_readonly("without_text", &JsonRows::without_text)
-      .def_readonly("bad_rows", &JsonRows::bad_rows)
-      .def_readonly("surrogates", &JsonRows::surrogates)
-      .def_readonly("saw_field", &JsonRows::saw_field)
-      .def_readonly("saw_group", &JsonRows::saw_group)
-      .def_readonly("consumed", &JsonRows::consumed)
-      .def_readonly("layout", &JsonRows::layout)
-      .def_readonly("skippable", &JsonRows::skippable);
-  module.def(
-      "read_json_rows", [](const py::buffer& data, JsonLayout layout, bool last, std::string field,
-                           std::string group, bool lenient, const py::buffer& out) {
-        const Held from(data), to(out, PyBUF_WRITABLE);
-        require_room(to, from.span().size() + kJsonSlack);
-        const JsonQuery query{std::move(field), std::move(group), lenient};
-        return without_gil(
-            [&] { return read_json_rows(from.text(), layout, last, query, to.span().data()); });
-      });
-}
-
 }  // namespace
 
 void bind_sources(py::module_& module) {
-  bind_json(module);
   module.def("pack_strings", pack_strings);
-  module.def("scan_csv", [](const py::buffer& data, char delimiter) {
-    const Held held(data);
-    const CsvScan scan = without_gil([&] { return scan_csv(held.text(), delimiter); });
-    return py::make_tuple(scan.whole, int64_t(scan.misquoted), int64_t(scan.unclosed));
-  });
   module.def("whole_lines_size",
              [](const py::buffer& data) { return whole_lines_size(Held(data).text()); });
   module.def("translate_newlines", [](const py::buffer& data, const py::buffer& out) {

@@ -53,13 +53,6 @@ struct ColumnBuilder {
   size_t size() const { return offsets.size() - 1; }
   void add(std::string_view value) { offsets.push_back(data.append(value).size()); }
   void mark_last(Flaw flaw) { flaws.resize(size()), flaws.back() = static_cast<uint8_t>(flaw); }
-
-  void truncate(size_t count) {
-    if (count >= size()) return;
-    offsets.resize(count + 1);
-    if (!data.empty()) data.resize(offsets.back());
-    if (flaws.size() > count) flaws.resize(count);
-  }
 };
 
 // What a reader found in one part of a file.
@@ -75,8 +68,22 @@ struct ParsedRows {
     for (ColumnBuilder& column : columns) column.rows.push_back(column.size());
   }
 
+  // Takes back all but the first `size` values of a column.
+  void truncate(size_t index, size_t size) {
+    ColumnBuilder& column = columns[index];
+    if (size >= column.size()) return;
+    column.offsets.resize(size + 1);
+    if (index > 0) column.data.resize(column.offsets.back());
+    if (column.flaws.size() > size) column.flaws.resize(size);
+    for (ColumnBuilder& key : columns) {
+      if (index < key.scopes.size() && key.scopes[index].size() > 2 * size) {
+        key.scopes[index].resize(2 * size);
+      }
+    }
+  }
+
   void forget_row() {
-    for (ColumnBuilder& column : columns) column.truncate(column.rows.back());
+    for (size_t i = 0; i < columns.size(); ++i) truncate(i, columns[i].rows.back());
   }
 
   void end_bad_row(size_t start, std::string why) {

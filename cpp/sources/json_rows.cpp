@@ -1,6 +1,6 @@
 #include "sources/json_rows.hpp"
 
-#include <unordered_map>
+#include <functional>
 
 #include "sources/json_row.hpp"
 #include "sources/lines.hpp"
@@ -31,27 +31,40 @@ class Reader {
   }
 
  private:
-  void mark() { rows_.consumed = scanner_.at - text_.data(); }
+  size_t position() const { return scanner_.at - text_.data(); }
 
   bool at_line_end() {
     const char next = scanner_.peek();
     return next == '\n' || next == '\r' || scanner_.at == scanner_.end;
   }
 
+  void keep_row(size_t start) {
+    rows_.repaired += row_.surrogates;
+    rows_.parts_without_text += row_.parts_without_text;
+    rows_.end_row(start);
+  }
+
+  void stop(const char* why) {
+    rows_.forget_row();
+    rows_.problem = why;
+    rows_.stopped = true;
+  }
+
   void read_lines() {
     for (;;) {
       scanner_.accept_word(kByteOrderMark);  // of files that were joined
       const bool blank = at_line_end();
-      mark();
+      const size_t start = rows_.consumed = position();
       if (scanner_.at == scanner_.end) return;
       if (blank) {
         ++scanner_.at;
       } else if (row_.read() && (at_line_end() || scanner_.fail("more follows the value"))) {
-        if (!keep_row()) return;
+        keep_row(start);
+      } else if (query_.lenient) {
+        rows_.end_bad_row(start, scanner_.problem);
+        scanner_.at = text_.data() + std::min(find_line_start(text_, start + 1), text_.size());
       } else {
-        if (!drop_row(std::string("not valid JSON: ") + scanner_.problem)) return;
-        scanner_.at =
-            text_.data() + std::min(find_line_start(text_, rows_.consumed + 1), text_.size());
+        return stop(scanner_.problem);
       }
     }
   }
@@ -60,66 +73,50 @@ class Reader {
   void read_values(bool last) {
     for (;;) {
       scanner_.peek();
-      mark();
-      const bool closed = rows_.layout != JsonLayout::kInArray;
-      if (scanner_.at == scanner_.end && (closed || !last)) return;
-      row_.yield = {};
+      rows_.consumed = position();
+      const bool open =
+          rows_.layout == JsonLayout::kInArray || rows_.layout == JsonLayout::kInObject;
+      if (scanner_.at == scanner_.end && (!open || !last)) return;
       JsonLayout next = rows_.layout;
       const bool parsed = step(next);
-      if (!last && scanner_.end - scanner_.at < kLongestToken) return row_.undo({});
+      const bool is_row = next != JsonLayout::kClosed;
+      if (!last && scanner_.end - scanner_.at < kLongestToken) return rows_.forget_row();
       if (!parsed) {
-        mark();
-        const bool cut_off = scanner_.at == scanner_.end;
-        rows_.problem =
-            std::string("not valid JSON: ") + (cut_off ? "it ends early" : scanner_.problem);
-        return row_.undo({});
+        rows_.consumed = position();
+        return stop(scanner_.at == scanner_.end ? "it ends early" : scanner_.problem);
       }
+      if (is_row && rows_.starts.size() == query_.max_rows) return rows_.forget_row();
       rows_.layout = next;
-      if (next != JsonLayout::kAfterArray && !keep_row()) return;
+      if (!is_row) continue;
+      rows_.member_names = 31 * rows_.member_names + member_name_;
+      keep_row(row_start_);
     }
   }
 
-  // Reads one row with the punctuation before it, or the end of the array.
+  // Reads one row with the punctuation before it, or the end of the array or object.
   bool step(JsonLayout& layout) {
-    if (layout == JsonLayout::kSequence) return row_.read();
-    if (layout == JsonLayout::kAfterArray) return scanner_.fail("more follows the array");
-    if (layout == JsonLayout::kBeforeArray && !scanner_.accept('[')) {
-      return layout = JsonLayout::kSequence, row_.read();
+    using enum JsonLayout;
+    if (layout == kClosed) return scanner_.fail("more follows the array");
+    if (layout == kBeforeArray && !scanner_.accept('[')) layout = kSequence;
+    if (layout == kSequence) return read_row();
+    if (layout == kBeforeObject && !scanner_.accept('{')) return scanner_.fail("'{' is missing");
+    const bool keyed = layout == kBeforeObject || layout == kInObject;
+    if (scanner_.accept(keyed ? '}' : ']')) return layout = kClosed, true;
+    if ((layout == kInArray || layout == kInObject) && !scanner_.accept(',')) {
+      return scanner_.fail(keyed ? "',' or '}' is missing" : "',' or ']' is missing");
     }
-    if (scanner_.accept(']')) return layout = JsonLayout::kAfterArray, true;
-    if (layout == JsonLayout::kInArray && !scanner_.accept(',')) {
-      return scanner_.fail("',' or ']' is missing");
-    }
-    return layout = JsonLayout::kInArray, row_.read();
+    layout = keyed ? kInObject : kInArray;
+    if (!keyed) return read_row();
+    std::string_view name;
+    if (!row_.name(name)) return false;
+    member_name_ = std::hash<std::string_view>()(name);
+    return read_row();
   }
 
-  bool keep_row() {
-    const JsonRow::Yield& yield = row_.yield;
-    if (yield.misfit)
-      return drop_row("'" + query_.field + "' holds " + yield.misfit + ", not text");
-    if (yield.strings == 0) return ++rows_.without_text, true;
-    if (row_.label_misfit) {
-      return drop_row("'" + query_.group + "' holds " + row_.label_misfit + ", not a group's name");
-    }
-    if (yield.surrogates && !query_.lenient) return drop_row("the text holds a lone surrogate");
-    rows_.surrogates += yield.surrogates;
-    rows_.documents.push_back(rows_.offsets.size() - 1);
-    if (!query_.group.empty()) {
-      const auto [entry, fresh] = codes_.try_emplace(row_.label, codes_.size());
-      if (fresh) rows_.labels.push_back(row_.label);
-      rows_.groups.push_back(entry->second);
-    }
-    return true;
-  }
-
-  // Whether reading goes on.
-  bool drop_row(std::string problem) {
-    row_.undo({});
-    if (query_.lenient) return ++rows_.bad_rows, true;
-    if (rows_.layout != JsonLayout::kLines) mark();
-    rows_.problem = std::move(problem);
-    rows_.skippable = true;
-    return false;
+  bool read_row() {
+    scanner_.peek();
+    row_start_ = position();
+    return row_.read();
   }
 
   const std::string_view text_;
@@ -127,7 +124,8 @@ class Reader {
   JsonRows rows_;
   JsonScanner scanner_;
   JsonRow row_;
-  std::unordered_map<std::string, int64_t> codes_;
+  size_t row_start_ = 0;
+  uint64_t member_name_ = 0;
 };
 
 }  // namespace
@@ -135,6 +133,32 @@ class Reader {
 JsonRows read_json_rows(std::string_view text, JsonLayout layout, bool last, const JsonQuery& query,
                         char* out) {
   return Reader(text, layout, query, out).read(last);
+}
+
+size_t JsonSkipper::skip(std::string_view part) {
+  const char *const begin = part.data(), *const end = begin + part.size();
+  const auto special = [](Lanes lanes) { return lanes.equals('"') | lanes.equals('\\'); };
+  for (const char* at = begin; at < end;) {
+    if (escaped_) {
+      escaped_ = false, ++at;
+    } else if (in_string_) {
+      if ((at = find_first(at, end, special)) == end) break;
+      in_string_ = escaped_ = *at++ == '\\';
+      if (!in_string_ && depth_ == 0) return at - begin;
+    } else if (const char byte = *at++; byte == '"') {
+      in_string_ = true;
+    } else if (byte == '[' || byte == '{') {
+      if (++depth_ > kMaxJsonDepth) return at - begin;
+    } else if (byte == ']' || byte == '}' || byte == ',') {
+      if (depth_ == 0) return at - 1 - begin;  // a number or a word has ended
+      if (byte == ',') {
+        commas_ += depth_ == 1;
+      } else if (--depth_ == 0) {
+        return at - begin;
+      }
+    }
+  }
+  return part.npos;
 }
 
 }  // namespace lexcount

@@ -87,43 +87,64 @@ def translate_newlines(data: _Bytes, out: _Bytes, /) -> int:
 
 def find_line_start(data: _Bytes, start: int, /) -> int: ...
 def whole_lines_size(data: _Bytes, /) -> int: ...
-def scan_csv(data: _Bytes, delimiter: str, /) -> tuple[int, int, int]:
-    """The end of the last whole row, the first misquoted cell, and a cell that is left open."""
 
-JSON_SLACK: int
+# cpp/bind/rows.cpp. Columns are as formats.rows.Column, and dialects as csv_header.Dialect.
+ROW_SLACK: int
+
+class ParsedRows:
+    columns: list[tuple[Any, ...]]  # the first one's data is in `out`
+    seen: list[bool]
+    starts: _Ints
+    bad: _Ints
+    problem: str
+    repaired: int
+
+def scan_csv(
+    data: _Bytes, dialect: tuple[str, bool, bool, bool], /
+) -> tuple[int, int, int, int, int, int, int]: ...
+def read_csv_rows(
+    data: _Bytes,
+    dialect: tuple[str, bool, bool, bool],
+    width: int,
+    wanted: Sequence[int],
+    out: _Bytes,
+    /,
+) -> ParsedRows: ...
 
 class JsonLayout(Enum):
     LINES = ...
     SEQUENCE = ...
     BEFORE_ARRAY = ...
     IN_ARRAY = ...
-    AFTER_ARRAY = ...
+    BEFORE_OBJECT = ...
+    IN_OBJECT = ...
+    CLOSED = ...
 
-class JsonRows:
-    offsets: _Ints
-    documents: _Ints
-    groups: _Ints
-    labels: list[str]
-    without_text: int
-    bad_rows: int
-    surrogates: int
-    saw_field: bool
-    saw_group: bool
+class JsonRows(ParsedRows):
+    parts_without_text: int
+    member_names: int
     consumed: int
     layout: JsonLayout
-    problem: bytes
-    skippable: bool
+    stopped: bool
 
 def read_json_rows(
     data: _Bytes,
     layout: JsonLayout,
     last: bool,
-    field: bytes,
-    group: bytes,
+    paths: Sequence[bytes],
+    n_fields: int,
+    bare_strings: bool,
     lenient: bool,
+    max_rows: int | None,
     out: _Bytes,
     /,
 ) -> JsonRows: ...
+
+class JsonSkipper:
+    commas: int
+    too_deep: bool
+    def __init__(self, depth: int, /) -> None: ...
+    def skip(self, part: _Bytes, /) -> int: ...
 
 class Selected:
     in_place: int | None

@@ -207,3 +207,59 @@ def test_lone_surrogates(chunk_bytes):
 def test_not_texts(texts):
     with pytest.raises(UsageError):
         texts_of(texts)
+
+
+def test_odd_columns_that_are_not_counted():
+    import pandas
+    import polars
+
+    odd = [object(), 1, "a"]
+    frame = pandas.DataFrame({"text": ["a", pandas.NA, "b"], "odd": odd, "g": [1, 2, "x"]})
+    assert texts_of(frame).texts == texts_of(frame["text"].tolist()).texts == ["a", "b"]
+    assert texts_of(frame, by="g").labels == ["1", "x"]
+    with pytest.raises(InputError, match="row 1: 'odd' holds an object, not text"):
+        texts_of(frame, field="odd")
+    columns = {"text": [*"abc"], "odd": polars.Series(odd, dtype=polars.Object)}
+    frame = polars.DataFrame(columns).with_columns(wide=polars.lit(1, polars.Int128))
+    assert texts_of(frame).texts == texts_of(frame.lazy()).texts == [*"abc"]
+    twice = pa.Table.from_arrays([pa.array(["a"])] * 3, ["n", "text", "n"])
+    assert texts_of(twice).texts == ["a"]
+
+
+def test_nan_is_no_value():
+    table = pa.table({"text": [*"abc"], "score": [float("nan"), 2.0, None]})
+    assert texts_of(table, by="score").labels == ["(none)", "2", "(none)"]
+
+
+def test_datasets_give_what_iterating_them_gives(tmp_path):
+    datasets = pytest.importorskip("datasets")
+    plain = datasets.Dataset.from_dict({"body": ["red", "fox"], "n": [1, 2]})
+    changed = plain.with_transform(lambda rows: rows | {"text": [b.upper() for b in rows["body"]]})
+    assert texts_of(changed).texts == ["RED", "FOX"]
+    assert texts_of(changed, where="n>1").texts == ["FOX"]
+    shouting = plain.with_transform(lambda rows: {"body": [b.upper() for b in rows["body"]]})
+    assert texts_of(shouting["body"]).texts == ["RED", "FOX"]
+    rows = {
+        "text": ["a\nb", "猫"],
+        "m": [[{"c": "x"}, {"c": [{"type": "text", "text": "y"}]}], None],
+    }
+    features = datasets.Features({"text": datasets.Json(), "m": datasets.List(datasets.Json())})
+    stored = datasets.Dataset.from_dict(rows, features=features)
+    assert texts_of(stored).texts == texts_of(stored["text"]).texts == [r["text"] for r in stored]
+    stored.to_parquet(tmp_path / "a.parquet")
+    assert texts_of(stored, field="m.c").rows == [["x", "y"]]
+    assert read(tmp_path / "a.parquet", field="m.c").rows == [["x", "y"]]
+    with pytest.raises(InputError, match=r"'m\.d'.*m\.c"):
+        read(tmp_path / "a.parquet", field="m.d")
+
+
+def test_maps():
+    meta = pa.array([[("lang", "en")], []], pa.map_(pa.string(), pa.string()))
+    assert texts_of(pa.table({"text": [*"ab"], "m": meta}), by="m.lang").labels == ["en", "(none)"]
+
+
+@pytest.mark.parametrize("options", [{"field": "body"}, {"by": "lang"}, {"where": "lang=en"}])
+def test_strings_have_no_fields(options):
+    for texts in (["a"], pa.array(["a"])):
+        with pytest.raises((UsageError, InputError), match=r"field '(body|lang)'"):
+            texts_of(texts, **options)

@@ -59,9 +59,85 @@ def test_tsv_whose_quotes_are_text(tmp_path):
     rows = "".join(f"1\t{text}\n" for text in texts)
     assert read(save(tmp_path / "a.tsv", "id\ttext\n" + rows)).texts == texts
     late = save(tmp_path / "a.tsv", "id\ttext\n" + "1\tplain\n" * 50_000 + rows)
-    with pytest.raises(InputError, match=r"line 50002: .*--format unquoted-tsv"):
-        read(late)
-    assert read(late, format="unquoted-tsv").texts[-4:] == texts
+    assert read(late).texts[-4:] == read(late, format="unquoted-tsv").texts[-4:] == texts
+
+
+@pytest.mark.parametrize("chunk_bytes", [1000, 1 << 20])
+@pytest.mark.parametrize("header", ["id\ttext", "text\tid", "text"])
+def test_a_late_bare_quote_swallows_no_row(tmp_path, chunk_bytes, header):
+    texts = [*["a plain row"] * 20_000, '"it opens', *["a plain row"] * 5000, 'it closes"']
+    lines = [header, *(header.replace("text", text) for text in texts)]
+    assert read(save(tmp_path / "a.tsv", "\n".join(lines)), chunk_bytes).texts == texts
+
+
+def test_a_late_quoted_cell_is_one_cell(tmp_path):
+    texts = [*["a plain row"] * 30_000, 'two\nlines, "quoted"', "1\ttab\n2\ttab"]
+    rows = table([["id", "text"], *enumerate(texts)], delimiter="\t")
+    assert read(save(tmp_path / "a.tsv", rows), 1000).texts == texts
+
+
+@pytest.mark.parametrize("errors", ["strict", "replace"])
+def test_quotes_that_change_their_meaning(tmp_path, errors):
+    rows = '1\t"Whole."\n' + "1\tplain\n" * 50_000 + '1\t"opens\n1\tplain\n1\tcloses"\n'
+    path = save(tmp_path / "a.tsv", "id\ttext\n" + rows)
+    with pytest.raises(InputError, match=r"line 50003: .*whole rows.*format='unquoted-tsv'.*'csv'"):
+        read(path, errors=errors)
+    assert len(read(path, format="unquoted-tsv").texts) == 50_004
+    assert len(read(path, format="csv").texts) == 50_002
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"id"\t"text"\n"1"\t7\t"red, \\"fox\\""\n"2"\t8\t"blue owl"\n',  # write.table(sep="\t")
+        '"id" "text"\n"1" 7 "red, \\"fox\\""\n"2" 8 "blue owl"\n',  # write.table
+        '"","id","text"\n"1",7,"red, ""fox"""\n"2",8,"blue owl"\n',  # write.csv
+        'id\ttext\n1\t7\tred, "fox"\n2\t8\tblue owl\n',  # quote=FALSE
+        'id, text\n7, "red, ""fox"""\n8, blue owl\n',
+        '"id", "text"\n"7", "red, ""fox"""\n"8", "blue owl"\n',
+        'id,text\n7, "red, ""fox"""\n8, blue owl\n',
+        'id,text\n7,"red, ""fox""",\n8,blue owl,\n',
+        'id,text\n7,"red, \\"fox\\""\n8,blue owl\n',  # Spark
+    ],
+)
+def test_dialects(tmp_path, content):
+    for name in ("a.csv", "a.tsv"):
+        result = read(save(tmp_path / name, content), by="id")
+        assert (result.texts, result.labels) == (['red, "fox"', "blue owl"], ["7", "8"])
+
+
+def test_unquoted_commas_are_not_taken_for_row_names(tmp_path):
+    with pytest.raises(InputError, match="line 2 has 3 cells"):
+        read(save(tmp_path / "a.csv", "id,text\n1,red, fox\n2,blue, owl\n"))
+
+
+@pytest.mark.parametrize(
+    ("content", "has_header"),
+    [
+        ("ham\tred fox\nspam\tblue owl\n", False),
+        ("2,red fox\n1,blue owl\n", False),
+        ("id\tbody\n1\tred fox\n2\tblue owl\n", True),
+        ("label;Text\nham;red fox\nspam;blue owl\n", True),
+    ],
+)
+def test_columns_by_number(tmp_path, content, has_header):
+    result = read(save(tmp_path / "a.tsv", content), field="2", by="1")
+    assert result.texts == ["red fox", "blue owl"] and len(set(result.labels)) == 2
+    assert ("no header" in next(iter(result.tallies))) != has_header
+    with pytest.raises(InputError, match="no row has the field '3'"):
+        read(tmp_path / "a.tsv", field="3")
+
+
+@pytest.mark.parametrize(
+    ("content", "field"), [("0,1\nham,red fox\n", "1"), ("id,2020\n1,red fox\n", "2020")]
+)
+def test_columns_named_by_numbers(tmp_path, content, field):
+    assert read(save(tmp_path / "a.csv", content), field=field).texts == ["red fox"]
+
+
+def test_every_row_ragged_is_an_error(tmp_path):
+    with pytest.raises(InputError, match=r"line 2: it has 4 cells .* no other row"):
+        read(save(tmp_path / "a.csv", "id,text\n1,a,b,c\n2,a,b,c\n"), errors="replace")
 
 
 @pytest.mark.parametrize(
@@ -75,7 +151,7 @@ def test_tsv_whose_quotes_are_text(tmp_path):
 )
 def test_bad_rows(tmp_path, row, message, kept):
     path = save(tmp_path / "a.csv", b'id,text\n1,"a\nb"\n' + row + b"\n2,end\n")
-    with pytest.raises(InputError, match=f"{message}.*--errors replace"):
+    with pytest.raises(InputError, match=f"{message}.*errors.+replace"):
         read(path)
     assert read(path, errors="replace").texts == ["a\nb", *kept, "end"]
 

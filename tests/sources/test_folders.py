@@ -158,7 +158,7 @@ def test_metadata_gives_encodings_and_groups(tmp_path, delimiter):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("name,language\na.txt,en", "`file` column"),
+        ("name,language\na.txt,en", "column 'file'"),
         ("file,encoding\na.txt,klingon", "unknown encoding 'klingon' for a.txt"),
         ("file,language\na.txt,en\n./a.txt,fr", "two rows disagree"),
     ],

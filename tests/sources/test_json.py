@@ -137,7 +137,7 @@ def test_bad_lines(tmp_path, name, newline, line, message, kept):
     good = ['{"text": "ok", "other": "\\udc00"}'] * 500
     data = newline.join([*good, line, *good]).encode()
     path = save(tmp_path / name, gzip.compress(data) if name.endswith("gz") else data)
-    with pytest.raises(InputError, match=f"{name}: line 501: .*{message}.*--errors replace"):
+    with pytest.raises(InputError, match=f"{name}: line 501: .*{message}.*errors='replace'"):
         read(path, 999)
     result = read(path, 999, errors="replace")
     assert result.texts == ["ok"] * 500 + kept + ["ok"] * 500

@@ -11,7 +11,7 @@ import numpy as np
 
 from lexcount import _core
 from lexcount.data.table import Ints
-from lexcount.errors import InputError
+from lexcount.errors import keyword
 from lexcount.sources.batch import MAX_RECORD_BYTES, Batch, Bytes, FindCut
 from lexcount.sources.bytes.decoding import repair
 from lexcount.sources.bytes.stored import read_range
@@ -39,7 +39,8 @@ def scratch(purpose: str, size: int) -> memoryview:
 class Cutter(NamedTuple):
     find: FindCut
     limit: int  # of a stretch with no cut
-    refuse: Callable[[int], Exception]  # given the offset of a longer one
+    # Given the offset of a longer one. None: it is a line, which `past_limit` refuses or drops.
+    refuse: Callable[[int], Exception] | None
 
 
 @dataclass
@@ -54,6 +55,7 @@ class Chunk:
     tallies: Counter[str] = field(default_factory=Counter)
     lines_before: int | None = None  # None: to be counted from the file, if ever needed
     resumes: bool = False  # text comes before it
+    dropped_rows: int = 0  # past the limit, after `data`
 
     def text(self) -> memoryview:
         return repair(self.data, self.tallies) if self.file.options.replaces else self.data
@@ -85,8 +87,13 @@ def _count_lines(file: File, stop: int) -> int:
     for start in range(0, stop, _MAX_KEPT_BYTES):
         # Blocks overlap by a byte, so that a CRLF between two is counted once.
         data = block[: stop - start]
-        read_range(file, start, data)
-        count += _core.count_line_ends(data) - _core.count_line_ends(data[: min(start, 1)])
+        is_whole = len(data) == len(block)
+        if not is_whole or (lines := file.line_counts.get(start)) is None:
+            read_range(file, start, data)
+            lines = _core.count_line_ends(data) - _core.count_line_ends(data[: min(start, 1)])
+            if is_whole:  # many rows of one file may have to be placed
+                file.line_counts[start] = lines
+        count += lines
     return count
 
 
@@ -118,7 +125,7 @@ def cut_blocks(
             parts, held, start = [], 0, cut
         parts.append(block[start:])
         held += len(block) - start
-        if held > cutter.limit + chunk_bytes:
+        if cutter.refuse and held > cutter.limit + chunk_bytes:
             raise cutter.refuse(offset + chunk_bytes)
     yield Piece(parts, offset, True)
 
@@ -171,15 +178,18 @@ def _load_range(file: File, start: int, low: int, high: int, cutter: Cutter) -> 
             return len(data) if cut < 0 else cut
         return cut if 0 <= cut <= len(data) - _MARGIN else None
 
-    begin = cut_from(low)
+    begin, overlong = cut_from(low), False
     if begin is None or base + begin >= high:
         begin = end = 0  # an earlier chunk runs through this range
     else:
         searched = 0
         while (found := cut_from(high, searched)) is None:
             beyond = base + len(data) - high
-            if beyond > cutter.limit:
-                raise cutter.refuse(high)
+            if overlong := beyond > cutter.limit:
+                if cutter.refuse:
+                    raise cutter.refuse(high)
+                found = begin + _core.whole_lines_size(data[begin : high - base])
+                break
             more = min(3 * beyond, cutter.limit + 2 * _MARGIN - beyond, size - high - beyond)
             longer = np.empty(len(data) + more, np.uint8).data
             longer[: len(data)] = data
@@ -187,28 +197,61 @@ def _load_range(file: File, start: int, low: int, high: int, cutter: Cutter) -> 
             searched, data = len(data) - _MARGIN, longer
         end = found
     locate, resumes = (base + begin).__add__, base + begin > start
-    return Chunk(file, data[begin:end], locate, high == size, high - low, resumes=resumes)
+    chunk = Chunk(file, data[begin:end], locate, high == size, high - low, resumes=resumes)
+    if overlong:
+        chunk.tallies, chunk.dropped_rows = _long_row(file, chunk.line_at(end - begin)), 1
+    return chunk
 
 
-def long_row(file: File, place: str) -> InputError:
-    return file.error(
-        f"the row at {place} is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB"
-    )
+def past_limit(file: File, place: str, problem: str) -> Counter[str]:
+    """The tally that lists a row which is past a limit. Raises, unless such rows are skipped."""
+    if not file.options.skips:
+        raise file.error(f"{place}: {problem}; {keyword('errors', 'skip')} gets past it")
+    return Counter({f"rows skipped ({file.name}: {place}: {problem})": 1})
+
+
+def _too_long() -> str:
+    return f"the row is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB"
+
+
+def _long_row(file: File, line: int) -> Counter[str]:
+    return past_limit(file, f"line {line}", _too_long())
+
+
+FindEnd = Callable[[memoryview], int]  # given a row part by part, says where in one it ends, or -1
 
 
 class Window:
-    def __init__(self, content: Content, blocks: Iterator[bytes]) -> None:
+    """A view that slides over a file, for readers that must find the ends of rows in order."""
+
+    def __init__(
+        self,
+        content: Content,
+        blocks: Iterator[bytes | memoryview],
+        offset: int | None = None,
+        lines: int = 0,
+    ) -> None:
+        """`offset` and `lines` say where `blocks` begin, if not where the text does."""
         self._content, self._blocks = content, blocks
-        self._offset, self._lines = content.start, 0
+        self._offset, self._lines = content.start if offset is None else offset, lines
         self._stuck = False
         self.data = memoryview(b"")
         self.last = False  # nothing follows `data`
 
+    @property
+    def ended(self) -> bool:
+        return self.last and not self.data
+
+    @property
+    def overlong(self) -> bool:
+        """Whether it has grown past the limit, and still holds no whole row."""
+        return self._stuck and len(self.data) > MAX_RECORD_BYTES
+
     def fill(self, size: int) -> None:
         """Read on to `size` bytes or the end; further if nothing was taken since the last call."""
+        if self.overlong:
+            raise self._content.file.error(f"line {self.line_at(0)}: {_too_long()}")
         if self._stuck:
-            if len(self.data) > MAX_RECORD_BYTES:
-                raise long_row(self._content.file, f"line {self.line_at(0)}")
             size = max(size, min(2 * len(self.data), MAX_RECORD_BYTES), len(self.data) + 1)
         self._stuck = True
         parts, held = [np.asarray(self.data)], len(self.data)
@@ -223,28 +266,55 @@ class Window:
     def line_at(self, index: int) -> int:
         return self._lines + _core.count_line_ends(self.data[:index]) + 1
 
-    def take(self, size: int) -> Chunk:
-        """The first `size` bytes, which stay valid as the window moves on."""
-        content = self._content
+    def advance(self, size: int) -> None:
+        """Passes over the first `size` bytes."""
         data, self.data = self.data[:size], self.data[size:]
-        chunk = Chunk(
-            content.file,
-            data,
-            self._offset.__add__,
-            self.last and not self.data,
-            content.stored.progress(),
-            content.take_tallies(),
-            self._lines,
-        )
         splits_crlf = bytes(data[-1:]) + bytes(self.data[:1]) == b"\r\n"
         self._lines += _core.count_line_ends(data) - splits_crlf
         self._offset += size
         self._stuck = not size
+
+    def take(self, size: int) -> Chunk:
+        """The first `size` bytes, which stay valid as the window moves on."""
+        content = self._content
+        chunk = Chunk(
+            content.file,
+            self.data[:size],
+            self._offset.__add__,
+            self.last and size == len(self.data),
+            content.stored.progress(),
+            content.take_tallies(),
+            self._lines,
+        )
+        self.advance(size)
         return chunk
 
-    def chunks(self, whole_rows: Callable[[memoryview], int], chunk_bytes: int) -> Iterator[Chunk]:
-        """All that is left, cut where `whole_rows` says that the last whole row ends."""
+    def drop_row(self, find_end: FindEnd) -> Chunk:
+        """Passes over a row that is past the limit, without holding it. The chunk lists it."""
+        listed = _long_row(self._content.file, self.line_at(0))
+        while (end := find_end(self.data)) < 0 and not self.last:
+            self.advance(len(self.data))
+            self._stuck = False
+            self.fill(_MAX_KEPT_BYTES)
+        self.advance(len(self.data) if end < 0 else end)
+        chunk = self.take(0)
+        chunk.tallies += listed
+        chunk.dropped_rows, self._stuck = 1, False
+        return chunk
+
+    def chunks(
+        self,
+        whole_rows: Callable[[memoryview], int],
+        chunk_bytes: int,
+        row_end: Callable[[], FindEnd] | None = None,
+    ) -> Iterator[Chunk]:
+        """All that is left, cut where `whole_rows` says that the last whole row ends.
+
+        With `row_end`, a row that is past the limit can be skipped.
+        """
         while True:
+            if row_end and self.overlong:
+                yield self.drop_row(row_end())
             self.fill(chunk_bytes)
             size = whole_rows(self.data)
             if self.last:

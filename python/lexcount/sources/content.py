@@ -17,7 +17,6 @@ from lexcount.sources.bytes.stored import Stored, open_stored
 from lexcount.sources.file import File
 from lexcount.sources.formats import FORMATS, recognise
 
-_SPANS_LINES = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{] *[\r\n]")
 _FIRST_LINE_BYTES = 1 << 20
 
 
@@ -59,10 +58,10 @@ class Content:
             self._look_at_opening()
         keeps_mark = file.options.raw and self.format == "text"
         self.start = len("\ufeff".encode(marked)) if marked and not keeps_mark else 0
-        if not file.options.format and (self.format == "json" or file.nameless):
+        if not file.options.format and self.format == "text" and file.nameless:
             self._look_for_json_lines()
-        elif not file.options.format and self.format == "jsonl" and _SPANS_LINES.match(self.head):
-            self.format = "json"
+        if self.format in ("json", "jsonl"):
+            self.format = FORMATS["json"].reader.settle_format(self)
 
     def _look_at_opening(self) -> None:
         opening = self.head.decode(self.encoding, "replace").encode(errors="replace")
@@ -74,9 +73,7 @@ class Content:
     def _look_for_json_lines(self) -> None:
         """C4 names its lines .json.gz, and a pipe or a bare .zst says nothing of what it holds."""
         field = self.file.options.fields[0]
-        if self.format == "json" and self._first_row():
-            self.format = "jsonl"
-        elif self.format == "text" and field.partition(".")[0] in self._first_row():
+        if self.format == "text" and field.partition(".")[0] in self._first_row():
             self.format = "jsonl"
             self.tallies["inputs of unnamed format read as JSON Lines"] = 1
         elif self.format == "text" and field != "text":

@@ -82,6 +82,7 @@ class File:
     alone: bool = True  # the only input
     # What `by` and `where` ask about that is known without its rows, from its path or metadata.
     facts: tuple[tuple[str, str], ...] = ()
+    elsewhere: tuple[str, ...] = ()  # wanted fields that some of the files are known to have
 
     @property
     def name(self) -> str:
@@ -97,11 +98,16 @@ class File:
         return next(iter(self.selection.by), None)
 
     @cached_property
+    def line_counts(self) -> dict[int, int]:
+        """How many lines end in each block of it that has been counted, by the block's offset."""
+        return {}
+
+    @cached_property
     def selection(self) -> Selection:
         options, known = self.options, dict(self.facts)
         where = tuple(each for each in options.conditions if each.field not in known)
         by = tuple(name for name in options.by if name not in known and self.label is None)
-        return Selection(options.fields, where, by, options.id_field)
+        return Selection(options.fields, where, by, options.id_field, self.elsewhere)
 
     @cached_property
     def _suffixes(self) -> list[str]:

@@ -4,16 +4,20 @@ import csv
 import io
 import os
 import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
 from lexcount import _core
 from lexcount.data.table import Ints
-from lexcount.errors import InputError, UsageError
+from lexcount.errors import InputError, UsageError, keyword
 from lexcount.printable import printable
 from lexcount.sources.content import open_content
 from lexcount.sources.file import File, partitions_of, public_name
-from lexcount.sources.formats.csv_header import find_header
+from lexcount.sources.formats import FORMATS
+from lexcount.sources.formats.fields import enters
 from lexcount.sources.options import Condition, ReadOptions, codec_name, group_label
 
 
@@ -52,8 +56,12 @@ class Metadata:
             except UnicodeDecodeError as error:
                 problem = f"not valid UTF-8 at byte offset {error.start}; save it as UTF-8"
                 raise self.file.error(problem) from None
+        from lexcount.sources.formats.csv_header import find_header
+
         if not (header := find_header(text, "file", "\t")):
-            raise self.file.error("a --metadata table is a CSV or TSV file with a `file` column")
+            raise self.file.error(
+                f"a {keyword('metadata')} table is a CSV or TSV file with a column 'file'"
+            )
         try:
             body = io.StringIO(text[header.end :], newline="")
             return [header.names, *csv.reader(body, delimiter=header.delimiter)]
@@ -67,6 +75,8 @@ class Metadata:
         by_ending = (self._by_ending[ending] for ending in endings if ending in self._by_ending)
         return self._by_path.get(parts, next(by_ending, None))
 
+
+_MOST_PROBED = 200  # files
 
 Facts = tuple[tuple[str, str], ...]
 
@@ -105,6 +115,28 @@ class Describer:
         encodings = [codec_name(row.get("encoding") or usual) for row in rows]
         settled = all(len(own) == len(self._keys) for own in known)
         return Described(paths, sizes, encodings, labels, [(*o.items(),) for o in known], settled)
+
+    def fields_elsewhere(self, files: Iterable[tuple[str, int]]) -> tuple[str, ...]:
+        """The wanted fields that the first rows of some of these (path, size) show.
+
+        Shards of one corpus differ in their fields, so one may lack what another has. A field that
+        none is seen to have is asked of each, and a misspelt name stops the count at once.
+        """
+        like = File("", None, self._options, codec_name(self._options.encoding or "utf-8"))
+        selection, found = like.selection, set[str]()
+        columns = self._metadata.columns if self._metadata else []
+        wanted = {n for n in selection.required if n != "file" and n.casefold() not in columns}
+        if len(wanted) <= 1:
+            return ()
+        local = sorted(file for file in files if file[1] > 0)
+        for path, size in local[:: len(local) // _MOST_PROBED + 1]:
+            with suppress(InputError), open_content(replace(like, path=path, size=size)) as content:
+                lister = getattr(FORMATS[content.format].reader, "fields", None)
+                paths = lister(content) if lister else []
+                found.update(n for n in wanted if any(enters(p, n) for p in paths))
+            if wanted <= found | partitions_of(path).keys():
+                break
+        return tuple(sorted(found))
 
     def _rows(self, paths: list[str]) -> list[dict[str, str]]:
         if not (metadata := self._metadata):

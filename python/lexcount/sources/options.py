@@ -3,10 +3,10 @@
 import codecs
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lexcount.errors import UsageError
 from lexcount.sources.batch import NO_LABEL
@@ -80,7 +80,7 @@ class Condition(NamedTuple):
 def _strings(given: object, option: str) -> tuple[str, ...]:
     """The distinct values of an option that takes one string or several."""
     several = isinstance(given, Iterable) and not isinstance(given, str | bytes | dict)
-    items = [*given] if several else [] if given is None else [given]  # type: ignore[misc]
+    items: list[Any] = [*given] if several else [] if given is None else [given]  # type: ignore[misc]
     if wrong := [item for item in items if not isinstance(item, str)]:
         raise UsageError(f"{option} must be a string or a list of strings, not {wrong[0]!r}")
     if "" in items and option != "where":
@@ -168,6 +168,7 @@ class Selection(NamedTuple):
     where: tuple[Condition, ...]
     by: tuple[str, ...]
     id_field: str | None
+    optional: tuple[str, ...] = ()  # other files have these, so this one may lack them
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -176,10 +177,23 @@ class Selection(NamedTuple):
         return tuple(dict.fromkeys([*(each.field for each in self.where), *self.by, *ids]))
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        """The fields and then the keys. One name may be both."""
+        return self.fields + self.keys
+
+    @property
     def names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.fields + self.keys))
+        return tuple(dict.fromkeys(self.columns))
 
     @property
     def required(self) -> tuple[str, ...]:
-        """The names that it is an error to lack."""
-        return (self._replace(id_field=None) if self.id_field == "id" else self).names
+        """The names that it is an error to lack. So it is to lack all of `fields`."""
+        names = (self._replace(id_field=None) if self.id_field == "id" else self).names
+        return tuple(name for name in names if name not in self.optional)
+
+    def lacking(self, present: Container[str]) -> str | None:
+        """A name that ought to be present and is not."""
+        wanted = self.required
+        if not any(field in present for field in self.fields):
+            wanted = self.fields + wanted
+        return next((name for name in wanted if name not in present), None)

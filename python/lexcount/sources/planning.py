@@ -14,7 +14,6 @@ from lexcount.sources.batch import Stream
 from lexcount.sources.content import open_content
 from lexcount.sources.discovery import Found, Sources, discover
 from lexcount.sources.file import TELLING_SUFFIXES, File, NotTextError, is_url
-from lexcount.sources.formats.strings import StringStream, is_columnar
 from lexcount.sources.metadata import Describer, Metadata
 from lexcount.sources.options import ReadOptions, codec_name
 from lexcount.sources.streams import FileStream, SmallFiles
@@ -38,9 +37,11 @@ def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
     planner = _Planner(options or ReadOptions())
     runs = discover(sources, planner.plan.notes)
     total = sum(len(run.paths) for run in runs)
+    files = (pair for run in runs for pair in zip(run.paths, run.sizes.tolist(), strict=True))
+    elsewhere = planner.describer.fields_elsewhere(files) if total > 1 else ()
     for run in runs:
         like = File("", None, planner.options, planner.encoding, None, run.named, total == 1)
-        planner.add(run, like, few=total <= _FEW_FILES)
+        planner.add(run, replace(like, elsewhere=elsewhere), few=total <= _FEW_FILES)
     if not planner.plan.streams:
         raise InputError("; ".join(["no text files found", *planner.plan.notes[:1]]))
     return planner.plan
@@ -48,18 +49,18 @@ def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
 
 def plan_texts(texts: Any, options: ReadOptions | None = None) -> Plan:
     """One document for each string of an iterable, or for each row of a column or table."""
-    options = options or ReadOptions()
+    from lexcount.sources.formats.strings import StringStream, is_columnar
+
+    file = File("the texts", None, options or ReadOptions())
     if isinstance(texts, str):
         texts = [texts]
     if not isinstance(texts, Mapping) and is_columnar(texts):
         from lexcount.sources.formats.tables import TableStream
 
-        return Plan([TableStream(texts, File("the texts", None, options))])
-    if options.by:
-        raise UsageError("`by` needs files or a table with that column")
+        return Plan([TableStream(texts, file)])
     if not isinstance(texts, Iterable) or isinstance(texts, Mapping | bytes):
         raise UsageError(f"expected an iterable of strings, not {type(texts).__name__}")
-    return Plan([StringStream(texts, options)])
+    return Plan([StringStream(texts, file)])
 
 
 def split(streams: Iterable[Stream], shard_bytes: int) -> list[Stream]:

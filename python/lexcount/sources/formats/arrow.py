@@ -1,54 +1,101 @@
-"""From Arrow's arrays to batches, sharing their buffers wherever the layout allows."""
+"""From Arrow's arrays to columns of rows, sharing their buffers wherever the layout allows."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
 from lexcount.data.table import Ints, Strings
-from lexcount.sources.batch import NO_LABEL, WITHOUT_TEXT, Batch, Job, empty_batch
+from lexcount.sources.batch import FindCut
 from lexcount.sources.bytes.decoding import repair
 from lexcount.sources.file import File
-from lexcount.sources.formats.fields import column_for, no_such_field
+from lexcount.sources.formats.fields import FieldError, column_for, enters, no_such_field
+from lexcount.sources.formats.records import place_after, rows_of_records
+from lexcount.sources.formats.rows import Column, Part, Rows, Selected
+from lexcount.sources.options import Condition
 
 _NARROW = (pa.string(), pa.binary())
 _WIDE = (pa.large_string(), pa.large_binary())
 _VIEWS = (pa.string_view(), pa.binary_view())
-_ADVICE = "--errors replace gets past it"
 _SAMPLE_ROWS = 16
 MAX_ROWS = 1 << 15  # in a batch
 
 
-def _paths(kind: pa.DataType, path: str = "") -> Iterator[str]:
-    if isinstance(kind, pa.BaseExtensionType):
-        yield from _paths(kind.storage_type, path)
+def _is_json(kind: pa.DataType) -> bool:
+    return getattr(kind, "extension_name", None) == "arrow.json"
+
+
+def _is_free(kind: pa.DataType) -> bool:
+    """Whether the values, rather than the type, say what fields there are."""
+    return _is_json(kind) or types.is_map(kind) or types.is_union(kind)
+
+
+def _leaves(kind: pa.DataType, path: str = "") -> Iterator[tuple[str, pa.DataType]]:
+    if _is_free(kind):
+        yield path, kind
+    elif isinstance(kind, pa.BaseExtensionType):
+        yield from _leaves(kind.storage_type, path)
     elif types.is_struct(kind):
         for child in kind:
-            yield from _paths(child.type, f"{path}.{child.name}" if path else child.name)
-    elif hasattr(kind, "value_type") and not types.is_map(kind):
-        yield from _paths(kind.value_type, path)
+            yield from _leaves(child.type, f"{path}.{child.name}" if path else child.name)
+    elif hasattr(kind, "value_type"):
+        yield from _leaves(kind.value_type, path)
     else:
-        yield path
+        yield path, kind
 
 
-def wanted_columns(schema: pa.Schema, file: File) -> list[str]:
-    """The columns that hold the text and the group."""
-    paths = [*_paths(pa.struct(schema))]
-    columns = []
-    for field in filter(None, (file.options.fields[0], file.group_field)):
-        if field not in paths or (index := column_for(schema.names, field)) is None:
-            raise no_such_field(file, field, paths)
-        columns.append(schema.names[index])
-    return [*dict.fromkeys(columns)]
+def paths_of(schema: pa.Schema) -> list[str]:
+    return [path for path, _ in _leaves(pa.struct(schema))]
 
 
-def _descend(array: pa.Array, path: str, file: File) -> tuple[pa.Array, Ints | None]:
-    """The values at a path, and, if lists lay on the way, where each row's values begin."""
-    bounds, rest = None, path
+def has_free_fields(schema: pa.Schema, file: File) -> bool:
+    """Whether only the rows can show that they have the wanted fields."""
+    free = [path for path, kind in _leaves(pa.struct(schema)) if _is_free(kind)]
+    return any(enters(name, path) for name in file.selection.names for path in free)
+
+
+def wanted_columns(schema: pa.Schema, file: File) -> list[int]:
+    """The columns that hold the fields, and what filters and groups them."""
+    selection, leaves = file.selection, dict(_leaves(pa.struct(schema)))
+    # A list of nulls is what a writer makes of lists that happen all to be empty.
+    free = [path for path, kind in leaves.items() if _is_free(kind) or types.is_null(kind)]
+    present = [
+        name
+        for name in selection.names
+        if name in leaves
+        or (name in selection.fields and f"{name}.text" in leaves)
+        or any(enters(name, path) for path in free)
+    ]
+    if name := selection.lacking(present):
+        raise no_such_field(file, name, leaves)
+    return sorted({column_for(schema.names, name) or 0 for name in present})
+
+
+class _Irregular(Exception):
+    """These values have to be read as Python's objects."""
+
+
+class _Values(NamedTuple):
+    """What a path leads to."""
+
+    array: pa.Array
+    # Each list on the way: what is left of the path there, and where each list's elements begin.
+    lists: list[tuple[str, Ints]]
+
+
+def _descend(array: pa.Array, path: str, is_field: bool) -> _Values | None:
+    """None if the path leads to nothing. A plain column is whatever field is asked of it."""
+    lists: list[tuple[str, Ints]] = []
+    passed, listed = "", False
     while True:
         kind = array.type
+        if _is_free(kind) or getattr(kind, "extension_name", None) == "arrow.uuid":
+            raise _Irregular
         if isinstance(kind, pa.BaseExtensionType):
             array = array.storage
         elif types.is_dictionary(kind):
@@ -58,28 +105,32 @@ def _descend(array: pa.Array, path: str, file: File) -> tuple[pa.Array, Ints | N
 
             array = pyarrow.compute.run_end_decode(array)
         elif types.is_struct(kind):
-            if (index := column_for([child.name for child in kind], rest)) is None:
-                raise no_such_field(file, path, _paths(kind, path.removesuffix(rest).rstrip(".")))
-            array, rest = array.flatten()[index], rest[len(kind[index].name) + 1 :]
-        elif hasattr(kind, "value_type") and not types.is_map(kind):
-            ends = _running_sum(array.value_lengths().fill_null(0))
-            array, bounds = array.flatten(), ends if bounds is None else ends[bounds]
+            path = path or "text" * (listed and is_field)  # the parts of a message
+            if (index := column_for([child.name for child in kind], path)) is None:
+                return None
+            name, listed = kind[index].name, False
+            array, path, passed = array.flatten()[index], path[len(name) + 1 :], f"{passed}.{name}"
+        elif hasattr(kind, "value_type"):
+            lists.append((passed, _running_sum(array.value_lengths().fill_null(0))))
+            array, listed = array.flatten(), True
+        elif path and not types.is_null(kind) and (passed or path != "text" or not is_field):
+            return None
         else:
-            return _without_views(array), bounds
+            return _Values(_without_views(array), lists)
 
 
 def _without_views(array: pa.Array) -> pa.Array:
     return array.cast(pa.large_binary()) if array.type in _VIEWS else array
 
 
-def _numbers(array: pa.Array) -> Ints:
-    """Integers without nulls. `to_numpy` would spend a second on importing pandas."""
-    wide = array.cast(pa.int64())
-    return np.frombuffer(wide.buffers()[1] or b"", np.int64, len(wide), 8 * wide.offset)
-
-
 def _running_sum(counts: pa.Array) -> Ints:
-    return np.concatenate([[0], np.cumsum(_numbers(counts))])
+    """Of integers without nulls. `to_numpy` would spend a second on importing pandas."""
+    wide = counts.cast(pa.int64())
+    sums = np.zeros(len(wide) + 1, np.int64)
+    np.cumsum(
+        np.frombuffer(wide.buffers()[1] or b"", np.int64, len(wide), 8 * wide.offset), out=sums[1:]
+    )
+    return sums
 
 
 def _strings(array: pa.Array) -> Strings:
@@ -92,68 +143,143 @@ def _strings(array: pa.Array) -> Strings:
     return Strings(text, np.subtract(offsets, offsets[0], dtype=np.int64))
 
 
-def _repaired(strings: Strings, batch: Batch) -> Strings:
+def _repaired(strings: Strings, tallies: Counter[str]) -> Strings:
     try:
         buffers = map(pa.py_buffer, (strings.offsets, strings.data))
         pa.LargeStringArray.from_buffers(len(strings.offsets) - 1, *buffers).validate(full=True)
     except pa.ArrowInvalid:
-        return Strings.of([bytes(repair(memoryview(s), batch.tallies)) for s in strings.to_list()])
+        return Strings.of([bytes(repair(memoryview(s), tallies)) for s in strings.to_list()])
     return strings
 
 
-def _labels(values: pa.Array, file: File) -> tuple[list[str], Ints]:
-    if types.is_null(values.type):
-        values = values.cast(pa.large_binary())
-    encoded = values.dictionary_encode(null_encoding="encode")
-    distinct = encoded.dictionary
-    if distinct.type not in _NARROW + _WIDE:
-        distinct = distinct.cast(pa.large_string())
+class _Leaf(NamedTuple):
+    """The values of a path as text, without nulls."""
+
+    strings: Strings
+    lists: list[str]
+    # From the rows, and from the elements of each list in turn, to where their strings begin.
+    bounds: list[Ints | None]
+
+    @classmethod
+    def of(cls, values: _Values) -> "_Leaf":
+        array, bounds = values.array, None
+        is_float = types.is_floating(array.type)
+        if array.null_count or is_float:
+            from pyarrow import compute
+
+            present = (
+                compute.invert(array.is_null(nan_is_null=True)) if is_float else array.is_valid()
+            )
+            array, bounds = array.filter(present), _running_sum(present)
+        if len(array) and array.type not in _NARROW + _WIDE:
+            try:
+                array = array.cast(pa.large_string())
+            except pa.ArrowException:
+                raise _Irregular from None
+        levels = [bounds]
+        for _, ends in reversed(values.lists):
+            levels.insert(0, bounds := ends if bounds is None else bounds[ends])
+        return cls(_strings(array), [path for path, _ in values.lists], levels)
+
+    def at_depth(self, depth: int) -> Ints:
+        bounds = self.bounds[depth]
+        return np.arange(len(self.strings.offsets)) if bounds is None else bounds
+
+    def scopes(self, field: "_Leaf") -> Ints:
+        """For each string of a field, the range of these values in the same element of a list."""
+        shared = [a == b for a, b in zip(self.lists, field.lists, strict=False)]
+        if not (depth := [*shared, False].index(False)):
+            return np.zeros(0, np.int64)
+        own = self.at_depth(depth)
+        return np.repeat(
+            np.column_stack([own[:-1], own[1:]]), np.diff(field.at_depth(depth)), axis=0
+        )
+
+
+def _rows_of(array: pa.Array, file: File, first_row: int) -> Rows:
+    selection, n_fields = file.selection, len(file.selection.fields)
+    tallies: Counter[str] = Counter()
+    leaves, kinds = [], {}
+    for index, name in enumerate(selection.columns):
+        if values := _descend(array, name, index < n_fields):
+            kinds[name] = values.array.type
+        leaf = _Leaf.of(values or _Values(pa.nulls(len(array)), []))
+        if index < n_fields and len(leaf.strings.offsets) > 1:
+            if kinds[name] not in _NARROW + _WIDE:
+                raise FieldError(f"{file.name}: {name!r} holds {kinds[name]}, not text")
+            if file.options.replaces:
+                leaf = leaf._replace(strings=_repaired(leaf.strings, tallies))
+        leaves.append(leaf)
+    if lacking := selection.lacking(kinds):
+        raise no_such_field(file, lacking, [path for path, _ in _leaves(array.type)])
+    columns = [Column(*leaf.strings, leaf.bounds[0]) for leaf in leaves]
+    for index, leaf in enumerate(leaves):
+        if index >= n_fields and leaf.lists:
+            columns[index] = columns[index]._replace(scopes=[*map(leaf.scopes, leaves[:n_fields])])
+    where = [_as_spelt(each, kinds.get(each.field), file) for each in selection.where]
+    return Rows(file, columns, place_after(first_row), tallies=tallies, where=where)
+
+
+def _as_spelt(condition: Condition, kind: pa.DataType | None, file: File) -> Condition:
+    """A moment is compared as text, so it has to be written as the column's values are."""
+    if kind is None or not types.is_timestamp(kind) or condition.quoted or not condition.value:
+        return condition
+    from pyarrow import compute
+
+    given = pa.scalar(condition.value)
     try:
-        spelt = distinct.cast(pa.large_binary()).to_pylist()
-        names = [
-            (name or b"").decode(errors=file.options.codec_errors) or NO_LABEL for name in spelt
-        ]
-    except UnicodeDecodeError:
-        raise file.error(f"{file.group_field!r} is not valid UTF-8; {_ADVICE}") from None
-    codes: dict[str, int] = {}
-    merged = np.array([codes.setdefault(name, len(codes)) for name in names], np.int64)
-    return [*codes], merged[_numbers(encoded.indices)]
+        try:
+            moment = given.cast(kind)
+        except pa.ArrowInvalid:  # it names no time zone, so it is in the column's
+            moment = compute.assume_timezone(given.cast(pa.timestamp(kind.unit)), kind.tz or "")
+        return condition._replace(value=moment.cast(pa.string()).as_py(), quoted=True)
+    except pa.ArrowException:
+        raise FieldError(
+            f"{file.name}: {condition.field!r} holds {kind}, and {condition.value!r} is no such "
+            "time; write it as 2024-01-31 or 2024-01-31T12:00"
+        ) from None
 
 
-def arrow_batch(rows: pa.Array, file: File, first_row: int = 0, file_bytes: int = 0) -> Batch:
-    """`rows` is a column of strings, or of structs or lists that lead to strings."""
-    field = file.options.fields[0]
-    values, bounds = _descend(rows, field, file)
-    if values.null_count < len(values) and values.type not in _NARROW + _WIDE:
-        raise file.error(f"{field!r} holds {values.type}, not text")
-    if values.null_count:
-        present = _running_sum(values.is_valid())
-        bounds = present if bounds is None else present[bounds]
-        values = values.drop_null()
-    batch = empty_batch(file.labels, file_bytes)
-    strings = _strings(values)
-    batch.data, batch.offsets = _repaired(strings, batch) if file.options.replaces else strings
-    kept = np.arange(len(rows)) if bounds is None else np.flatnonzero(np.diff(bounds))
-    if bounds is not None:
-        batch.documents = np.append(bounds[kept], bounds[-1])
-    if len(kept) < len(rows):
-        batch.tallies[WITHOUT_TEXT] = len(rows) - len(kept)
-    if file.group_field:
-        groups, lists = _descend(rows, file.group_field, file)
-        if lists is not None or types.is_nested(groups.type):
-            raise file.error(f"{file.group_field!r} holds a list, not a group's name")
-        chosen = pa.Array.from_buffers(pa.int64(), len(kept), [None, pa.py_buffer(kept)])
-        batch.labels, batch.groups = _labels(groups.take(chosen), file)
+def _decoded(value: Any, kind: pa.DataType) -> Any:
+    """A value as Python has it, with any JSON in it parsed."""
+    if value is None:
+        return None
+    if _is_json(kind):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            return value
+    if types.is_struct(kind):
+        return {child.name: _decoded(value[child.name], child.type) for child in kind}
+    if types.is_map(kind):
+        return {str(key): _decoded(item, kind.item_type) for key, item in value}
+    if isinstance(value, list) and hasattr(kind, "value_type"):
+        return [_decoded(item, kind.value_type) for item in value]
+    return value
 
-    offsets = batch.offsets  # a cycle through the batch would hold its text until a collection
 
-    def invalid(offset: int) -> Exception:
-        string = np.searchsorted(offsets, offset, "right") - 1
-        row = string if bounds is None else np.searchsorted(bounds, string, "right") - 1
-        return file.error(f"row {first_row + row + 1} is not valid UTF-8; {_ADVICE}")
-
-    batch.invalid = invalid
-    return batch
+def select_arrow(
+    array: pa.Array,
+    file: File,
+    find_cut: FindCut | None,
+    first_row: int,
+    stored: int,
+    lasting: bool,
+) -> Selected:
+    """`array` is a column of strings, or of structs or lists that lead to strings."""
+    try:
+        rows = _rows_of(array, file, first_row)
+    except pa.ArrowException as error:
+        raise file.unreadable(error) from None
+    except _Irregular:
+        try:
+            records = [_decoded(value, array.type) for value in array.to_pylist()]
+        except (ValueError, OverflowError) as error:
+            raise file.unreadable(error) from None
+        rows = rows_of_records(records, file, first_row)
+    selected = rows.select(find_cut, lasting)
+    selected.batch.file_bytes, selected.batch.first_row = stored, first_row
+    return selected
 
 
 def rows_in(chunk_bytes: int, n_bytes: int, n_rows: int) -> int:
@@ -161,12 +287,17 @@ def rows_in(chunk_bytes: int, n_bytes: int, n_rows: int) -> int:
     return min(max(chunk_bytes * n_rows // max(n_bytes, 1), 1), MAX_ROWS)
 
 
-def sliced_jobs(rows: pa.Array, file: File, chunk_bytes: int, first_row: int) -> Iterator[Job]:
-    """Jobs for rows in memory, sized by a sample too: `nbytes` counts shared values once."""
-    sample = rows.slice(0, _SAMPLE_ROWS)
+def sliced_parts(
+    array: pa.Array, file: File, find_cut: FindCut, chunk_bytes: int, first_row: int
+) -> Iterator[Part]:
+    """Parts of rows in memory, sized by a sample too: `nbytes` counts shared values once."""
+    sample = array.slice(0, _SAMPLE_ROWS)
+    try:
+        sampled = sum(len(column.data) for column in _rows_of(sample, file, first_row).columns)
+    except _Irregular:
+        sampled = 0
     step = min(
-        rows_in(chunk_bytes, len(arrow_batch(sample, file, first_row).data), len(sample)),
-        rows_in(chunk_bytes, rows.nbytes, len(rows)),
+        rows_in(chunk_bytes, array.nbytes, len(array)), rows_in(chunk_bytes, sampled, len(sample))
     )
-    for start in range(0, len(rows), step):
-        yield partial(arrow_batch, rows.slice(start, step), file, first_row + start)
+    for start in range(0, len(array), step):
+        yield partial(select_arrow, array.slice(start, step), file, find_cut, first_row + start, 0)

@@ -1,161 +1,188 @@
-"""CSV and TSV: each row is one document. We find where rows end, and pyarrow parses them."""
+"""CSV and TSV: each row is one document. Rows' ends are found in order, and cells side by side."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import csv
 
 from lexcount import _core
-from lexcount.sources.batch import BAD_ROWS, Batch, FindCut, Job, ready
+from lexcount.errors import InputError, keyword
+from lexcount.sources.batch import FindCut, Job, ready
 from lexcount.sources.chunks import Chunk, Window
-from lexcount.sources.content import Content
+from lexcount.sources.content import Content, peek
 from lexcount.sources.file import File
-from lexcount.sources.formats.arrow import arrow_batch
-from lexcount.sources.formats.csv_header import Header, find_header, likeliest_names
-from lexcount.sources.formats.fields import no_such_field
+from lexcount.sources.formats.csv_header import Dialect, Layout, find_layout, likeliest_names
+from lexcount.sources.formats.rows import Column, Rows, Selected, columns_of, lines_of, watched
+
+STRAY_QUOTES = "cells that go on after their closing quote"
 
 _HEAD_BYTES = 1 << 18
-_QUOTED_CHARACTERS = 1000  # of a ragged row, to find its line by
+_LINE_END = re.compile(rb"\r\n?|\n")
 
 
-@dataclass(frozen=True)
-class _Dialect:
-    header: Header
-    quoted: bool
-    columns: dict[str, str]  # the wanted fields, and pyarrow's names for them
+def _usual_delimiter(content: Content) -> str:
+    return "," if content.format == "csv" else "\t"
+
+
+def fields(content: Content) -> list[str]:
+    head = peek(content.utf8(), _HEAD_BYTES)[0].decode(errors="replace")
+    return likeliest_names(head, _usual_delimiter(content))
 
 
 def jobs(
     content: Content, span: range | None, find_cut: FindCut, chunk_bytes: int
 ) -> Iterator[Job]:
     file, window = content.file, Window(content, content.utf8())
-    window.fill(_HEAD_BYTES)
-    head = str(window.data[:_HEAD_BYTES], "utf-8", "surrogateescape")
-    usual = "," if content.format == "csv" else "\t"
-    if window.last and not head.strip():
+    window.fill(_HEAD_BYTES + 1)
+    head = bytes(window.data[:_HEAD_BYTES])
+    if window.last and not bytes(window.data).strip():
         yield ready(window.take(len(window.data)).batch(b"", np.zeros(1, np.int64)))
         return
-    header = find_header(head, file.options.fields[0], usual)
-    if header is None:
-        raise no_such_field(file, file.options.fields[0], likeliest_names(head, usual))
-    columns = {}
-    for field in filter(None, (file.options.fields[0], file.group_field)):
-        if (index := header.column(field)) is None:
-            raise no_such_field(file, field, header.names)
-        columns[field] = str(index)
-    header_bytes = len(head[: header.end].encode(errors="surrogateescape"))
-    quoted = _is_quoted(content.format, window, header_bytes, header.delimiter)
-    dialect = _Dialect(header, quoted, columns)
-    yield ready(window.take(header_bytes).batch(b"", np.zeros(1, np.int64)))
-    whole_rows = partial(_whole_rows, window, file, header) if quoted else _core.whole_lines_size
-    for chunk in window.chunks(whole_rows, chunk_bytes):
-        yield partial(_batch, chunk, dialect)
-
-
-def _is_quoted(format_: str, window: Window, start: int, delimiter: str) -> bool:
-    """Some TSV is quoted as CSV is. In the rest quotes are text, which soon breaks CSV's rules."""
-    if format_ != "tsv":
-        return format_ == "csv"
-    _, misquoted, unclosed = _core.scan_csv(window.data[start:_HEAD_BYTES], delimiter)
-    return misquoted < 0 and (unclosed < 0 or len(window.data) >= _HEAD_BYTES)
-
-
-def _whole_rows(window: Window, file: File, header: Header, data: memoryview) -> int:
-    whole, misquoted, unclosed = _core.scan_csv(data, header.delimiter)
-    if misquoted >= 0 and not file.options.replaces:
-        at, problem = misquoted, "a quoted cell goes on after its closing quote"
-    elif unclosed >= 0 and window.last:
-        at, problem = unclosed, "a quoted cell is never closed"
-    else:
-        return whole
-    if header.delimiter == "\t":
-        problem += "; if quotes are ordinary text in this file, use --format unquoted-tsv"
-    elif at == misquoted:
-        problem += "; --errors replace gets past it"
-    raise file.error(f"line {window.line_at(at)}: {problem}")
-
-
-def _batch(chunk: Chunk, dialect: _Dialect) -> Batch:
-    text = chunk.text()
-    if (
-        bytes(text[:3]) == codecs.BOM_UTF8 or not text
-    ):  # pyarrow drops the one and refuses the other
-        text = memoryview(b"\n" + text)
-    table = _parse(text, chunk, dialect, [*dict.fromkeys(dialect.columns.values())], chunk.tallies)
-    rows = _rows(table, dialect)
-    batch = arrow_batch(rows, chunk.file)
-    if len(dialect.header.names) > 1 and not np.diff(batch.offsets).all():
-        # Spreadsheets save a blank line as a row of empty cells.
-        table = _parse(text, chunk, dialect, [], Counter())
-        batch = arrow_batch(_rows(table, dialect).filter(_has_content(table)), chunk.file)
-    batch.file_bytes, batch.tallies, batch.invalid = chunk.file_bytes, chunk.tallies, chunk.invalid
-    return batch
-
-
-def _rows(table: pa.Table, dialect: _Dialect) -> pa.StructArray:
-    columns = [table[name].combine_chunks() for name in dialect.columns.values()]
-    return pa.StructArray.from_arrays(columns, [*dialect.columns])
-
-
-def _has_content(table: pa.Table) -> pa.BooleanArray:
-    from pyarrow import compute
-
-    lengths = reduce(compute.add, map(compute.binary_length, table.columns))
-    return lengths.cast(pa.bool_()).combine_chunks()
-
-
-def _parse(
-    text: memoryview, chunk: Chunk, dialect: _Dialect, columns: list[str], tallies: Counter[str]
-) -> pa.Table:
-    """The named columns, or else all."""
-    file, delimiter = chunk.file, dialect.header.delimiter
-    names = [*map(str, range(len(dialect.header.names)))]
-    ragged = []
-
-    def on_ragged(row: csv.InvalidRow) -> str:
-        if row.text.strip(f" \t{delimiter}"):
-            if not file.options.replaces:
-                ragged.append(row)
-                return "error"
-            tallies[BAD_ROWS] += 1
-        return "skip"
-
-    def parse(handler: Callable[[csv.InvalidRow], str] | None) -> pa.Table:
-        return csv.read_csv(
-            pa.BufferReader(text),
-            csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
-            csv.ParseOptions(
-                delimiter=delimiter,
-                quote_char=dialect.quoted and '"',
-                newlines_in_values=dialect.quoted,
-                invalid_row_handler=handler,
-            ),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(columns or names, pa.binary()), include_columns=columns
-            ),
-        )
-
-    with suppress(pa.ArrowInvalid):
-        return parse(None)
-    if _core.find_invalid_utf8(text) >= 0:  # pyarrow would fail to hand such a row to the handler
-        raise chunk.invalid(0)
-    try:
-        return parse(on_ragged)
-    except pa.ArrowInvalid as error:
-        if not ragged:
-            raise file.unreadable(error) from None
-    row = ragged[0]
-    ending = rb"(?![^\r\n])" if len(row.text) <= _QUOTED_CHARACTERS else b""
-    opening = re.escape(row.text[:_QUOTED_CHARACTERS].encode())
-    place = re.search(rb"(?<![^\r\n])" + opening + ending, chunk.data)
-    raise file.error(
-        f"line {chunk.line_at(place.start() if place else 0)} has {row.actual_columns} cells but "
-        f"the header has {row.expected_columns}; --errors replace skips such rows"
+    quoted = content.format != "unquoted-tsv"
+    layout = find_layout(
+        head, len(window.data) == len(head), file, _usual_delimiter(content), quoted
     )
+    window.advance(layout.start)
+    content.tallies.update(layout.notes)
+    ends = _RowEnds(file, window, layout, undecided=content.format == "tsv")
+    chunks = window.chunks(ends.whole_rows, chunk_bytes, ends.of_long_row)
+    parts = (partial(_select, c, layout._replace(dialect=ends.dialect), find_cut) for c in chunks)
+    yield from watched(file, parts)
+
+
+class _Scan(NamedTuple):
+    """See CsvScan in cpp/sources/csv_rows.hpp. -1 stands for none."""
+
+    first_end: int
+    whole: int
+    quoted: int
+    misquoted: int
+    unclosed: int
+    spanning: int
+    spanning_end: int
+
+    @classmethod
+    def of(cls, data: bytes | memoryview, dialect: Dialect) -> "_Scan":
+        return cls(*_core.scan_csv(data, dialect))
+
+
+class _RowEnds:
+    """Finds where rows end, and learns on the way what the file means by a quote.
+
+    Some TSV is quoted as CSV is, and in the rest quotes are text. That is decided at the first cell
+    which opens with a quote, however late it comes, from the 256 KiB that begin with its row.
+    """
+
+    def __init__(self, file: File, window: Window, layout: Layout, undecided: bool) -> None:
+        self._file, self._window, self._width = file, window, layout.width
+        self.dialect = layout.dialect
+        self._undecided = undecided and self.dialect.delimiter == "\t"
+        self._unproven = self._undecided  # no cell has yet needed its quotes to hold a line end
+
+    def whole_rows(self, data: memoryview) -> int:
+        if self._undecided:
+            scan = _Scan.of(data, self.dialect)
+            if scan.quoted < 0:
+                return scan.whole
+            if not self._window.last:
+                if before := _core.whole_lines_size(data[: scan.quoted + 1]):
+                    return before
+                if len(data) <= _HEAD_BYTES:
+                    return 0
+            start = _core.whole_lines_size(data[: scan.quoted + 1])
+            self._decide(data[start : start + _HEAD_BYTES], len(data) <= start + _HEAD_BYTES)
+        scan = self._scan(data)
+        if self._unproven and scan.spanning not in (-1, scan.unclosed):
+            if self._joins_rows(data, scan):
+                advice = f", and if they are not, {keyword('format', 'csv')}"
+                raise self._error(scan.spanning, "a quoted cell takes in whole rows", advice)
+            self._unproven = False
+        if scan.misquoted >= 0 and not self._file.options.replaces:
+            advice = f"; {keyword('errors', 'replace')} gets past it"
+            problem = "a quoted cell goes on after its closing quote"
+            raise self._error(scan.misquoted, problem, advice * (self.dialect.delimiter != "\t"))
+        if scan.unclosed >= 0 and self._window.last:
+            raise self._error(scan.unclosed, "a quoted cell is never closed")
+        return scan.whole
+
+    def _scan(self, data: memoryview) -> _Scan:
+        """R and Spark write a quote in a cell as \\", which shows once the usual rule breaks."""
+        scan = _Scan.of(data, self.dialect)
+        if not self.dialect.escaped and self._is_broken(scan, self._window.last):
+            escaped = self.dialect._replace(escaped=True)
+            other = _Scan.of(data, escaped)
+            if other != scan and not self._is_broken(other, self._window.last):
+                self.dialect, scan = escaped, other
+        return scan
+
+    @staticmethod
+    def _is_broken(scan: _Scan, is_all: bool) -> bool:
+        return scan.misquoted >= 0 or (scan.unclosed >= 0 and is_all)
+
+    def _decide(self, sample: memoryview, is_all: bool) -> None:
+        scan, self._undecided = self._scan(sample), False
+        if self._is_broken(scan, is_all) or (scan.spanning >= 0 and self._joins_rows(sample, scan)):
+            self.dialect, self._unproven = self.dialect._replace(quoted=False), False
+
+    def _joins_rows(self, data: memoryview, scan: _Scan) -> bool:
+        """Whether the lines of the first cell that spans several are each a whole row."""
+        start = _core.whole_lines_size(data[: scan.spanning + 1])
+        end = _core.find_line_start(data, scan.spanning_end + 1)
+        lines = _LINE_END.split(data[start : len(data) if end < 0 else end])
+        lines = lines[:-1] if end >= 0 or scan.spanning == scan.unclosed else lines
+        if self._width == 1:  # any line is a row, so only a long run without a gap tells
+            return len(lines) > 100 and all(line and b'""' not in line for line in lines)
+        around = _LINE_END.split(data[start : start + _HEAD_BYTES])[:-1]
+        return self._are_rows(lines) and self._are_rows(around)
+
+    def _are_rows(self, lines: list[bytes]) -> bool:
+        cells = [line.count(b"\t") + 1 for line in lines if line]
+        return len(lines) > 0 and cells.count(self._width) >= 0.9 * len(cells)
+
+    def _error(self, at: int, problem: str, advice: str = "") -> InputError:
+        if self.dialect.delimiter == "\t":
+            unquoted = keyword("format", "unquoted-tsv")
+            problem += f"; if quotes are ordinary text in this file, use {unquoted}"
+        return self._file.error(f"line {self._window.line_at(at)}: {problem}{advice}")
+
+    def of_long_row(self) -> Callable[[memoryview], int]:
+        """Finds the end of one row, part by part. A few bytes stand in for the parts before."""
+        before, line = b"", self._window.line_at(0)
+
+        def find_end(part: memoryview) -> int:
+            nonlocal before
+            data = before + part
+            scan = _Scan.of(data, self.dialect)
+            if scan.misquoted >= 0 or (scan.unclosed >= 0 and self._window.last):
+                raise self._file.error(f"line {line}: a quoted cell is never closed")
+            if scan.first_end >= 0:
+                return max(scan.first_end - len(before), 0)
+            if scan.unclosed >= 0:
+                before = b'"' + b"\\" * data.endswith(b"\\")
+            elif _Scan.of(data + b'"', self.dialect).unclosed >= 0 and data.endswith(b'"'):
+                before = b'""'  # a closing quote, unless the next part doubles it
+            else:
+                before = b"x" + data[-1:]
+            return -1
+
+        return find_end
+
+
+def _select(chunk: Chunk, layout: Layout, find_cut: FindCut, lasting: bool) -> Selected:
+    file, text = chunk.file, chunk.text()
+    present = [cell for cell in layout.cells if cell is not None]
+    parsed, out = layout.parse(text, present, lasting)
+    place, problem = lines_of(chunk, text, parsed), ""
+    if len(parsed.bad):
+        problem = f"{parsed.problem} cells but {layout.measure} has {layout.width}"
+        if not file.options.replaces:
+            advice = f"{keyword('errors', 'replace')} skips such rows"
+            raise file.error(f"{place(parsed.bad[0])} has {problem}; {advice}")
+    read, absent = iter(columns_of(parsed, out)), Column.absent(len(parsed.starts))
+    columns = [absent if cell is None else next(read) for cell in layout.cells]
+    tallies = Counter({STRAY_QUOTES: parsed.repaired})
+    rows = Rows(file, columns, place, list, None, parsed.bad, f"it has {problem}", tallies)
+    return rows.select(find_cut, lasting, chunk)

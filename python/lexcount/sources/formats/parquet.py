@@ -16,7 +16,15 @@ from lexcount.errors import InputError
 from lexcount.sources.batch import FindCut, Job, empty_batch, ready
 from lexcount.sources.content import Content
 from lexcount.sources.file import File, one_line
-from lexcount.sources.formats.arrow import arrow_batch, rows_in, sliced_jobs, wanted_columns
+from lexcount.sources.formats.arrow import (
+    has_free_fields,
+    paths_of,
+    rows_in,
+    select_arrow,
+    sliced_parts,
+    wanted_columns,
+)
+from lexcount.sources.formats.rows import Part, require_documents, unwatched, watched
 
 _BUFFER_BYTES = 1 << 20
 _FIRST_ROWS = 256
@@ -57,6 +65,7 @@ class ParquetStream:
     groups: range
     rows: tuple[int, ...]  # the first row of each group, and the end
     size: int
+    is_whole: bool = True  # only then can it tell what the file lacks
 
     @classmethod
     def whole(cls, file: File, path: str, size: int) -> "ParquetStream":
@@ -84,26 +93,49 @@ class ParquetStream:
         for index in range(1, len(self.groups)):
             if starts[index] - starts[edges[-1]] >= shard_bytes:
                 edges.append(index)
+        if len(edges) == 1:
+            return [self]
+        shard = replace(self, is_whole=False)
         return [
             replace(
-                self, groups=self.groups[a:b], rows=self.rows[a : b + 1], size=starts[b] - starts[a]
+                shard,
+                groups=self.groups[a:b],
+                rows=self.rows[a : b + 1],
+                size=starts[b] - starts[a],
             )
             for a, b in pairwise([*edges, len(self.groups)])
         ]
 
     def jobs(self, find_cut: FindCut, chunk_bytes: int) -> Generator[Job]:
-        row = self.rows[0]
-        with _naming(self.file, "parquet"), _open_local(self.path) as source:
+        parts = self.parts(find_cut, chunk_bytes)
+        yield from watched(self.file, parts) if self.is_whole else unwatched(parts)
+        if self.rows[0] == self.rows[-1]:
+            yield ready(empty_batch(self.file.labels, self.size))
+
+    def parts(self, find_cut: FindCut | None, chunk_bytes: int) -> Iterator[Part]:
+        file, row = self.file, self.rows[0]
+        with _naming(file, "parquet"), _open_local(self.path) as source:
             reader = _open_parquet(source)
-            columns = wanted_columns(reader.schema_arrow, self.file)
+            schema = reader.schema_arrow
+            columns = [schema.names[index] for index in wanted_columns(schema, file)]
             for records in _records(reader, self.groups, columns, chunk_bytes):
                 stored = self._bytes_before(row + len(records)) - self._bytes_before(row)
-                yield partial(arrow_batch, records.to_struct_array(), self.file, row, stored)
+                yield partial(select_arrow, records.to_struct_array(), file, find_cut, row, stored)
                 row += len(records)
         if row != self.rows[-1]:
-            raise self.file.error("it holds fewer or more rows than its footer says")
-        if row == self.rows[0]:
-            yield ready(empty_batch(self.file.labels, self.size))
+            raise file.error("it holds fewer or more rows than its footer says")
+
+
+def _schema(content: Content) -> pa.Schema:
+    """Of a file that is in place."""
+    with _naming(content.file, content.format), _open_local(content.file.path) as source:
+        if content.format == "parquet":
+            return _open_parquet(source).schema_arrow
+        return _open_arrow(content, source)[0]
+
+
+def fields(content: Content) -> list[str]:
+    return paths_of(_schema(content)) if content.in_place else []
 
 
 def split(content: Content, shard_bytes: int) -> list[ParquetStream] | None:
@@ -112,9 +144,14 @@ def split(content: Content, shard_bytes: int) -> list[ParquetStream] | None:
     if content.format != "parquet":
         return None
     try:
-        return ParquetStream.whole(file, file.path, file.size or 0).split(shard_bytes)
+        whole = ParquetStream.whole(file, file.path, file.size or 0)
     except _SavedCountsError:
         return None
+    shards = whole.split(shard_bytes)
+    may_skip_all = file.options.replaces and (file.selection.where or file.selection.by)
+    if len(shards) > 1 and (may_skip_all or has_free_fields(_schema(content), file)):
+        require_documents(file, whole.parts(None, _BUFFER_BYTES))
+    return shards
 
 
 def _records(
@@ -143,19 +180,32 @@ def jobs(
         if content.format == "parquet":
             yield from ParquetStream.whole(file, path, size).jobs(find_cut, chunk_bytes)
             return
-        with _naming(file, "arrow"), _open_local(path) as source:
-            if content.head.startswith(b"ARROW1"):
-                reader = pa.ipc.open_file(source)
-                parts = map(reader.get_batch, range(reader.num_record_batches))
-            else:
-                parts = reader = pa.ipc.open_stream(source)
-            columns, row = wanted_columns(reader.schema, file), 0
-            for records in parts:
-                rows = records.select(columns).to_struct_array()
-                rows.validate(full=True)  # nothing else checks the offsets that the file gave
-                yield from sliced_jobs(rows, file, chunk_bytes, row)
-                row += len(rows)
+        yield from watched(file, _arrow_parts(content, path, find_cut, chunk_bytes))
         yield ready(empty_batch(file.labels, size))
+
+
+def _open_arrow(
+    content: Content, source: pa.NativeFile
+) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+    if content.head.startswith(b"ARROW1"):
+        reader = pa.ipc.open_file(source)
+        return reader.schema, map(reader.get_batch, range(reader.num_record_batches))
+    reader = pa.ipc.open_stream(source)
+    return reader.schema, iter(reader)
+
+
+def _arrow_parts(
+    content: Content, path: str, find_cut: FindCut, chunk_bytes: int
+) -> Iterator[Part]:
+    file, row = content.file, 0
+    with _naming(file, "arrow"), _open_local(path) as source:
+        schema, batches = _open_arrow(content, source)
+        columns = wanted_columns(schema, file)
+        for records in batches:
+            rows = records.select(columns).to_struct_array()
+            rows.validate(full=True)  # nothing else checks the offsets that the file gave
+            yield from sliced_parts(rows, file, find_cut, chunk_bytes, row)
+            row += len(rows)
 
 
 @contextmanager

@@ -3,8 +3,9 @@
 A reader gives a `Column` for each name in `file.selection.names`, and calls `select`.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,11 @@ from numpy.typing import NDArray
 from lexcount import _core
 from lexcount.data.table import Ints, Strings
 from lexcount.errors import InputError, keyword
-from lexcount.sources.batch import BAD_ROWS, WITHOUT_TEXT, Batch, Bytes, FindCut
-from lexcount.sources.chunks import scratch
+from lexcount.sources.batch import BAD_ROWS, WITHOUT_TEXT, Batch, Bytes, FindCut, Job, ready
+from lexcount.sources.chunks import Chunk, past_limit, scratch
 from lexcount.sources.file import File
-from lexcount.sources.formats.fields import FieldError, enters, listed
-from lexcount.sources.options import group_label
+from lexcount.sources.formats.fields import FieldError, enters, listed, no_such_field
+from lexcount.sources.options import Condition, group_label
 
 LEFT_OUT = "rows that do not match the conditions"
 MAX_RUN_BYTES = 4 << 20  # of text without a break between words, as in cpp/split/windows.hpp
@@ -26,6 +27,7 @@ _NO_ROWS = np.zeros(0, np.int64)
 # In the order of Flaw in cpp/sources/columns.hpp.
 _FLAWS = ("", "a number", "true or false", "an object", "a lone surrogate", "a list", "")
 _SURROGATE, _INCOMPARABLE = 4, 6
+_ALL_BAD = "; no other row can be counted either"
 
 Place = Callable[[int], str]  # from the index of a row to words such as "line 12"
 
@@ -57,6 +59,13 @@ class Column(NamedTuple):
     def n_rows(self) -> int:
         return len(self.offsets if self.rows is None else self.rows) - 1
 
+    def repeated(self, n_rows: int) -> "Column":
+        """From a column of one row with at most one value, and no lists."""
+        if len(self.offsets) == 1:
+            return self.absent(n_rows)
+        value = bytes(self.data[self.offsets[0] : self.offsets[1]])
+        return Column(value * n_rows, np.arange(n_rows + 1) * len(value))
+
     def beside(self, n_fields: int) -> "Column":
         """Value i describes string i of each counted field, as a tag does a word of a sentence."""
         bounds = np.arange(len(self.offsets))
@@ -72,41 +81,73 @@ def select(
     """
     selection = file.selection
     absent = Column.absent(columns[selection.fields[0]].n_rows)
-    ordered = [columns.get(name, absent) for name in selection.fields + selection.keys]
+    ordered = [columns.get(name, absent) for name in selection.columns]
     return Rows(file, ordered, place).select(find_cut).batch
+
+
+def columns_of(parsed: _core.ParsedRows, out: memoryview) -> list[Column]:
+    """What a reader in C++ has found. `out` is the buffer that it was given."""
+    first, *others = (Column(*column) for column in parsed.columns)
+    return [first._replace(data=out[: first.offsets[-1]]), *others]
+
+
+def lines_of(chunk: Chunk, text: memoryview, parsed: _core.ParsedRows) -> Place:
+    """`text` is the chunk's, as it was parsed."""
+    return lambda row: (
+        f"line {chunk.line_at(0) + _core.count_line_ends(text[: parsed.starts[row]])}"
+    )
 
 
 class Selected(NamedTuple):
     batch: Batch
+    rows: "Rows"
     problem: Callable[[], InputError] | None  # with the first row that was skipped as bad
 
 
 class Rows(NamedTuple):
-    file: File
-    columns: Sequence[Column]  # the selection's fields, and then its keys
-    place: Place
-    unparsed: Ints = _NO_ROWS  # rows that the reader has found bad
-    known_fields: Callable[[], Iterable[str]] = tuple  # for advice
+    """Consecutive rows of a file or table."""
 
-    def select(self, find_cut: FindCut | None, lasting: bool = True) -> Selected:
-        """Unless `lasting`, the batch's text lasts only until this thread selects again."""
-        options = self.file.options
+    file: File
+    columns: Sequence[Column]  # as the selection lists them
+    place: Place
+    known_fields: Callable[[], Iterable[str]] = list  # for advice
+    seen: Sequence[bool] | None = None  # whether any row has each column; None where a schema tells
+    unparsed: Ints = _NO_ROWS  # rows that the reader has found bad
+    fault: str = ""  # of the first of those
+    tallies: Mapping[str, int] = {}
+    where: Sequence[Condition] | None = None  # in place of the selection's own
+
+    @classmethod
+    def none(cls, file: File) -> "Rows":
+        names = file.selection.columns
+        return cls(file, [Column.absent(0)] * len(names), str, seen=[False] * len(names))
+
+    def select(
+        self, find_cut: FindCut | None, lasting: bool = True, chunk: Chunk | None = None
+    ) -> Selected:
+        """Unless `lasting`, the batch's text lasts only until this thread selects again.
+
+        `chunk` is the part of a file that the rows were read from.
+        """
+        file = self.file
         chosen, data = self._choose(self.unparsed, lasting)
-        problem = None
+        problem: Callable[[], InputError] | None = None
         if first_bad := chosen.first_bad:
-            if not options.replaces:
+            if not file.options.replaces:
                 raise self._bad_row(*first_bad, f"; {keyword('errors', 'replace')} gets past it")
-            problem = lambda: self._bad_row(*first_bad, "")  # noqa: E731
-        tallies: Counter[str] = Counter()
+            problem = partial(self._bad_row, *first_bad, _ALL_BAD)
+        elif len(self.unparsed):
+            problem = self._unparsed_row
+        tallies = Counter(self.tallies)
         if find_cut and len(long := _uncuttable_rows(chosen, data, find_cut)):
             for row in long.tolist():
-                tallies += past_limit(self.file, self.place(row), unbroken(find_cut))
+                tallies += past_limit(file, self.place(row), unbroken(find_cut))
             chosen, data = self._choose(np.union1d(self.unparsed, long), lasting)
         bad = chosen.bad_rows + len(self.unparsed)
-        tallies += Counter(
-            {WITHOUT_TEXT: chosen.without_text, LEFT_OUT: chosen.left_out, BAD_ROWS: bad}
-        )
-        return Selected(self._batch(chosen, data, tallies), problem)
+        tallies += {WITHOUT_TEXT: chosen.without_text, LEFT_OUT: chosen.left_out, BAD_ROWS: bad}
+        batch = self._batch(chosen, data, chunk)
+        batch.tallies += tallies
+        return Selected(batch, self, problem)
 
     def _choose(self, excluded: Ints, lasting: bool) -> tuple[_core.Selected, memoryview]:
         selection, columns = self.file.selection, self.columns
@@ -118,17 +159,17 @@ class Rows(NamedTuple):
             columns[0].n_rows,
             n_fields,
             columns,
-            [(index[each.field], *each.encoded) for each in selection.where],
+            [(index[each.field], *each.encoded) for each in self.where or selection.where],
             [index[name] for name in selection.by],
             index.get(selection.id_field or ""),
             excluded,
             out,
         )
         if chosen.in_place is not None:
-            out = memoryview(columns[0].data)[chosen.in_place :]
+            out = np.frombuffer(columns[0].data, np.uint8).data[chosen.in_place :]
         return chosen, out[: chosen.offsets[-1]]
 
-    def _batch(self, chosen: _core.Selected, data: memoryview, tallies: Counter[str]) -> Batch:
+    def _batch(self, chosen: _core.Selected, data: memoryview, chunk: Chunk | None) -> Batch:
         file, place = self.file, self.place
         offsets, documents, rows = chosen.offsets, chosen.documents, chosen.rows
 
@@ -136,20 +177,26 @@ class Rows(NamedTuple):
             string = np.searchsorted(offsets, offset, "right") - 1
             return _invalid(file, place(int(rows[np.searchsorted(documents, string, "right") - 1])))
 
-        batch = Batch(data, offsets, labels=file.labels, tallies=tallies, invalid=invalid)
+        if chunk:
+            batch = chunk.batch(data, offsets)
+        else:
+            batch = Batch(data, offsets, labels=file.labels, invalid=invalid)
         batch.documents = None if len(documents) == len(offsets) else documents
-        batch.n_rows, batch.rows = self.columns[0].n_rows, rows
+        batch.rows = rows
+        batch.n_rows = self.columns[0].n_rows + (chunk.dropped_rows if chunk else 0)
         if file.selection.id_field:
             batch.ids = Strings(*chosen.ids)
         if file.selection.by:
-            batch.labels, batch.groups = self._groups(chosen)
+            batch.labels, batch.groups = self._groups(chosen, chunk)
         return batch
 
-    def _groups(self, chosen: _core.Selected) -> tuple[list[str], Ints]:
+    def _groups(self, chosen: _core.Selected, chunk: Chunk | None) -> tuple[list[str], Ints]:
         options, by, spelt = self.file.options, self.file.selection.by, chosen.labels
         try:
             values = [value.decode(errors=options.codec_errors) for value in spelt]
         except UnicodeDecodeError as error:
+            if chunk:
+                raise chunk.invalid(0) from None
             first = np.argmax(chosen.groups == spelt.index(error.object) // len(by))
             raise _invalid(self.file, self.place(int(chosen.rows[first]))) from None
         columns = {name: [value] * (len(values) // len(by)) for name, value in self.file.facts}
@@ -161,18 +208,21 @@ class Rows(NamedTuple):
         merged = np.array([codes.setdefault(label, len(codes)) for label in labels])
         return [*codes], merged[chosen.groups]
 
+    def _unparsed_row(self) -> InputError:
+        return self.file.error(f"{self.place(self.unparsed[0])}: {self.fault}{_ALL_BAD}")
+
     def _bad_row(
         self, row: int, column: int, flaw: int, value: bytes, condition: int, advice: str
     ) -> FieldError:
         selection = self.file.selection
-        name = (selection.fields + selection.keys)[column]
+        name = selection.columns[column]
         problem = f"{name!r} holds {_FLAWS[flaw]}"
         if flaw == _INCOMPARABLE:
             problem = selection.where[condition].incomparable(value.decode(errors="replace"))
         elif flaw != _SURROGATE:
             problem += ", not text" if column < len(selection.fields) else ", not one value"
             if inner := [f for f in self.known_fields() if f != name and enters(f, name)]:
-                advice = f"; choose one of its fields: {listed(inner)}"
+                advice = f" (choose one of its fields: {listed(inner)}){advice}"
         return FieldError(f"{self.file.name}: {self.place(row)}: {problem}{advice}")
 
 
@@ -180,11 +230,52 @@ def _invalid(file: File, place: str) -> InputError:
     return file.error(f"{place} is not valid UTF-8; {keyword('errors', 'replace')} gets past it")
 
 
-def past_limit(file: File, place: str, problem: str) -> Counter[str]:
-    """The tally that lists a row which is past a limit. Raises, unless such rows are skipped."""
-    if not file.options.skips:
-        raise file.error(f"{place}: {problem}; {keyword('errors', 'skip')} passes over such rows")
-    return Counter({f"rows skipped ({file.name}: {place}: {problem})": 1})
+Part = Callable[[bool], Selected]  # a job that is told whether its batch must last
+
+
+def unwatched(parts: Iterable[Part]) -> Iterator[Job]:
+    return (partial(_batch_of, part) for part in parts)
+
+
+def _batch_of(part: Part) -> Batch:
+    return part(False).batch
+
+
+def watched(file: File, parts: Iterable[Part]) -> Iterator[Job]:
+    """The jobs of a whole file. It is an error if no row has a wanted field, or if all are bad."""
+    parts = iter(parts)
+    yield from map(ready, _until_sound(file, parts))
+    yield from unwatched(parts)
+
+
+def require_documents(file: File, parts: Iterable[Part]) -> None:
+    """Raises as `watched` would, for a file that is to be read in shards."""
+    deque(_until_sound(file, iter(parts)), maxlen=0)
+
+
+def _until_sound(file: File, parts: Iterator[Part]) -> Iterator[Batch]:
+    """Runs parts in order until they show that the file has what is asked. One is often enough."""
+    selection, seen, known, problem = file.selection, set[str](), list[str](), None
+    any_parsed = any_counted = False
+    for part in parts:
+        batch, rows, own_problem = part(True)
+        flags = rows.seen or [True] * len(selection.columns)
+        seen.update(name for name, flag in zip(selection.columns, flags, strict=True) if flag)
+        any_parsed |= rows.columns[0].n_rows > len(rows.unparsed)
+        any_counted |= len(batch.offsets) > 1
+        if own_problem and not problem and not any_counted:
+            problem = own_problem()
+        if lacking := selection.lacking(seen):
+            known = known or [*rows.known_fields()]
+        is_sound = not lacking and (any_counted or (batch.tallies[LEFT_OUT] and not problem))
+        del part, rows, own_problem  # a long row is not to be held twice
+        yield batch
+        if is_sound:
+            return
+    if any_parsed and (lacking := selection.lacking(seen)):
+        raise no_such_field(file, lacking, known)
+    if problem and not any_counted:
+        raise problem
 
 
 def _run_limit(find_cut: FindCut) -> int:
