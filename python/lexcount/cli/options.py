@@ -15,6 +15,7 @@ from lexcount.cli.progress import show_log
 from lexcount.counting.budget import ProcessCap, parse_size
 from lexcount.errors import UsageError
 from lexcount.sources import FORMATS
+from lexcount.sources.options import ERRORS
 
 Command = Callable[..., Any]
 
@@ -58,6 +59,16 @@ def _with_log(context: click.Context, _: click.Parameter, value: str | None) -> 
     return value
 
 
+def _repeatable(flag: str, metavar: str, meaning: str) -> Callable[[Command], Command]:
+    """Its value is None, one string or a list, as a caller in Python would give it."""
+
+    def simplest(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> Any:
+        return [*values] if len(values) > 1 else next(iter(values), None)
+
+    help_ = f"{meaning} Repeatable."
+    return click.option(flag, metavar=metavar, multiple=True, callback=simplest, help=help_)
+
+
 tokenizer_option = click.option(
     "-t",
     "--tokenizer",
@@ -84,17 +95,18 @@ resource_options = _all_of(
 
 reading_options = _all_of(
     click.option("--keep-case", is_flag=True, help="Do not lower-case words."),
-    click.option("--field", metavar="NAME", help="The text of a row, such as messages.content."),
+    _repeatable("--field", "NAME", "The text of a row, such as messages.content."),
+    _repeatable("--where", "FIELD=VALUE", "Keep only these rows; also !=, <, <=, > and >=."),
     click.option("--format", type=click.Choice([*FORMATS]), help="Default: by each file's name."),
     click.option("--encoding", metavar="NAME", help="Of files without a BOM. Default: UTF-8."),
-    click.option("--errors", type=click.Choice(["strict", "replace"]), help="On undecodable text."),
+    click.option("--errors", type=click.Choice(ERRORS), help="On bad bytes, rows and files."),
     click.option("--raw", is_flag=True, help="Keep the BOM and the line ends of text files."),
     click.option(
         "--strip-gutenberg/--no-strip-gutenberg",
         default=None,
         help="Drop Project Gutenberg's header and licence. Default: yes, except for count.",
     ),
-    click.option("--by", metavar="FIELD", help="One result for each `file`, or value of a field."),
+    _repeatable("--by", "FIELD", "One result for each `file`, or value of a field."),
     click.option("--metadata", metavar="TABLE", type=click.Path(), help="Fields for each file."),
 )
 
