@@ -11,8 +11,11 @@ import numpy as np
 import powerlaw
 import pytest
 import reference
+from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts, TokenizerInfo
 from lexcount.data.table import FrequencyTable, Strings
+from lexcount.laws.diversity import WindowsAndRuns
+from lexcount.laws.folds import FoldCounts
 from lexcount.parallel import using_threads
 from lexcount.timing import Contender
 
@@ -105,3 +108,30 @@ def test_a_billion_tokens(figure, threads):
     assert heaps.tenfold.n_types > counts.n_types
     case = f"a billion synthetic tokens, {counts.n_types:,} types"
     figure("All of Zipf and Heaps", case, seconds, "s", at_most=10)
+
+
+def test_small_groups(figure):
+    book = lexcount.read_texts([reference.book("en-moby-dick")])
+    groups = [book.stretch(start, start + 1000) for start in range(0, 200_000, 1000)]
+    for law, most in (lexcount.zipf, 12), (lexcount.heaps, 4), (lexcount.diversity, 2):
+        law(groups[0])
+        started = time.process_time()
+        results = [law(group, threads=1) for group in groups]
+        milliseconds = 1000 * (time.process_time() - started) / len(groups)
+        assert all(result.measured()[0].estimate.interval for result in results)
+        figure("CPU time for 1,000 words", law.__name__, milliseconds, "ms", at_most=most)
+
+
+def test_collectors(figure):
+    texts = [reference.book(name) for name in reference.book_encodings()]
+    corpus = Corpus.of(lexcount.read_texts(texts * 4))
+    collectors = {
+        "counts by fold": (FoldCounts.wanted_by(corpus), 7),
+        "MATTR and MTLD": (WindowsAndRuns.wanted_by(corpus, 50), 8),
+    }
+    assert corpus.folds.edges[-1] == corpus.n_tokens  # so that finding passages is not timed
+    for name, (collector, most) in collectors.items():
+        started = time.process_time()
+        corpus.collect(collector)
+        nanoseconds = 1e9 * (time.process_time() - started) / corpus.n_tokens
+        figure("CPU time for a streamed token", name, nanoseconds, "ns", at_most=most)

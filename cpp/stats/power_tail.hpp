@@ -1,22 +1,28 @@
-// The discrete power law k^-s / ζ(s, xmin), fitted to a spectrum by exact maximum likelihood.
+// The discrete power law k^-s / ζ(s, xmin): Clauset, Shalizi and Newman's fit and bootstrap.
 #pragma once
 
-#include <limits>
+#include <cstdint>
 #include <span>
+
+#include "stats/spectrum.hpp"
 
 namespace lexcount {
 
 struct PowerTail {
-  static constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
-  double xmin = kNone;
-  double exponent = kNone;
-  double distance = kNone;  // Kolmogorov-Smirnov, over all integers from xmin
-  double size = kNone;      // observations from xmin up
+  double xmin = kNoValue;
+  double exponent = kNoValue;
+  double distance = kNoValue;  // Kolmogorov-Smirnov, over all integers from xmin
+  double size = kNoValue;      // observations from xmin up
 };
 
-// `values` never fall, and each is seen `weights` times, which may be 0. With `xmin` 0, tries
-// each value that leaves `fewest` observations and keeps the one of least distance.
-PowerTail fit_power_tail(std::span<const double> values, std::span<const double> weights,
-                         double xmin, double fewest);
+// The s whose mean of ln(k / xmin) is `mean_log`, which is exact maximum likelihood.
+double likeliest_exponent(double xmin, double mean_log);
+
+// With `xmin` 0, tries each count that leaves `fewest` types and keeps the one of least distance.
+PowerTail fit_power_tail(SpectrumView spectrum, double xmin, double fewest);
+
+// Fits, as the data were, replicas that follow the data below fit.xmin and the law from there up.
+void bootstrap_power_tail(SpectrumView spectrum, const PowerTail& fit, double xmin, double fewest,
+                          uint64_t seed, uint64_t first_replica, std::span<PowerTail> refits);
 
 }  // namespace lexcount

@@ -188,12 +188,81 @@ def read_small_files(
     /,
 ) -> _Ints: ...
 
-# cpp/bind/stats.cpp. A fit is a row of xmin, exponent, KS distance and size; NaN if there is none.
-def fit_power_tails(
-    values: NDArray[np.float64], weights: NDArray[np.float64], xmin: float, fewest: float, /
-) -> NDArray[np.float64]: ...
-def moving_type_token_ratio(tokens: NDArray[np.uint32], window: int, /) -> float: ...
-def count_factors(tokens: NDArray[np.uint32], threshold: float, backwards: bool, /) -> float: ...
+# cpp/bind/stats.cpp. `k` and `types` are one spectrum, or matrices with one a row. A result has a
+# row for each spectrum, size or replica, whose columns are the fields of the struct in cpp/stats.
+_Floats = NDArray[np.float64]
+_Minimum = tuple[_Floats, float, _Floats]  # the parameters, the sum of squares and JᵀJ
+MOST_PASSAGES: int
+WHOLE_FACTOR: int
+
+def rarefy(k: _Floats, types: _Floats, units: float, drawn: _Floats, /) -> _Floats: ...
+def fit_power_tails(k: _Floats, types: _Floats, xmin: float, fewest: float, /) -> _Floats: ...
+def bootstrap_power_tail(
+    k: _Floats, types: _Floats, xmin: float, fewest: float, seed: int, first: int, replicas: int, /
+) -> _Floats: ...
+def least_squares(
+    residuals: Callable[[_Floats], _Floats], start: _Floats, low: _Floats, high: _Floats, /
+) -> _Minimum | None: ...
+def estimate_rank_laws(k: _Floats, types: _Floats, /) -> _Floats: ...
+def fit_rank_lines(k: _Floats, types: _Floats, /) -> _Floats: ...
+def bin_ranks(k: _Floats, types: _Floats, /) -> _Floats: ...
+def match_power_law(
+    k: _Floats, types: _Floats, finite: bool, /
+) -> tuple[float, float, _Floats]: ...
+def measure_ranks(k: _Floats, types: _Floats, ranks: _Floats, lines: bool, /) -> _Floats: ...
+def simulate_power_law(
+    alpha: float,
+    support: float,
+    n_tokens: float,
+    ranks: _Floats,
+    lines: bool,
+    seed: int,
+    first: int,
+    replicas: int,
+    /,
+) -> _Floats: ...
+def rank_bin_edges() -> _Floats: ...
+def typical_ranked_sample(
+    law: int, parameters: _Floats, n_tokens: float, /
+) -> tuple[_Floats, _Floats]: ...
+def fit_rank_law(
+    law: int, tokens_by_bin: _Floats, start: _Floats, low: _Floats, high: _Floats, /
+) -> tuple[_Minimum | None, _Floats]: ...
+def tally_folds(
+    ranks: NDArray[np.uint32],
+    passages: NDArray[np.int64],
+    blocks: NDArray[np.int64],
+    folds: NDArray[np.int64],
+    kept: NDArray[np.uint64],
+    before: NDArray[np.uint32],
+    first_single: int,
+    counts: NDArray[np.int64],
+    common_passages: NDArray[np.int64],
+    rare: NDArray[np.uint16],
+    by_fold: NDArray[np.int64],
+    /,
+) -> None: ...
+def spectra_of_halves(
+    counts: NDArray[np.int64],
+    rare: NDArray[np.uint16],
+    by_fold: NDArray[np.int64],
+    runs: _Floats,
+    /,
+) -> tuple[_Floats, _Floats]: ...
+def growth_of_halves(
+    ranks: NDArray[np.uint32], orders: NDArray[np.int64], n: NDArray[np.int64], /
+) -> _Floats: ...
+def tally_diversity(
+    ranks: NDArray[np.uint32],
+    passages: NDArray[np.int64],
+    blocks: NDArray[np.int64],
+    folds: NDArray[np.int64],
+    n_types: int,
+    window: int,
+    shortest: int,
+    by_fold: NDArray[np.int64],
+    /,
+) -> None: ...
 
 # cpp/bind/tokenizers.cpp
 UNICODE_VERSION: str

@@ -49,7 +49,9 @@ def test_json_holds_the_promised_keys(alice):
 
 def test_the_terminal_ends_each_law_with_a_sentence(alice):
     lines = " ".join(run("-", "--only", "Zipf, heaps", input=alice.read_text()).stdout.split())
-    assert "The plain Zipf law is rejected" in lines and "Vocabulary grows roughly" in lines
+    assert (
+        "The plain Zipf law is rejected" in lines and "Vocabulary grows along a bent curve" in lines
+    )
     assert "Recurrence" not in lines
 
 
@@ -69,8 +71,8 @@ def test_saved_counts_give_the_same_estimates_and_skip_the_laws_of_order(alice, 
     assert "order" in saved.recurrence.skipped
     assert (saved.zipf.rank_mle.alpha, saved.heaps.R) == (start.zipf.rank_mle.alpha, start.heaps.R)
     assert saved.heaps.R_interval.null_model == "independent tokens"
-    assert "first 10,000 tokens" in start.heaps.R_interval.null_model
-    assert "first 10,000 tokens" in start.notes[-1]
+    assert start.heaps.R_interval.null_model == "independent blocks of text"
+    assert "a sample of 10,000" in start.zipf.rank_mle.test.null_model
 
 
 def test_groups_give_the_tables_of_both_papers(tmp_path):
@@ -121,9 +123,12 @@ def test_groups_have_findings_in_words(alice, tmp_path):
     (tmp_path / "alice.txt").write_text(alice.read_text()[5000:25000])
     (tmp_path / "note.txt").write_text("three short words")
     result = lexcount.measure_laws(tmp_path, by="file", only="heaps,diversity")
-    section, beta = result.section(), result[str(tmp_path / "alice.txt")].heaps.beta
+    section, beta = result.section(), result[str(tmp_path / "alice.txt")].heaps.late_beta
     heaps, diversity = section.parts
     assert "length alone" in section.verdict
-    assert heaps.verdict == f"β: {beta:.3f} (alice.txt); skipped in 1 of 2 groups."
+    assert (
+        heaps.verdict
+        == f"β over the last tenfold: {beta:.3f} (alice.txt); skipped in 1 of 2 groups."
+    )
     assert "Vocabulary grows" in heaps.tables[0].rows[0][1]
     assert "note.txt" not in diversity.verdict

@@ -36,8 +36,22 @@ def test_vocabulary_at_other_sizes():
 
 
 def test_heaps_needs_positions_and_enough_text():
-    with pytest.raises(lexcount.UsageError, match="a Counts or a Text"):
+    with pytest.raises(lexcount.UsageError, match="a Corpus or a Counts"):
         lexcount.heaps([500, 20, 3])
     for tokens in "abcdefghij", "a" * 1000, "":
         with pytest.raises(lexcount.UnsupportedError, match="needs 100 tokens"):
             lexcount.heaps(lexcount.Text.from_tokens(tokens))
+
+
+def test_a_bent_curve_is_called_bent():
+    text = lexcount.Text.from_tokens(reference.ascii_words(reference.book("en-moby-dick")))
+    heaps = lexcount.heaps(text)
+    assert heaps.late_beta == pytest.approx(0.58, abs=0.015)
+    assert heaps.line_types > 1.7 * heaps.n_types
+    for local in heaps.local_slopes:
+        n, types = text.counts.growth(np.geomspace(local.start, local.stop, 40).round())
+        assert local.beta == pytest.approx(np.polyfit(np.log(n), np.log(types), 1)[0], abs=0.01)
+        assert local.beta in local.interval
+    assert (
+        heaps.bent and "bent curve" in heaps.verdict and f"{heaps.late_beta:.2f}" in heaps.verdict
+    )

@@ -35,13 +35,15 @@ def test_a_missing_lexicon_is_refused_before_any_reading():
 
 
 @pytest.mark.parametrize("limit", [1, 2, 20])
-def test_a_few_tokens_do_not_stand_for_the_order_of_all(text, limit):
+def test_a_tiny_sample_leaves_the_intervals_and_gives_no_test(text, limit):
     laws = lexcount.measure_laws(text, limit=limit, only="zipf,heaps,diversity")
-    assert laws.heaps.R_interval.null_model == "independent tokens"
+    assert laws.heaps.R_interval.null_model == "independent blocks of text"
+    assert laws.diversity.to_dict() == lexcount.diversity(text).to_dict()
+    assert "Too little independent data" in laws.zipf.verdict
 
 
 def test_the_order_must_be_that_of_the_counts(text):
-    with pytest.raises(UsageError, match="their start"):
+    with pytest.raises(UsageError, match="all the tokens counted"):
         lexcount.zipf(text.stretch(0, 500).counts, text=text)
 
 
@@ -66,8 +68,7 @@ def test_no_interval_is_shown_whose_ends_meet():
     assert (beta.value, beta.interval) == (pytest.approx(1), None)
 
 
-@pytest.mark.filterwarnings("error")
-def test_a_stretch_whose_halves_miss_the_fitted_range():
-    text = Text.from_tokens([f"w{i}" for i in np.random.default_rng(0).zipf(1.5, 20_000)])
-    heaps = lexcount.heaps(text.counts, text=text.stretch(0, 100))
-    assert heaps.rivals.advantage.interval is None
+def test_an_opening_does_not_stand_for_the_order_of_all(text):
+    with pytest.raises(UsageError, match="read_corpus"):
+        lexcount.heaps(text.counts, text=text.stretch(0, 100))
+    assert lexcount.heaps(text.counts, text=text).to_dict() == lexcount.heaps(text).to_dict()

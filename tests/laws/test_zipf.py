@@ -7,8 +7,7 @@ import pytest
 import reference
 import scipy.optimize
 import scipy.stats
-from lexcount.laws.zipf.rivals import RIVALS, rank_rivals
-from lexcount.parallel import using_threads
+from lexcount.laws.zipf.rivals import rank_rivals
 from lexcount.result import Skipped
 from lexcount.stats.spectrum import Spectrum
 
@@ -65,6 +64,9 @@ def test_estimators_equal_plain_computations():
     ]
     assert zipf.binned.alpha == pytest.approx(-scipy.stats.linregress(*np.transpose(points)).slope)
     assert zipf.rank_mle.alpha == pytest.approx(1.13, abs=0.01)  # ζ keeps it above 1
+    law = ranks**-finite / np.sum(ranks**-finite)
+    gaps = np.bincount(counts, counts / counts.sum() - law)
+    assert zipf.misfit == pytest.approx(np.abs(gaps).sum() / 2, abs=1e-3)
     assert zipf.finite_mle.corrected == pytest.approx(0.8, abs=0.004)
     assert zipf.finite_mle.support == pytest.approx(50_000, rel=0.02)
 
@@ -74,17 +76,53 @@ def test_ranking_bias_is_corrected():
     assert zipf.rank_mle.alpha == pytest.approx(1.2295, abs=0.002)
     assert zipf.rank_mle.corrected == pytest.approx(1.2, abs=0.002)
     assert zipf.rivals.winner is None
+    fit = zipf.rank_mle
+    assert fit.alpha in fit.interval and fit.corrected in fit.corrected_interval
+    assert fit.corrected not in fit.interval and "does not prove it" in zipf.verdict
 
 
-@pytest.mark.parametrize(
-    ("rival", "truth"),
-    [*zip(RIVALS[1:], [(2, 2), (0.9, 8), (2, 4), (4, 2), (0.3, 0.3), (0.9, 2.2, 6)], strict=True)],
-    ids=lambda value: getattr(value, "name", ""),
-)
-def test_each_rival_wins_on_its_own_samples_and_is_recovered(rival, truth):
-    counts = drawn(np.exp(rival.log_weight(np.arange(1.0, 1e6), *truth)), 100_000)
+def test_a_rejected_law_is_not_corrected_and_each_interval_holds_its_own_number():
+    zipf = lexcount.zipf(book("en-tom-sawyer"))
+    for fit in zipf.rank_mle, zipf.finite_mle:
+        assert fit.test.rejects and (fit.corrected, fit.corrected_interval) == (None, None)
+    rows = zipf.estimates().to_pylist()
+    assert rows[0]["measure"] == "finite_mle" and f"{rows[0]['value']:.2f}" in zipf.verdict
+    assert all(row["low"] < row["value"] < row["high"] for row in rows)
+    assert {row["tokens"] for row in rows} == {zipf.n_tokens}
+    assert "cumulative" not in str(zipf.section().tables[0].shown_rows())
+
+
+def test_without_replicas_the_estimates_stay_and_the_tests_go():
+    full, brief = (lexcount.zipf(book("en-alice"), replicas=r) for r in (19, 0))
+    assert brief.measured() == full.measured()
+    assert isinstance(brief.rank_mle.test, Skipped) and isinstance(brief.rivals, Skipped)
+    with pytest.raises(lexcount.UsageError, match="at least 19"):
+        lexcount.zipf(book("en-alice"), replicas=5)
+
+
+def test_a_bare_array_is_said_to_be_counts():
+    for law in lexcount.zipf, lexcount.diversity:
+        assert "read as counts" in law([120, 61, 38, 30, 22, 19, 9]).section().notes[0]
+        with pytest.raises(lexcount.UsageError, match="from_ids"):
+            law(book("en-alice").ids)
+
+
+RIVAL_SAMPLES = {
+    "shifted power law": ((2, 2), lambda r: (r + np.expm1(2)) ** -2),
+    "tail cut-off": ((0.9, 8), lambda r: r**-0.9 * np.exp(-r / np.exp(8))),
+    "head cut-off": ((2, 4), lambda r: r**-2 * np.exp(-4 / r)),
+    "log-normal": ((4, 2), lambda r: scipy.stats.lognorm.pdf(r, 2, scale=np.exp(4))),
+    "Weibull": ((0.3, 0.3), lambda r: scipy.stats.weibull_min.pdf(r, 0.3, scale=0.3 ** (-1 / 0.3))),
+    "double power law": ((0.9, 2.2, 6), lambda r: r**-0.9 / np.maximum(r / np.exp(6), 1) ** 1.3),
+}
+
+
+@pytest.mark.parametrize("rival", RIVAL_SAMPLES)
+def test_each_rival_wins_on_its_own_samples_and_is_recovered(rival):
+    truth, weight = RIVAL_SAMPLES[rival]
+    counts = drawn(weight(np.arange(1.0, 1e6)), 100_000)
     ranking = rank_rivals(Spectrum.of(counts))
-    assert (ranking.winner.fit.model, len(ranking.ranked)) == (rival.name, 7)
+    assert (ranking.winner.fit.model, len(ranking.ranked)) == (rival, 7)
     assert ranking.winner.fit.values == pytest.approx(truth, rel=0.02)
 
 
@@ -103,13 +141,14 @@ def test_order_changes_the_null_model_and_widens_the_intervals():
 
 
 def test_few_independent_tokens_never_pass_for_agreement():
-    assert lexcount.zipf(book("en-ulysses"), replicas=19).verdict.startswith("Too little")
+    assert "Too little" in lexcount.zipf(book("en-ulysses"), replicas=19).verdict
 
 
 def test_the_seed_decides_the_result_and_threads_do_not():
     def run(threads, seed):
-        with using_threads(threads):
-            return lexcount.zipf(book("en-alice"), replicas=60, seed=seed).to_dict()
+        return lexcount.zipf(
+            book("en-tom-sawyer"), replicas=120, seed=seed, threads=threads
+        ).to_dict()
 
     assert run(1, 5) == run(4, 5) != run(4, 6)
 
@@ -128,7 +167,8 @@ def test_the_seed_decides_the_result_and_threads_do_not():
         ([], "needs 100 tokens"),
         ([10_000], "5 types"),
         ([4, 3, 1, 1, 1], "needs 100 tokens"),
-        ([7] * 500, "distinct counts"),
+        ([7] * 500, "equally often"),
+        ([7, 8] * 500, "distinct counts"),
     ],
 )
 @pytest.mark.filterwarnings("error")
@@ -155,8 +195,8 @@ def test_noise_and_loops_never_pass_for_the_laws():
         for kind in ("noise", "loop")
     )
     zipf = lexcount.zipf(noise, replicas=19)
-    assert "no Zipf law" in zipf.verdict and 0 in zipf.finite_mle.interval
-    assert lexcount.zipf(loop, replicas=19).verdict.startswith("Too little")
+    assert "no Zipf law" in zipf.verdict and 0 in zipf.finite_mle.independent_corrected.interval
+    assert "Too little" in lexcount.zipf(loop, replicas=19).verdict
     assert "Heaps' law fails" in lexcount.heaps(loop).verdict
 
 

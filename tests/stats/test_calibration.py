@@ -1,6 +1,6 @@
-"""Do intervals cover, and do tests reject, as often as they claim?
+"""Do intervals cover, and do tests reject, as often as they claim, and do tests have power?
 
-Each check runs at two sizes: a quick one with limits that allow for its few trials, and a slow
+Each check runs at two sizes: a quick one with limits that allow for its fewer trials, and a slow
 one held to the stated limits. The samples come from NumPy and SciPy, not from our own samplers.
 """
 
@@ -10,14 +10,13 @@ import pytest
 import reference
 import scipy.signal
 import scipy.stats
-from lexcount.laws.frequencies import Frequencies
-from lexcount.laws.zipf.analysis import Trials
 from lexcount.laws.zipf.rivals import rank_rivals
-from lexcount.laws.zipf.thinned import Thinned
+from lexcount.laws.zipf.simulation import try_plain_law
 from lexcount.parallel import using_threads
+from lexcount.result import Interval, Skipped
 from lexcount.stats.spectrum import Spectrum
 
-QUICK, FULL = 20, 600
+QUICK, FULL = 200, 2000
 REPLICAS = 99
 sizes = pytest.mark.parametrize("trials", [QUICK, pytest.param(FULL, marks=pytest.mark.slow)])
 
@@ -28,22 +27,21 @@ def one_thread():
         yield
 
 
-def check_rate(name, outcomes, low, high):
-    rate, trials = np.mean(outcomes), len(outcomes)
-    print(f"\n{name}: {rate:.1%} of {trials}")
-    if trials <= QUICK:
-        low = scipy.stats.binom.ppf(0.01, trials, low) / trials
-        high = scipy.stats.binom.ppf(0.99, trials, high) / trials
+def check_rate(name, outcomes, low, high, trials):
+    rate, n = np.mean(outcomes), len(outcomes)
+    print(f"\n{name}: {rate:.1%} of {n}")
+    if trials == QUICK:
+        low, high = scipy.stats.binom.ppf([0.01, 0.99], n, [low, high]) / n
     assert low <= rate <= high, name
 
 
-def check_estimator(truth, values, intervals, tests, fewest_rejections=0.03):
+def check_estimator(truth, values, intervals, tests, rejections=(0.03, 0.08)):
+    trials = len(values)
     print(f"\nmean {np.mean(values):.4f} for {truth}, sd {np.std(values):.4f}")
-    assert np.mean(values) == pytest.approx(
-        truth, abs=np.std(values) * (0.1 + 3 / len(values) ** 0.5)
-    )
-    check_rate("covers", [truth in interval for interval in intervals], 0.92, 0.98)
-    check_rate("rejects", [test.rejects for test in tests], fewest_rejections, 0.08)
+    assert np.mean(values) == pytest.approx(truth, abs=np.std(values) * (0.1 + 3 / trials**0.5))
+    check_rate("covers", [truth in interval for interval in intervals], 0.92, 0.98, trials)
+    check_rate("rejects", [test.rejects for test in tests], *rejections, trials)
+    assert any(test.rejects for test in tests)
 
 
 def counts_of(tokens):
@@ -62,9 +60,10 @@ def endless(rng, alpha, n):
     return np.where(beyond, -rng.integers(1, 2**62, n), tokens)
 
 
-def fit_ranks(data, seed, finite=False):
-    sample = Frequencies.of(data, None, seed)
-    return Trials.run(sample, Thinned.of(sample), REPLICAS, finite=finite).fit(1.0)
+def try_law(counts, seed, finite):
+    return try_plain_law(
+        Spectrum.of(counts), finite=finite, replicas=REPLICAS, seed=seed, null_model=""
+    )
 
 
 @sizes
@@ -79,25 +78,59 @@ def test_rank_mle(trials, alpha, types, n):
             return counts_of(endless(rng, alpha, n))
         return draw(rng, n, np.arange(1, types + 1) ** -alpha)
 
-    fits = [fit_ranks(counts(), seed, finite=bool(types)) for seed in range(trials)]
-    check_estimator(alpha, *zip(*[(f.corrected, f.interval, f.test) for f in fits], strict=True))
+    fits = [try_law(counts(), seed, bool(types)) for seed in range(trials)]
+    found = [(f.alpha, Interval.around(f.alpha, f.error, ""), f.tests["ranks"]) for f in fits]
+    check_estimator(alpha, *zip(*found, strict=True))
+    for line in ("least_squares", "binned", "cumulative") if types else ():
+        check_rate(line, [f.tests[line].rejects for f in fits], 0.03, 0.08, trials)
 
 
-@sizes
-@pytest.mark.parametrize(("xmin", "flat_up_to"), [(1, 0), (None, 0), (None, 6)])
-def test_frequency_and_tail_mle(trials, xmin, flat_up_to):
+@pytest.mark.parametrize(
+    ("test", "finite"),
+    [
+        ("ranks", False),
+        ("ranks", True),
+        ("least_squares", True),
+        ("binned", True),
+        ("cumulative", True),
+    ],
+)
+def test_the_tests_of_the_rank_law_have_power(test, finite):
+    rng, weights = np.random.default_rng(7), (np.arange(1, 200_001) + 10.0) ** -1.5
+    fits = [try_law(draw(rng, 50_000, weights), seed, finite) for seed in range(20)]
+    assert np.mean([fit.tests[test].rejects for fit in fits]) >= 0.9
+
+
+def tail_fits(trials, xmin, flat_up_to):
+    """Counts with an exponent of 1.9 from `flat_up_to` on, and all equally likely below."""
     rng = np.random.default_rng(2)
 
     def counts():
         drawn = rng.zipf(1.9, 5000)
         return np.where(drawn < flat_up_to, rng.integers(1, max(flat_up_to, 2), 5000), drawn)
 
-    fits = [
-        lexcount.zipf_tail(counts(), xmin=xmin, replicas=REPLICAS, seed=s) for s in range(trials)
-    ]
-    found = zip(*[(f.exponent, f.exponent_interval, f.test) for f in fits], strict=True)
-    # Below xmin the replicas copy the data, which makes this bootstrap a little conservative.
-    check_estimator(1.9, *found, fewest_rejections=0.02 if flat_up_to else 0.03)
+    fits = [lexcount.zipf_tail(counts(), xmin=xmin, replicas=39, seed=s) for s in range(trials)]
+    return zip(*[(f.exponent, f.exponent_interval, f.test) for f in fits], strict=True)
+
+
+@sizes
+@pytest.mark.parametrize(("xmin", "flat_up_to"), [(1, 0), (None, 0), (6, 6)])
+def test_frequency_and_tail_mle(trials, xmin, flat_up_to):
+    check_estimator(1.9, *tail_fits(trials, xmin, flat_up_to))
+
+
+@sizes
+def test_the_tail_test_rejects_half_as_often_where_it_must_find_the_end_of_a_body(trials):
+    # The xmin found is often too high, so replicas inherit noise as a body and fit a little worse.
+    check_estimator(1.9, *tail_fits(trials, None, 6), rejections=(0.0175, 0.0375))
+
+
+@pytest.mark.parametrize("xmin", [1, None])
+def test_the_tail_test_has_power(xmin):
+    rng = np.random.default_rng(8)
+    counts = (np.minimum(rng.zipf(1.9, 20_000), rng.geometric(0.01, 20_000)) for _ in range(30))
+    tests = [lexcount.zipf_tail(c, xmin=xmin, replicas=39).test for c in counts]
+    assert np.mean([test.rejects for test in tests]) >= 0.9
 
 
 def sticky(rng, tokens):
@@ -120,50 +153,48 @@ def drifting(rng, tokens):
 @sizes
 @pytest.mark.parametrize("correlate", [sticky, drifting])
 def test_correlated_zipf_is_rejected_only_by_the_independent_test(trials, correlate):
-    rng, trials = np.random.default_rng(3), min(trials // 2, 200)
-    texts = (correlate(rng, endless(rng, 1.3, 60_000)) for _ in range(trials))
+    rng = np.random.default_rng(3)
+    texts = (correlate(rng, endless(rng, 1.3, 150_000)) for _ in range(trials // 16))
     texts = (lexcount.Text.from_ids(np.unique(t, return_inverse=True)[1]) for t in texts)
-    fits = [fit_ranks(text, seed) for seed, text in enumerate(texts)]
-    check_rate("independent rejects", [f.independent_test.rejects for f in fits], 0.6, 1)
-    check_rate("thinned rejects", [f.test.rejects for f in fits], 0, 0.1)
-    check_rate("blocks cover", [1.3 in f.interval for f in fits], 0.9, 1)
+    fits = [lexcount.zipf(text, replicas=39, seed=s).rank_mle for s, text in enumerate(texts)]
+    check_rate("independent rejects", [f.independent_test.rejects for f in fits], 0.6, 1, trials)
+    tested = [fit for fit in fits if not isinstance(fit.test, Skipped)]
+    check_rate("thinned rejects", [f.test.rejects for f in tested], 0, 0.1, trials)
+    standing = [fit.corrected_interval for fit in fits if fit.corrected is not None]
+    check_rate("corrected covers", [1.3 in interval for interval in standing], 0.9, 1, trials)
+    mean = np.mean([fit.alpha for fit in fits])
+    check_rate("alpha covers its mean", [mean in fit.interval for fit in fits], 0.9, 0.99, trials)
 
 
 @sizes
 def test_a_wrong_law_is_rejected_despite_correlation(trials):
     rng = np.random.default_rng(4)
-    tokens = (np.ceil(rng.lognormal(3, 2, 60_000)).astype(int) for _ in range(trials // 10))
-    fits = [fit_ranks(lexcount.Text.from_ids(sticky(rng, t)), 0) for t in tokens]
-    check_rate("thinned rejects", [fit.test.rejects for fit in fits], 0.95, 1)
+    tokens = (np.ceil(rng.lognormal(3, 2, 60_000)).astype(int) for _ in range(trials // 40))
+    fits = [lexcount.zipf(lexcount.Text.from_ids(sticky(rng, t)), replicas=39) for t in tokens]
+    assert all(fit.rank_mle.test.rejects for fit in fits)
 
 
 @sizes
 def test_block_intervals_cover_the_mean_of_each_statistic(trials):
     rng, weights = np.random.default_rng(5), (np.arange(1, 30_001) + 2.0) ** -1.1
     found = {}
-    for trial in range(min(trials, 300)):
+    for _ in range(trials // 6):
         tokens = rng.choice(len(weights), 40_000, p=weights / weights.sum())
         # Half the tokens repeat one from shortly before, as a topic would make them.
         back = np.maximum(np.arange(len(tokens)) - rng.geometric(0.02, len(tokens)), 0)
         tokens = np.where(rng.random(len(tokens)) < 0.5, tokens[back], tokens)
         text = lexcount.Text.from_ids(tokens[500:])
-        heaps, diversity = lexcount.heaps(text), lexcount.diversity(text)
-        results = {
-            "beta": (heaps.beta, heaps.beta_interval),
-            "no prefactor": (heaps.beta_no_prefactor, heaps.beta_no_prefactor_interval),
-            "R": (heaps.R, heaps.R_interval),
-            **{name: (getattr(diversity, name), i) for name, i in diversity.intervals.items()},
-        }
-        if trials > QUICK and trial % 2:
-            zipf = lexcount.zipf(text, replicas=19)
-            fits = {k: v for k, v in zipf.estimators().items() if "rank" not in k}
-            results |= {name: (fit.alpha, fit.interval) for name, fit in fits.items()}
-            results["mape"] = zipf.cumulative.mape, zipf.cumulative.mape_interval
-        for name, pair in results.items():
-            found.setdefault(name, []).append(pair)
-    for name, pairs in found.items():
-        mean = np.mean([value for value, _ in pairs])
-        check_rate(name, [mean in interval for _, interval in pairs], 0.9, 1)
+        for law in lexcount.zipf(text, replicas=0), lexcount.heaps(text), lexcount.diversity(text):
+            for measure in law.measured():
+                found.setdefault(measure.name, []).append(measure.estimate)
+    del found["tenfold_types"]  # its interval is of the text to come, not of this estimate
+    for name, estimates in found.items():
+        values = [estimate.value for estimate in estimates]
+        check_rate(name, [np.mean(values) in e.interval for e in estimates], 0.9, 1, trials)
+        # An interval that is merely wide would cover too.
+        assert np.median([e.interval.high - e.interval.low for e in estimates]) < 8 * np.std(
+            values
+        ), name
 
 
 @sizes
@@ -171,7 +202,7 @@ def test_rivals_seldom_beat_a_true_power_law(trials):
     rng = np.random.default_rng(6)
     samples = (counts_of(endless(rng, 1.25, 30_000)) for _ in range(trials // 6))
     winners = [rank_rivals(Spectrum.of(counts)).winner for counts in samples]
-    check_rate("beaten", [winner is not None for winner in winners], 0, 0.1)
+    check_rate("beaten", [winner is not None for winner in winners], 0, 0.1, trials)
 
 
 @sizes
@@ -179,7 +210,42 @@ def test_shuffled_books_lie_in_the_heaps_band(trials):
     names = ["en-alice", "en-tom-sawyer"] + ["en-moby-dick"] * (trials > QUICK)
     books = [lexcount.Text.from_tokens(reference.ascii_words(reference.book(n))) for n in names]
     curves = [
-        lexcount.heaps(b.shuffled(s)).independent_words for b in books for s in range(trials // 6)
+        lexcount.heaps(b.shuffled(s)).independent_words for b in books for s in range(trials // 20)
     ]
-    check_rate("wholly inside", [curve.share_inside == 1 for curve in curves], 0.95, 1)
+    check_rate("wholly inside", [curve.share_inside == 1 for curve in curves], 0.95, 1, trials)
     assert all(lexcount.heaps(book).independent_words.test.rejects for book in books)
+
+
+@sizes
+def test_documents_in_random_order_seldom_drift_and_a_power_law_is_seldom_bent(trials):
+    rng, names = np.random.default_rng(9), ["en-alice", "de-tom-sawyer"]
+    ranks = lexcount.read_texts(map(reference.book, names)).ranks
+    pages, drifts, bent = ranks[: len(ranks) // 200 * 200].reshape(-1, 200), [], []
+    for _ in range(trials // 8):
+        chosen = rng.permutation(pages)[:150]
+        text = lexcount.Text.from_ids(chosen.ravel(), 200 * np.arange(151))
+        drifts.append(lexcount.heaps(text).random_order.drift.drifts)
+        bent.append(lexcount.heaps(lexcount.Text.from_ids(rng.zipf(1.5, 30_000))).bent)
+    check_rate("drifts", drifts, 0, 0.08, trials)
+    check_rate("bent", bent, 0, 0.08, trials)
+
+
+@sizes
+def test_two_random_halves_of_a_book_differ_as_their_intervals_say(trials):
+    rng, covered = np.random.default_rng(10), {}
+    names = ["en-tom-sawyer", "de-tom-sawyer", "fr-iliade", "ru-voyna-i-mir-1"]
+    books = [lexcount.read_texts([reference.book(name)]).ranks for name in names]
+
+    def measured(pages):
+        text = lexcount.Text.from_ids(pages.ravel())
+        laws = lexcount.zipf(text, replicas=0), lexcount.heaps(text), lexcount.diversity(text)
+        return {measure.name: measure.estimate for law in laws for measure in law.measured()}
+
+    for ranks in books * (trials // 40):
+        pages = rng.permutation(ranks[: len(ranks) // 1000 * 1000].reshape(-1, 1000))
+        one, other = measured(pages[:32]), measured(pages[32:64])
+        for name in "finite_mle", "rank_mle", "misfit", "mape", "late_beta", "beta", "R", "mtld":
+            margin = np.hypot(*(e.interval.high - e.value for e in (one[name], other[name])))
+            covered.setdefault(name, []).append(abs(one[name].value - other[name].value) <= margin)
+    for name, outcomes in covered.items():
+        check_rate(name, outcomes, 0.9, 0.99, trials)

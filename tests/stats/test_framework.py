@@ -12,8 +12,6 @@ from lexcount.stats.fitting import (
     fit_distribution,
     rank_curves,
     rank_distributions,
-    simulate_chi2,
-    solve_rising,
 )
 from lexcount.stats.lines import fit_line
 from lexcount.stats.replicas import monte_carlo_test, simulate
@@ -57,7 +55,7 @@ def test_ranking_finds_the_true_model_and_reports_a_failed_fit():
     assert "did not converge" in ranking.failed["broken"]
 
 
-def test_curve_fit_equals_scipy_and_its_two_p_values_agree():
+def test_curve_fit_equals_scipy():
     x = np.arange(1.0, 13)
     y = np.random.default_rng(2).normal(2 * x**0.5, 0.1)
     values, covariance = scipy.optimize.curve_fit(
@@ -67,7 +65,7 @@ def test_curve_fit_equals_scipy_and_its_two_p_values_agree():
     assert fit.values == pytest.approx(values, rel=1e-6)
     width = fit.parameters["b"].interval.high - fit["b"]
     assert width == pytest.approx(1.96 * covariance[1, 1] ** 0.5, rel=1e-3)
-    assert simulate_chi2(POWER, fit, x, 0.1).p_value == pytest.approx(fit.test.p_value, abs=0.1)
+    assert fit.test.p_value == pytest.approx(scipy.stats.chi2.sf(fit.test.value, 10))
     assert rank_curves([LINE, POWER], x, y).best.fit.model == "power"
     with pytest.raises(FitError):
         fit_curve(BROKEN, x, y)
@@ -100,6 +98,16 @@ def test_replicas_do_not_depend_on_threads():
     assert monte_carlo_test("x", 2, run(1), "").p_value == 0.01
 
 
-def test_many_zeros_at_once():
-    roots = solve_rising(lambda x: x**2 - np.array([2, 9, 200]), 0, 10)
-    assert roots == pytest.approx([2**0.5, 3, np.nan], nan_ok=True)
+@pytest.mark.parametrize("seed", range(20))
+def test_a_bounded_curve_fit_equals_scipys(seed):
+    rng, x = np.random.default_rng(seed), np.arange(1.0, 11)
+    y = rng.normal(2 * x ** rng.uniform(0.2, 1.2) + rng.normal(0, 0.3) * x, 0.05)
+    bounds = {"a": (0, np.inf), "b": (0, 0.95), "h": (0, np.inf)}
+    model = Model(
+        "law", "", lambda x, a, b, h: a * x**b + h * x, bounds, lambda *_: [[2, 0.6, 0.1]]
+    )
+    limits = np.transpose(list(bounds.values()))
+    theirs = scipy.optimize.least_squares(
+        lambda p: model(x, p) - y, [2, 0.6, 0.1], bounds=limits, ftol=1e-14, xtol=1e-14
+    )
+    assert fit_curve(model, x, y, 1).test.value == pytest.approx(2 * theirs.cost, rel=1e-5)

@@ -4,10 +4,10 @@ import scipy.optimize
 import scipy.signal
 import scipy.special
 import scipy.stats
-from lexcount.stats.spectrum import Spectrum, expected_types, random_halves, rarefy
-from lexcount.stats.tails import draw_like, fit_tail
+from lexcount import _core
+from lexcount.stats.spectrum import Spectrum, random_halves, rarefy
+from lexcount.stats.tails import bootstrap_tail, fit_tail, fit_tails
 from lexcount.stats.thinning import independence_lag
-from lexcount.stats.urns import expected_spectrum, fill_urn, rank_nodes, sampler
 
 
 def plain_tail(counts, xmin):
@@ -44,30 +44,32 @@ def test_the_scan_skips_no_better_start_high_in_the_tail(seed):
     assert fit_tail(spectrum) == min(each, key=lambda fit: fit.distance)
 
 
-def test_tail_replicas_follow_the_law():
+@pytest.mark.parametrize(("exponent", "types"), [(1.5, 20_000), (2.5, 400)])
+def test_tail_replicas_vary_as_real_samples_do(exponent, types):
     rng = np.random.default_rng(0)
-    spectrum = Spectrum.of(rng.zipf(1.5, 20_000))
+    spectrum = Spectrum.of(rng.zipf(exponent, types))
     fit = fit_tail(spectrum, 1)
-    drawn = draw_like(spectrum, fit, rng, 100)
-    assert (drawn.n_types == 20_000).all()
-    for k in 1, 10, 1000, 100_000:
-        share = (drawn.types * (drawn.k > k)).sum() / drawn.types.sum()
-        assert share == pytest.approx(1 - scipy.stats.zipf.cdf(k, fit.exponent), abs=1e-3, rel=0)
+    real = fit_tails(
+        Spectrum.stack(Spectrum.of(rng.zipf(fit.exponent, types)) for _ in range(200)), 1
+    )
+    test, exponents = bootstrap_tail(spectrum, 1, replicas=999, seed=0, null_model="")
+    assert scipy.stats.ks_2samp(exponents, real.exponent).pvalue > 0.01
+    assert test.p_value == pytest.approx(np.mean(real.distance >= fit.distance), abs=0.1)
 
 
-@pytest.mark.parametrize(("alpha", "types", "n"), [(1.1, 200_000, 300_000), (0.7, 300, 5000)])
-def test_simulated_and_expected_spectra_match_real_draws(alpha, types, n):
-    rng, ranks = np.random.default_rng(1), [1, 10, 100, 1000, 10_000]
-    weights = np.arange(1, types + 1) ** -alpha
+@pytest.mark.parametrize(
+    ("alpha", "types", "n"),
+    [(1.1, 50_000, 300_000), (0.7, 300, 5000), (0.9, 3000, 1000), (1, 20_000, 10**8)],
+)
+def test_simulated_spectra_match_real_draws(alpha, types, n):
+    rng, ranks = np.random.default_rng(1), np.array([1.0, 10, 100, 250])
+    weights = np.arange(1, types + 1) ** -float(alpha)
     real = Spectrum.stack(Spectrum.of(rng.poisson(n * weights / weights.sum())) for _ in range(100))
-    urn = fill_urn(lambda r: -alpha * np.log(r), rank_nodes(types, 0.025), endless=False)
-    ours, typical = sampler(urn, n)(rng, 400), expected_spectrum(urn, n)
-    for measure in (lambda s: s.mean_log_rank), (lambda s: s.n_types), (lambda s: s.seen(1)):
-        spread = measure(real).std()
-        assert measure(ours).mean() == pytest.approx(measure(real).mean(), abs=0.4 * spread + 0.05)
-        assert measure(ours).std() == pytest.approx(spread, rel=0.25, abs=0.1)
-        assert measure(typical) == pytest.approx(measure(real).mean(), abs=spread + 0.05)
-    assert typical.share_of_top(ranks) == pytest.approx(real.share_of_top(ranks).mean(0), abs=2e-3)
+    theirs = _core.measure_ranks(real.k, real.types, ranks, True)
+    ours = _core.simulate_power_law(alpha, types, n, ranks, True, 0, 0, 400)
+    spread = theirs.std(0) + 1e-9
+    assert np.abs(ours.mean(0) - theirs.mean(0)) / spread == pytest.approx(0, abs=0.4)
+    assert ours.std(0) == pytest.approx(spread, rel=0.25, abs=1e-3 * (types == 300) + 1e-8)
 
 
 def test_rarefaction_is_hypergeometric():
@@ -75,7 +77,7 @@ def test_rarefaction_is_hypergeometric():
     tokens = np.unique(rng.zipf(1.4, 3000), return_inverse=True)[1]
     counts, sizes = np.bincount(tokens), [0, 1, 2, 50, 1500, 2999, 3000]
     exact = [scipy.stats.hypergeom.sf(0, 3000, counts, n).sum() if n else 0 for n in sizes]
-    assert expected_types(Spectrum.of(counts), sizes) == pytest.approx(exact, rel=1e-9)
+    assert rarefy(Spectrum.of(counts), sizes)[0] == pytest.approx(exact, rel=1e-9)
     for n in 50, 1500, 2900:
         seen = [len(set(rng.choice(tokens, n, replace=False).tolist())) for _ in range(500)]
         assert rarefy(Spectrum.of(counts), n)[1] == pytest.approx(np.std(seen), rel=0.1)
@@ -83,7 +85,7 @@ def test_rarefaction_is_hypergeometric():
 
 def test_rarefaction_keeps_its_digits_on_a_trillion_tokens():
     spectrum = Spectrum(np.array([1.0, 5e11]), np.array([5e11, 1.0]))
-    assert expected_types(spectrum, [1, 2]) == pytest.approx([1, 1.75], rel=1e-9)
+    assert rarefy(spectrum, [1, 2])[0] == pytest.approx([1, 1.75], rel=1e-9)
 
 
 def test_random_halves_share_out_every_token():
@@ -91,7 +93,7 @@ def test_random_halves_share_out_every_token():
     spectrum = Spectrum.of(rng.zipf(1.9, 20_000))
     halves = random_halves(spectrum, rng)
     assert (halves.n_tokens.reshape(-1, 2).sum(1) == spectrum.n_tokens).all()
-    expected = expected_types(spectrum, spectrum.n_tokens // 2)
+    expected = rarefy(spectrum, spectrum.n_tokens // 2)[0]
     assert halves.n_types.mean() == pytest.approx(expected, rel=0.005)
 
 
@@ -102,3 +104,17 @@ def test_independence_lag():
     assert 25 < independence_lag(scipy.signal.lfilter([1], [1, -0.9], noise)) < 100
     # This loop has no correlation at lag 1, and is anything but independent.
     assert independence_lag(np.tile([1.0, 1, -1, -1], 5000)) > 1000
+
+
+@pytest.mark.parametrize("longest", [30, 3000])
+def test_the_lag_is_of_memory_inside_parts_and_not_of_differences_between_them(longest):
+    rng = np.random.default_rng(5)
+    lengths = rng.integers(1, longest, 400_000 // longest)
+    offsets, levels = (
+        np.append(0, np.cumsum(lengths)),
+        np.repeat(rng.normal(size=len(lengths)), lengths),
+    )
+    noise = rng.normal(size=len(levels))
+    assert independence_lag(levels + noise, offsets) <= 2
+    assert independence_lag(levels + noise) > longest / 2
+    assert independence_lag(levels + scipy.signal.lfilter([1], [1, -0.9], noise), offsets) > 20

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lexcount import _core
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UsageError
-from lexcount.stats.estimates import Floats
 from lexcount.stats.lines import fit_line
 
 FEWEST_COUNTS_FOR_MAPE = 10  # with fewer points a loop and pure noise both fit a line perfectly
 FEWEST_COUNTS_FOR_ALPHA = 3
-_GROWTH_POINTS = 200
+_GROWTH_POWERS = np.linspace(0, 1, 200)
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,25 @@ class Growth(NamedTuple):
     types: Ints
 
 
-class CumulativeLine(NamedTuple):
-    alpha: Floats
-    log_prefactor: Floats
-    mape: Floats
-
-
 def describe(tokens: Counts | Text | ArrayLike) -> Descriptors:
-    """R, the cumulative α and MAPE, and both of Heaps' β, of counts or of token ids in order."""
+    """R, the cumulative α and MAPE, and both of Heaps' β, without intervals or tests.
+
+    Parameters
+    ----------
+    tokens : Counts, Text or array
+        A bare array is read as **token ids in order**, one for each token. It is never a list of
+        counts, as it is for `zipf` and `diversity`: counts alone do not give R or β.
+
+    Returns
+    -------
+    Descriptors
+        A measure that the text cannot support is None.
+
+    Example
+    -------
+    >>> lexcount.describe([7, 3, 7, 9]).n_types
+    3
+    """
     if isinstance(tokens, Counts | Text):
         counts = tokens.counts if isinstance(tokens, Text) else tokens
         n, (k, types) = counts.n_tokens, counts.spectrum()
@@ -63,13 +74,14 @@ def describe(tokens: Counts | Text | ArrayLike) -> Descriptors:
         positions = [np.sort(first)]
     if n < 2:
         return Descriptors(n, int(types.sum()), None, None, None, None, None)
-    growth, line = measure_growth(positions, n), cumulative_line(k, types)
+    growth = measure_growth(positions, n)
+    slope, _, mape = _core.fit_rank_lines(k.astype(float), types.astype(float))[0, -3:].tolist()
     return Descriptors(
         n_tokens=n,
         n_types=int(types.sum()),
         R=growth.R,
-        alpha=float(line.alpha) if len(k) >= FEWEST_COUNTS_FOR_ALPHA else None,
-        mape=float(line.mape) if len(k) >= FEWEST_COUNTS_FOR_MAPE else None,
+        alpha=-slope if len(k) >= FEWEST_COUNTS_FOR_ALPHA else None,
+        mape=mape if len(k) >= FEWEST_COUNTS_FOR_MAPE else None,
         beta=growth.beta,
         beta_no_prefactor=growth.beta_no_prefactor if types.sum() > 1 else None,
     )
@@ -87,19 +99,7 @@ def _tally(ids: NDArray[np.integer]) -> tuple[Ints, Ints]:
 
 def growth_grid(n_tokens: int) -> Ints:
     """The lengths at which β is fitted. Short ones repeat, so each decade weighs the same."""
-    return np.geomspace(1, n_tokens, _GROWTH_POINTS).round().astype(np.int64)
-
-
-def cumulative_line(k: ArrayLike, types: ArrayLike) -> CumulativeLine:
-    """The line through ln(types with count ≥ k) on ln k, for spectra along the last axis."""
-    present = np.asarray(types) > 0
-    at_least = np.cumsum(np.asarray(types)[..., ::-1], axis=-1)[..., ::-1]
-    with np.errstate(all="ignore"):
-        log_k, log_types = np.log(k), np.log(at_least)
-        line = fit_line(log_k, log_types, present)
-        errors = np.expm1(line.intercept[..., None] + line.slope[..., None] * log_k - log_types)
-        mape = np.where(present, np.abs(errors), 0).sum(-1) / present.sum(-1)
-    return CumulativeLine(-line.slope, line.intercept, mape)
+    return (n_tokens**_GROWTH_POWERS).round().astype(np.int64)
 
 
 def measure_growth(sorted_positions: Iterable[Ints], n_tokens: int) -> Growth:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
+from numbers import Integral
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +13,13 @@ from numpy.typing import ArrayLike
 from lexcount import _core
 from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
-from lexcount.data.table import Ranks
+from lexcount.data.passages import FOLDS, PassageCollector, Passages
+from lexcount.data.table import Ints
 from lexcount.data.text import Text
-from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.frequencies import FEWEST_TOKENS, Frequencies
+from lexcount.errors import UnsupportedError, UsageError, keyword
+from lexcount.laws.frequencies import FEWEST_TOKENS, READ_AS_COUNTS, Frequencies, fold_collectors
 from lexcount.laws.law import Law, LawOptions
+from lexcount.parallel import using_threads
 from lexcount.result import (
     Estimate,
     Figure,
@@ -27,31 +31,26 @@ from lexcount.result import (
     Result,
     Section,
     hidden,
-    number,
 )
-from lexcount.stats.blocks import BLOCKS, block_edges, halves
+from lexcount.stats.blocks import halves
 from lexcount.stats.estimates import Floats
-from lexcount.stats.spectrum import Spectrum, expected_types
+from lexcount.stats.spectrum import Spectrum, rarefy
 
-_HDD_DRAWS = 42  # McCarthy and Jarvis's, as is the threshold
-_MTLD_THRESHOLD = 0.72
+_WINDOW = 50
+_HDD_DRAWS = 42  # McCarthy and Jarvis's
+_SHORTEST_FOR_MTLD = 50  # of a document among others; a shorter one seldom ends a single run
+_HALVES = halves()
 
-# By field: the label, and the measure of a spectrum.
-_OF_COUNTS: dict[str, tuple[str, Callable[[Spectrum], float | Floats]]] = {
-    "type_token_ratio": ("type-token ratio", lambda s: s.n_types / s.n_tokens),
-    "hapax_share": ("share of types seen once", lambda s: s.seen(1) / s.n_types),
-    "entropy": (
-        "entropy, bits",
-        lambda s: s.types @ (s.k * np.log2(s.n_tokens / s.k)) / s.n_tokens,
-    ),
-    "yule_k": ("Yule's K", lambda s: 1e4 * s.types @ (s.k * (s.k - 1)) / s.n_tokens**2),
-    "hdd": (
-        "HD-D",
-        lambda s: (
-            expected_types(s, _HDD_DRAWS) / _HDD_DRAWS if s.n_tokens >= _HDD_DRAWS else np.nan
-        ),
-    ),
+_LABELS = {
+    "type_token_ratio": "type-token ratio",
+    "hapax_share": "share of types seen once",
+    "entropy": "entropy, bits",
+    "yule_k": "Yule's K",
+    "hdd": "HD-D",
+    "mattr": "MATTR, window of {}",
+    "mtld": "MTLD",
 }
+_DEPEND_ON_LENGTH = ("type_token_ratio", "hapax_share", "entropy")
 
 
 @dataclass(frozen=True)
@@ -71,115 +70,222 @@ class Diversity(Result):
     mtld: float | None
     coverage: dict[int, float]  # the share of tokens that the k commonest types make up
     intervals: dict[str, Interval]  # by field
+    ordered_tokens: dict[str, int]  # how many tokens MATTR and MTLD rest on, by field
     stretch: str  # what MATTR and MTLD read, unless that is everything
     spectrum: Spectrum = hidden()
+    bare_counts: bool = hidden(default=False)
 
     def covered_by(self, top_types: int) -> float:
         """The share of tokens that the commonest `top_types` types make up."""
         return float(self.spectrum.share_of_top(top_types))
 
+    @property
+    def verdict(self) -> str:
+        k, types = self.spectrum.k[::-1], self.spectrum.types[::-1]
+        reached = np.append(0, np.cumsum(k * types)), np.append(0, np.cumsum(types))
+        half = math.ceil(np.interp(self.n_tokens / 2, *reached) - 1e-9)
+        verdict = (
+            f"Half the text is its {half:,} commonest type{'s' * (half != 1)}, "
+            f"and {self.hapax_share:.0%} of the types occur once."
+        )
+        if self.mattr is None:
+            return verdict
+        window, types_inside = self.mattr_window, self.mattr * self.mattr_window
+        return f"{verdict} On average, {window:,} tokens in a row hold {types_inside:,.1f} types."
+
     def measured(self) -> list[Measure]:
-        labels = {name: label for name, (label, _) in _OF_COUNTS.items()}
-        labels |= {"mattr": f"MATTR, window of {self.mattr_window}", "mtld": "MTLD"}
         return [
             Measure(
-                name,
-                label,
-                Estimate(value, self.intervals.get(name), self.n_tokens),
-                name in ("type_token_ratio", "hapax_share", "entropy"),
-                True,
+                # Another window makes another measure.
+                f"mattr_{self.mattr_window}"
+                if name == "mattr" and self.mattr_window != _WINDOW
+                else name,
+                label.format(self.mattr_window),
+                Estimate(
+                    value, self.intervals.get(name), self.ordered_tokens.get(name, self.n_tokens)
+                ),
+                depends_on_length=name in _DEPEND_ON_LENGTH,
+                compared=True,
             )
-            for name, label in labels.items()
+            for name, label in _LABELS.items()
             if (value := getattr(self, name)) is not None
         ]
 
     def curves(self) -> list[Panel]:
-        return list(self.section().figures[0].panels)
+        ranks = np.unique(np.geomspace(1, self.n_types, 200).round())
+        line = Line(ranks, self.spectrum.share_of_top(ranks), role="data")
+        return [Panel([line], "commonest types", "share of tokens", "x")]
 
     def section(self) -> Section:
-        labels = {name: label for name, (label, _) in _OF_COUNTS.items()}
-        labels |= {"mattr": f"MATTR, window of {self.mattr_window}", "mtld": "MTLD"}
-        numbers = [number(v, getattr(self, k), self.intervals.get(k)) for k, v in labels.items()]
+        numbers = [measure.number() for measure in self.measured()]
         for top, share in self.coverage.items():
             label = f"tokens in the top {top:,} types"
             numbers.append(Number(label, share, format=".1%", detail=top not in (100, 1000)))
-        ranks = np.unique(np.geomspace(1, self.n_types, 200).round())
-        shares = self.spectrum.share_of_top(ranks)
-        panel = Panel([Line(ranks, shares, role="data")], "commonest types", "share of tokens", "x")
-        half = int(np.ceil(np.interp(0.5, shares, ranks) - 1e-9))
+        notes = [READ_AS_COUNTS] * self.bare_counts
+        if self.stretch:
+            notes.append(
+                f"MATTR and MTLD read {self.stretch}; {keyword('join', True)} would read the "
+                "documents as parts of one text."
+            )
         return Section(
             "Lexical diversity",
             explanation=(
-                "How varied the vocabulary is. The first three measures depend on length: compare "
-                "texts of unequal length by Yule's K, HD-D, MATTR or MTLD."
+                "How varied the vocabulary is: a richer text has a lower Yule's K, and more of all "
+                "the rest. The first three measures depend on length, so compare texts of unequal "
+                "length by Yule's K, HD-D, MATTR or MTLD."
             ),
-            verdict=(
-                f"Half the text is its {half:,} commonest type{'s' * (half != 1)}, "
-                f"and {self.hapax_share:.0%} of the types occur once."
-            ),
-            numbers=[entry for entry in numbers if entry.value is not None],
-            figures=[Figure("coverage", [panel], "Coverage by the commonest types.")],
-            notes=[f"MATTR and MTLD are of {self.stretch}."] if self.stretch else [],
+            verdict=self.verdict,
+            numbers=numbers,
+            figures=[Figure("coverage", self.curves(), "Coverage by the commonest types.")],
+            notes=notes,
         )
 
 
+class WindowsAndRuns:
+    """The sums behind MATTR and MTLD, with a row a fold; see cpp/stats/diversity.hpp."""
+
+    def __init__(self, n_types: int, window: int, shortest: int) -> None:
+        self.key = n_types, window, shortest
+        self.sums = np.zeros((FOLDS, 7), np.int64)
+
+    @classmethod
+    def wanted_by(cls, corpus: Corpus, window: int) -> WindowsAndRuns:
+        shortest = 1 if corpus.n_documents == 1 else _SHORTEST_FOR_MTLD
+        return cls(corpus.counts.n_types, min(window, corpus.n_tokens + 1), shortest)
+
+    def fresh(self) -> Self:
+        return type(self)(*self.key)
+
+    def add(self, batch: Passages) -> None:
+        _core.tally_diversity(batch.ranks, batch.offsets, *batch.blocks(), *self.key, self.sums)
+
+    def merge(self, other: Self) -> None:
+        self.sums += other.sums
+
+
 def diversity(
-    data: Counts | Text | ArrayLike, *, text: Text | None = None, window: int = 50, seed: int = 0
+    data: Corpus | Text | Counts | ArrayLike,
+    *,
+    text: Text | None = None,
+    window: int = _WINDOW,
+    join: bool | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    replicas: int | None = None,
 ) -> Diversity:
-    """Lexical diversity. MATTR (over `window` tokens) and MTLD need a Text, or `text`."""
-    if window < 1:
-        raise UsageError("the window must hold at least one token")
-    sample = Frequencies.of(data, text, seed)
-    if not sample.n_tokens:
+    """Measure lexical diversity, on every token.
+
+    Parameters
+    ----------
+    data : Corpus, Text, Counts or array
+        MATTR and MTLD need order, which a Corpus or a Text keeps. A bare array is read as
+        **counts, one for each type**; give token ids as `Text.from_ids(ids)`.
+    text : Text, optional
+        The order of all the tokens that `data` counted.
+    window : int
+        The length of MATTR's window, in tokens.
+    join : bool, optional
+        Whether the documents are parts of one text. Otherwise no window or run spans two.
+    seed : int, optional
+        Decides the folds behind the intervals. By default a corpus's own, or 0.
+    threads : int, optional
+        By default all cores. It never changes the result.
+    replicas : int, optional
+        Taken as by every law. Nothing here is simulated, so it changes nothing.
+
+    Returns
+    -------
+    Diversity
+
+    Example
+    -------
+    >>> lexcount.diversity(lexcount.read("moby.txt")).mtld
+    """
+    if not isinstance(window, Integral) or window < 1:
+        raise UsageError(f"{keyword('window')} must be a whole number of tokens, at least 1")
+    with using_threads(threads):
+        return _diversity(Frequencies.of(data, text=text, seed=seed, join=join), int(window))
+
+
+def _diversity(frequencies: Frequencies, window: int) -> Diversity:
+    spectrum, n = frequencies.spectrum, frequencies.n_tokens
+    if not n:
         raise UnsupportedError("there are no tokens")
-    spectrum, ordered = sample.spectrum, data if isinstance(data, Text) else text
-    values = {name: float(measure(spectrum)) for name, (_, measure) in _OF_COUNTS.items()}
-    on_halves: dict[str, ArrayLike] = {}
-    if sample.n_tokens >= FEWEST_TOKENS:
-        for name, (_, measure) in _OF_COUNTS.items():
-            on_halves[name] = np.array([measure(half) for half in sample.halves.rows()])
-    if ordered is not None and sample.tokens is not None:
-        values["mattr"], values["mtld"] = _in_order(ordered.ranks, window)
-        if len(sample.tokens) >= BLOCKS * max(window, FEWEST_TOKENS):
-            blocks = np.split(sample.tokens, block_edges(len(sample.tokens))[1:-1])
-            means = halves() @ np.array([_in_order(b, window) for b in blocks]) / (BLOCKS // 2)
-            on_halves["mattr"], on_halves["mtld"] = means.T
-    intervals = {
-        name: sample.interval(values[name], found, of_types=name == "hapax_share")
-        for name, found in on_halves.items()
-    }
-    known = {name: value for name, value in values.items() if np.isfinite(value)}
-    tops = [top for top in (10, 100, 1000, 10_000, 100_000) if top < sample.n_types]
-    read = sample.n_tokens if ordered is None else len(ordered)
+    sums = np.zeros((FOLDS, 7), np.int64)
+    if (corpus := frequencies.ordered) is not None:
+        corpus.collect_all(_collectors(corpus, None, window))
+        sums = corpus.collect(WindowsAndRuns.wanted_by(corpus, window)).sums
+    totals = sums.sum(0)
+    read = {"mattr": int(totals[2]), "mtld": int(totals[3])}
+    found = [*_of_counts(Spectrum(spectrum.k[None], spectrum.types[None]))[0], *_of_order(totals)]
+    values = {name: float(v) for name, v in zip(_LABELS, found, strict=True) if math.isfinite(v)}
+    intervals = {}
+    if n >= FEWEST_TOKENS:
+        on_halves = np.hstack([_of_counts(frequencies.halves), _of_order(_HALVES @ sums)])
+        margins = frequencies.margins(
+            on_halves, of_types=[name == "hapax_share" for name in _LABELS]
+        )
+        for name, value, margin in zip(_LABELS, found, margins, strict=True):
+            too_short = name in read and read[name] < FOLDS * max(window, FEWEST_TOKENS)
+            if not too_short and (interval := frequencies.interval(value, margin)):
+                intervals[name] = interval
+    stretch = ""
+    if corpus is not None and corpus.n_documents > 1 and (least := min(read.values())) < n:
+        shortest = max(window, _SHORTEST_FOR_MTLD)
+        stretch = (
+            f"the documents of {shortest:,} tokens or more, which hold {least:,} of {n:,} tokens"
+        )
+    tops = [top for top in (10, 100, 1000, 10_000, 100_000) if top < frequencies.n_types]
     return Diversity(
-        n_tokens=sample.n_tokens,
-        n_types=sample.n_types,
+        n_tokens=n,
+        n_types=frequencies.n_types,
         type_token_ratio=values["type_token_ratio"],
         hapax_share=values["hapax_share"],
         entropy=values["entropy"],
         yule_k=values["yule_k"],
-        hdd=known.get("hdd"),
-        mattr=known.get("mattr"),
+        hdd=values.get("hdd"),
+        mattr=values.get("mattr"),
         mattr_window=window,
-        mtld=known.get("mtld"),
+        mtld=values.get("mtld"),
         coverage=dict(zip(tops, spectrum.share_of_top(tops).tolist(), strict=True)),
-        intervals={name: interval for name, interval in intervals.items() if interval},
-        stretch=f"the first {read:,} tokens" if read < sample.n_tokens else "",
+        intervals=intervals,
+        ordered_tokens=read,
+        stretch=stretch,
         spectrum=spectrum,
+        bare_counts=frequencies.corpus is None,
     )
 
 
-def _in_order(tokens: Ranks, window: int) -> tuple[float, float]:
-    """MATTR and MTLD; NaN where the text is shorter than the window, or repeats nothing."""
-    mattr = _core.moving_type_token_ratio(tokens, window) if len(tokens) >= window else np.nan
-    factors = [_core.count_factors(tokens, _MTLD_THRESHOLD, way) for way in (False, True)]
-    return mattr, float(np.mean([len(tokens) / f if f else np.nan for f in factors]))
-
-
-def _measure(corpus: Corpus, options: LawOptions) -> Diversity:
-    return diversity(
-        corpus.counts, text=corpus.sample.text if corpus.ordered else None, seed=corpus.seed
+def _of_counts(spectra: Spectrum) -> Floats:
+    """A row for each spectrum, with the first five measures of `_LABELS`."""
+    k, types, n = spectra.k, spectra.types, spectra.n_tokens
+    hdd = [
+        rarefy(row, _HDD_DRAWS, size)[0] if size >= _HDD_DRAWS else np.nan
+        for row, size in zip(spectra.rows(), n.tolist(), strict=True)
+    ]
+    return np.column_stack(
+        [
+            spectra.n_types / n,
+            spectra.seen(1) / spectra.n_types,
+            (types * k * np.log2(n[:, None] / k)).sum(-1) / n,
+            1e4 * (types * k * (k - 1)).sum(-1) / n**2,
+            np.array(hdd) / _HDD_DRAWS,
+        ]
     )
 
 
-LAW = Law("diversity", "Lexical diversity", _measure)
+def _of_order(sums: Ints) -> Floats:
+    """MATTR and MTLD, along the last axis; not finite where no window fits or nothing repeats."""
+    window_types, window_tokens, _, forward, forward_factors, backward, backward_factors = sums.T
+    with np.errstate(all="ignore"):
+        mtld = (forward / forward_factors + backward / backward_factors) / 2 * _core.WHOLE_FACTOR
+        return np.array([window_types / window_tokens, mtld]).T
+
+
+def _collectors(
+    corpus: Corpus, options: LawOptions | None, window: int = _WINDOW
+) -> list[PassageCollector]:
+    return [*fold_collectors(corpus, options), WindowsAndRuns.wanted_by(corpus, window)]
+
+
+LAW = Law("diversity", "Lexical diversity", lambda corpus, _: diversity(corpus), _collectors)

@@ -8,13 +8,15 @@ the variance between blocks, with no random numbers.
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
 from lexcount.errors import UsageError
 from lexcount.result import Interval
-from lexcount.stats.estimates import INDEPENDENT_BLOCKS, LEVEL
+from lexcount.stats.estimates import INDEPENDENT_BLOCKS, LEVEL, Floats
 
 BLOCKS = 16
 
@@ -36,6 +38,25 @@ def halves(n_blocks: int = BLOCKS) -> NDArray[np.bool_]:
     return np.stack([chosen, ~chosen], axis=1).reshape(-1, n_blocks)
 
 
+def margins_from_halves(on_halves: ArrayLike, variance_ratio: ArrayLike = 0.5) -> Floats:
+    """Half the width of each statistic's interval, given its values on the rows of `halves`.
+
+    `on_halves` has a row a half and a column a statistic. `variance_ratio` is the variance on the
+    whole over that on a half: 0.5 for an average over observations, more for a statistic whose
+    effective sample grows more slowly than the data. Pairs with a NaN are left out, and the margin
+    is NaN when that leaves too few.
+    """
+    values = np.asarray(on_halves, float)
+    with np.errstate(all="ignore"):
+        gaps = values[0::2] - values[1::2]
+        usable = np.isfinite(gaps)
+        pairs = usable.sum(0)
+        variance = (
+            (np.where(usable, gaps, 0) ** 2).sum(0) / (2 * pairs) * np.asarray(variance_ratio)
+        )
+    return np.asarray(np.sqrt(variance) * _quantiles(len(gaps))[pairs])
+
+
 def interval_from_halves(
     value: float,
     on_halves: ArrayLike,
@@ -43,15 +64,13 @@ def interval_from_halves(
     variance_ratio: float = 0.5,
     null_model: str = INDEPENDENT_BLOCKS,
 ) -> Interval | None:
-    """The interval around `value`, given the same statistic on each row of `halves`.
+    """The interval around `value`, given the same statistic on each row of `halves`."""
+    margin = float(margins_from_halves(np.ravel(on_halves), variance_ratio))
+    return Interval.around(value, margin, null_model, quantile=1)
 
-    `variance_ratio` is the variance on the whole over that on a half: 0.5 for an average over
-    observations, more for a statistic whose effective sample grows more slowly than the data.
-    Pairs with a NaN are left out; the result is None when that leaves too few.
-    """
-    pairs = np.asarray(on_halves, float).reshape(-1, 2)
-    usable = pairs[np.isfinite(pairs).all(axis=1)]
-    if 2 * len(usable) <= len(pairs):
-        return None
-    error = np.sqrt(np.mean(np.diff(usable) ** 2) / 2 * variance_ratio)
-    return Interval.around(value, error, null_model, stdtrit(len(usable), (1 + LEVEL) / 2))
+
+@cache
+def _quantiles(most_pairs: int) -> Floats:
+    """Student's t by the number of usable pairs."""
+    pairs = np.arange(most_pairs + 1)
+    return np.where(2 * pairs > most_pairs, stdtrit(np.maximum(pairs, 1), (1 + LEVEL) / 2), np.nan)

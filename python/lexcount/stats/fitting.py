@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import least_squares, minimize
 from scipy.special import chdtrc, ndtr
 
+from lexcount import _core
 from lexcount.errors import UnsupportedError
 from lexcount.result import Estimate, Interval
 from lexcount.stats.blocks import interval_from_halves
 from lexcount.stats.estimates import INDEPENDENT_POINTS, SIGNIFICANCE, Floats, Significance
-from lexcount.stats.replicas import monte_carlo_test, simulate
 
 FREE = (-np.inf, np.inf)
 _VUONG = "Vuong's z"
@@ -24,6 +24,20 @@ _VUONG = "Vuong's z"
 
 class FitError(UnsupportedError):
     """An optimisation found no fit."""
+
+
+class Candidate(Protocol):
+    """What ranking needs to know of a model, however it is fitted."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def bounds(self) -> Mapping[str, tuple[float, float]]: ...
+    @property
+    def contains(self) -> str | None: ...
+
+
+AnyCandidate = TypeVar("AnyCandidate", bound=Candidate)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,20 +85,21 @@ class Fit:
 
     @property
     def bic(self) -> float:
-        return float(len(self.parameters) * np.log(self.n) - 2 * self.log_likelihood)
+        return float(len(self.parameters) * math.log(self.n) - 2 * self.log_likelihood)
 
 
 def parameter_estimates(
-    model: Model, values: Floats, information: Floats, null_model: str
+    model: Candidate, values: Floats, information: Floats, null_model: str
 ) -> dict[str, Estimate]:
     """The parameters with Wald intervals, or with none where the optimum is no clean peak."""
     errors = np.full(len(values), np.nan)
-    if np.isfinite(information).all() and (np.linalg.eigvalsh(information) > 0).all():
-        with np.errstate(invalid="ignore"):
-            errors = np.sqrt(np.diag(np.linalg.pinv(information, rcond=0, hermitian=True)))
+    if np.isfinite(information).all():
+        curvatures, directions = np.linalg.eigh(information)
+        if curvatures[0] > 1e-300:
+            errors = np.sqrt(directions**2 @ (1 / curvatures))
     return {
         name: Estimate(float(value), Interval.around(value, error, null_model))
-        for name, value, error in zip(model.bounds, values, errors, strict=True)
+        for name, value, error in zip(model.bounds, values.tolist(), errors.tolist(), strict=True)
     }
 
 
@@ -120,6 +135,8 @@ def fit_distribution(
 
 
 def _descend(cost: Callable[[Floats], float], start: Floats, limits: Floats) -> Floats | None:
+    from scipy.optimize import minimize  # slow to import, and most runs never need it
+
     options = {"ftol": 1e-13, "gtol": 1e-7, "maxfun": 1500}
     result = minimize(cost, start, method="L-BFGS-B", bounds=limits, options=options)
     # A line search also stops at a wall or a kink, where the slope is still steep.
@@ -147,24 +164,6 @@ def _curvature(cost: Callable[[Floats], float], point: Floats, limits: Floats) -
     return hessian
 
 
-def solve_rising(
-    function: Callable[[Floats], Floats], low: ArrayLike, high: ArrayLike, steps: int = 40
-) -> Floats:
-    """The zeros of many rising functions at once, such as the scores of many replicas.
-
-    NaN marks one with no zero between `low` and `high`.
-    """
-    with np.errstate(all="ignore"):
-        below, above = np.asarray(low, float), np.asarray(high, float)
-        bracketed = (function(below) <= 0) & (function(above) >= 0)
-        below, above = below + np.zeros(bracketed.shape), above + np.zeros(bracketed.shape)
-        for _ in range(steps):
-            middle = (below + above) / 2
-            past = function(middle) > 0
-            below, above = np.where(past, below, middle), np.where(past, middle, above)
-    return np.where(bracketed, (below + above) / 2, np.nan)
-
-
 def fit_curve(
     model: Model,
     x: ArrayLike,
@@ -187,25 +186,21 @@ def fit_curve(
     limits = np.array(list(model.bounds.values()), float).T
 
     def residuals(parameters: Floats) -> Floats:
-        return np.asarray((model(xs, parameters) - ys) / errors)
+        return np.asarray((model.function(xs, *parameters) - ys) / errors)
 
-    found = []
-    for start in model.starts(xs, ys):
-        with suppress(ValueError), np.errstate(all="ignore"):  # a start where it is undefined
-            first = np.clip(start, *limits)
-            result = least_squares(residuals, first, bounds=limits, x_scale="jac", ftol=1e-12)
-            if result.success:
-                found.append(result)
-    if not found:
+    starts = [np.asarray(start, float) for start in model.starts(xs, ys)]
+    with np.errstate(all="ignore"):
+        searches = [_core.least_squares(residuals, start, *limits) for start in starts]
+    if not (found := [minimum for minimum in searches if minimum]):
         raise FitError(f"the fit of the {model.name} did not converge")
-    best = min(found, key=lambda result: result.cost)
-    chi2, information, test = 2 * float(best.cost), best.jac.T @ best.jac, None
+    best, chi2, information = min(found, key=lambda minimum: minimum[1])
+    test = None
     if sigma is None:
         information = information * freedom / max(chi2, 1e-100)
     else:
         test = Significance("χ²", chi2, float(chdtrc(freedom, chi2)), null_model)
-    total = float(point_log_likelihoods(model(xs, best.x) - ys, sigma).sum())
-    parameters = parameter_estimates(model, best.x, information, null_model)
+    total = float(point_log_likelihoods(model(xs, best) - ys, sigma).sum())
+    parameters = parameter_estimates(model, best, information, null_model)
     return Fit(model.name, model.formula, parameters, total, len(ys), test)
 
 
@@ -214,27 +209,6 @@ def point_log_likelihoods(residuals: Floats, sigma: ArrayLike | None) -> Floats:
     common = max(float(np.mean(residuals**2)), 1e-100)
     variance = np.asarray(common if sigma is None else np.square(sigma), float)
     return np.asarray(-0.5 * (residuals**2 / variance + np.log(2 * np.pi * variance)))
-
-
-def simulate_chi2(
-    model: Model, fit: Fit, x: ArrayLike, sigma: ArrayLike, *, replicas: int = 199, seed: int = 0
-) -> Significance:
-    """The p-value of a fit's χ² by Monte Carlo: Gaussian points about the curve, each refitted."""
-    if fit.test is None:
-        raise FitError("χ² needs a fit to points with known errors")
-    refit = Model(model.name, model.formula, model.function, model.bounds, lambda *_: [fit.values])
-    curve, errors = model(x, fit), np.asarray(sigma, float)
-
-    def chi2(y: Floats) -> float:
-        with suppress(FitError):
-            return float(np.sum(((refit(x, fit_curve(refit, x, y, sigma)) - y) / errors) ** 2))
-        return np.nan
-
-    def draw(rng: np.random.Generator, size: int) -> list[float]:
-        return [chi2(rng.normal(curve, errors)) for _ in range(size)]
-
-    simulated = simulate(draw, replicas, seed=seed, purpose=f"chi2 {model.name}")
-    return monte_carlo_test("χ²", fit.test.value, simulated, fit.test.null_model)
 
 
 @dataclass(frozen=True)
@@ -314,8 +288,8 @@ def vuong_test(differences: Floats, weights: ArrayLike, null_model: str) -> Sign
 
 
 def rank_fits(
-    models: Sequence[Model],
-    fit: Callable[[Model], tuple[Fit, Floats]],
+    models: Sequence[AnyCandidate],
+    fit: Callable[[AnyCandidate], tuple[Fit, Floats]],
     weights: ArrayLike,
     null_model: str,
 ) -> Ranking:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexcount.data.corpus import check_seed
-from lexcount.errors import UnsupportedError, UsageError
+from lexcount.errors import UnsupportedError, UsageError, keyword
 from lexcount.parallel import parallel_map
 from lexcount.stats.estimates import Floats, Significance
 
@@ -33,13 +33,31 @@ def simulate(
     Each batch has its own stream, so the result never depends on the number of threads.
     """
     if replicas < 1:
-        raise UsageError("replicas must be at least 1")
+        raise UsageError(f"{keyword('replicas')} must be at least 1")
 
     def run(start: int) -> Floats:
         size = min(batch, replicas - start)
         return np.asarray(draw(generator(seed, purpose, start), size), float)
 
     return np.concatenate(parallel_map(run, range(0, replicas, batch)))
+
+
+def simulate_natively(
+    draw: Callable[[int, int, int], Floats], replicas: int, *, seed: int, purpose: str, size: float
+) -> Floats:
+    """`simulate` for the C++ loops, where `draw(stream, first, count)` makes some of the rows.
+
+    There every replica has its own stream. `size` is that of the data, and says whether the work
+    is worth sharing among threads.
+    """
+    check_seed(seed)
+    if replicas < 1:
+        raise UsageError(f"{keyword('replicas')} must be at least 1")
+    stream = (int(seed) << 32 | zlib.crc32(purpose.encode())) % ((1 << 64) - 1)
+    if size < 50_000:
+        return draw(stream, 0, replicas)
+    starts = range(0, replicas, 50)
+    return np.concatenate(parallel_map(lambda i: draw(stream, i, min(50, replicas - i)), starts))
 
 
 def monte_carlo_test(

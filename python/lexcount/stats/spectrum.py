@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
-from lexcount.stats.blocks import BLOCKS, block_edges, halves
+from lexcount import _core
+from lexcount.stats.blocks import BLOCKS
 from lexcount.stats.estimates import Floats
 
 
@@ -65,20 +66,8 @@ class Spectrum:
     def seen(self, times: int) -> Floats:
         return np.asarray((self.types * (self.k == times)).sum(-1))
 
-    @cached_property
-    def log_rank_sums(self) -> Floats:
-        """The sum of ln(rank) over the kinds of each entry."""
-        return np.asarray(-np.diff(gammaln(self.at_least + 1), append=0))
-
-    @property
-    def mean_log_rank(self) -> Floats:
-        """The mean over observations: all that a power law's likelihood asks of ranked data."""
-        return np.asarray((self.k * self.log_rank_sums).sum(-1) / self.n_tokens)
-
     def share_of_top(self, ranks: ArrayLike) -> Floats:
         """The share of observations that the commonest `ranks` kinds make up."""
-        if self.k.ndim > 1:
-            return np.array([row.share_of_top(ranks) for row in self.rows()])
         mass = np.cumsum(np.append(0, (self.k * self.types)[::-1]))
         return np.asarray(
             np.interp(np.asarray(ranks, float), np.append(0, self.at_least[::-1]), mass / mass[-1])
@@ -88,16 +77,8 @@ class Spectrum:
         return map(Spectrum, self.k, self.types)
 
 
-def block_halves(sequence: NDArray[np.integer]) -> Spectrum:
-    """The spectrum of each of `blocks.halves` of a sequence of small non-negative integers."""
-    kinds = int(sequence.max()) + 1
-    blocks = np.split(sequence, block_edges(len(sequence))[1:-1])
-    counts = np.array([np.bincount(block, minlength=kinds) for block in blocks], np.int32)
-    return Spectrum.stack(Spectrum.of(counts[half].sum(0, np.int32)) for half in halves())
-
-
 def random_halves(spectrum: Spectrum, rng: np.random.Generator) -> Spectrum:
-    """Like `block_halves` where order is unknown: each observation goes to a half at random."""
+    """Pairs of complementary halves, where each observation goes to a half at random."""
     k, types = spectrum.k.astype(np.int64), spectrum.types.astype(np.int64)
     crowded = types > k  # cheaper to split all together than a kind at a time
     alone, whole = np.repeat(k[~crowded], types[~crowded]), k[crowded, None]
@@ -116,37 +97,12 @@ def random_halves(spectrum: Spectrum, rng: np.random.Generator) -> Spectrum:
     return Spectrum.stack(half for _ in range(BLOCKS - 1) for half in pair())
 
 
-def expected_types(spectrum: Spectrum, n: ArrayLike) -> Floats:
-    """The exact (hypergeometric) mean number of kinds among `n` of the observations."""
-    return np.asarray(-np.expm1(_log_missed(spectrum, n)) @ spectrum.types)
+def rarefy(spectrum: Spectrum, n: ArrayLike, units: float | None = None) -> tuple[Floats, Floats]:
+    """The exact (hypergeometric) mean number of kinds among `n` observations, and its deviation.
 
-
-def rarefy(spectrum: Spectrum, n: ArrayLike) -> tuple[Floats, Floats]:
-    """That mean, and the deviation: of kinds drawn apart, less what fixing the total removes."""
-    seen, total = -np.expm1(_log_missed(spectrum, n)), spectrum.n_tokens
-    missed = 1 - seen
-    share = np.asarray(n, float) / total
-    apart = (missed * seen) @ spectrum.types
-    with_total = share * (missed @ (spectrum.k * spectrum.types))
-    explained = with_total**2 / np.maximum(total * share * (1 - share), 1e-300)
-    return seen @ spectrum.types, np.sqrt(np.maximum(apart - explained, 0))
-
-
-def _log_missed(spectrum: Spectrum, sizes: ArrayLike) -> Floats:
-    """ln[C(N − k, n) / C(N, n)], arranged so that billions of observations lose no digits."""
-    n, m = np.asarray(sizes, float)[..., None], spectrum.n_tokens + 1
-    possible = n + spectrum.k < m
-    k = np.where(possible, spectrum.k, 0)
-    log = (m - 0.5) * np.log1p(-n * k / ((m - n) * (m - k)))
-    log -= n * np.log1p(-k / (m - n)) + k * np.log1p(-n / (m - k))
-    log += _stirling(m - n - k) - _stirling(m - n) - _stirling(m - k) + _stirling(m)
-    return np.where(possible, np.minimum(-log, 0), -np.inf)
-
-
-def _stirling(size: Floats) -> Floats:
-    """What Stirling's formula leaves out of ln Γ."""
-    y = np.atleast_1d(size)
-    rest, small = (1 / 12 - 1 / (360 * y * y)) / y, y < 100
-    low = y[small]
-    rest[small] = gammaln(low) - (low - 0.5) * np.log(low) + low - 0.5 * np.log(2 * np.pi)
-    return rest
+    With `units`, a kind of count k lies in k of that many units, such as documents, and `n` of the
+    units are drawn. Only the mean then holds.
+    """
+    sizes, total = np.asarray(n, float), float(spectrum.n_tokens) if units is None else units
+    mean, deviation = _core.rarefy(spectrum.k, spectrum.types, total, sizes).T
+    return mean.reshape(sizes.shape), deviation.reshape(sizes.shape)

@@ -19,7 +19,7 @@ from lexcount.laws.descriptors import describe
 from lexcount.result import NORMAL_QUANTILE, Number, Result, Section
 
 MEASURES = {"R": "R", "mape": "MAPE", "alpha": "cumulative α", "beta": "β"}
-_WINDOWS = 10
+WINDOWS = 10
 TABLE = "human.json"
 POOLED = "all"
 SHORTEST = 250
@@ -68,7 +68,7 @@ class Baseline(Result):
         )
 
 
-def windows(text: Text | Ranks, length: int, count: int = _WINDOWS) -> list[Ranks]:
+def windows(text: Text | Ranks, length: int, count: int = WINDOWS) -> list[Ranks]:
     """Evenly spaced stretches; none if the text is shorter than `length`.
 
     They leave out the first and last tenth where they can: a book opens with its contents.

@@ -6,12 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lexcount.data.table import Ints
 from lexcount.laws.baselines.matching import HumanMatch
-from lexcount.laws.frequencies import Frequencies
-from lexcount.laws.heaps.checks import N_OVER_LOG, IndependentWords, Rivals, ZipfRelation
-from lexcount.laws.heaps.vocabulary import Vocabulary, vocabulary_at
+from lexcount.laws.frequencies import WORD_LIST
+from lexcount.laws.heaps.checks import (
+    N_OVER_LOG,
+    Drift,
+    IndependentWords,
+    Rivals,
+    Surge,
+    ZipfRelation,
+)
+from lexcount.laws.heaps.forecast import Forecast, Vocabulary
+from lexcount.laws.heaps.growth import Shape
 from lexcount.result import (
     Band,
+    Cell,
     Estimate,
     Figure,
     Interval,
@@ -22,90 +32,163 @@ from lexcount.result import (
     Panel,
     Points,
     Result,
+    Role,
     Section,
     Skipped,
+    Table,
     hidden,
     number,
 )
+from lexcount.stats.estimates import Floats
 
 _TOKENS, _TYPES = "tokens read, n", "types seen, V"
 _SATURATED = 0.01  # R; whole books give 0.07 and more
-_POOR_FIT = 0.4  # root mean square error of ln V
+_LINEAR = 0.95  # the least exponent that counts as 1
+_LABELS = {"late_beta": "β over the last tenfold", "beta": "β", "R": "R"}
 
 
-@dataclass(frozen=True)
-class Heaps(Result):
+@dataclass(frozen=True, kw_only=True)
+class RandomOrder(Shape):
+    """The mean curve over every order of the documents. It starts at one document."""
+
+    n_documents: int
+    drift: Drift
+    n: Floats = hidden()
+    types: Floats = hidden()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heaps(Shape, Result):
+    """Its own `beta`, `R` and slopes keep the order given."""
+
     law = "heaps"
     n_tokens: int
     n_types: int
-    beta: float
-    beta_interval: Interval | None
     beta_no_prefactor: float
     beta_no_prefactor_interval: Interval | None
-    R: float
-    R_interval: Interval | None
+    random_order: RandomOrder | None  # from 100 documents, unless they are joined
+    surge: Surge | None
     human: HumanMatch | Skipped
     rivals: Rivals | Skipped
     independent_words: IndependentWords
     zipf_relation: ZipfRelation | Skipped
     tenfold: Vocabulary  # the forecast for ten times the data
     log_prefactor: float = hidden()
-    sample: Frequencies = hidden()
+    forecast: Forecast = hidden()
+    documents: tuple[Ints, Ints] | None = hidden()  # the tokens and types of some, if counted
 
     def vocabulary(self, n_tokens: float) -> Vocabulary:
         """The types expected in a smaller random sample, or forecast for a larger text."""
-        return vocabulary_at(self.sample, n_tokens)
+        return self.forecast.at(n_tokens)
 
     @property
     def verdict(self) -> str:
-        """One sentence on what the data support."""
-        fit = f"Vocabulary grows roughly as n^{self.beta:.2f}"
+        """How the vocabulary grows, what order does to that, and how people compare."""
+        if self.n_types >= WORD_LIST * self.n_tokens:
+            share = self.n_types / self.n_tokens
+            return (
+                f"{share:.0%} of the tokens are new types, as in a word list, so vocabulary "
+                "simply keeps pace with length."
+            )
+        human = (
+            [self.human.sentence("the ratio of new types to old")]
+            if isinstance(self.human, HumanMatch)
+            else []
+        )
+        if shuffled := self.random_order:
+            growth = f"With the documents in random order, vocabulary {self._growth(shuffled)}"
+            return " ".join([growth, _drift(shuffled.drift), *human])
         if self.R < _SATURATED:
-            fit = "Vocabulary all but stops growing in the first half, so Heaps' law fails"
-        elif isinstance(self.rivals, Rivals):
-            advantage = self.rivals.advantage
-            if self.rivals.power_law_error > _POOR_FIT:
-                fit = "Vocabulary does not grow as a power of length"
-            elif advantage.interval and 0 not in advantage.interval:
-                fit += (
-                    ", which beats n / ln n"
-                    if advantage.value > 0
-                    else ", but n / ln n fits better"
-                )
+            return f"Vocabulary {self._growth(self)}"
+        if surge := self.surge:
+            return (
+                f"Near token {surge.position:,}, new types start to come {surge.ratio:.0f} times "
+                "as fast, as where the language or subject changes, so no one exponent describes "
+                "the growth."
+            )
+        return " ".join([f"Vocabulary {self._growth(self)}", self._against_shuffled(), *human])
+
+    def _growth(self, shape: Shape) -> str:
+        late, slopes = shape.late_beta, [local.beta for local in shape.local_slopes]
+        if shape.R < _SATURATED:
+            return (
+                "all but stops growing in the first half, as in a repeated text or a small set of "
+                "symbols, so Heaps' law fails."
+            )
+        if late >= _LINEAR:
+            how = "about in proportion to" if late < 1.1 else "even faster than"
+            return f"grows {how} length to the end, with an exponent of {late:.2f}."
+        line = (
+            f"n^{shape.beta:.2f}, predicts {shape.line_types:,.0f} types where there are "
+            f"{self.n_types:,}."
+        )
+        if shape.bent:
+            way = "falls" if slopes[-1] < slopes[0] else "rises"
+            return (
+                f"grows along a bent curve, whose exponent {way} from {slopes[0]:.2f} to "
+                f"{late:.2f} at the end; the best single power, {line}"
+            )
+        bend = (
+            "too short a stretch to show a bend"
+            if shape.bend is None
+            else "with no bend beyond chance"
+        )
+        return (
+            f"grows roughly as n^{late:.2f} over the last nine tenths, {bend}; the best power "
+            f"for the whole curve, {line}"
+        )
+
+    def _against_shuffled(self) -> str:
         words = self.independent_words
         if not words.test.rejects:
-            return f"{fit}; the curve stays within the band of shuffled text."
+            return "The curve cannot be told from that of the same tokens shuffled."
         side = "above" if words.largest_gap > 0 else "below"
         gap = f"{abs(words.largest_gap):.0%} {side}"
-        return f"{fit}; the curve runs {gap} that of shuffled text, beyond chance."
+        return f"In places the curve runs {gap} that of the same tokens shuffled."
 
     def measured(self) -> list[Measure]:
-        labels = {"beta": "β", "beta_no_prefactor": "β, no prefactor", "R": "R"}
-        return [
-            Measure(
-                name,
-                label,
-                Estimate(getattr(self, name), getattr(self, f"{name}_interval"), self.n_tokens),
-                True,
-                True,
+        def of(holder: Shape, name: str) -> Estimate:
+            return Estimate(
+                getattr(holder, name), getattr(holder, f"{name}_interval"), self.n_tokens
             )
+
+        labels = _LABELS | {"beta_no_prefactor": "β, no prefactor"}
+        found = [
+            Measure(name, label, of(self, name), True, name != "late_beta")
             for name, label in labels.items()
         ]
+        ahead = Estimate(self.tenfold.n_types, self.tenfold.interval, self.n_tokens)
+        forecast = Measure("tenfold_types", "types at ten times the data", ahead, True)
+        if (shuffled := self.random_order) is None:
+            return [*found, forecast]
+        own = [Measure(name, label, of(shuffled, name), True) for name, label in _LABELS.items()]
+        renamed = [
+            measure._replace(
+                name=f"{measure.name}_random_order", label=f"{measure.label}, random order"
+            )
+            for measure in (*own, forecast)
+        ]
+        return [*renamed, *found]
 
     def curves(self) -> list[Panel]:
         words = self.independent_words
-        return [Panel([Line(words.n, words.types, role="data")], _TOKENS, _TYPES, "xy")]
+        shuffled = self.random_order
+        n, types = (shuffled.n, shuffled.types) if shuffled else (words.n, words.types)
+        return [Panel([Line(n, types, role="data")], _TOKENS, _TYPES, "xy")]
 
     def section(self) -> Section:
         parts = {"human baseline": self.human, "rival": self.rivals, "β = 1/α": self.zipf_relation}
         return Section(
             "Heaps' law",
             explanation=(
-                "The number of types grows as a power of the length of the text, n^β. R is the "
-                "types new in the second half over those of the first."
+                "The number of types grows as a power of the length of the text, n^β. Real curves "
+                "bend, so the exponent is also given for each tenfold step. R is the number of "
+                "types that first appear in the second half over those in the first; a looping "
+                "text has R near 0."
             ),
             verdict=self.verdict,
             numbers=self._numbers(),
+            tables=[self._slopes()],
             figures=self._figures(),
             notes=[
                 f"Skipped {k}: {p.skipped}." for k, p in parts.items() if isinstance(p, Skipped)
@@ -113,20 +196,15 @@ class Heaps(Result):
         )
 
     def _numbers(self) -> list[Number]:
-        numbers = [
-            number("β", self.beta, self.beta_interval),
-            number("β, no prefactor", self.beta_no_prefactor, self.beta_no_prefactor_interval),
-            number("R", self.R, self.R_interval),
-        ]
+        numbers = [measure.number() for measure in self.measured()]
         if isinstance(self.human, HumanMatch):
             numbers += self.human.numbers()[self.human.length == self.n_tokens :]
         if isinstance(relation := self.zipf_relation, ZipfRelation):
-            label = f"β from {relation.start:,} to {relation.stop:,} tokens"
-            numbers.append(number(label, relation.measured.value, relation.measured.interval))
-            predicted = relation.predicted
-            numbers.append(
-                number("1/α of the tail, at most 1", predicted.value, predicted.interval)
-            )
+            estimates = {
+                f"β from {relation.start:,} to {relation.stop:,} tokens": relation.measured,
+                "1/α of the tail, at most 1": relation.predicted,
+            }
+            numbers += [number(k, e.value, e.interval, detail=True) for k, e in estimates.items()]
         if isinstance(rivals := self.rivals, Rivals):
             advantage = rivals.advantage
             numbers += [
@@ -134,12 +212,28 @@ class Heaps(Result):
                 Number("error in ln V, n / ln n", rivals.n_over_log_error, detail=True),
                 number("their difference", advantage.value, advantage.interval, detail=True),
             ]
-        test = self.independent_words.test
-        return [
-            *numbers,
-            Number("p of the curve", test.p_value, null=test.null_model, format=".2g", detail=True),
-            number("types at ten times the data", self.tenfold.n_types, self.tenfold.interval),
+        tests = {"p of the curve": self.independent_words.test}
+        if self.random_order:
+            tests["p of the documents' order"] = self.random_order.drift.test
+        return numbers + [
+            Number(label, test.p_value, null=test.null_model, format=".2g", detail=True)
+            for label, test in tests.items()
         ]
+
+    def _slopes(self) -> Table:
+        shapes = {"exponent, 95%": self, "in random order": self.random_order}
+        columns = {
+            title: {
+                local.stop: number("", local.beta, local.interval) for local in shape.local_slopes
+            }
+            for title, shape in shapes.items()
+            if shape is not None
+        }
+        rows: list[list[Cell]] = [
+            [local.start, local.stop, *(column.get(local.stop) for column in columns.values())]
+            for local in self.local_slopes
+        ]
+        return Table("The exponent along the curve", ["from token", "to token", *columns], rows)
 
     def _figures(self) -> list[Figure]:
         words = self.independent_words
@@ -156,15 +250,24 @@ class Heaps(Result):
         # The band of the first few tokens is so wide that it would hide the rest.
         shown = n >= min(100, self.n_tokens // 10)
         low, high, own = (np.array([words.low, words.high, words.types]) / expected)[:, shown]
-        shuffled: list[Mark] = [
+        ratios: list[Mark] = [
             Band(n[shown], low, high, "shuffled text, 95%"),
             Line(n[shown], own, "text", role="data"),
         ]
+        slopes = [_steps(self, "text", "data")]
+        if shuffled := self.random_order:
+            label, control = (
+                "documents in random order",
+                np.exp(np.interp(np.log(shuffled.n), np.log(n), np.log(expected))),
+            )
+            ratios.append(Line(shuffled.n, shuffled.types / control, label, role="fit"))
+            slopes.append(_steps(shuffled, label, "fit"))
         panels = [
             Panel(laws, _TOKENS, _TYPES, log="xy"),
-            Panel(shuffled, _TOKENS, "V / V of shuffled text", log="x"),
+            Panel(ratios, _TOKENS, "V / V of shuffled text", log="x"),
+            Panel(slopes, _TOKENS, "exponent over a tenfold step", log="x"),
         ]
-        caption = "Types among the first n tokens, and the same against independent words."
+        caption = "Types among the first n tokens, the same against shuffled words, and the slope."
         ahead = "The vocabulary of a random sample of the text, and its forecast."
         return [
             Figure("heaps", panels, caption),
@@ -172,7 +275,7 @@ class Heaps(Result):
         ]
 
     def _forecast(self) -> Panel:
-        words, counts = self.independent_words, self.sample.counts
+        words = self.independent_words
         ahead = [self.vocabulary(n) for n in self.n_tokens * np.geomspace(1, 10, 5)]
         n, late = [step.n_tokens for step in ahead], words.n >= self.n_tokens / 100
         low, high = np.transpose([(i.low, i.high) for step in ahead if (i := step.interval)])
@@ -182,9 +285,26 @@ class Heaps(Result):
             Band(n, low, high, role="fit"),
             Line(n, [step.n_types for step in ahead], "forecast, 95%"),
         ]
-        if counts is not None and counts.n_documents > 1 and counts.document_tokens is not None:
-            assert counts.document_types is not None
-            some = slice(None, None, 1 + counts.n_documents // 20_000)
-            sizes, types = counts.document_tokens[some], counts.document_types[some]
-            marks.insert(0, Points(sizes, types, "documents", role="reference"))
+        if self.documents is not None:
+            marks.insert(0, Points(*self.documents, "documents", role="reference"))
         return Panel(marks, _TOKENS, _TYPES, log="xy")
+
+
+def _drift(drift: Drift) -> str:
+    if not drift.drifts:
+        return "The order given makes no clear difference."
+    side = "above" if drift.largest_gap > 0 else "below"
+    return (
+        f"The corpus drifts: in the order given, the curve runs {abs(drift.largest_gap):.0%} "
+        f"{side} that one, as when documents are sorted by source."
+    )
+
+
+def _steps(shape: Shape, label: str, role: Role) -> Points:
+    steps = shape.local_slopes
+    middles = [(local.start * local.stop) ** 0.5 for local in steps]
+    ends = [(i.low, i.high) if (i := local.interval) else (local.beta,) * 2 for local in steps]
+    low, high = np.transpose(ends)
+    return Points(
+        middles, [local.beta for local in steps], label, low, high, joined=True, role=role
+    )

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy.special import zeta
 
-from lexcount.laws.zipf.estimators import binned_points
-from lexcount.laws.zipf.fits import PowerFit, RankFit
+from lexcount import _core
+from lexcount.laws.zipf.fits import PowerFit, RankFit, ZipfFits
 from lexcount.laws.zipf.rivals import PLAIN, RIVALS
-from lexcount.result import Figure, Line, Mark, Panel, Points, Rule
+from lexcount.result import Figure, Line, Mark, Panel, Points, Rule, Skipped
 from lexcount.stats.estimates import Floats
 from lexcount.stats.fitting import Ranking
 from lexcount.stats.spectrum import Spectrum
-from lexcount.stats.urns import rank_nodes
-
-if TYPE_CHECKING:
-    from lexcount.laws.zipf.result import Zipf
 
 _RANK, _COUNT = "rank, r", "count, k"
 
 
-def zipf_figures(zipf: Zipf) -> list[Figure]:
+def zipf_figures(zipf: ZipfFits) -> list[Figure]:
     figures = [
         Figure("zipf", [_ranks(zipf)], "Count against rank, with the law by three estimators."),
         Figure(
@@ -42,6 +36,17 @@ def zipf_figures(zipf: Zipf) -> list[Figure]:
     return figures
 
 
+def zipf_curves(spectrum: Spectrum) -> list[Panel]:
+    """The data alone, in forms that can be laid over those of another text."""
+    counted = _counted(spectrum)
+    shares = Line(counted.x, np.divide(counted.y, spectrum.n_tokens), role="data")
+    histogram = Line(spectrum.k, spectrum.at_least, role="data")
+    return [
+        Panel([shares], _RANK, "share of tokens", "xy"),
+        Panel([histogram], _COUNT, "types with count ≥ k", "xy"),
+    ]
+
+
 def _grid(last: float | Floats, first: float = 1, points: int = 300) -> Floats:
     return np.unique(np.geomspace(first, float(last), points).round())
 
@@ -52,22 +57,26 @@ def _counted(spectrum: Spectrum) -> Points:
     return Points(ranks, spectrum.k[entries], "data")
 
 
-def _ranks(zipf: Zipf) -> Panel:
-    ranks, line = _grid(zipf.n_types, points=2), zipf.least_squares
-    marks: list[Mark] = [_counted(zipf.spectrum)]
-    if isinstance(fit := zipf.rank_mle, RankFit):
-        counts = zipf.n_tokens * ranks**-fit.alpha / zeta(fit.alpha)
-        marks.append(Line(ranks, counts, f"rank MLE, α = {fit.alpha:.2f}"))
-    if isinstance(fit := zipf.finite_mle, RankFit):
-        nodes, sizes = rank_nodes(zipf.n_types, 0.1)
-        counts = zipf.n_tokens * ranks**-fit.alpha / (sizes @ nodes**-fit.alpha)
-        marks.append(Line(ranks, counts, f"finite rank MLE, α = {fit.alpha:.2f}", role="rival"))
-    counts = np.exp(line.log_prefactor) * ranks**-line.alpha
-    marks.append(Line(ranks, counts, f"least squares, α = {line.alpha:.2f}", role="rival"))
+def _ranks(zipf: ZipfFits) -> Panel:
+    ranks, marks = _grid(zipf.n_types, points=2), list[Mark]([_counted(zipf.spectrum)])
+    fits = {
+        "finite rank MLE": zipf.finite_mle,
+        "rank MLE": zipf.rank_mle,
+        "least squares": zipf.least_squares,
+    }
+    for name, fit in fits.items():
+        if not isinstance(fit, Skipped):
+            counts, label = (
+                np.exp(fit.log_prefactor) * ranks**-fit.alpha,
+                f"{name}, α = {fit.alpha:.2f}",
+            )
+            marks.append(
+                Line(ranks, counts, label, role="fit" if fit is zipf.finite_mle else "rival")
+            )
     return Panel(marks, _RANK, _COUNT, log="xy")
 
 
-def _rank_distribution(zipf: Zipf) -> Panel:
+def _rank_distribution(zipf: ZipfFits) -> Panel:
     ranks = _grid(zipf.n_types, points=80)
     marks: list[Mark] = [Points(ranks, zipf.spectrum.share_of_top(ranks), "data")]
     if isinstance(fit := zipf.rank_mle, RankFit):
@@ -76,7 +85,7 @@ def _rank_distribution(zipf: Zipf) -> Panel:
     return Panel(marks, _RANK, "share of tokens up to r", log="x", title="Ranks, cumulated")
 
 
-def _frequencies(zipf: Zipf) -> Panel:
+def _frequencies(zipf: ZipfFits) -> Panel:
     spectrum = zipf.spectrum
     marks: list[Mark] = [Points(spectrum.k, spectrum.types / zipf.n_types, "data")]
     if isinstance(fit := zipf.frequency_mle, PowerFit):
@@ -87,8 +96,8 @@ def _frequencies(zipf: Zipf) -> Panel:
     return Panel(marks, _COUNT, "share of types", "xy", "Frequencies", y_limits=limits)
 
 
-def _lines(zipf: Zipf) -> Panel:
-    ranks, counts = np.exp(binned_points(zipf.spectrum))
+def _lines(zipf: ZipfFits) -> Panel:
+    ranks, counts = np.exp(_core.bin_ranks(zipf.spectrum.k, zipf.spectrum.types).T)
     fit = zipf.binned
     fitted = np.exp(fit.log_prefactor) * ranks**-fit.alpha
     marks: list[Mark] = [
@@ -98,7 +107,7 @@ def _lines(zipf: Zipf) -> Panel:
     return Panel(marks, _RANK, "mean count", log="xy", title="Logarithmic bins")
 
 
-def _cumulative(zipf: Zipf) -> Panel:
+def _cumulative(zipf: ZipfFits) -> Panel:
     spectrum, line = zipf.spectrum, zipf.cumulative
     ends = spectrum.k[[0, -1]]
     marks: list[Mark] = [

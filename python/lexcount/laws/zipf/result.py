@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from lexcount.laws.baselines.matching import HumanMatch
-from lexcount.laws.zipf.figures import zipf_figures
+from lexcount.laws.frequencies import READ_AS_COUNTS, WORD_LIST
+from lexcount.laws.zipf.figures import zipf_curves, zipf_figures
 from lexcount.laws.zipf.fits import (
+    ENOUGH_TO_PASS,
     NEARLY_EVEN,
-    CumulativeFit,
     Estimator,
-    LineFit,
     Outcome,
     PowerFit,
     RankFit,
     Thinning,
+    ZipfFits,
 )
 from lexcount.result import (
     Cell,
     Estimate,
-    Line,
+    Interval,
     Measure,
     Number,
     Panel,
@@ -30,68 +33,97 @@ from lexcount.result import (
     hidden,
     number,
 )
-from lexcount.stats.estimates import Significance
+from lexcount.stats.estimates import INDEPENDENT_TOKENS
 from lexcount.stats.fitting import Ranking
-from lexcount.stats.spectrum import Spectrum
 
-ENOUGH_TO_PASS = 1000  # independent tokens; with fewer, nearly any law escapes rejection
 _FEWEST_TYPES = 20
+_CLOSE, _ROUGH = 0.05, 0.2  # misfits; most novels lie between
+
+_ESTIMATORS = {
+    "finite_mle": "finite rank MLE",
+    "rank_mle": "rank MLE",
+    "frequency_mle": "frequency MLE",
+    "tail": "tail MLE",
+    "least_squares": "least squares",
+    "binned": "binned least squares",
+}
+_COMPARED = ("rank_mle", "least_squares", "cumulative", "mape")
+_SHOWN = (
+    "finite_mle",
+    "misfit",
+    "rank_mle",
+    "finite_mle_corrected",
+    "rank_mle_corrected",
+    "tail_exponent",
+    "cumulative",
+    "mape",
+)
 
 
-@dataclass(frozen=True)
-class Zipf(Result):
+@dataclass(frozen=True, kw_only=True)
+class Zipf(ZipfFits, Result):
+    """Quote `finite_mle.alpha`; `rank_mle.alpha` is the one that the review's table has."""
+
     law = "zipf"
-    n_tokens: int
-    n_types: int
-    rank_mle: RankFit | Skipped
-    finite_mle: RankFit | Skipped
-    frequency_mle: PowerFit | Skipped
-    least_squares: LineFit
-    binned: LineFit
-    cumulative: CumulativeFit
-    tail: PowerFit | Skipped
-    rivals: Ranking | Skipped  # discounted for correlation where order is known
-    independent_rivals: Ranking | Skipped
-    thinning: Thinning | None  # None where order is unknown
+    misfit: float  # the share of tokens that must move for the counts to obey the finite law
+    misfit_interval: Interval | None
+    thinning: Thinning | None  # None where order is unknown, or nothing was tested
     human: HumanMatch | Skipped
-    spectrum: Spectrum = hidden()
+    bare_counts: bool = hidden(default=False)
 
     def estimators(self) -> dict[str, Estimator | Skipped]:
-        return {
-            "rank MLE": self.rank_mle,
-            "finite rank MLE": self.finite_mle,
-            "frequency MLE": self.frequency_mle,
-            "tail MLE": self.tail,
-            "least squares": self.least_squares,
-            "binned least squares": self.binned,
-            "cumulative (1/α)": self.cumulative,
-        }
+        fits = {label: getattr(self, name) for name, label in _ESTIMATORS.items()}
+        return fits | {"cumulative (1/α)": self.cumulative}
 
     @property
     def verdict(self) -> str:
-        """One sentence on what the data support."""
-        if isinstance(self.rank_mle, Skipped):
-            return f"Zipf's law could not be fitted: {self.rank_mle.skipped}."
-        if isinstance(self.finite_mle, RankFit) and self.finite_mle.corrected < NEARLY_EVEN:
+        """The exponent, how nearly the law holds, what its test found, and how people compare."""
+        if isinstance(finite := self.finite_mle, Skipped):
+            return f"Zipf's law could not be fitted: {finite.skipped}."
+        if self.n_types >= WORD_LIST * self.n_tokens:
+            return "Nearly every type occurs once, as in a word list, which is no Zipf law."
+        if float(finite.independent_corrected or finite.alpha) < NEARLY_EVEN:
             return "The types are about equally likely, which is no Zipf law."
         if self.n_types < _FEWEST_TYPES:
             return f"{self.n_types} types are too few to test Zipf's law."
-        test, thinning = self.rank_mle.test, self.thinning
-        size = thinning.effective_size if thinning else self.n_tokens
-        if isinstance(test, Skipped) or (size < ENOUGH_TO_PASS and not test.rejects):
-            return f"Too little independent data to test Zipf's law (effective size {size:,})."
-        if not test.rejects:
-            return f"The data are compatible with Zipf's law ({_p_and_null(test)})."
-        finite = self.finite_mle if isinstance(self.finite_mle, Skipped) else self.finite_mle.test
-        if not isinstance(finite, Skipped) and not finite.rejects and size >= ENOUGH_TO_PASS:
-            return (
-                "The data are compatible with Zipf's law only on a finite vocabulary "
-                f"({_p_and_null(finite)})."
-            )
-        condition = "even allowing for correlation" if thinning else "if tokens are independent"
-        return (
-            f"The plain Zipf law is rejected {condition} (p = {test.p_value:.2g}){self._rival()}."
+        how = "closely" if self.misfit < _CLOSE else "roughly" if self.misfit < _ROUGH else "poorly"
+        fit = (
+            f"Counts follow a power of rank {how}: the best exponent is α = {finite.alpha:.2f}, "
+            f"and {self.misfit:.0%} of the tokens would have to move to fit it."
         )
+        if (copies := np.gcd.reduce(self.spectrum.k.astype(np.int64))) > 1:
+            return (
+                f"{fit} Every count is a multiple of {copies:,}, as in a repeated text, so the "
+                "tests and intervals do not apply."
+            )
+        human = (
+            [self.human.sentence("the gap to a straight line")]
+            if isinstance(self.human, HumanMatch)
+            else []
+        )
+        return " ".join([fit, self._tested(), *human])
+
+    def _tested(self) -> str:
+        fits = {"": self.rank_mle, " on a finite vocabulary": self.finite_mle}
+        tests = []
+        for where, fit in fits.items():
+            if isinstance(fit, RankFit) and not isinstance(fit.test, Skipped):
+                if fit.corrected is not None:
+                    return (
+                        f"A test finds no departure from the law{where} "
+                        f"(p = {fit.test.p_value:.2f}), which does not prove it; if it holds, its "
+                        f"exponent is {fit.corrected:.2f} once the bias of ranking is removed."
+                    )
+                tests.append(fit.test)
+        if tests and all(test.rejects for test in tests):
+            how = "even allowing for correlation" if self.thinning else "if tokens are independent"
+            p_value = max(test.p_value for test in tests)
+            return f"The plain Zipf law is rejected {how} (p = {p_value:.2g}){self._rival()}."
+        size = self.thinning.effective_size if self.thinning else self.n_tokens
+        if size >= ENOUGH_TO_PASS:
+            return "The law was not tested."
+        worth = f"{size:,} independent token{'s' * (size != 1)}"
+        return f"Too little independent data to test the law: the text is worth {worth}."
 
     def _rival(self) -> str:
         if isinstance(self.rivals, Skipped):
@@ -101,41 +133,47 @@ class Zipf(Result):
         return f"; the {best.fit.model} fits best"
 
     def measured(self) -> list[Measure]:
-        names = [
-            "rank_mle",
-            "finite_mle",
-            "frequency_mle",
-            "tail",
-            "least_squares",
-            "binned",
-            "cumulative",
-        ]
-        found = []
-        for name, (label, fit) in zip(names, self.estimators().items(), strict=True):
-            if isinstance(fit, Estimator):
-                interval = None if isinstance(fit, RankFit) else fit.interval
-                compared = name in ("rank_mle", "least_squares", "cumulative")
-                estimate = Estimate(fit.alpha, interval, self.n_tokens)
-                found.append(Measure(name, f"α by {label}", estimate, True, compared))
-        if (mape := self.cumulative.mape) is not None:
-            estimate = Estimate(mape, self.cumulative.mape_interval, self.n_tokens)
-            found.append(Measure("mape", "MAPE", estimate, True, True))
+        found: list[Measure] = []
+
+        def add(
+            name: str,
+            label: str,
+            value: float | None,
+            interval: Interval | None,
+            tokens: int = self.n_tokens,
+        ) -> None:
+            if value is not None:
+                found.append(
+                    Measure(name, label, Estimate(value, interval, tokens), True, name in _COMPARED)
+                )
+
+        for name, label in _ESTIMATORS.items():
+            if isinstance(fit := getattr(self, name), Estimator):
+                add(name, f"α by {label}", fit.alpha, fit.interval)
+            if isinstance(fit, RankFit):
+                tokens = self.thinning.tokens if self.thinning else self.n_tokens
+                label = f"α by {label}, corrected for ranking"
+                add(f"{name}_corrected", label, fit.corrected, fit.corrected_interval, tokens)
+        add("misfit", "share of tokens that the law misplaces", self.misfit, self.misfit_interval)
+        if isinstance(self.tail, PowerFit):
+            found += self.tail.measured()
+        line, cumulative = self.least_squares, self.cumulative
+        add("r2", "R² of least squares", line.r2, line.r2_interval)
+        add("cumulative", "cumulative slope, about 1/α", cumulative.alpha, cumulative.interval)
+        add("mape", "MAPE", cumulative.mape, cumulative.mape_interval)
         return found
 
     def curves(self) -> list[Panel]:
-        k, at_least = self.spectrum.k, self.spectrum.at_least
-        ranks = Line(at_least[::-1], k[::-1] / self.n_tokens, role="data")
-        return [
-            Panel([ranks], "rank, r", "share of tokens", "xy"),
-            Panel([Line(k, at_least, role="data")], "count, k", "types with count ≥ k", "xy"),
-        ]
+        return zipf_curves(self.spectrum)
 
     def section(self) -> Section:
         return Section(
             "Zipf's law",
             explanation=(
-                "The count of a type falls as a power of its rank, r^-α. Estimators differ "
-                "because each weighs common and rare types differently."
+                "The count of a type falls as a power of its rank, r^-α: the larger α, the more a "
+                "text leans on a few types. Estimators differ because each weighs common and rare "
+                "types differently. The cumulative histogram counts the types seen at least k "
+                "times; its slope estimates 1/α, and MAPE is its mean relative gap to a line."
             ),
             verdict=self.verdict,
             numbers=self._numbers(),
@@ -146,32 +184,21 @@ class Zipf(Result):
         )
 
     def _numbers(self) -> list[Number]:
-        numbers = []
-        if isinstance(self.rank_mle, RankFit):
-            numbers += [
-                Number("α, rank MLE", self.rank_mle.alpha),
-                number("α, corrected for ranking", self.rank_mle.corrected, self.rank_mle.interval),
-            ]
-        if isinstance(tail := self.tail, PowerFit):
-            label = f"exponent of counts from {tail.xmin:,} up"
-            numbers.append(number(label, tail.exponent, tail.exponent_interval))
-        numbers.append(Number("R² of least squares", self.least_squares.r2, detail=True))
-        numbers.append(number("MAPE", self.cumulative.mape, self.cumulative.mape_interval))
+        measures = {measure.name: measure for measure in self.measured()}
+        numbers = [measures[name].number() for name in _SHOWN if name in measures]
+        numbers.append(measures["r2"].number(detail=True))
         if isinstance(self.human, HumanMatch):
             numbers += self.human.numbers()[self.human.length == self.n_tokens :]
         return numbers
 
     def _estimator_table(self) -> Table:
         rows: list[list[Cell]] = []
-        for name, fit in self.estimators().items():
-            if isinstance(fit, Estimator):
-                best = number(
-                    "", fit.corrected if isinstance(fit, RankFit) else fit.alpha, fit.interval
-                )
+        for name, label in _ESTIMATORS.items():
+            if isinstance(fit := getattr(self, name), Estimator):
                 tests = [fit.test, fit.independent_test] if self.thinning else [fit.test]
-                rows.append([name, fit.alpha, best, *map(_p_value, tests)])
+                rows.append([label, number("", fit.alpha, fit.interval), *map(_p_value, tests)])
         tests_of = ["p, thinned text"] * bool(self.thinning) + ["p, if independent"]
-        return Table("Estimators", ["estimator", "α", "corrected, 95%", *tests_of], rows)
+        return Table("Estimators", ["estimator", "α, 95%", *tests_of], rows)
 
     def _rival_tables(self) -> list[Table]:
         if isinstance(self.rivals, Skipped) or isinstance(self.independent_rivals, Skipped):
@@ -201,30 +228,28 @@ class Zipf(Result):
         ]
 
     def _notes(self) -> list[str]:
-        if thinning := self.thinning:
-            nulls = (
-                "Intervals assume independent blocks of text. Tests, corrections and rivals "
-                f"assume {thinning.null_model}, which leaves {thinning.effective_size:,}."
-            )
-        else:
-            nulls = (
+        notes = [READ_AS_COUNTS] * self.bare_counts
+        notes.append(
+            "Quote the finite rank MLE, with the length of the text. The rank MLE cannot go below "
+            "1, and serves for comparison with published tables. Shuffling changes no exponent."
+        )
+        interval = self.least_squares.interval
+        null_model = interval.null_model if interval else ""
+        if null_model == INDEPENDENT_TOKENS:
+            notes.append(
                 "Order is unknown, so intervals and tests assume independent tokens (types, for "
                 "the frequency and tail MLE). On real text such intervals are too narrow."
             )
-        corrected = "A correction for ranking takes the plain law as true."
+        elif null_model:
+            notes.append(f"Intervals assume {null_model}.")
+        if thinning := self.thinning:
+            size = thinning.effective_size
+            notes.append(f"Tests and rivals assume {thinning.null_model}, which leaves {size:,}.")
         parts = {**self.estimators(), "rivals": self.rivals, "human baseline": self.human}
         skipped = {name: p.skipped for name, p in parts.items() if isinstance(p, Skipped)}
         if isinstance(self.rivals, Ranking):
             skipped |= self.rivals.failed
-        return [
-            nulls,
-            corrected,
-            *(f"Skipped {name}: {reason}." for name, reason in skipped.items()),
-        ]
-
-
-def _p_and_null(test: Significance) -> str:
-    return f"p = {test.p_value:.2f}, {test.null_model}"
+        return [*notes, *(f"Skipped {name}: {reason}." for name, reason in skipped.items())]
 
 
 def _p_value(test: Outcome) -> float | None:

@@ -1,126 +1,122 @@
-"""The plain law's own samples, ranked as the data were: they correct α and test the fit."""
+"""Tests of the plain law: its own samples, ranked as the data were, against the thinned text."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
-from scipy import optimize
 
-from lexcount.laws.descriptors import cumulative_line
-from lexcount.laws.zipf.estimators import STEEPEST, binned_least_squares, least_squares
-from lexcount.stats.estimates import Floats, Significance
+from lexcount import _core
+from lexcount.data.corpus import Corpus
+from lexcount.data.table import Ranks
+from lexcount.errors import UnsupportedError
+from lexcount.laws.folds import block_halves
+from lexcount.laws.frequencies import FEWEST_TOKENS
+from lexcount.laws.zipf.fits import Thinning
+from lexcount.stats.estimates import INDEPENDENT_TOKENS, Floats, Significance
 from lexcount.stats.fitting import FitError
-from lexcount.stats.replicas import monte_carlo_test, simulate
+from lexcount.stats.replicas import monte_carlo_test, simulate_natively
 from lexcount.stats.spectrum import Spectrum
-from lexcount.stats.urns import Urn, expected_spectrum, fill_urn, rank_nodes, sampler
+from lexcount.stats.thinning import independence_lag
 
-_STEP = 0.025  # of the pools of ranks
-_WIDEST_SUPPORT = 12  # in ln(types that exist / types seen); wider is as good as endless
-
-# How far each least-squares estimator's line misses, by the estimator's name.
-_MISFITS: dict[str, tuple[str, Callable[[Spectrum], Floats]]] = {
-    "least_squares": ("R²", lambda spectrum: least_squares(spectrum).r2),
-    "binned": ("R²", lambda spectrum: binned_least_squares(spectrum).r2),
-    "cumulative": ("MAPE", lambda spectrum: cumulative_line(spectrum.k, spectrum.types).mape),
-}
-
-
-def summarise(spectrum: Spectrum) -> Floats:
-    """What the fit matches: the mean of ln rank and, for a finite law, ln(types seen)."""
-    return np.stack([spectrum.mean_log_rank, np.log(spectrum.n_types)], axis=-1)
+_STARTS = 16
+_RANK_POWERS = np.linspace(0, 1, 80)
+# How far each least-squares line misses, by the estimator's name, as `measure_ranks` orders them.
+_LINES = {"least_squares": "R²", "binned": "R²", "cumulative": "MAPE"}
 
 
 @dataclass(frozen=True, eq=False)
-class PlainLaw:
-    """The law whose ranked samples have the data's summary, and how α follows that summary."""
+class Thinned:
+    """Every `lag`-th token of a corpus's sample, after Gerlach and Altmann (2019)."""
 
-    alpha: float
-    support: float  # infinite for the law normalised by ζ
-    n: float
-    slopes: Floats
+    thinning: Thinning
+    tokens: Ranks
 
     @classmethod
-    def matching(cls, summary: Floats, n: float, *, finite: bool) -> PlainLaw:
-        def typical(alpha: float, log_support: float = np.inf) -> Floats:
-            return summarise(expected_spectrum(_urn(alpha, np.exp(log_support), 2 * _STEP), n))
+    def of(cls, corpus: Corpus) -> Thinned:
+        text = corpus.sample.text
+        # Ties share a rank: broken by first position, they would plant a trend in any text.
+        ties = text.counts.spectrum()[1][::-1]
+        log_ranks = np.repeat(np.log(np.cumsum(ties) - (ties - 1) / 2).astype(np.float32), ties)
+        lag = independence_lag(log_ranks[text.ranks], text.document_offsets)
+        null_model = INDEPENDENT_TOKENS
+        if lag > 1:
+            null_model += f" {lag:,} apart" + " inside documents" * (corpus.n_documents > 1)
+        if len(text) < corpus.n_tokens:
+            null_model += f" in a sample of {len(text):,}"
+        return cls(Thinning(lag, len(text) // lag, null_model, len(text)), text.ranks)
 
-        size, seen = 1 + finite, summary[1]
-        low, high = [0 if finite else 1.002, seen - 0.2], [STEEPEST, seen + _WIDEST_SUPPORT]
-        found = optimize.least_squares(
-            lambda point: (typical(*point) - summary)[:size],
-            [1.0 if finite else 1.2, seen + 0.5][:size],
-            bounds=(low[:size], high[:size]),
-            diff_step=1e-4,
-            xtol=1e-6,
-            max_nfev=40,
-        )
-        if not np.abs(found.fun[0]) < 0.01:
-            raise FitError("no power law gives ranks like these")
-        point = found.x
-        free = 2 if finite and point[1] < high[1] - 1 else 1
-        steps = np.diag([0.01 if finite else 0.02 * (point[0] - 1), 0.02][:size])[:free]
-        changes = [
-            (typical(*point + s) - typical(*point - s))[:free] / (2 * s.sum()) for s in steps
-        ]
-        slopes = np.append(np.linalg.pinv(np.transpose(changes))[0], 0)[:2]
-        return cls(
-            float(point[0]), float(np.round(np.exp(point[1]))) if finite else np.inf, n, slopes
-        )
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        """Of the tokens from the first start, which are those that tests take."""
+        if (size := self.thinning.effective_size) < FEWEST_TOKENS:
+            raise UnsupportedError(f"too little independent data: the effective size is {size:,}")
+        return _spectrum(self._from(0))
 
-    def urn(self) -> Urn:
-        return _urn(self.alpha, self.support, _STEP)
+    @cached_property
+    def summaries(self) -> tuple[Floats, Floats]:
+        """The mean summary over several starts, which is steadier, and the same on each half."""
+        starts = np.unique(np.arange(_STARTS) * self.thinning.lag // _STARTS)
+        strands = [self._from(start) for start in starts]
+        whole = summarise(Spectrum.stack(map(_spectrum, strands))).mean(0)
+        return whole, np.mean([summarise(block_halves(strand)) for strand in strands], axis=0)
+
+    def _from(self, start: int) -> Ranks:
+        return self.tokens[start :: self.thinning.lag][: self.thinning.effective_size]
 
 
-@dataclass(frozen=True)
+def _spectrum(tokens: Ranks) -> Spectrum:
+    return Spectrum.of(np.bincount(tokens))
+
+
+def summarise(spectra: Spectrum) -> Floats:
+    """What the fit matches, in a row a spectrum: the mean of ln rank, and ln(types seen)."""
+    return _core.measure_ranks(spectra.k, spectra.types, np.zeros(0), False)[:, :2]
+
+
+@dataclass(frozen=True, eq=False)
 class Trial:
-    """The corrected α, its standard error, and the tests: "ranks", and one for each line."""
+    """The plain law, fitted to one spectrum through its ranked samples, and tested on it."""
 
-    law: PlainLaw
-    alpha: float
+    alpha: float  # corrected for ranking
     error: float
-    tests: dict[str, Significance]
+    support: float  # how many types the law has; infinite for the one normalised by ζ
+    summary: Floats
+    slopes: Floats  # how α follows the summary
+    tests: dict[str, Significance]  # "ranks", and for the finite law one for each line
 
 
 def try_plain_law(
-    spectrum: Spectrum,
-    *,
-    finite: bool,
-    replicas: int,
-    seed: int,
-    null_model: str,
-    summary: Floats | None = None,
+    spectrum: Spectrum, *, finite: bool, replicas: int, seed: int, null_model: str
 ) -> Trial:
-    """Fit the law to `summary` (by default the spectrum's), simulate it, and test the spectrum."""
-    summary = summarise(spectrum) if summary is None else summary
-    law = PlainLaw.matching(summary, float(spectrum.n_tokens), finite=finite)
-    ranks = np.unique(np.geomspace(1, 2 * float(spectrum.n_types), 80).round())
-    misfits = _MISFITS if finite else {}
-    draw = sampler(law.urn(), law.n)
-
-    def measure(samples: Spectrum) -> Floats:
-        lines = [misfit(samples) for _, misfit in misfits.values()]
-        return np.column_stack([summarise(samples), *lines, samples.share_of_top(ranks)])
-
-    rows = simulate(lambda *batch: measure(draw(*batch)), replicas, seed=seed, purpose="plain law")
-    rows = np.vstack([measure(Spectrum.stack([spectrum])), rows])
-    shifts = (summary - rows[1:, :2]) @ law.slopes
+    alpha, support, slopes = _core.match_power_law(spectrum.k, spectrum.types, finite)
+    if math.isnan(alpha):
+        raise FitError("no power law gives ranks like these")
+    n, ranks = float(spectrum.n_tokens), np.unique(((2 * spectrum.n_types) ** _RANK_POWERS).round())
+    draw = partial(_core.simulate_power_law, alpha, support, n, ranks, finite)
+    own = _core.measure_ranks(spectrum.k, spectrum.types, ranks, finite)
+    rows = np.vstack(
+        [own, simulate_natively(draw, replicas, seed=seed, purpose="plain law", size=n)]
+    )
+    summary = own[0, :2]
+    shifts = (summary - rows[1:, :2]) @ slopes
 
     # Refitting a replica moves the law by what its summary predicts; the rest is its misfit.
-    known = np.column_stack([np.ones(len(rows)), (rows - rows.mean(0))[:, : 1 + finite]])
-    misses = np.abs(rows - known @ (np.linalg.pinv(known, 1e-9) @ np.nan_to_num(rows)))[:, 2:]
-    columns = {"ranks": ("KS distance", misses[:, len(misfits) :].max(1))}
-    for column, (name, (statistic, _)) in enumerate(misfits.items()):
-        columns[name] = (f"{statistic} less that of the law's samples", misses[:, column])
+    # Replicas also vary in length, as the data cannot, so what that predicts goes too.
+    rows -= rows.mean(0)
+    for column in (0, 1, 2) if finite else (0, 2):
+        known = rows[:, column].copy()
+        if (squares := known @ known) > 1e-18:
+            rows -= known[:, None] * (known @ rows / squares)
+    misses = np.abs(rows[:, 3:])
+    columns = {"ranks": ("KS distance", misses[:, len(_LINES) :].max(1))}
+    for column, (name, statistic) in enumerate(_LINES.items() if finite else ()):
+        if not math.isnan(misses[0, column]):  # as all are, if any replica has no line
+            columns[name] = (f"{statistic} less that of the law's samples", misses[:, column])
     tests = {
         name: monte_carlo_test(statistic, values[0], values[1:], null_model)
         for name, (statistic, values) in columns.items()
-        if name == "ranks" or not np.isnan(values).any()
     }
-    return Trial(law, law.alpha + float(shifts.mean()), float(shifts.std()), tests)
-
-
-def _urn(alpha: float, support: float, step: float) -> Urn:
-    nodes = rank_nodes(support, step)
-    return fill_urn(lambda ranks: -alpha * np.log(ranks), nodes, endless=support == np.inf)
+    return Trial(alpha + float(shifts.mean()), float(shifts.std()), support, summary, slopes, tests)
