@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
@@ -95,11 +96,7 @@ def run_together(
 
 
 def for_each(
-    action: Callable[[Item], object],
-    items: Iterable[Item],
-    threads: int | None = None,
-    *,
-    patience: float | None = _PATIENCE,
+    action: Callable[[Item], object], items: Iterable[Item], threads: int | None = None
 ) -> None:
     """Apply `action` to every item, in no particular order. Items are drawn only as needed.
 
@@ -120,7 +117,41 @@ def for_each(
     if n_items <= 1 or not threads or threads == 1:
         return work()
     with using_threads(1):
-        run_together(work, work, threads - 1, stopped.set, patience=patience)
+        run_together(work, work, threads - 1, stopped.set)
+
+
+def in_a_pipeline(action: Callable[[Item], object], items: Iterable[Item]) -> None:
+    """Apply `action` to the items in order on a second thread, while this one makes the next."""
+    waiting: deque[Item] = deque()
+    changed, over = threading.Condition(), threading.Event()
+
+    def end() -> None:
+        with changed:
+            over.set()
+            changed.notify_all()
+
+    def produce() -> None:
+        for item in items:
+            with changed:
+                changed.wait_for(lambda: not waiting or over.is_set())
+                if over.is_set():
+                    return
+                waiting.append(item)
+                changed.notify_all()
+        end()
+
+    def consume() -> None:
+        while True:
+            with changed:
+                changed.wait_for(lambda: waiting or over.is_set())
+                if not waiting:
+                    return
+            action(waiting[0])
+            with changed:
+                waiting.clear()
+                changed.notify_all()
+
+    run_together(produce, consume, 1, end, patience=None)
 
 
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:

@@ -1,38 +1,83 @@
-"""Imports point down the list in DEVELOPERS.md, and only the bindings know of Python."""
+"""Imports point down the list in DEVELOPERS.md and make no circle, wherever in a file they are."""
 
 import ast
+import re
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "python/lexcount"
-LAYERS = ["cli", "report", "comparison", "generation", "laws", "stats", "counting", "storage"]
-LAYERS += ["tokenizers", "sources", "display"]
-# Their `save`, `to_arrow` and `plot` are conveniences that load a higher layer when called.
-DATA_TYPES = {"counts.py", "groups.py"}
+LAYERS = ["cli", "render", "comparison", "generation", "laws", "stats", "counting", "storage"]
+LAYERS += ["tokenizers", "sources", "data"]
 
 
-def depth(name):
-    return LAYERS.index(name) if name in LAYERS else len(LAYERS)
+def modules_of(package):
+    """By dotted name. The top's `__init__` only loads names on demand."""
+    paths = set(package.rglob("*.py")) - {package / "__init__.py", package / "__main__.py"}
+    names = (".".join(path.relative_to(package.parent).with_suffix("").parts) for path in paths)
+    return {name.removesuffix(".__init__"): path for name, path in zip(names, paths, strict=True)}
 
 
-def imported(path):
-    """The parts of the package that a file imports."""
-    tree = ast.parse(path.read_text("utf-8"))
-    lazy = path.parent == PACKAGE and path.name in DATA_TYPES
-    for node in tree.body if lazy else ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("lexcount."):
-            yield node.module.split(".")[1]
+def import_graph(package):
+    modules = modules_of(package)
+    graph = {name: set() for name in modules}
+    for name, path in modules.items():
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                graph[name] |= {alias.name for alias in node.names} & modules.keys()
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{name} has a relative import"
+                for alias in node.names:
+                    whole = f"{node.module}.{alias.name}"
+                    graph[name] |= {whole if whole in modules else node.module} & modules.keys()
+    return graph
+
+
+def depth(module):
+    layer = module.split(".")[1]
+    return LAYERS.index(layer) if layer in LAYERS else len(LAYERS)
 
 
 def test_imports_point_down():
-    files = set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py", PACKAGE / "__main__.py"}
-    upward = [
-        f"{path.relative_to(PACKAGE)} imports {target}"
-        for path in sorted(files)
-        for target in imported(path)
-        if depth(target) < depth(path.relative_to(PACKAGE).parts[0])
+    graph = import_graph(PACKAGE)
+    assert [(a, b) for a in sorted(graph) for b in graph[a] if depth(b) < depth(a)] == []
+
+
+def test_imports_make_no_circle():
+    TopologicalSorter(import_graph(PACKAGE)).prepare()
+
+
+def test_a_circle_inside_a_function_would_be_found(tmp_path):
+    (package := tmp_path / "p").mkdir()
+    (package / "a.py").write_text("from p import b")
+    (package / "b.py").write_text("def f():\n    from p.a import x")
+    with pytest.raises(CycleError):
+        TopologicalSorter(import_graph(package)).prepare()
+
+
+def test_only_the_command_line_names_flags():
+    flags = set()
+    for path in PACKAGE.glob("cli/*.py"):
+        flags.update(re.findall(r'"(--[a-z][a-z-]+)', path.read_text("utf-8")))
+    named = [
+        f"{name}: {flag}"
+        for name, path in modules_of(PACKAGE).items()
+        if depth(name)
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        for flag in flags.intersection(re.findall(r"--[a-z][a-z-]+", node.value))
     ]
-    assert upward == []
+    assert len(flags) > 40 and named == []
+
+
+def test_all_threads_come_from_one_place():
+    pattern = re.compile(r"ThreadPoolExecutor|threading\.Thread\(|multiprocessing")
+    starters = [
+        name for name, p in modules_of(PACKAGE).items() if pattern.search(p.read_text("utf-8"))
+    ]
+    assert starters == ["lexcount.parallel"]
 
 
 def test_only_the_bindings_include_pybind11():

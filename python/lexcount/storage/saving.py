@@ -1,8 +1,7 @@
 """Writing tables: Parquet to load again, or an export for other tools."""
 
 import os
-import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,7 +11,7 @@ from lexcount.data.counts import SAVED_COUNTS_KEY
 from lexcount.data.groups import Labelled
 from lexcount.errors import UsageError
 from lexcount.output import replacing
-from lexcount.parallel import for_each
+from lexcount.parallel import in_a_pipeline
 from lexcount.storage import arrow
 from lexcount.storage.header import encode_header
 from lexcount.storage.stacked import ROWS_AT_ONCE, StackedCounts
@@ -74,20 +73,6 @@ def _write_parquet(
         write_batch_size=ROWS_AT_ONCE,
         store_schema=False,
     ) as writer:
-        # One thread encodes a batch while the other makes the next, and they write in turn.
-        turn = threading.Lock()
-
-        def in_turn() -> Iterator[pa.RecordBatch]:
-            for batch in batches:
-                turn.acquire()
-                yield batch
-
-        def encode(batch: pa.RecordBatch) -> None:
-            try:
-                writer.write_batch(batch)
-            finally:
-                turn.release()
-
-        for_each(encode, in_turn(), 2, patience=None)
+        in_a_pipeline(writer.write_batch, batches)
         # Last, so that no failure above can leave a file that passes for whole.
         writer.add_key_value_metadata(metadata)
