@@ -7,56 +7,69 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that counting a small file never pays for SciPy or Matplotlib.
 _HOMES = {
-    "Corpus": "data.corpus",
-    "Estimate": "result",
-    "Interval": "result",
-    "Result": "result",
-    "Skipped": "result",
-    "Counts": "data.counts",
-    "Groups": "data.groups",
-    "Tokenizer": "tokenizers",
-    "bench": "counting.throughput",
+    "compare": "comparison.comparing",
     "count": "counting",
     "count_and_read": "counting",
     "count_ids": "counting",
     "count_texts": "counting",
     "load": "counting",
-    "load_tokenizer": "tokenizers",
     "merge": "counting",
     "read": "counting",
     "read_corpus": "counting",
-    "Laws": "laws.suite",
-    "LawsByGroup": "laws.groups",
-    "Throughput": "counting.throughput",
     "read_texts": "counting",
+    "Throughput": "counting.throughput",
+    "bench": "counting.throughput",
+    "Corpus": "data.corpus",
+    "Counts": "data.counts",
+    "Groups": "data.groups",
+    "Text": "data.text",
     "InputError": "errors",
     "LexcountError": "errors",
-    "Text": "data.text",
     "UnsupportedError": "errors",
     "UsageError": "errors",
-    "model_throughput": "generation.throughput",
-    "report_sweeps": "generation.analysis.report",
-    "sweep": "generation.sweep.api",
-    "Sweep": "generation.sweep.api",
     "SweepReport": "generation.analysis.report",
+    "report_sweeps": "generation.analysis.report",
+    "Sweep": "generation.sweep.api",
+    "sweep": "generation.sweep.api",
     "ModelThroughput": "generation.throughput",
-    "compare": "comparison.comparing",
-    "write_html": "render.page",
-    "write_plots": "render.plots",
-    "correlation": "laws.correlation",
-    "entropy": "laws.entropy",
-    "information": "laws.information",
-    "menzerath": "laws.menzerath",
-    "network": "laws.network",
-    "recurrence": "laws.recurrence",
-    "taylor": "laws.taylor",
-    "describe": "laws.descriptors",
-    "diversity": "laws.diversity",
-    "heaps": "laws.heaps",
+    "model_throughput": "generation.throughput",
     "human_baseline": "laws.baselines",
+    "Baseline": "laws.baselines.lookup",
+    "Correlation": "laws.correlation",
+    "correlation": "laws.correlation",
+    "Descriptors": "laws.descriptors",
+    "describe": "laws.descriptors",
+    "Diversity": "laws.diversity",
+    "diversity": "laws.diversity",
+    "Entropy": "laws.entropy",
+    "entropy": "laws.entropy",
+    "LawsByGroup": "laws.groups",
+    "heaps": "laws.heaps",
+    "Heaps": "laws.heaps.result",
+    "Information": "laws.information",
+    "information": "laws.information",
     "measure_laws": "laws.measuring",
+    "Menzerath": "laws.menzerath",
+    "menzerath": "laws.menzerath",
+    "Network": "laws.network",
+    "network": "laws.network",
+    "Recurrence": "laws.recurrence",
+    "recurrence": "laws.recurrence",
+    "Laws": "laws.suite",
+    "Taylor": "laws.taylor",
+    "taylor": "laws.taylor",
     "zipf": "laws.zipf",
     "zipf_tail": "laws.zipf",
+    "PowerFit": "laws.zipf.fits",
+    "Zipf": "laws.zipf.result",
+    "write_html": "render.page",
+    "write_plots": "render.plots",
+    "Estimate": "result",
+    "Interval": "result",
+    "Result": "result",
+    "Skipped": "result",
+    "Tokenizer": "tokenizers",
+    "load_tokenizer": "tokenizers",
 }
 __all__ = sorted(_HOMES)
 
@@ -88,21 +101,34 @@ if TYPE_CHECKING:
     from lexcount.generation.throughput import ModelThroughput as ModelThroughput
     from lexcount.generation.throughput import model_throughput as model_throughput
     from lexcount.laws.baselines import human_baseline as human_baseline
+    from lexcount.laws.baselines.lookup import Baseline as Baseline
+    from lexcount.laws.correlation import Correlation as Correlation
     from lexcount.laws.correlation import correlation as correlation
+    from lexcount.laws.descriptors import Descriptors as Descriptors
     from lexcount.laws.descriptors import describe as describe
+    from lexcount.laws.diversity import Diversity as Diversity
     from lexcount.laws.diversity import diversity as diversity
+    from lexcount.laws.entropy import Entropy as Entropy
     from lexcount.laws.entropy import entropy as entropy
     from lexcount.laws.groups import LawsByGroup as LawsByGroup
     from lexcount.laws.heaps import heaps as heaps
+    from lexcount.laws.heaps.result import Heaps as Heaps
+    from lexcount.laws.information import Information as Information
     from lexcount.laws.information import information as information
     from lexcount.laws.measuring import measure_laws as measure_laws
+    from lexcount.laws.menzerath import Menzerath as Menzerath
     from lexcount.laws.menzerath import menzerath as menzerath
+    from lexcount.laws.network import Network as Network
     from lexcount.laws.network import network as network
+    from lexcount.laws.recurrence import Recurrence as Recurrence
     from lexcount.laws.recurrence import recurrence as recurrence
     from lexcount.laws.suite import Laws as Laws
+    from lexcount.laws.taylor import Taylor as Taylor
     from lexcount.laws.taylor import taylor as taylor
     from lexcount.laws.zipf import zipf as zipf
     from lexcount.laws.zipf import zipf_tail as zipf_tail
+    from lexcount.laws.zipf.fits import PowerFit as PowerFit
+    from lexcount.laws.zipf.result import Zipf as Zipf
     from lexcount.render.page import write_html as write_html
     from lexcount.render.plots import write_plots as write_plots
     from lexcount.result import Estimate as Estimate

@@ -80,6 +80,24 @@ def test_files_of_format_version_1_open():
     assert groups["en"].ids[0] == 1278 and groups.notes == ("rows without text: 1",)
 
 
+@pytest.mark.parametrize("name", ["words", "tekken", "groups"])
+def test_samples_of_the_first_release_open_whole(name, tmp_path):
+    path = VERSION_1 / f"sample-{name}.parquet"
+    loaded, header = (
+        lexcount.load(path),
+        json.loads(parquet.read_metadata(path).metadata[b"lexcount"]),
+    )
+    assert loaded.to_arrow().to_pylist() == parquet.read_table(path).to_pylist()
+    assert list(loaded.notes) == header["notes"] == ["rows without text: 1"]
+    for total in "tokens", "types", "documents", "bytes", "file_bytes":
+        if name == "groups":
+            assert [getattr(c, f"n_{total}") for c in loaded.values()] == header["groups"][total]
+        else:
+            assert getattr(loaded, f"n_{total}") == header[total]
+    lexcount.merge([path, loaded]).save(tmp_path / "twice.parquet")
+    assert lexcount.merge([tmp_path / "twice.parquet", path]).notes == ("rows without text: 3",)
+
+
 def test_figures_by_document_are_a_table_of_their_own(tmp_path):
     texts = [("x", "a b a"), ("y", "c"), ("x", ""), ("x", "b")]
     path = write_rows(tmp_path / "c.jsonl", [{"k": k, "text": text} for k, text in texts])

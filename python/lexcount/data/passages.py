@@ -148,6 +148,12 @@ class Scan:
         return Passages(ranks, offsets, spans.keys, spans.positions, spans.whole, self.fold_edges)
 
 
+def shuffled(ranks: Ranks, offsets: Ints, rng: np.random.Generator) -> Ranks:
+    """`ranks` with the tokens between each two offsets in random order."""
+    keys = rng.integers(1 << 64, size=len(offsets) - 1, dtype=np.uint64)
+    return _core.shuffle_within(ranks, offsets, keys)
+
+
 def merge_each(into: Sequence[PassageCollector], others: Sequence[PassageCollector]) -> None:
     for collector, other in zip(into, others, strict=True):
         collector.merge(other)

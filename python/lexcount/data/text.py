@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lexcount import _core
 from lexcount.data.counts import Counts, TokenizerInfo
-from lexcount.data.passages import PassageCollector, Scan
+from lexcount.data.passages import PassageCollector, Scan, shuffled
 from lexcount.data.table import FrequencyTable, Ints, Ranks, Strings
 
 if TYPE_CHECKING:
@@ -89,9 +89,15 @@ class Text:
         offsets = np.concatenate([[0], inner[(inner > 0) & (inner < len(ranks))], [len(ranks)]])
         return self._rearranged(ranks, offsets)
 
-    def shuffled(self, seed: int | np.random.Generator = 0) -> Text:
-        """The same tokens in random order: the control for anything that order causes."""
-        ranks = np.random.default_rng(seed).permutation(self.ranks)
+    def shuffled(
+        self, seed: int | np.random.Generator = 0, *, within_documents: bool = False
+    ) -> Text:
+        """The same tokens in random order: the control for anything that order causes.
+
+        With `within_documents` each document keeps its own tokens, and so its topic.
+        """
+        offsets = self.document_offsets if within_documents else np.array([0, len(self)])
+        ranks = shuffled(self.ranks, offsets, np.random.default_rng(seed))
         text = self._rearranged(ranks, self.document_offsets)
         return replace(text, counts=replace(text.counts, n_bytes=self.counts.n_bytes))
 

@@ -76,6 +76,7 @@ def run_laws(
     for law in laws:
         report(Progress("Fitting the laws", len(results), len(laws), "laws"))
         results[law.name] = attempt(partial(law.measure, corpus, options), law.title)
+    report(Progress("Fitting the laws", len(laws), len(laws), "laws"))
     notes, ordered, sampled = counts.notes, None, None
     if corpus.ordered:
         ordered, sampled = corpus.n_tokens, min(corpus.limit, corpus.n_tokens)
