@@ -10,29 +10,31 @@ from pathlib import Path
 from typing import IO
 
 _CGROUP = Path("/sys/fs/cgroup")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
 @cache  # finding them takes longer than counting a page
-def _cgroup_values(name: str) -> list[list[str]]:
-    """The fields of a control file, in this process's cgroup and in each one above it."""
-    folders = {_CGROUP, _CGROUP / name.partition(".")[0]}
+def _cgroup_values(*names: str) -> list[list[str]]:
+    """The fields of control files, in this process's cgroup and in each one above it."""
+    folders = {_CGROUP, _CGROUP / names[0].partition(".")[0]}
     with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
+        for line in _OWN_CGROUPS.read_text().splitlines():
             _, controllers, path = line.split(":", 2)
             own = Path(path.lstrip("/"))
             folders.update(_CGROUP / controllers / part for part in (own, *own.parents))
     values = []
     for folder in folders:
         with suppress(OSError):
-            values.append((folder / name).read_text().split())
+            values.append(" ".join((folder / name).read_text() for name in names).split())
     return values
 
 
 def available_cores() -> int:
     """Cores that the affinity mask and the cgroup's quota allow."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    quotas = [-(-int(q) // int(period)) for q, period in _cgroup_values("cpu.max") if q != "max"]
-    return min([cores, *quotas])
+    quotas = _cgroup_values("cpu.max") + _cgroup_values("cpu.cfs_quota_us", "cpu.cfs_period_us")
+    # No quota is "max" in version 2 of cgroups, and -1 in version 1.
+    return min([cores, *(-(-int(q) // int(period)) for q, period in quotas if q.isdecimal())])
 
 
 def available_memory() -> int:
@@ -41,7 +43,9 @@ def available_memory() -> int:
         import psutil
 
         return int(psutil.virtual_memory().total)
-    limits = _cgroup_values("memory.max") + _cgroup_values("memory.limit_in_bytes")
+    # Past memory.high a process is not killed, but slowed almost to a halt.
+    names = "memory.max", "memory.high", "memory.limit_in_bytes"
+    limits = [limit for name in names for limit in _cgroup_values(name)]
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return min([physical, *(int(limit) for (limit,) in limits if limit != "max")])
 

@@ -2,7 +2,9 @@
 
 import gc
 import os
+import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -29,12 +31,33 @@ class _ClosedPipeError(Exception):
     """Gets past click, which would exit with status 1."""
 
 
+def _refuse_repeats(context: click.Context, args: list[str]) -> None:
+    """click would keep the last value of an option, and drop the others without a word."""
+    given: list[click.Parameter] = []
+    with suppress(click.UsageError):  # the real parsing reports it
+        given = context.command.make_parser(context).parse_args([*args])[2]
+    for option in dict.fromkeys(given):
+        once = isinstance(option, click.Option) and not option.multiple
+        is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+        if once and not is_switch and given.count(option) > 1:
+            names = "/".join([*option.opts, *option.secondary_opts])
+            raise click.UsageError(f"{names} can be given only once", context)
+
+
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise _ClosedPipeError from None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name), rest)
+        return name, command, rest
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*COMMANDS]
@@ -93,8 +116,18 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # imports make many objects and little garbage
+    terminated = []
+
+    def terminate(number: int, _: object) -> None:
+        terminated.append(number)
+        raise KeyboardInterrupt
+
+    # Batch systems and containers stop a job with SIGTERM, which should tidy up as Ctrl-C does.
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, terminate)
     status = _run()
     gc.freeze()  # so that exiting need not search them either
     if status == 130:
-        os._exit(status)  # a thread may still be waiting on a pipe or a server
+        # A thread may still be waiting on a pipe or a server.
+        os._exit(128 + signal.SIGTERM if terminated else status)
     sys.exit(status)

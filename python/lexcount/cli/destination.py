@@ -40,6 +40,19 @@ def check_folder(path: Path) -> None:
         raise LexcountError(f"cannot write {path}: its folder is missing or read-only")
 
 
+def check_new_folder(path: Path) -> None:
+    """For a folder that is made if it is missing. Only a trial tells what a disk will allow."""
+    import tempfile
+
+    nearest = next(p for p in (path, *path.absolute().parents) if os.path.lexists(p))
+    try:
+        os.rmdir(tempfile.mkdtemp(prefix=".lexcount-", dir=nearest))
+    except NotADirectoryError:
+        raise LexcountError(f"cannot write in {path}: {nearest} is not a folder") from None
+    except OSError as error:
+        raise LexcountError(f"cannot write in {path}: {error.strerror}") from None
+
+
 def made_here(path: Path) -> bool:
     """Whether the file is a page, figure or graph that lexcount wrote."""
     if not path.is_file():

@@ -20,10 +20,10 @@ from typing import Any
 
 import click
 
-from lexcount.cli.destination import check_folder, check_report
+from lexcount.cli.destination import check_folder, check_new_folder, check_report
 from lexcount.cli.flags import json_with_flags, section_with_flags
 from lexcount.data.counts import Counts
-from lexcount.errors import KEYWORD_MENTION, LexcountError
+from lexcount.errors import KEYWORD_MENTION
 from lexcount.printable import printable
 from lexcount.render.plots import FORMATS, figures_by_stem, write_plots
 from lexcount.result import Result, Section
@@ -62,8 +62,8 @@ class Output:
         if self.html:
             check_folder(self.html)
             check_report(self.html, self.protected)
-        if self.plots and self.plots.exists() and not self.plots.is_dir():
-            raise LexcountError(f"cannot write in {self.plots}: it is not a folder")
+        if self.plots:
+            check_new_folder(self.plots)
 
     def present(
         self,
