@@ -21,8 +21,14 @@ class Read:
     labels: list = field(default_factory=list)
     tallies: Counter = field(default_factory=Counter)
     notes: list = field(default_factory=list)
+    formats: Counter = field(default_factory=Counter)
     file_bytes: int = 0
     batches: int = 0
+
+    @property
+    def told(self):
+        """All that the user would be told."""
+        return "\n".join([*self.notes, *self.tallies])
 
     @property
     def texts(self):
@@ -55,6 +61,7 @@ def drain(streams, chunk_bytes=1 << 20):
                     result.labels.append(batch.labels[group])
             goes_on = batch.continues
             result.tallies += batch.tallies
+            result.formats.update(batch.formats)
             sizes = batch.file_bytes
             result.file_bytes += sizes if isinstance(sizes, int) else sum(sizes)
             result.batches += 1

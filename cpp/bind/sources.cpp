@@ -73,18 +73,27 @@ void bind_sources(py::module_& module) {
     const size_t replaced = without_gil([&] { return repair_utf8(held.text(), repaired); });
     return py::make_tuple(py::bytes(repaired), replaced);
   });
-  module.def("file_sizes", [](std::string_view paths) {
-    return to_array(without_gil([&] { return file_sizes(paths); }));
+  module.def("file_statuses", [](std::string_view paths) {
+    return to_array(without_gil([&] { return file_statuses(paths); }));
   });
-  module.def("read_small_files", [](std::string_view paths,
-                                    const py::array_t<int64_t, py::array::c_style>& sizes,
-                                    std::vector<std::string> openings, bool gutenberg,
-                                    bool invalid_utf8, bool raw, const py::buffer& out) {
-    const Held to(out, PyBUF_WRITABLE);
+  using Sizes = py::array_t<int64_t, py::array::c_style>;
+  module.def("read_small_files",
+             [](std::string_view paths, const Sizes& sizes, const py::buffer& out) {
+               const Held to(out, PyBUF_WRITABLE);
+               const std::span<const int64_t> each(sizes.data(), sizes.size());
+               const py::gil_scoped_release released;
+               read_small_files(paths, each, to.span());
+             });
+  module.def("screen_texts", [](const py::buffer& data, const Sizes& sizes,
+                                std::vector<std::string> signatures,
+                                std::vector<std::string> openings, bool gutenberg,
+                                bool invalid_utf8, bool raw) {
+    const Held held(data, PyBUF_WRITABLE);
     const std::span<const int64_t> each(sizes.data(), sizes.size());
-    const Suspicions suspicions{std::move(openings), gutenberg, invalid_utf8};
-    return to_array(
-        without_gil([&] { return read_small_files(paths, each, suspicions, raw, to.span()); }));
+    const Suspicions suspicions{std::move(signatures), std::move(openings), gutenberg,
+                                invalid_utf8};
+    Screened found = without_gil([&] { return screen_texts(held.span(), each, suspicions, raw); });
+    return py::make_tuple(to_array(std::move(found.offsets)), found.unusual, found.doubtful);
   });
 }
 

@@ -13,14 +13,16 @@ static std::filesystem::path from_utf8(const char* path) {
 
 FileAccess::~FileAccess() = default;
 
-int64_t FileAccess::size(const char* path) {
+FileStatus FileAccess::status(const char* path) {
   std::error_code error;
   const std::filesystem::directory_entry entry(from_utf8(path), error);
-  return entry.is_regular_file(error) ? static_cast<int64_t>(entry.file_size(error)) : -1;
+  return {entry.is_regular_file(error) ? static_cast<int64_t>(entry.file_size(error)) : -1};
 }
 
 bool FileAccess::read(const char* path, std::span<char> out) {
-  return std::ifstream(from_utf8(path), std::ios::binary).read(out.data(), out.size()).good();
+  std::ifstream file(from_utf8(path), std::ios::binary);
+  return file.read(out.data(), out.size()).good() &&
+         file.peek() == std::ifstream::traits_type::eof();
 }
 
 }  // namespace lexcount
@@ -29,6 +31,7 @@ bool FileAccess::read(const char* path, std::span<char> out) {
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <string_view>
@@ -52,18 +55,21 @@ const char* FileAccess::enter_folder(const char* path) {
   return descriptor_ == AT_FDCWD ? path : path + folder.size();
 }
 
-int64_t FileAccess::size(const char* path) {
+FileStatus FileAccess::status(const char* path) {
   const char* name = enter_folder(path);
   struct stat status;
   const bool regular = fstatat(descriptor_, name, &status, 0) == 0 && S_ISREG(status.st_mode);
-  return regular ? status.st_size : -1;
+  if (!regular) return {};
+  return {status.st_size, static_cast<int64_t>(status.st_dev), static_cast<int64_t>(status.st_ino)};
 }
 
 bool FileAccess::read(const char* path, std::span<char> out) {
   const char* name = enter_folder(path);
   const int file = openat(descriptor_, name, O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;
-  const bool filled = ::read(file, out.data(), out.size()) == static_cast<ssize_t>(out.size());
+  char beyond;  // a file that was replaced by a longer one reaches it
+  const iovec parts[] = {{out.data(), out.size()}, {&beyond, 1}};
+  const bool filled = readv(file, parts, 2) == static_cast<ssize_t>(out.size());
   close(file);
   return filled;
 }

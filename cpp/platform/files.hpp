@@ -7,6 +7,12 @@
 
 namespace lexcount {
 
+struct FileStatus {
+  int64_t size = -1;  // -1 for all but regular files
+  int64_t device = 0;
+  int64_t inode = 0;  // 0 where it is unknown
+};
+
 // Keeps the last file's folder open, so that its neighbours' paths need not be walked again.
 class FileAccess {
  public:
@@ -15,9 +21,8 @@ class FileAccess {
   FileAccess& operator=(const FileAccess&) = delete;
   ~FileAccess();
 
-  // The size of a regular file, else -1.
-  int64_t size(const char* path);
-  // Whether the start of the file filled `out`.
+  FileStatus status(const char* path);
+  // Whether the file filled `out` exactly.
   bool read(const char* path, std::span<char> out);
 
  private:

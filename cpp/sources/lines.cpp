@@ -17,6 +17,7 @@ bool starts_in_any_case(std::string_view text, std::string_view lower) {
 }
 
 bool is_gutenberg_hint(std::string_view text) {
+  if (text.starts_with("*END")) return text.substr(0, 22).find("THE SMALL PRINT") != npos;
   if (!text.starts_with("***")) return starts_in_any_case(text, "gutenberg");
   text.remove_prefix(text.starts_with("*** ") ? 4 : 3);
   return text.starts_with("START OF ") || starts_in_any_case(text, "end of th");
@@ -70,10 +71,10 @@ size_t find_gutenberg_hint(std::string_view text, size_t from) {
     const auto shifted = [&](size_t by) { return Lanes::load(text.data() + at + by, end) | lower; };
     const Lanes first = shifted(0), third = shifted(2), sixth = shifted(5);
     // The second rule passes over the long rows of stars in source code.
-    const size_t lane =
-        ((first.equals('g') & third.equals('t') & sixth.equals('b')) |
-         (first.equals('*') & third.equals('*') & (sixth | Lanes::all(0x1F)).equals(0x7F)))
-            .first();
+    const size_t lane = ((first.equals('g') & third.equals('t') & sixth.equals('b')) |
+                         (first.equals('*') & (third.equals('*') | third.equals('n')) &
+                          (sixth | Lanes::all(0x1F)).equals(0x7F)))
+                            .first();
     // A branch, so that the next loads need not wait for this result.
     if (lane == Lanes::kWidth) [[likely]] {
       at += Lanes::kWidth;

@@ -176,17 +176,21 @@ def find_gutenberg_hint(data: _Bytes, start: int, /) -> int: ...
 def pack_strings(texts: Iterator[object], size: int, /) -> tuple[bytes, _Ints, list[object]]: ...
 def repair_utf8(data: _Bytes, /) -> tuple[bytes, int]: ...
 def find_invalid_utf8(data: _Bytes, /) -> int: ...
-def file_sizes(paths: bytes, /) -> _Ints: ...
-def read_small_files(
-    paths: bytes,
+def file_statuses(paths: bytes, /) -> _Ints:
+    """Each file's size, device and inode in turn."""
+
+def read_small_files(paths: bytes, sizes: _Ints, out: _Bytes, /) -> None: ...
+def screen_texts(
+    data: _Bytes,
     sizes: _Ints,
+    signatures: list[bytes],
     openings: list[bytes],
     gutenberg: bool,
     invalid_utf8: bool,
     raw: bool,
-    out: _Bytes,
     /,
-) -> _Ints: ...
+) -> tuple[_Ints, list[int], list[int]]:
+    """The offsets of the texts, the files that need more care, and those that may be no text."""
 
 # cpp/bind/stats.cpp. `k` and `types` are one spectrum, or matrices with one a row. A result has a
 # row for each spectrum, size or replica, whose columns are the fields of the struct in cpp/stats.

@@ -75,7 +75,8 @@ void check_lines(std::string_view text, size_t from) {
 void check_hints(std::string_view text, size_t from) {
   const size_t hint = find_gutenberg_hint(text, from);
   require(hint == npos || (hint >= from && hint < text.size()));
-  for (const char* marker : {"*** START OF ", "***START OF ", "*** End of th", "GutenberG"}) {
+  for (const char* marker :
+       {"*** START OF ", "***START OF ", "*** End of th", "GutenberG", "*END*THE SMALL PRINT"}) {
     require(hint <= text.find(marker, from));
   }
 }

@@ -1,21 +1,14 @@
 import bz2
-import functools
 import gzip
-import http.server
-import io
-import json
 import lzma
 import random
 import shutil
 import subprocess
-import threading
 
-import fsspec
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from lexcount import InputError
-from lexcount.sources import expand, plan
+from lexcount.sources import plan
 from reading import find_cut, read, save
 
 TEXT = " ".join(map(str, random.Random(0).choices(range(10_000), k=20_000)))
@@ -81,63 +74,3 @@ def test_text_that_kept_its_compressed_name(tmp_path):
 def test_a_bomb_is_read_in_bounded_pieces(tmp_path, suffix):
     (stream,) = plan(save(tmp_path / "a", PACKERS[suffix](b"a b " * 100_000) * 50)).streams
     assert max(len(job().data) for job in stream.jobs(find_cut, 50_000)) < 51_000
-
-
-class Handler(http.server.SimpleHTTPRequestHandler):
-    """Like `python -m http.server`, it knows no ranges."""
-
-    def copyfile(self, source, target):
-        target.write(source.read(1000 if "cut" in self.path else -1))
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def site(tmp_path, monkeypatch):
-    monkeypatch.setenv("no_proxy", "*")
-    handler = functools.partial(Handler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-def test_urls(tmp_path, site):
-    pq.write_table(pa.table({"text": [TEXT]}), table := io.BytesIO())
-    files = {
-        "a b.txt": TEXT,
-        "a.jsonl.gz": gzip.compress(json.dumps({"text": TEXT}).encode()),
-        "a.parquet": table.getvalue(),
-    }
-    for name, content in files.items():
-        path = save(tmp_path / name, content)
-        for url in (
-            f"{site}/{name.replace(' ', '%20')}?token=secret",
-            f"{site}/{name}",
-            f"file://{path}",
-        ):
-            result = read(url, 10_000, by="file")
-            assert (result.texts, result.file_bytes) == ([TEXT], path.stat().st_size)
-            assert "secret" not in result.labels[0]
-    assert expand(f"{site}/a.*") == [f"{site}/a.jsonl.gz", f"{site}/a.parquet"]
-
-
-def test_failed_downloads(tmp_path, site):
-    save(tmp_path / "cut.txt", TEXT)
-    with pytest.raises(InputError, match=r"cut\.txt: cannot be fetched"):
-        read(f"{site}/cut.txt")
-    with pytest.raises(InputError, match=r"gone\.txt: cannot be fetched") as caught:
-        read(f"{site.replace('//', '//me:secret@')}/gone.txt?token=secret")
-    assert "secret" not in str(caught.value)
-    with pytest.raises(InputError, match="cannot be fetched"):
-        read("nosuchprotocol://a.txt")
-
-
-def test_remote_folders_and_globs(tmp_path):
-    root = f"memory://{tmp_path}"
-    for name in ("b.txt", "a/z.txt", ".hidden"):
-        with fsspec.open(f"{root}/{name}", "w") as file:
-            file.write(name)
-    assert read(root).texts == ["a/z.txt", "b.txt"]
-    assert read(f"{root}/*.txt").texts == read(f"{root}/?.txt").texts == ["b.txt"]

@@ -116,7 +116,7 @@ def test_bad_input_gives_one_line(tmp_path):
     run = command("-m", "lexcount", "count", save(tmp_path / "a.jsonl", b'{"text": "caf\xe9"}'))
     (line,) = run.stderr.decode().splitlines()
     assert run.returncode == 1
-    assert "a.jsonl: not valid UTF-8 at byte offset 13" in line
+    assert "a.jsonl: not valid UTF-8 at byte offset 13, in line 1" in line
 
 
 def test_no_format_imports_more_than_it_needs(tmp_path, row_files):

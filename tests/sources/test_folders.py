@@ -3,7 +3,6 @@ import io
 import os
 import pickle
 import random
-import tarfile
 import zipfile
 
 import pytest
@@ -13,12 +12,10 @@ from reading import drain, read, save
 
 
 def archives():
-    zipped, tarred = io.BytesIO(), io.BytesIO()
+    zipped = io.BytesIO()
     with zipfile.ZipFile(zipped, "w") as archive:
         archive.writestr("word/document.xml", "some words")
-    with tarfile.open(fileobj=tarred, mode="w") as archive:
-        archive.addfile(tarfile.TarInfo("a.txt"))
-    return {"a.docx": zipped.getvalue(), "a.tar.gz": gzip.compress(tarred.getvalue())}
+    return {"a.docx": zipped.getvalue()}
 
 
 BINARIES = archives() | {
@@ -129,7 +126,9 @@ def test_small_files_share_batches(tmp_path, crowd):
 
 def test_advice_on_mixed_encodings_is_per_file(tmp_path, crowd):
     save(crowd[77], b"one\r\ncaf\xe9")
-    with pytest.raises(InputError, match=r"077\.txt.*offset 8\b.*`encoding` column.*--metadata"):
+    with pytest.raises(
+        InputError, match=r"077\.txt.*offset 8, in line 2\b.*'encoding' column.*`metadata`"
+    ):
         read(tmp_path)
     result = read(tmp_path, errors="replace")
     assert result.texts[76:79] == ["file 76\n", "one\ncaf\ufffd", "file 78\n"]
@@ -170,7 +169,7 @@ def test_bad_metadata(tmp_path, table, message):
 
 
 def test_text_files_have_no_fields(tmp_path):
-    with pytest.raises(UsageError, match=r"no field 'language'.*--metadata"):
+    with pytest.raises(UsageError, match=r"no field 'language'.*`metadata`"):
         read(save(tmp_path / "a.txt", "a"), by="language")
 
 

@@ -4,7 +4,8 @@ import pytest
 import reference
 from reading import read, save
 
-STRIPPED = "Project Gutenberg headers and licences dropped"
+HEADERS = "Project Gutenberg headers dropped"
+FOOTERS = "Project Gutenberg footers dropped"
 
 
 def whole(name):
@@ -23,7 +24,7 @@ def test_each_reference_book_follows_the_convention():
         path = reference.book_path(name)
         result = read(path, 30_000, encoding=encoding, strip_gutenberg=True)
         assert result.texts == [reference.book(name)], name
-        assert result.tallies[STRIPPED] == (reference.book(name) != whole(name))
+        assert result.tallies[HEADERS] == (reference.book(name) != whole(name))
         assert result.file_bytes == path.stat().st_size
 
 
@@ -48,7 +49,7 @@ def test_small_books(tmp_path, newline, pack):
     text = (book("A", "one") + "\ufeff" + book("B", "two")).replace("\n", newline)
     result = read(save(tmp_path / "a.txt", pack(text.encode())), strip_gutenberg=True)
     assert result.texts[0].split() == ["one", "two"]
-    assert result.tallies == {STRIPPED: 2}
+    assert result.tallies == {HEADERS: 2, FOOTERS: 2}
 
 
 @pytest.mark.parametrize(
@@ -83,4 +84,45 @@ def test_a_run_of_end_markers_is_one_licence(tmp_path):
     """Each marker once searched a whole window, so megabytes of them took many minutes."""
     path = save(tmp_path / "a.txt", "body\n" + "*** END OF THE X\n" * 1000)
     result = read(path, strip_gutenberg=True)
-    assert (result.texts, result.tallies) == (["body\n"], {STRIPPED: 1})
+    assert (result.texts, result.tallies) == (["body\n"], {FOOTERS: 1})
+
+
+OLD_HEADER = (
+    "A made-up header of a Project Gutenberg Etext\n\n"
+    "***START**THE SMALL PRINT!**FOR PUBLIC DOMAIN ETEXTS**START***\nLegal words.\n"
+)
+SMALL_PRINT_ENDS = [
+    "*END*THE SMALL PRINT! FOR PUBLIC DOMAIN ETEXTS*Ver.01.01.99*END*",
+    "*END THE SMALL PRINT! FOR PUBLIC DOMAIN EBOOKS*Ver.02/11/02*END*",
+    "*END THE SMALL PRINT! FOR PUBLIC DOMAIN ETEXTS*\nVer.04.29.93*END*",
+    "*END*THE SMALL PRINT!*END*\nMore words\n*** START OF THE PROJECT GUTENBERG EBOOK X ***",
+]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("end", SMALL_PRINT_ENDS)
+def test_old_small_print(tmp_path, end, newline):
+    text = f"{OLD_HEADER}{end}\n\nred fox\n\nEnd of the Project Gutenberg Etext of Animals\n"
+    result = read(save(tmp_path / "a.txt", text.replace("\n", newline)), strip_gutenberg=True)
+    assert result.texts[0].split() == ["red", "fox"]
+    assert result.tallies == {HEADERS: 1, FOOTERS: 1}
+
+
+def test_old_books_without_footers_joined(tmp_path):
+    body = "red fox\n" * 2000
+    text = f"{OLD_HEADER}{SMALL_PRINT_ENDS[0]}\n{body}" * 3
+    result = read(save(tmp_path / "a.txt", text), strip_gutenberg=True)
+    assert (result.texts[0].split(), result.tallies) == (body.split() * 3, {HEADERS: 3})
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("title", ["A LONG\nTITLE", "A VERY\nVERY LONG\nTITLE", "A TITLE\n"])
+def test_markers_that_wrap(tmp_path, title, newline):
+    text = book("A", "red fox").replace("EBOOK A ", f"EBOOK {title} ").replace("\n ***", "\n***")
+    result = read(save(tmp_path / "a.txt", text.replace("\n", newline) * 2), strip_gutenberg=True)
+    assert result.texts[0].split() == ["red", "fox"] * 2
+
+
+def test_a_rule_of_stars_is_not_the_end_of_a_marker(tmp_path):
+    text = "*** START OF THE BOOK\n\nred fox\n***\nblue owl"
+    assert "red fox" in read(save(tmp_path / "a.txt", text), strip_gutenberg=True).texts[0]

@@ -216,8 +216,6 @@ def test_lines_are_recognised_where_no_name_tells_the_format(tmp_path, monkeypat
 
     assert piped(data) == read(save(tmp_path / "00.gz", gzip.compress(data))).texts == ["a", "a"]
     assert piped(data, field="body") == ["b", "b"]
-    assert (
-        piped(data, format="text") == read(save(tmp_path / "a.txt", data)).texts == [data.decode()]
-    )
-    with pytest.raises(UsageError, match="--format"):
-        piped(b"id,body\n1,a", field="body")
+    assert piped(data, format="text") == [data.decode()]
+    with pytest.raises(UsageError, match="`format`"):
+        piped(b"some words", field="body")

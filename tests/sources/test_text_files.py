@@ -67,7 +67,7 @@ def test_invalid_utf8_is_placed_in_the_file(tmp_path, chunk_bytes, name, strip):
     good = codecs.BOM_UTF8 + b"header\r\n*** START OF X\r\n" + b"a line\r\n" * 1000 + b"caf"
     data = good + b"\xe9 noir\r\n"
     path = save(tmp_path / name, gzip.compress(data) if name.endswith("gz") else data)
-    message = rf"{name}.*offset {len(good)}\b.*--encoding.*--errors replace"
+    message = rf"{name}.*offset {len(good)}\b.*`encoding`.*cp1252.*`errors='replace'`"
     with pytest.raises(InputError, match=message):
         read(path, chunk_bytes, strip_gutenberg=strip)
 

@@ -14,9 +14,9 @@ from lexcount.counting.merging import merge_in_order
 from lexcount.counting.one_pass import run_pass
 from lexcount.counting.task import Outcome, Task, resumed_at, total_size
 from lexcount.data.counts import Counts
+from lexcount.errors import InputError
 from lexcount.sources.batch import Stream
 from lexcount.sources.content import open_content
-from lexcount.sources.file import NotTextError
 from lexcount.sources.streams import FileStream
 from lexcount.storage.stacked import StackedCounts
 
@@ -27,7 +27,7 @@ def is_one_document(stream: Stream) -> bool:
     try:
         with open_content(stream.file) as content:
             return content.format == "text"
-    except NotTextError:
+    except InputError:  # counting will report it, or get past it
         return False
 
 

@@ -8,7 +8,7 @@ byte range, parsing). Jobs of different streams are drawn at the same time.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
@@ -55,6 +55,7 @@ class Batch:
     file_bytes: int | Sequence[int] = 0
     # What reading skipped or changed, as {phrase: how many}, such as {"rows without text": 3}.
     tallies: Counter[str] = field(default_factory=Counter)
+    formats: Mapping[str, int] = field(default_factory=dict)  # how many files of each begin here
     # The error to raise for invalid UTF-8 at an offset of `data`.
     invalid: Callable[[int], Exception] | None = None
     # The first string opens at a cut, and not at the start of its document.

@@ -56,6 +56,7 @@ class Chunk:
     lines_before: int | None = None  # None: to be counted from the file, if ever needed
     resumes: bool = False  # text comes before it
     dropped_rows: int = 0  # past the limit, after `data`
+    has_lines: bool = True  # False where the text before it can be neither counted nor read again
 
     def text(self) -> memoryview:
         return repair(self.data, self.tallies) if self.file.options.replaces else self.data
@@ -79,7 +80,10 @@ class Chunk:
 
     def invalid(self, _: int) -> Exception:
         """Looks for the fault anew, since offsets shift when text is translated or unescaped."""
-        return self.file.undecodable("utf-8", self.locate(_core.find_invalid_utf8(self.data)))
+        index = _core.find_invalid_utf8(self.data)
+        return self.file.undecodable(
+            "utf-8", self.locate(index), self.line_at(index) if self.has_lines else None
+        )
 
 
 def _count_lines(file: File, stop: int) -> int:
@@ -149,7 +153,9 @@ def stream_loaders(
             return content.start + original_offset(piece.offset + index)
 
         data, resumes = joined(piece.parts), piece.offset > 0
-        return Chunk(content.file, data, locate, piece.last, file_bytes, tallies, resumes=resumes)
+        chunk = Chunk(content.file, data, locate, piece.last, file_bytes, tallies, resumes=resumes)
+        chunk.has_lines = content.in_place and content.encoding == "utf-8"
+        return chunk
 
     for piece in pieces:
         yield partial(load, piece, content.stored.progress(), content.take_tallies())

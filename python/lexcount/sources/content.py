@@ -1,23 +1,19 @@
 """An open file: decompressed, identified, and readable as UTF-8."""
 
-import codecs
-import json
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any
 
-from lexcount.errors import UsageError
+from lexcount.errors import keyword
 from lexcount.sources import signatures
 from lexcount.sources.bytes.compression import decompress
 from lexcount.sources.bytes.decoding import transcode
 from lexcount.sources.bytes.stored import Stored, open_stored
-from lexcount.sources.file import File
+from lexcount.sources.file import File, names_archive
 from lexcount.sources.formats import FORMATS, recognise
 
-_FIRST_LINE_BYTES = 1 << 20
+_MARKUP = ("html", "xml")
 
 
 def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
@@ -37,58 +33,85 @@ def skip(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
 
 
 class Content:
-    def __init__(self, file: File, stored: Stored, block_bytes: int) -> None:
+    """What a file is, by the one rule of docs/sources.md, wherever its bytes come from."""
+
+    def __init__(
+        self, file: File, stored: Stored, block_bytes: int, archives: bool = False
+    ) -> None:
+        """An archive is refused, unless `archives` says that the caller will read its members."""
         self.file, self.stored = file, stored
         self.tallies: Counter[str] = Counter()
+        block_bytes = max(block_bytes, signatures.HEAD_BYTES)
         self.compression = signatures.compression(stored.head)
         if self.compression is None and file.path.endswith(".lzma"):  # it has no fixed signature
             self.compression = "xz"
         if self.compression:
-            blocks = decompress(self.compression, stored, file, block_bytes)
+            blocks = decompress(self.compression, stored, file.error, block_bytes)
         else:
             blocks = iter(lambda: stored.read(block_bytes), b"")
         self.head, self.blocks = peek(blocks, signatures.HEAD_BYTES)
-        binary = recognise(self.head, binary=True)
-        self.format = binary.name if binary else file.format
         marked = signatures.bom_encoding(self.head)
         self.encoding = marked or file.encoding
-        if not FORMATS[self.format].binary:
-            self._require_text()
-        if not file.options.format and self.format == "text":
-            self._look_at_opening()
+        self.archive = signatures.archive_kind(self.head)
+        binary = recognise(self.head, binary=True)
+        self.format = binary.name if binary else file.format
+        if self.archive and not archives:
+            raise file.not_text(f"a {self.archive} archive")
+        if not (self.archive or binary):
+            opening = signatures.opening_of(self.head, self.encoding)
+            self._require_what_it_claims(opening)
+            if not FORMATS[self.format].binary:
+                self._require_text()
+                if not file.options.format:
+                    self._choose_format(opening)
         keeps_mark = file.options.raw and self.format == "text"
         self.start = len("\ufeff".encode(marked)) if marked and not keeps_mark else 0
-        if not file.options.format and self.format == "text" and file.nameless:
-            self._look_for_json_lines()
-        if self.format in ("json", "jsonl"):
+        if self.format in ("json", "jsonl") and not self.archive:
             self.format = FORMATS["json"].reader.settle_format(self)
 
-    def _look_at_opening(self) -> None:
-        opening = self.head.decode(self.encoding, "replace").encode(errors="replace")
-        if format_ := recognise(opening.removeprefix(codecs.BOM_UTF8).lstrip(), binary=False):
-            if format_.refusal:
-                raise self.file.error(format_.refusal)
-            self.format = format_.name
+    def _require_what_it_claims(self, opening: bytes) -> None:
+        """A failed download leaves something else under the file's name."""
+        file, whole = self.file, f"or count it as it is with {keyword('format', 'text')}"
+        if file.options.format != "text" and (problem := signatures.refusal(opening)):
+            raise file.error(f"{problem}, {whole}")
+        is_archive = names_archive(file.path)
+        unpacked = is_archive or (file.claims_compression and not self.compression)
+        table = FORMATS[self.format].rows and self.format not in _MARKUP
+        page = signatures.is_web_page(opening) and self.format not in _MARKUP
+        if file.options.format != "text" and (
+            (page and (unpacked or table))
+            or ((unpacked or FORMATS[self.format].binary) and signatures.is_server_message(opening))
+        ):
+            raise file.error(
+                "a server's error page, not the file that its name says; download it again"
+            )
+        if is_archive:
+            raise file.error("the archive is truncated or corrupt")
 
-    def _look_for_json_lines(self) -> None:
-        """C4 names its lines .json.gz, and a pipe or a bare .zst says nothing of what it holds."""
-        field = self.file.options.fields[0]
-        if self.format == "text" and field.partition(".")[0] in self._first_row():
-            self.format = "jsonl"
-            self.tallies["inputs of unnamed format read as JSON Lines"] = 1
-        elif self.format == "text" and field != "text":
-            raise UsageError(f"{self.file.name} is read as text, which has no fields; use --format")
+    def _choose_format(self, opening: bytes) -> None:
+        file = self.file
+        if kind := signatures.settings_kind(opening):
+            raise file.not_text(kind)
+        if self.format == "text":
+            shown = signatures.text_format(opening)
+            if shown and shown.refusal and not self._table_format(opening):
+                raise file.error(shown.refusal)
+            known = shown.name if shown and not shown.refusal else None
+            self.format = known or self._table_format(opening) or "text"
+        elif self.format != "jsonl" and opening.startswith(b"{") and signatures.is_json(opening):
+            self.format = "json"
 
-    def _first_row(self) -> dict[str, Any]:
-        """The object that fills the first line, if any next line opens another."""
-        if b"{" not in self.head[:16]:
-            return {}
-        head, self.blocks = peek(self.blocks, _FIRST_LINE_BYTES)
-        line = re.match(r"\ufeff?\s*+(\{.*+)\s*+(\{|\Z)", head.decode(self.encoding, "replace"))
-        try:
-            return dict(json.loads(line[1], parse_int=float)) if line else {}
-        except (ValueError, RecursionError):
-            return {}
+    def _table_format(self, opening: bytes) -> str | None:
+        """CSV or TSV, if a field was asked for and the first line has it for a heading."""
+        if not (fields := self.file.options.field):
+            return None
+        from lexcount.sources.formats.csv_header import find_header
+
+        line = next(iter(opening.decode(errors="replace").splitlines()), "")
+        if fields[0].isdecimal():  # a column's number, in a table without a header
+            return "tsv" if "\t" in line else "csv" if "," in line or ";" in line else None
+        header = find_header(line, fields[0], "\t")
+        return header and ("tsv" if header.delimiter == "\t" else "csv")
 
     def _require_text(self) -> None:
         file = self.file
@@ -103,7 +126,7 @@ class Content:
                 f"seems to be {wide.upper()} with no BOM; {file.encoding_advice(wide)}"
             )
         if kind and self.format != "text":  # a damaged shard must not be passed over
-            raise file.error(f"{kind}, not {self.format.upper()}")
+            raise file.error(f"{kind.partition(';')[0]}, not {FORMATS[self.format].title}")
         if kind:
             raise file.not_text(kind)
 
@@ -133,6 +156,6 @@ class Content:
 
 
 @contextmanager
-def open_content(file: File, block_bytes: int = signatures.HEAD_BYTES) -> Iterator[Content]:
+def open_content(file: File, block_bytes: int = 0, archives: bool = False) -> Iterator[Content]:
     with open_stored(file) as stored:
-        yield Content(file, stored, max(block_bytes, signatures.HEAD_BYTES))
+        yield Content(file, stored, block_bytes, archives)

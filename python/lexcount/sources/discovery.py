@@ -3,8 +3,10 @@
 import glob
 import io
 import os
+import re
 from collections import deque
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +15,11 @@ from lexcount import _core
 from lexcount.data.table import Ints
 from lexcount.errors import InputError, UsageError
 from lexcount.machine import available_cores
+from lexcount.parallel import for_each
 from lexcount.printable import printable
 from lexcount.sources.bytes import urls
-from lexcount.sources.file import STDIN, is_url, public_name
+from lexcount.sources.file import STDIN, TELLING_SUFFIXES, is_url, public_name
+from lexcount.sources.litter import find_litter
 
 Source = str | os.PathLike[str]
 Sources = Source | Iterable[Source]
@@ -37,7 +41,7 @@ def expand(sources: Sources) -> list[str]:
 
 def discover(sources: Sources, notes: list[str]) -> list[Found]:
     names = _names(sources)
-    sizes = sizes_of(names)
+    sizes = _statuses(names)[:, 0]
     runs, start = [], 0
     for index in np.flatnonzero(sizes < 0).tolist():
         if found := _list(names[index], notes):
@@ -51,20 +55,18 @@ def pack_paths(paths: list[str]) -> bytes:
     return os.fsencode("\0".join([*paths, ""]))
 
 
-def sizes_of(paths: list[str]) -> Ints:
-    """The size of each regular file, and -1 for anything else."""
-    if len(paths) <= _PATHS_A_TASK:
-        sizes = _core.file_sizes(pack_paths(paths))
-    else:
-        from concurrent.futures import ThreadPoolExecutor
+def _statuses(paths: list[str]) -> Ints:
+    """A row for each path: its size, or -1 unless it is a regular file; its device; its inode."""
+    statuses = np.empty((len(paths), 3), np.int64)
 
-        starts = range(0, len(paths), _PATHS_A_TASK)
-        tasks = (pack_paths(paths[start : start + _PATHS_A_TASK]) for start in starts)
-        with ThreadPoolExecutor(min(available_cores(), _MAX_THREADS)) as pool:
-            sizes = np.concatenate([*pool.map(_core.file_sizes, tasks)])
+    def look_up(start: int) -> None:
+        run = slice(start, start + _PATHS_A_TASK)
+        statuses[run] = _core.file_statuses(pack_paths(paths[run])).reshape(-1, 3)
+
+    for_each(look_up, range(0, len(paths), _PATHS_A_TASK), min(available_cores(), _MAX_THREADS))
     if STDIN in paths:  # even if a file has that name
-        sizes[paths.index(STDIN)] = -1
-    return sizes
+        statuses[paths.index(STDIN)] = -1, 0, 0
+    return statuses
 
 
 def _names(sources: Sources) -> list[str]:
@@ -82,45 +84,82 @@ def _names(sources: Sources) -> list[str]:
     return names
 
 
-def _found(paths: list[str], named: bool = False) -> Found:
-    paths.sort()
-    return Found(paths, sizes_of(paths), named)
-
-
 def _list(source: str, notes: list[str]) -> Found | None:
     """The files in a folder or glob; None for a URL, pipe or device that is itself to be read."""
-    found = None
     if is_url(source):
-        if (listed := urls.list_urls(source)) is not None:
-            found = _found(listed)
+        if (paths := urls.list_urls(source)) is None:
+            return None
     elif source == STDIN:
         return None
     elif os.path.isdir(source):
-        found = _found(_walk(source, set(), notes))
+        paths = _walk(source, set(), notes)
     elif os.path.exists(source):
         return None
     elif (at_home := os.path.expanduser(source)) != source:
-        found = _list(at_home, notes) or _found([at_home], named=True)
+        return _list(at_home, notes) or Found([at_home], _statuses([at_home])[:, 0], named=True)
     elif glob.escape(source) != source:
-        found = _match(source)
+        paths = _match(source)
     else:
         try:
             os.stat(source)
         except OSError as error:
             raise InputError(f"{printable(source[:300])}: {error.strerror}") from None
-    if found and not found.paths:
+        return None
+    if not paths:
         raise InputError(f"{printable(public_name(source))}: no files found")
-    return found
+    paths.sort()
+    return _each_once(_data_among(paths, source, notes), notes)
 
 
-def _match(pattern: str) -> Found:
-    found = _found([*dict.fromkeys(glob.iglob(pattern, recursive=True))])
-    irregular = (found.paths[index] for index in np.flatnonzero(found.sizes < 0))
+def _match(pattern: str) -> list[str]:
+    paths = [*dict.fromkeys(glob.iglob(pattern, recursive=True))]
+    irregular = compress(paths, (_statuses(paths)[:, 0] < 0).tolist())
     if not (folders := [*filter(os.path.isdir, irregular)]):
-        return found
+        return paths
     seen: set[tuple[int, int]] = set()
     inside = {path for folder in folders for path in _walk(folder, seen, [])}
-    return _found([*inside.union(found.paths).difference(folders)])
+    return [*inside.union(paths).difference(folders)]
+
+
+def _data_among(paths: list[str], source: str, notes: list[str]) -> list[str]:
+    is_glob = bool(re.search(r"[*?[]", source)) and not os.path.isdir(source)
+    # What the user spelled out is not litter, even if it is a folder called _temporary.
+    top = re.sub(r"[^/\\]*[*?[].*", "", source, flags=re.S) if is_glob else source
+    if not paths[0].startswith(top):  # fsspec may spell a URL its own way
+        top = ""
+    litter = find_litter(paths, top)
+    if len(litter) == len(paths):
+        if is_glob and os.path.basename(source).strip("*"):  # such as */README.md
+            return paths
+        first = f"{printable(public_name(paths[0]))} is {litter[paths[0]]}"
+        raise InputError(
+            f"{printable(public_name(source))}: no data found; {first}: name it to count it"
+        )
+    notes += [
+        f"skipped {printable(public_name(path))}: {kind}" for path, kind in sorted(litter.items())
+    ]
+    return [path for path in paths if path not in litter] if litter else paths
+
+
+def _each_once(paths: list[str], notes: list[str]) -> Found:
+    """Of the names that links give one file, that which tells its format is kept, or the first."""
+    statuses = _statuses(paths)
+    inodes = np.sort(statuses[:, 2])
+    repeated = np.isin(statuses[:, 2], inodes[1:][(inodes[1:] == inodes[:-1]) & (inodes[1:] != 0)])
+
+    def preference(index: int) -> tuple[bool, bool]:
+        suffix = paths[index].rpartition(".")[2].lower()
+        return suffix not in TELLING_SUFFIXES, os.path.islink(paths[index])
+
+    kept = np.ones(len(paths), bool)
+    first: dict[bytes, int] = {}
+    for index in sorted(np.flatnonzero(repeated).tolist(), key=preference):
+        if (other := first.setdefault(statuses[index].tobytes(), index)) != index:
+            kept[index] = False
+            notes.append(
+                f"skipped {printable(paths[index])}: the same file as {printable(paths[other])}"
+            )
+    return Found(paths if kept.all() else [*compress(paths, kept)], statuses[kept, 0], named=False)
 
 
 def _walk(top: str, seen: set[tuple[int, int]], notes: list[str]) -> list[str]:

@@ -2,25 +2,31 @@
 
 import os
 import re
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
-from lexcount.errors import InputError
+from lexcount.errors import InputError, keyword
 from lexcount.printable import printable
 from lexcount.sources.formats import FORMAT_OF_SUFFIX
 from lexcount.sources.options import ReadOptions, Selection
 
 STDIN = "-"
 
-_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+_URL = re.compile(r"(?:\w+::)*[a-zA-Z][a-zA-Z0-9+.-]+://")
 # A password may hold "/" or "@", so all up to the last "@" goes, unless it is plainly in the
 # path, as the revision is in hf://datasets/name@main, or in a query after a port and a path.
 _LOGIN = re.compile(r"(?![^/@]*:\d+/[^@]*\?)(?:[^/]*:.*|[^/]*)@", re.S)
 _SETTINGS = re.compile(r"[?#;][^/=]*=")  # off the web, a bare "?" is a glob's and "#" a name's
 _WEB_QUERY = re.compile(rf"[?#]|{_SETTINGS.pattern}")
 COMPRESSION_SUFFIXES = frozenset(("gz", "gzip", "bgz", "zst", "zstd", "xz", "lzma", "bz2"))
+ARCHIVE_SUFFIXES = frozenset(("zip", "tar", "tgz", "tbz2", "txz", "tzst"))
 _DRAWINGS = {"svg": "an SVG image", "graphml": "a GraphML network"}  # they open as any XML does
-TELLING_SUFFIXES = COMPRESSION_SUFFIXES | FORMAT_OF_SUFFIX.keys() | _DRAWINGS.keys()
+TELLING_SUFFIXES = (
+    COMPRESSION_SUFFIXES | ARCHIVE_SUFFIXES | FORMAT_OF_SUFFIX.keys() | _DRAWINGS.keys()
+)
+_HOST = "" if sys.platform == "win32" else os.uname().nodename
 
 
 def is_url(source: str) -> bool:
@@ -49,7 +55,23 @@ def _public_link(link: str, stars: str) -> str:
 
 def without_query(source: str) -> str:
     """What holds the file's own name. It may still hold a password, so it is not for showing."""
-    return _WEB_QUERY.split(source, maxsplit=1)[0] if is_web(source) else source
+    if is_web(source):
+        return _WEB_QUERY.split(source, maxsplit=1)[0]
+    if "::" in source and is_url(source):  # a chain is named by its first link that has a path
+        links = source.split("::")
+        named = (link for link in links if link.partition("://")[2])
+        return without_query(next(named, links[-1]))
+    return source
+
+
+def _suffixes_of(path: str) -> list[str]:
+    return os.path.basename(without_query(path)).lower().split(".")[1:]
+
+
+def names_archive(path: str) -> bool:
+    suffixes = _suffixes_of(path)
+    compressed = not COMPRESSION_SUFFIXES.isdisjoint(suffixes[-1:])
+    return not ARCHIVE_SUFFIXES.isdisjoint(suffixes[-1 - compressed :][:1])
 
 
 def partitions_of(path: str) -> dict[str, str]:
@@ -67,8 +89,30 @@ def partitions_of(path: str) -> dict[str, str]:
     }
 
 
-class NotTextError(InputError):
+class FileError(InputError):
+    """A fault of one file."""
+
+    path = ""
+
+
+class NotTextError(FileError):
     """The file is of a kind that holds no plain text. One found in a folder is skipped."""
+
+
+class UnavailableError(InputError):
+    """The network or the machine is at fault. The file may be sound, so it is never skipped."""
+
+
+class Stamp(NamedTuple):
+    """Tells one version of a local file from the next."""
+
+    host: str
+    inode: int
+    modified: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(_HOST, status.st_ino, status.st_mtime_ns)
 
 
 @dataclass(frozen=True)
@@ -83,6 +127,9 @@ class File:
     # What `by` and `where` ask about that is known without its rows, from its path or metadata.
     facts: tuple[tuple[str, str], ...] = ()
     elsewhere: tuple[str, ...] = ()  # wanted fields that some of the files are known to have
+    stamp: Stamp | None = field(default=None, repr=False)  # the version that was planned for
+    archives: tuple[str, ...] = ()  # the paths of those that it lies in, the outermost first
+    damaged: tuple[str, ...] = ()  # it, or files within it, that are known to be: see damage.py
 
     @property
     def name(self) -> str:
@@ -111,13 +158,7 @@ class File:
 
     @cached_property
     def _suffixes(self) -> list[str]:
-        return os.path.basename(without_query(self.path)).lower().split(".")[1:]
-
-    @property
-    def nameless(self) -> bool:
-        """Whether it is a pipe, URL or compressed file with no suffix for its format."""
-        suffixes = len(self._suffixes) - self.claims_compression
-        return not suffixes and (self.size is None or self.claims_compression)
+        return _suffixes_of(self.path)
 
     @property
     def claims_compression(self) -> bool:
@@ -133,31 +174,57 @@ class File:
         """The kind of drawing that its name says it is, unless the user named a format."""
         return None if self.options.format else _DRAWINGS.get("".join(self._suffixes[-1:]))
 
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.name}: {problem}")
+    def member(self, name: str) -> "File":
+        """A file of this archive, named as if the archive were a folder."""
+        path, archives = f"{public_name(self.path)}/{name}", (*self.archives, self.path)
+        return File(
+            path, None, self.options, self.encoding, self.label, False, False, self.facts,
+            elsewhere=self.elsewhere, archives=archives, damaged=self.damaged,
+        )  # fmt: skip
+
+    def require_unchanged(self, status: os.stat_result) -> None:
+        """A file that is read in ranges is opened many times, and all must find one version."""
+        if self.stamp is None:
+            return
+        if status.st_size < (self.size or 0):
+            raise self.shrank()
+        # A worker on another machine may have a copy of its own.
+        if status.st_size != self.size or (
+            self.stamp.host == _HOST and Stamp.of(status) != self.stamp
+        ):
+            raise UnavailableError(f"{self.name}: the file changed while it was being read")
+
+    def error(self, problem: str, kind: type[FileError] = FileError) -> FileError:
+        error = kind(f"{self.name}: {problem}")
+        error.path = self.path
+        return error
 
     def unreadable(self, cause: Exception) -> InputError:
         return self.error(getattr(cause, "strerror", None) or one_line(cause))
 
     def shrank(self) -> InputError:
-        return self.error("the file shrank while it was being read")
+        return UnavailableError(f"{self.name}: the file shrank while it was being read")
 
-    def not_text(self, kind: str) -> NotTextError:
-        return NotTextError(f"{self.name}: {kind}, not text")
+    def not_text(self, kind: str) -> FileError:
+        """`kind` may go on, after a semicolon, to say what to do."""
+        what, semicolon, remedy = kind.partition(";")
+        return self.error(f"{what}, not text{semicolon}{remedy}", NotTextError)
 
-    def encoding_advice(self, example: str = "latin-1") -> str:
+    def encoding_advice(self, example: str = "cp1252") -> str:
+        """The example is not latin-1, which takes Windows' quotes for controls that split words."""
         if self.alone:
-            return f"name its encoding with --encoding (such as {example})"
+            return f"name its encoding with {keyword('encoding')} (such as {example})"
         return (
-            f"give this file's encoding (such as {example}) in the `encoding` column of a "
-            "--metadata table, since --encoding would apply to all the files"
+            f"give this file's encoding (such as {example}) in the 'encoding' column of a "
+            f"{keyword('metadata')} table, since {keyword('encoding')} would apply to all the files"
         )
 
-    def undecodable(self, encoding: str, offset: int) -> InputError:
+    def undecodable(self, encoding: str, offset: int, line: int | None = None) -> InputError:
         where = " of its uncompressed text" if self.claims_compression else ""
+        where += f", in line {line}" if line else ""
         return self.error(
             f"not valid {encoding.upper()} at byte offset {offset}{where}; "
-            f"{self.encoding_advice()}, or use --errors replace"
+            f"{self.encoding_advice()}, or use {keyword('errors', 'replace')}"
         )
 
 

@@ -1,7 +1,8 @@
 """Dropping Project Gutenberg's headers and licences from a stream of text.
 
-A book lies between a START and an END marker. Where files were joined, the text around a book
-may be another work, so only what reads as a header or a licence goes.
+A book lies between a START and an END marker. The oldest books have no START marker, and begin
+where the "small print" of their header ends. Where files were joined, the text around a book may
+be another work, so only what reads as a header or a licence goes.
 """
 
 import re
@@ -12,7 +13,8 @@ from itertools import chain
 
 from lexcount import _core
 
-STRIPPED = "Project Gutenberg headers and licences dropped"
+HEADERS = "Project Gutenberg headers dropped"
+FOOTERS = "Project Gutenberg footers dropped"
 
 _WINDOW = 1 << 16  # no header or licence is longer
 _FAR = 8000  # nor goes this long without a mention of the project
@@ -22,12 +24,16 @@ _BOM = rb"(?:\xef\xbb\xbf)?"
 _LINE_START = rb"(?<![^\r\n])"
 _REST = rb"[^\r\n]{0,4000}"
 _START = _BOM + rb"\*\*\* ?START OF " + _REST
+_SMALL_PRINT = rb"\*END\*? ?THE SMALL PRINT%s(?:[\r\n]{1,2}Ver\.[\d./]{1,12}\*END\*)?" % _REST
 _MARKER = re.compile(
-    rb"(?P<start>%s)| *(?i:\*\*\* ?END OF TH|End of (the |this )?Project Gutenberg)" % _START
+    rb"(?P<start>%s)|(?P<small_print>%s)" % (_START, _SMALL_PRINT)
+    + rb"| *(?i:\*\*\* ?END OF TH|End of (the |this )?Project Gutenberg)"
 )
+# The lines that a long title pushed a marker's closing stars onto.
+_WRAPPED = re.compile(rb"(?:(?:\r\n?|\n)[^\r\n*]{1,200}){0,3}[\r\n]{0,2}\*\*\*(?= *([\r\n]|\Z))")
 _NEXT_START = re.compile(_LINE_START + _START)
 _STARRED_END = re.compile(_LINE_START + rb" *\*\*\* ?END OF TH", re.I)
-_LAST_LINE = rb"about\s+new\s+eBooks\.|\*END\*? ?THE SMALL PRINT%s|END: FULL LICENSE \*+" % _REST
+_LAST_LINE = rb"about\s+new\s+eBooks\.|%s|END: FULL LICENSE \*+" % _SMALL_PRINT
 _MENTION = re.compile(
     rb"(?P<last>%s)|gutenberg|\be-?(book|text)|small print|\*\*\* ?END OF TH" % _LAST_LINE, re.I
 )
@@ -42,6 +48,13 @@ def _line_start(text: bytes, at: int, floor: int) -> int:
 
 def _line_end(text: bytes, at: int) -> int:
     return line.end() if (line := _LINE.match(text, at)) else at
+
+
+def _marker_end(text: bytes, at: int) -> int:
+    """The end of the marker on the line from `at`, before its line break."""
+    line = text[at : _line_end(text, at)].rstrip(b"\r\n")
+    wrapped = not line.rstrip().endswith(b"*") and _WRAPPED.match(text, at + len(line))
+    return wrapped.end() if wrapped else at + len(line)
 
 
 def _header_start(text: bytes, marker: int, floor: int) -> tuple[int, bool]:
@@ -61,7 +74,7 @@ def _licence_end(text: bytes, marker: int) -> tuple[int, bool]:
     if following := _NEXT_START.search(text, marker, stop):
         stop = following.start()
     starred = _STARRED_END.search(text, marker, stop)
-    end, usual = _line_end(text, starred.start() if starred else marker), False
+    end, usual = _line_end(text, _marker_end(text, starred.start() if starred else marker)), False
     for mention in _MENTION.finditer(text, end, stop):
         if mention.start() - end > (_NEAR if usual else _FAR):
             break
@@ -99,16 +112,19 @@ class Stripper:
                 marker = _MARKER.match(text, _line_start(text, hint, done))
                 if not marker or (marker["start"] and in_book):
                     continue
-                if marker["start"]:
+                if marker["small_print"] and _NEXT_START.search(text, hint, hint + _FAR):
+                    continue  # the header goes on to a START marker
+                opens = bool(marker["start"] or marker["small_print"])
+                if opens:
                     start, sure = _header_start(text, marker.start(), done)
-                    if start - edge <= (_NEAR if sure and sure_edge else _FAR):
+                    if not in_book and start - edge <= (_NEAR if sure and sure_edge else _FAR):
                         start = done
-                    stop = marker.end()
+                    stop = _marker_end(text, marker.start()) if marker["start"] else marker.end()
                 else:
                     start = marker.start()
                     stop, sure_edge = _licence_end(text, start)
-                self._tallies[STRIPPED] += not in_book
-                in_book, after_book = bool(marker["start"]), not marker["start"]
+                self._tallies[HEADERS if opens else FOOTERS] += 1
+                in_book, after_book = opens, not opens
                 yield self._keep(text, done, start, stop - start)
                 done = scanned = edge = stop
             scanned = max(scanned, horizon)

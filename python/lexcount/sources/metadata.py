@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from lexcount.data.table import Ints
 from lexcount.errors import InputError, UsageError, keyword
 from lexcount.printable import printable
 from lexcount.sources.content import open_content
-from lexcount.sources.file import File, partitions_of, public_name
+from lexcount.sources.file import File, names_archive, partitions_of, public_name
 from lexcount.sources.formats import FORMATS
 from lexcount.sources.formats.fields import enters
 from lexcount.sources.options import Condition, ReadOptions, codec_name, group_label
@@ -68,6 +69,12 @@ class Metadata:
         except csv.Error as error:
             raise self.file.unreadable(error) from None
 
+    @cached_property
+    def digest(self) -> str:
+        import hashlib
+
+        return hashlib.sha256(ascii(self._by_path).encode()).hexdigest()
+
     def row(self, path: str) -> dict[str, str] | None:
         """The row whose path leads to this file, or else is the longest ending of its path."""
         parts = _parts(os.path.abspath(public_name(path)))
@@ -77,6 +84,7 @@ class Metadata:
 
 
 _MOST_PROBED = 200  # files
+UNMATCHED = "files that do not match the conditions"
 
 Facts = tuple[tuple[str, str], ...]
 
@@ -106,7 +114,7 @@ class Describer:
         rows = self._rows(paths)
         known = [*map(self._known, paths, rows)]
         if self._conditions and not all(passed := [*map(self._passes, paths, known)]):
-            self._notes.append(f"files that do not match the conditions: {passed.count(False):,}")
+            self._notes.append(f"{UNMATCHED}: {passed.count(False):,}")
             paths, sizes = [*compress(paths, passed)], sizes[passed]
             rows, known = [*compress(rows, passed)], [*compress(known, passed)]
         labels = None
@@ -138,11 +146,42 @@ class Describer:
                 break
         return tuple(sorted(found))
 
+    def for_members(self) -> "Describer":
+        """One that travels with an archive's streams, whose members are known only once read."""
+        return Describer(self._options, self._metadata, [])
+
+    def __repr__(self) -> str:
+        """A checkpoint tells by it whether the table has changed."""
+        return f"Describer({self._metadata and self._metadata.digest})"
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._metadata and not self._keys
+
+    def member(self, file: File, name: str) -> File | None:
+        """An archive's member, shown as `name`; None if it does not pass the conditions.
+
+        Unless the table has a row for it, that of its archive holds.
+        """
+        rows = map(self._metadata.row, [file.path, *file.archives[::-1]]) if self._metadata else []
+        row = next((row for row in rows if row is not None), {})
+        known, by = self._known(name, row), self._options.by
+        if not self._passes(name, known):
+            return None
+        labelled = by and all(field in known for field in by)
+        return replace(
+            file,
+            encoding=codec_name(row.get("encoding") or self._options.encoding or "utf-8"),
+            label=group_label([known[field] for field in by]) if labelled else None,
+            facts=(*known.items(),),
+        )
+
     def _rows(self, paths: list[str]) -> list[dict[str, str]]:
         if not (metadata := self._metadata):
             return [{}] * len(paths)
         rows = [*map(metadata.row, paths)]
-        if missing := [path for path, row in zip(paths, rows, strict=True) if row is None]:
+        missing = [path for path, row in zip(paths, rows, strict=True) if row is None]
+        if missing := [path for path in missing if not names_archive(path)]:
             others = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
             first = printable(public_name(missing[0]))
             self._notes.append(f"{metadata.file.name} has no row for {first}{others}")
@@ -168,6 +207,8 @@ class Describer:
         return label if number == 1 else f"{label} ({number})"
 
     def _passes(self, path: str, known: dict[str, str]) -> bool:
+        if names_archive(path):  # its members are tested
+            return True
         tested = [each for each in self._conditions if each.field in known]
         verdicts = [_holds(each, known[each.field]) for each in tested]
         if False not in verdicts and None in verdicts:

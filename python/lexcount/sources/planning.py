@@ -1,27 +1,40 @@
 """From sources to the streams that read them."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lexcount.data.table import Ints
 from lexcount.errors import InputError, UsageError
 from lexcount.sources.batch import Stream
-from lexcount.sources.content import open_content
+from lexcount.sources.content import Content, open_content
+from lexcount.sources.damage import is_damage
 from lexcount.sources.discovery import Found, Sources, discover
-from lexcount.sources.file import TELLING_SUFFIXES, File, NotTextError, is_url
+from lexcount.sources.file import (
+    TELLING_SUFFIXES,
+    File,
+    NotTextError,
+    Stamp,
+    is_url,
+    names_archive,
+    public_name,
+)
+from lexcount.sources.formats import FORMATS
+from lexcount.sources.formats.text import SMALL_BYTES, takes_small_texts
 from lexcount.sources.metadata import Describer, Metadata
 from lexcount.sources.options import ReadOptions, codec_name
-from lexcount.sources.streams import FileStream, SmallFiles
+from lexcount.sources.streams import FileStream, Naming, SmallFiles, no_fields
 
-_SMALL_BYTES = 1 << 18
 _BUNDLE_BYTES = 1 << 20
 _OPENING_COST = 1 << 10  # opening a file takes about as long as counting this many bytes, or more
-_PARQUET_BYTES = 1 << 21
+_PART_BYTES = 1 << 21
 _TELLING_ENDINGS = {f".{suffix}"[-3:] for suffix in TELLING_SUFFIXES}
 _FEW_FILES = 200  # up to here all are looked into first, so that faults show before any counting
 
@@ -31,6 +44,7 @@ class Plan:
     streams: list[Stream] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # files skipped, and why
     paths: list[str] = field(default_factory=list)  # the local files that will be read
+    options: ReadOptions = field(default_factory=ReadOptions)
 
 
 def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
@@ -44,6 +58,8 @@ def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
         planner.add(run, replace(like, elsewhere=elsewhere), few=total <= _FEW_FILES)
     if not planner.plan.streams:
         raise InputError("; ".join(["no text files found", *planner.plan.notes[:1]]))
+    if (fields := planner.options.field) and not planner.may_have_rows:
+        raise no_fields("the sources have", fields[0])
     return planner.plan
 
 
@@ -76,13 +92,15 @@ def split(streams: Iterable[Stream], shard_bytes: int) -> list[Stream]:
 
 class _Planner:
     def __init__(self, options: ReadOptions) -> None:
-        self.options, self.plan = options, Plan()
+        self.options, self.plan = options, Plan(options=options)
         self.encoding = codec_name(options.encoding or "utf-8")
         self.metadata = None
         if options.metadata is not None:
             self.metadata = Metadata(os.fspath(options.metadata))
             self.plan.paths.append(self.metadata.file.path)
         self.describer = Describer(options, self.metadata, self.plan.notes)
+        self.of_members = self.describer.for_members()
+        self.may_have_rows = False
 
     def add(self, found: Found, like: File, few: bool) -> None:
         paths, sizes = found.paths, found.sizes
@@ -90,17 +108,22 @@ class _Planner:
             table = os.path.abspath(self.metadata.file.path)
             others = [os.path.abspath(path) != table for path in paths]
             paths, sizes = [*compress(paths, others)], sizes[others]
+        neighbours = cache(partial(_sizes_by_path, paths, sizes))
         paths, sizes, encodings, labels, facts, settled = self.describer.describe(paths, sizes)
-        alone = (sizes < 0) | (sizes > _SMALL_BYTES) | ~self._ordinary(paths, encodings, settled)
+        # Small files have passed all conditions, and have their labels.
+        common = replace(like, encoding="utf-8", options=replace(self.options, where=()))
+        alone = (sizes < 0) | (sizes > SMALL_BYTES) | ~_ordinary(paths, encodings)
+        alone |= not (settled and takes_small_texts(replace(common, label="")))
 
         def file_at(index: int) -> File:
             size = None if sizes[index] < 0 else int(sizes[index])
             file = replace(like, path=paths[index], size=size, encoding=encodings[index])
             return replace(file, label=labels[index] if labels else None, facts=facts[index])
 
-        looked_into = range(len(paths)) if few else np.flatnonzero(alone).tolist()
-        own = {index: self._streams_of(file_at(index), few) for index in looked_into}
-        alone[[index for index, streams in own.items() if not streams]] = True
+        own = {}
+        for index in range(len(paths)) if few else np.flatnonzero(alone).tolist():
+            own[index], is_text = self._streams_of(file_at(index), few, neighbours)
+            alone[index] |= not is_text
         bundles = np.cumsum(np.where(alone, 0, sizes + _OPENING_COST)) // _BUNDLE_BYTES
         breaks = np.flatnonzero(alone[1:] | alone[:-1] | (bundles[1:] != bundles[:-1])) + 1
         for start, stop in pairwise([0, *breaks.tolist(), len(paths)] if paths else []):
@@ -108,48 +131,90 @@ class _Planner:
                 self.plan.streams += own[start]
             else:
                 run = slice(start, stop)
-                # These files have passed all conditions.
-                common = replace(like, encoding="utf-8", options=replace(self.options, where=()))
                 self.plan.streams.append(
-                    SmallFiles(common, paths[run], sizes[run], labels[run] if labels else None)
+                    SmallFiles(
+                        common, paths[run], sizes[run], labels and labels[run], self.of_members
+                    )
                 )
         self.plan.paths += compress(paths, (sizes >= 0).tolist())
 
-    def _ordinary(self, paths: list[str], encodings: list[str], settled: bool) -> NDArray[np.bool_]:
-        """Which files are UTF-8 text, for all that their names and the options say."""
-        options = self.options
-        if options.format not in (None, "text") or not settled:
-            return np.zeros(len(paths), bool)
-        endings = {path[-3:] for path in paths}  # few, and most often they settle it
-        ordinary = np.ones(len(paths), bool)
-        if not _TELLING_ENDINGS.isdisjoint(map(str.lower, endings)):
-            ordinary &= [path.rpartition(".")[2].lower() not in TELLING_SUFFIXES for path in paths]
-        if set(encodings) - {"utf-8"}:
-            ordinary &= [encoding == "utf-8" for encoding in encodings]
-        return ordinary
-
-    def _streams_of(self, file: File, few: bool) -> list[Stream]:
-        """The streams that would read this file alone; none if it is to be skipped."""
+    def _streams_of(
+        self, file: File, few: bool, neighbours: Callable[[], dict[str, int]]
+    ) -> tuple[Sequence[Stream], bool]:
+        """The streams that would read this file alone, if any; and whether it is surely text."""
         if file.size is None and not (file.named or is_url(file.path)):
-            self.plan.notes.append(f"skipped {file.name}: not a regular file")
-            return []
-        if file.size is not None and (few or not _is_shard(file)):
+            return self._skip(f"{file.name}: not a regular file")
+        stream = FileStream(_stamped(file), Naming(public_name(file.path), self.of_members))
+        if file.size is not None and (few or not _is_shard(file) or names_archive(file.path)):
             try:
-                with open_content(file) as content:
-                    parquet = content.format == "parquet"
-            except NotTextError as error:
-                if file.named:
+                with open_content(stream.file, archives=True) as content:
+                    if content.archive and not file.named and _is_unpacked(content, neighbours):
+                        return self._skip(f"{file.name}: its files lie unpacked beside it")
+                    self.may_have_rows |= bool(content.archive) or FORMATS[content.format].rows
+                    # Each of these streams is decoded by one thread at a time.
+                    if content.archive or content.format == "parquet":
+                        whole = file.size <= _PART_BYTES and not content.archive
+                        return ([] if whole else stream.divided(content, _PART_BYTES)) or [
+                            stream
+                        ], False
+                    return [stream], content.format == "text"
+            except InputError as error:
+                if isinstance(error, NotTextError) and not file.named:
+                    return self._skip(str(error))
+                if not is_damage(error, file):  # else reading will list it
                     raise
-                self.plan.notes.append(f"skipped {error}")
-                return []
-            if parquet:  # a stream is decoded by one thread at a time
-                return [*FileStream(file).split(_PARQUET_BYTES)]
-        return [FileStream(file)]
+        self.may_have_rows = True
+        return [stream], False
+
+    def _skip(self, message: str) -> tuple[Sequence[Stream], bool]:
+        self.plan.notes.append(f"skipped {message}")
+        return [], False
+
+
+def _ordinary(paths: list[str], encodings: list[str]) -> NDArray[np.bool_]:
+    """Which files are UTF-8 text, for all that their names and encodings say."""
+    endings = {path[-3:] for path in paths}  # few, and most often they settle it
+    ordinary = np.ones(len(paths), bool)
+    if not _TELLING_ENDINGS.isdisjoint(map(str.lower, endings)):
+        ordinary &= [path.rpartition(".")[2].lower() not in TELLING_SUFFIXES for path in paths]
+    if set(encodings) - {"utf-8"}:
+        ordinary &= [encoding == "utf-8" for encoding in encodings]
+    return ordinary
+
+
+def _stamped(file: File) -> File:
+    if file.size:
+        with suppress(OSError):  # opening it will say why
+            status = os.stat(file.path)
+            return replace(file, size=status.st_size, stamp=Stamp.of(status))
+    return file
 
 
 def _is_shard(file: File) -> bool:
     """Whether the file is costly to look into, and its name says what it is."""
     return file.claims_compression or file.format != "text"
+
+
+def _sizes_by_path(paths: list[str], sizes: Ints) -> dict[str, int]:
+    """Of the files that may have come out of an archive."""
+    pairs = zip(paths, sizes.tolist(), strict=True)
+    return {os.path.normpath(path): size for path, size in pairs if not names_archive(path)}
+
+
+def _is_unpacked(content: Content, neighbours: Callable[[], dict[str, int]]) -> bool:
+    """Whether the archive's members are being read anyway, beside it or in a folder of its name."""
+    from lexcount.sources.members import first_members
+
+    if not (neighbours() and (members := first_members(content))):
+        return False
+    path = content.file.path
+    return any(
+        all(
+            neighbours().get(os.path.normpath(os.path.join(folder, name))) == size
+            for name, size in members
+        )
+        for folder in (os.path.dirname(path), os.path.splitext(path)[0].removesuffix(".tar"))
+    )
 
 
 _MOST_LISTED = 100

@@ -1,10 +1,12 @@
 """What a file's first bytes say it is."""
 
 import codecs
+import json
 import re
+from collections.abc import Container
 
 from lexcount.output import PAGE_OPENING
-from lexcount.sources.formats import FORMATS
+from lexcount.sources.formats import FORMATS, Format, recognise
 
 HEAD_BYTES = 4096
 
@@ -24,29 +26,49 @@ _COMPRESSIONS = {
     b"\x5d\0\0\x80\0": "xz",  # the older .lzma format
     **{b"BZh%d" % level: "bzip2" for level in range(1, 10)},
 }
+_PANDOC = "convert it with pandoc -t plain"
+_OFFICE = "convert it with soffice --convert-to txt, or csv for a spreadsheet"
+_ZIPS = b"PK\x03\x04", b"PK\x05\x06"
 _BINARIES = {
-    b"%PDF-": "a PDF file",
-    b"%!PS": "a PostScript file",
-    b"{\\rtf": "an RTF document",
-    b"PK\x03\x04": "a zip archive or an office document",
-    b"PK\x05\x06": "a zip archive",
-    b"\xd0\xcf\x11\xe0": "a Word or Excel document",
+    b"%PDF-": "a PDF file; convert it with pdftotext",
+    b"%!PS": "a PostScript file; convert it with ps2ascii",
+    b"{\\rtf": f"an RTF document; {_PANDOC}",
+    b"\xd0\xcf\x11\xe0": f"a Word or Excel document; {_OFFICE}",
     b"\x89PNG": "a PNG image",
     b"\xff\xd8\xff": "a JPEG image",
     b"GIF87a": "a GIF image",
     b"GIF89a": "a GIF image",
     b"\x93NUMPY": "a NumPy array (count_ids counts token ids)",
-    b"7z\xbc\xaf": "a 7-Zip archive",
-    b"Rar!\x1a": "a RAR archive",
+    b"7z\xbc\xaf": "a 7-Zip archive; unpack it with 7z x",
+    b"Rar!\x1a": "a RAR archive; unpack it with unrar x",
     b"\x04\x22\x4d\x18": "LZ4 data (pipe it through lz4 -dc)",
     b"\x1f\x9d": "compress data (pipe it through zcat)",
     PAGE_OPENING.encode(): "one of lexcount's reports",  # often left beside the texts it is about
 }
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 
-# A file that opens in none of these ways and holds no NUL is ordinary text.
-OPENINGS = [*(bom for bom in _BOMS if bom != codecs.BOM_UTF8), *_COMPRESSIONS, *_BINARIES]
-OPENINGS += [opening for format_ in FORMATS.values() for opening in format_.openings if opening]
+# Zip files that are one document, each known by a member.
+_DOCUMENTS = {
+    "META-INF/container.xml": f"an EPUB book; {_PANDOC}",
+    "word/document.xml": f"a Word document; {_PANDOC}",
+    "[Content_Types].xml": f"an Office document; {_OFFICE}",
+    "mimetype": f"an OpenDocument file or EPUB book; {_PANDOC}",
+    "META-INF/MANIFEST.MF": "a Java archive",
+}
+_LFS = b"version https://git-lfs.github.com/spec/"
+_KEY = r'\{\s*"(?:[^"\\\n]|\\.)*+"\s*:'  # how a JSON object opens
+_SERVER_MESSAGE = (
+    rb'(?i)\{\s*"(error|message|detail)"|(<\?xml[^>]*>\s*)?<Error>|[45]\d\d:? \w[ \w]{3,40}\s*\Z|'
+    rb"(\w+ )?not found\.?\s*\Z|(forbidden|unauthorized|access denied|too many requests)\.?\s*\Z|"
+    rb"invalid (username or password|credentials)|access to \w+ \S+ is restricted"
+)
+
+# A file that holds no NUL, and opens in none of these ways, is ordinary text. Text may open with
+# one of OPENINGS too, so `is_plain` has the last word on those.
+SIGNATURES = [*(bom for bom in _BOMS if bom != codecs.BOM_UTF8), *_COMPRESSIONS, *_BINARIES, *_ZIPS]
+OPENINGS = [b"{", b"[", b"<", _LFS]
+for _format in FORMATS.values():
+    (SIGNATURES if _format.binary else OPENINGS).extend(filter(None, _format.openings))
 
 
 def _look_up(head: bytes, meanings: dict[bytes, str]) -> str | None:
@@ -84,11 +106,94 @@ def binary_kind(head: bytes, encoding: str) -> str | None:
     """What the file is, if it is not text in `encoding`. Text may hold a stray NUL."""
     if kind := _look_up(head, _BINARIES):
         return kind
-    if head[257:263] in (b"ustar\0", b"ustar ") and 0 in head[:257]:
-        return "a tar archive"
     if 0 not in head or encoding.startswith(("utf-16", "utf-32")):
         return None
     controls = len(head) - len(head.translate(None, _CONTROLS))
     if controls > max(len(head) // 10, 3) or (controls > 3 and _decoded(head, "utf-8") is None):
         return "binary data"
     return None
+
+
+def archive_kind(head: bytes) -> str | None:
+    if head.startswith(_ZIPS):
+        return "zip"
+    # The oldest tar files have no signature, but every header holds the sum of its own bytes.
+    if len(head) >= 512 and 0 in head[:257]:
+        checksum = b"%o" % (sum(head[:148]) + 8 * ord(" ") + sum(head[156:512]))
+        if head[257:262] == b"ustar" or head[148:156].strip(b" \0").lstrip(b"0") == checksum:
+            return "tar"
+    return None
+
+
+def document_kind(members: Container[str]) -> str | None:
+    """What a zip file with these members is, if it is not a folder of files."""
+    return next((kind for name, kind in _DOCUMENTS.items() if name in members), None)
+
+
+def opening_of(head: bytes, encoding: str = "utf-8") -> bytes:
+    """The head of a text as UTF-8, without any BOM and leading white space."""
+    if encoding != "utf-8":
+        head = head.decode(encoding, "replace").encode(errors="replace")
+    return head.removeprefix(codecs.BOM_UTF8).lstrip()
+
+
+def refusal(opening: bytes) -> str | None:
+    """What to say of a file that stands for text, and does not hold it."""
+    if opening.startswith(_LFS):
+        return "a Git LFS pointer, not the file itself; fetch that with git lfs pull"
+    if re.match(rb"(<\?xml[^>]*>\s*)?<mediawiki[\s>]", opening):
+        return (
+            "a MediaWiki dump, whose pages are wiki markup; extract them with "
+            "wikiextractor --json, and count the folder that it writes"
+        )
+    return None
+
+
+def settings_kind(opening: bytes) -> str | None:
+    """The files of JSON that describe a folder, under names that data may have too."""
+    if re.match(rb'\{\s*"format":\s*"lexcount-sweep"', opening):
+        return "a sweep's settings"
+    return "a dataset's description" if re.match(rb'\{\s*"_data_files":', opening) else None
+
+
+def is_web_page(opening: bytes) -> bool:
+    return bool(
+        re.match(rb"(?is)(<\?xml.*?>\s*|<!--.*?-->\s*)*+<(!doctype html|html|head|title)", opening)
+    )
+
+
+def is_server_message(opening: bytes) -> bool:
+    return len(opening) < HEAD_BYTES // 2 and bool(re.match(_SERVER_MESSAGE, opening))
+
+
+def first_value_end(text: str) -> int | None:
+    try:
+        return json.JSONDecoder(parse_int=float).raw_decode(text)[1]
+    except (ValueError, RecursionError):
+        return None
+
+
+def is_json(opening: bytes) -> bool:
+    """Whether text opens as JSON rows do, whatever the first holds and however damaged it is."""
+    text = opening.decode(errors="replace")
+    later = re.split(r"[\r\n]\s*", text.rstrip())[1:]
+    rows = sum(bool(re.match(_KEY, line)) for line in later)
+    if re.match(rf'(\[\s*)*+{_KEY}|\[[\s\[]*+"(?:[^"\\\n]|\\.)*+"\s*(,\s*"|\])', text):
+        # Prose may open with an example, or with a page's settings.
+        rest = text[end:].lstrip() if (end := first_value_end(text)) else ""
+        return bool(rows or not rest or re.match(r'[{\[",]|null\b', rest))
+    # The head may end within a line. One row is enough only after a value.
+    whole_lines = len(later) - (len(opening) > HEAD_BYTES // 2)
+    return rows >= max(whole_lines, 1 if first_value_end(text) else 2)
+
+
+def text_format(opening: bytes) -> Format | None:
+    """The format that a file's first characters show, where its name shows none."""
+    if (b"{" in opening or opening.startswith(b"[")) and is_json(opening):
+        return FORMATS["json"]
+    return recognise(opening, binary=False)
+
+
+def is_plain(head: bytes) -> bool:
+    opening = opening_of(head)
+    return not (refusal(opening) or text_format(opening))

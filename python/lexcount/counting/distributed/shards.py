@@ -12,7 +12,7 @@ from lexcount.errors import UsageError
 from lexcount.sources import split
 from lexcount.sources.batch import Stream
 from lexcount.sources.file import File, is_url
-from lexcount.sources.streams import SmallFiles
+from lexcount.sources.streams import FilePart, SmallFiles
 
 Shard = list[Stream]
 
@@ -87,5 +87,7 @@ def _anywhere(stream: Any) -> Any:
     # /dev/stdin and its like are links that mean something else in every process.
     path = os.path.realpath(file.path) if file.path.startswith(("/dev/", "/proc/")) else file.path
     path = os.path.join(os.getcwd(), path)
+    if isinstance(stream, FilePart):
+        stream = replace(stream, part=_anywhere(stream.part))
     own_path = {"path": path} if hasattr(stream, "path") else {}
     return replace(stream, file=replace(file, path=path), **own_path)

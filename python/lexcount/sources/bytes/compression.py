@@ -5,19 +5,22 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, cast
 
-from lexcount.sources.file import File, one_line
+from lexcount.sources.file import one_line
 
 _INPUT_BYTES = 1 << 18
 
 
-def decompress(kind: str, stored: io.RawIOBase, file: File, block_bytes: int) -> Iterator[bytes]:
+def decompress(
+    kind: str, stored: io.RawIOBase, refuse: Callable[[str], Exception], block_bytes: int
+) -> Iterator[bytes]:
+    """`refuse` makes the error for a problem, as `File.error` does."""
     blocks, damage = _CODECS[kind](stored, block_bytes)
     try:
         yield from blocks
     except EOFError:
-        raise file.error(f"the {kind} data is truncated") from None
+        raise refuse(f"the {kind} data is truncated") from None
     except (OSError, damage) as error:
-        raise file.error(f"the {kind} data is corrupt ({one_line(error)})") from None
+        raise refuse(f"the {kind} data is corrupt ({one_line(error)})") from None
 
 
 def _members(stored: io.RawIOBase, start: Callable[[], Any], block_bytes: int) -> Iterator[bytes]:
@@ -46,6 +49,20 @@ def _gzip(stored: io.RawIOBase, block_bytes: int) -> _Codec:
     return iter(lambda: reader.read(block_bytes), b""), cast(type[Exception], isal_zlib.error)
 
 
+def _deflate(stored: io.RawIOBase, block_bytes: int) -> _Codec:
+    from isal import igzip_lib
+
+    def blocks() -> Iterator[bytes]:
+        inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_DEFLATE)
+        while not inflater.eof:
+            data = b""
+            if inflater.needs_input and not (data := stored.read(_INPUT_BYTES) or b""):
+                raise EOFError
+            yield inflater.decompress(data, block_bytes)
+
+    return blocks(), cast(type[Exception], igzip_lib.IsalError)
+
+
 def _zstd(stored: io.RawIOBase, block_bytes: int) -> _Codec:
     if sys.version_info >= (3, 14):
         from compression import zstd
@@ -71,4 +88,4 @@ def _bzip2(stored: io.RawIOBase, block_bytes: int) -> _Codec:
     return _members(stored, bz2.BZ2Decompressor, block_bytes), OSError
 
 
-_CODECS = {"gzip": _gzip, "zstd": _zstd, "xz": _xz, "bzip2": _bzip2}
+_CODECS = {"gzip": _gzip, "deflate": _deflate, "zstd": _zstd, "xz": _xz, "bzip2": _bzip2}

@@ -114,7 +114,7 @@ def file_arrays(file: File, dtype: DTypeLike | None, block_ids: int) -> Iterator
         if not file.claims_compression:
             blocks = iter(lambda: stored.read(block_bytes), b"")
         elif kind := signatures.compression(stored.head):
-            blocks = decompress(kind, stored, file, block_bytes)
+            blocks = decompress(kind, stored, file.error, block_bytes)
         else:
             raise file.error("the compressed data is truncated or corrupt")
         head, blocks = peek(blocks, _MAX_HEADER_BYTES)

@@ -1,12 +1,14 @@
 """Text files: each is one document."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from lexcount import _core
+from lexcount.data.table import Ints
 from lexcount.errors import InputError
+from lexcount.sources import signatures
 from lexcount.sources.batch import MAX_UNCUT_BYTES, Batch, FindCut, Job
 from lexcount.sources.chunks import (
     Cutter,
@@ -17,7 +19,10 @@ from lexcount.sources.chunks import (
     stream_loaders,
 )
 from lexcount.sources.content import Content
+from lexcount.sources.file import File
 from lexcount.sources.gutenberg import Stripper
+
+SMALL_BYTES = 1 << 18  # files up to this size are read many to a batch
 
 
 def text_cutter(find_cut: FindCut, name: str) -> Cutter:
@@ -58,3 +63,59 @@ def _text_batch(load: Loader) -> Batch:
     batch = chunk.batch(data, np.array([0, len(data)], np.int64))
     batch.continues, batch.resumes = not chunk.last, chunk.resumes
     return batch
+
+
+def takes_small_texts(file: File) -> bool:
+    """Whether nothing but its name and content could make the file other than UTF-8 text."""
+    options, selection = file.options, file.selection
+    # A field makes a table of whatever has it for a heading, which no first bytes show.
+    as_text = options.format == "text" or not (options.format or options.field)
+    return as_text and file.encoding == "utf-8" and not (selection.by or selection.where)
+
+
+def small_texts(
+    data: bytearray | memoryview,
+    sizes: Ints,
+    stored: Ints,
+    labels: list[str] | None,
+    file_at: Callable[[int], File],
+    original: Callable[[int], bytes],
+    unusual: list[int] | None = None,
+) -> Iterator[Batch | int]:
+    """Batches of the files that lie end to end in `data`, which is rewritten.
+
+    Between them comes the index of each file that needs a reader of its own, or is among the
+    `unusual`. `stored` is what each accounts for, and `original` gives one's bytes again.
+    """
+    options = file_at(0).options
+    offsets, suspects, doubtful = _core.screen_texts(
+        data, sizes, signatures.SIGNATURES, signatures.OPENINGS,
+        options.strip_gutenberg, options.replaces, options.raw,
+    )  # fmt: skip
+    texts = memoryview(data)
+    for index in [] if options.format else doubtful:
+        head = texts[offsets[index] : offsets[index + 1]][: signatures.HEAD_BYTES]
+        if not signatures.is_plain(bytes(head)):
+            suspects.append(index)
+
+    def invalid(start: int, offset: int) -> Exception:
+        index = int(np.searchsorted(offsets, offsets[start] + offset, "right")) - 1
+        at = _core.find_invalid_utf8(whole := original(index))
+        return file_at(index).undecodable("utf-8", at, _core.count_line_ends(whole[:at]) + 1)
+
+    start = 0
+    for stop in [*sorted({*suspects, *(unusual or ())}), len(sizes)]:
+        if start < stop:
+            bounds = offsets[start : stop + 1]
+            batch = Batch(texts[bounds[0] : bounds[-1]], bounds - bounds[0])
+            batch.invalid, batch.file_bytes = partial(invalid, start), int(stored[start:stop].sum())
+            batch.formats = {"text": stop - start}
+            if labels is not None:
+                codes: dict[str, int] = {}
+                groups = [codes.setdefault(name, len(codes)) for name in labels[start:stop]]
+                batch.labels, batch.groups = list(codes), np.array(groups, np.int64)
+                batch.file_bytes = np.bincount(groups, stored[start:stop]).astype(np.int64).tolist()
+            yield batch
+        if stop < len(sizes):
+            yield stop
+        start = stop + 1
