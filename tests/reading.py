@@ -62,6 +62,7 @@ def drain(streams, chunk_bytes=1 << 20):
             goes_on = batch.continues
             result.tallies += batch.tallies
             result.formats.update(batch.formats)
+            result.notes += [f"skipped {batch.skipped}"] if batch.skipped else []
             sizes = batch.file_bytes
             result.file_bytes += sizes if isinstance(sizes, int) else sum(sizes)
             result.batches += 1
@@ -72,7 +73,7 @@ def drain(streams, chunk_bytes=1 << 20):
 def read(sources, chunk_bytes=1 << 20, **options):
     planned = plan(sources, ReadOptions(**options))
     result = drain(planned.streams, chunk_bytes)
-    result.notes = planned.notes
+    result.notes[:0] = planned.notes.sentences()
     return result
 
 

@@ -1,8 +1,10 @@
 """Counts on a real Dask cluster equal a single process's."""
 
 import contextlib
+import gzip
 import os
 import socket
+import zipfile
 
 import lexcount
 import psutil
@@ -142,3 +144,16 @@ def test_a_worker_is_killed_and_tasks_run_twice(running, corpus, tmp_path):
     assert sorted(process.poll() or 0 for process in cluster.workers) == [-9, 0]
     counted = log.read_text().splitlines()
     assert len(counted) - len(set(counted)) >= 2
+
+
+def test_archives_and_damaged_files(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = "".join(f'{{"text": "word {n}"}}\n' for n in range(100_000)).encode()
+    (tmp_path / "cut.jsonl.gz").write_bytes(gzip.compress(rows, 1)[:-100])
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("good.txt", "red fox")
+        archive.write("cut.jsonl.gz")
+    options = {"by": "file", "errors": "skip", "client": client, "shard_size": 1000}
+    groups = lexcount.count(["cut.jsonl.gz", "a.zip"], **options)
+    assert {label: counts.n_tokens for label, counts in groups.items()} == {"a.zip/good.txt": 2}
+    assert len(groups.reading.damaged) == 2

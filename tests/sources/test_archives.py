@@ -82,7 +82,7 @@ def test_an_archive_is_its_folder(tmp_path, name):
     folder, result = read(tmp_path / "folder", by="file"), read(path, 50_000, by="file")
     assert result.texts == folder.texts == read(path).texts == TEXTS
     assert result.labels == [label.replace("/folder/", f"/{name}/") for label in folder.labels]
-    assert result.formats == folder.formats == {"text": 7, "jsonl": 2, "parquet": 1}
+    assert result.formats == folder.formats == {"text": 7, "jsonl": 1, "json": 1, "parquet": 1}
     assert result.file_bytes == read(path).file_bytes == path.stat().st_size
     assert all(f"{name}/{skipped}" in result.told for skipped in ("README.md", "d.png", "__MACOSX"))
     shards = pickle.loads(pickle.dumps(split(plan(path).streams, 1000)))

@@ -113,7 +113,7 @@ def test_unusual_files_in_a_crowd(tmp_path, crowd, chunk_bytes):
     result = drain(split(streams, 70_000), chunk_bytes)
     assert result.texts == expected
     assert result.file_bytes == sum(path.stat().st_size for path in crowd)
-    listed = " ".join([*planned.notes, *result.tallies, *result.notes])
+    listed = " ".join([*planned.notes.skipped, *result.tallies, *result.notes])
     assert all(name in listed for name in BINARIES)
     assert set(map(str, crowd)) <= set(planned.paths)
 

@@ -10,7 +10,9 @@ from typing import Any
 from lexcount.cli.flags import with_flags
 from lexcount.data.counts import Counts, top_types, totals
 from lexcount.data.groups import Groups, labelled
+from lexcount.data.notes import UNLISTED, Notes
 from lexcount.printable import printable
+from lexcount.sources import FORMATS
 from lexcount.storage.spill import release_pages
 
 _TYPE_WIDTH = 48
@@ -26,6 +28,9 @@ def print_summary(result: Counts | Groups, seconds: float, top: int, as_json: bo
 
 def _json_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[str]:
     common: dict[str, Any] = {"seconds": seconds, "notes": [*map(with_flags, result.notes)]}
+    reading = result.reading
+    common["formats"] = reading.formats
+    common |= {name: [*map(with_flags, getattr(reading, name))] for name in ("skipped", "damaged")}
     if (sample := next(iter(labelled(result).values()), None)) is not None:
         info = sample.tokenizer
         common |= {"tokenizer": info.name, "identity": info.identity, "path": info.path}
@@ -59,9 +64,22 @@ def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
     size, info = sum(counts.n_bytes for counts in groups) / 1e6, groups[0].tokenizer
     speed = f"{size:,.2f} MB in {seconds:.3f} s ({size / seconds:,.0f} MB/s)"
     yield f"{speed}, by {printable(info.name)} ({printable(info.path)})"
+    yield from _files_read(result.reading)
     yield from (
         _types_table(result, top) if isinstance(result, Counts) else _groups_table(result, top)
     )
+
+
+def _files_read(reading: Notes) -> Iterator[str]:
+    """Such as "Read 3 files as JSON Lines; passed over 2"."""
+    titles = {name: format_.title for name, format_ in FORMATS.items()}
+    read = [
+        f"{n:,} file{'s' * (n != 1)} as {titles.get(name, printable(name))}"
+        for name, n in reading.formats.items()
+    ]
+    passed = len(reading.skipped) + len(reading.damaged) + reading.tallies.get(UNLISTED, 0)
+    if read:
+        yield f"Read {', '.join(read)}" + f"; passed over {passed:,}" * bool(passed)
 
 
 def _shown(name: str) -> str:

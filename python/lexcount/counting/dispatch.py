@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 from lexcount.counting.long_documents import count_here
 from lexcount.counting.task import Outcome, Task
 from lexcount.data.notes import Notes
+from lexcount.errors import InputError
 from lexcount.sources import Plan
 from lexcount.sources.batch import Stream
 from lexcount.sources.file import File
-from lexcount.sources.planning import with_few_skips
 from lexcount.sources.streams import FileStream
 from lexcount.storage.stacked import StackedCounts
 
@@ -26,26 +27,37 @@ def saved_file(stream: Stream) -> File | None:
         return None
     from lexcount.storage.loading import holds_counts
 
-    return stream.file if holds_counts(stream.file.path) else None
+    try:
+        return stream.file if holds_counts(stream.file.path) else None
+    except InputError:
+        if stream.file.options.skips:  # reading will list it
+            return None
+        raise
 
 
 def count_plan(plan: Plan, task: Task, tokenizer_given: bool) -> Outcome:
     """Saved counts have lost their order, so with any of them the outcome has no order."""
-    sources, notes = [(saved_file(stream), stream) for stream in plan.streams], list(plan.notes)
+    sources, strays = [(saved_file(stream), stream) for stream in plan.streams], []
+    task = replace(task, skips_damage=plan.options.skips)
     if not all(file for file, _ in sources):
         # Counts that lie in a folder of text are likely its own, and would double every figure.
-        strays = [file for file, _ in sources if file and not file.named]
-        notes += [f"skipped {file.name}: saved counts among text" for file in strays]
+        strays = [f"{f.name}: saved counts among text" for f, _ in sources if f and not f.named]
         sources = [(file, stream) for file, stream in sources if file is None or file.named]
     if any(file for file, _ in sources):
         outcome = _with_saved(sources, task, tokenizer_given)
     else:
         outcome = _count([stream for _, stream in sources], task)
-    all_notes = Notes.joined([Notes(with_few_skips(notes)), outcome.notes])
-    return outcome if all_notes == outcome.notes else _with_notes(outcome, all_notes)
+        plan.require_text(outcome.notes)
+    return outcome.with_notes(
+        Notes.joined([plan.notes, Notes(skipped=tuple(strays)), outcome.notes])
+    )
 
 
 def _count(streams: list[Stream], task: Task) -> Outcome:
+    if task.skips_damage:
+        from lexcount.counting.skipping import count_past_damage
+
+        return count_past_damage(streams, partial(_count, task=replace(task, skips_damage=False)))
     if task.sharding is None:
         return count_here(streams, task)
     from lexcount.counting.distributed.sharded import count_in_shards
@@ -74,8 +86,3 @@ def _with_saved(
         return (
             collect(next(stacks), budget) if len(sources) == 1 else merge_in_order(stacks, budget)
         )
-
-
-def _with_notes(outcome: Outcome, notes: Notes) -> Outcome:
-    counts = {label: replace(own, reading=notes) for label, own in outcome.counts.items()}
-    return replace(outcome, counts=counts, notes=notes)

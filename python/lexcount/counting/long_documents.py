@@ -71,6 +71,6 @@ def _as_document(counts: Counts) -> Counts:
     return replace(
         counts,
         table=replace(counts.table, document_frequencies=once),
-        document_tokens=np.array([counts.n_tokens]),
-        document_types=np.array([counts.n_types]),
+        document_tokens=np.full(counts.n_documents, counts.n_tokens),  # none if it was skipped
+        document_types=np.full(counts.n_documents, counts.n_types),
     )

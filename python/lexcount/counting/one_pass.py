@@ -77,6 +77,8 @@ class _Pass:
         self._lock = threading.Lock()
         self._groups: dict[str | None, _Group] = {}
         self._tallies: Counter[str] = Counter()
+        self._formats: Counter[str] = Counter()
+        self._skipped: list[tuple[Place, str]] = []
         self._collectors: list[PassCollector] = []
         if task.documents:
             share = budget.table_bytes // 4 // budget.threads
@@ -146,10 +148,14 @@ class _Pass:
             raise (batch.invalid(error.args[0]) if batch.invalid else error) from None
         except InputError as error:  # a limit of the engine or a tokenizer, which know no files
             file = getattr(self._streams[place[0]], "file", None)
-            raise (file.error(str(error)) if file else error) from None
+            refuse = batch.refuse or (file and file.error)
+            raise (refuse(str(error)) if refuse else error) from None
         self._task.budget.check()
         with self._lock:
             self._tallies.update(batch.tallies)
+            self._formats.update(batch.formats)
+            if batch.skipped:
+                self._skipped.append((place, batch.skipped))
         self._advance(stored if isinstance(stored := batch.file_bytes, int) else sum(stored))
 
     def _count_part(
@@ -182,7 +188,8 @@ class _Pass:
             return group
 
     def _merge(self) -> Outcome:
-        task, notes = self._task, Notes(tallies=dict(+self._tallies))
+        task, skipped = self._task, tuple(message for _, message in sorted(self._skipped))
+        notes = Notes.joined([Notes((), skipped, self._tallies, self._formats)])
         if self._groups:
             self._merger.add_part(len(self._groups) - 1, _AFTER_ALL, 0)
         is_text = task.tokenizer.info.unit != "ids"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -41,6 +41,7 @@ class Task:
     stop_when_kept: bool = False
     on_caller: bool = False  # the streams run the caller's own code
     sharding: Sharding | None = None
+    skips_damage: bool = False
 
 
 class Counted(NamedTuple):
@@ -83,6 +84,12 @@ class Outcome:
     counts: Labelled
     notes: Notes  # each of the counts has them too, but there may be no group
     order: TokenOrder | None = None
+
+    def with_notes(self, notes: Notes) -> Outcome:
+        if notes == self.notes:
+            return self
+        counts = {label: replace(own, reading=notes) for label, own in self.counts.items()}
+        return replace(self, counts=counts, notes=notes)
 
     def stack(self, task: Task) -> StackedCounts:
         if self.counts:

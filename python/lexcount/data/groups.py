@@ -20,7 +20,12 @@ _SHOWN = 10
 class Groups(dict[str, Counts], Tabular):
     """Counts by label, in the order in which the labels first occur."""
 
-    notes: tuple[str, ...] = ()  # what reading skipped, replaced or stripped
+    reading = Notes()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What reading skipped, replaced or stripped."""
+        return self.reading.sentences()
 
     def to_arrow(self) -> pa.Table:
         """The tables of all groups one after another, with a `group` column."""
@@ -52,5 +57,5 @@ def unlabelled(results: Labelled, notes: Notes) -> Counts | Groups:
     if None in results:
         return results[None]
     groups = Groups({str(label): counts for label, counts in results.items()})
-    groups.notes = notes.sentences()
+    groups.reading = notes
     return groups

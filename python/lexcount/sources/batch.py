@@ -56,8 +56,11 @@ class Batch:
     # What reading skipped or changed, as {phrase: how many}, such as {"rows without text": 3}.
     tallies: Counter[str] = field(default_factory=Counter)
     formats: Mapping[str, int] = field(default_factory=dict)  # how many files of each begin here
+    skipped: str | None = None  # a file that was passed over here, as "name: reason"
     # The error to raise for invalid UTF-8 at an offset of `data`.
     invalid: Callable[[int], Exception] | None = None
+    # The error to raise for text past a limit of the engine, where not that of the stream's file.
+    refuse: Callable[[str], Exception] | None = None
     # The first string opens at a cut, and not at the start of its document.
     resumes: bool = False
     # Of a file of rows: how many this batch accounts for, with those that gave no document; each

@@ -70,6 +70,7 @@ class Chunk:
             file_bytes=self.file_bytes,
             tallies=self.tallies,
             invalid=self.invalid,
+            refuse=self.file.error,
         )
 
     def line_at(self, index: int) -> int:

@@ -131,6 +131,11 @@ class Content:
             raise file.not_text(kind)
 
     @property
+    def is_sniffed(self) -> bool:
+        """Whether its first characters made it other than the text that its name suggests."""
+        return self.file.format == "text" != self.format and not FORMATS[self.format].binary
+
+    @property
     def in_place(self) -> bool:
         """Whether it is a regular file that can be read at any offset."""
         return self.file.size is not None and not self.compression

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lexcount.data.notes import UNLISTED
 from lexcount.errors import InputError
 from lexcount.sources.batch import Batch, Job, empty_batch, ready
 from lexcount.sources.file import File, NotTextError, UnavailableError, is_url
@@ -59,7 +60,7 @@ def is_damage(error: Exception, file: File) -> bool:
 def passed_over(message: str | None) -> Job:
     """The job that lists a skipped file, or with None only tallies it."""
     batch = empty_batch()
-    batch.tallies[f"files skipped ({message})" if message else "more files skipped"] = 1
+    batch.skipped, batch.tallies[UNLISTED] = message, message is None
     return ready(batch)
 
 

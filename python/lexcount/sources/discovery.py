@@ -39,12 +39,13 @@ def expand(sources: Sources) -> list[str]:
     return [path for found in discover(sources, []) for path in found.paths]
 
 
-def discover(sources: Sources, notes: list[str]) -> list[Found]:
+def discover(sources: Sources, skipped: list[str]) -> list[Found]:
+    """Each file that is passed over is added to `skipped`, as "name: reason"."""
     names = _names(sources)
     sizes = _statuses(names)[:, 0]
     runs, start = [], 0
     for index in np.flatnonzero(sizes < 0).tolist():
-        if found := _list(names[index], notes):
+        if found := _list(names[index], skipped):
             runs += [Found(names[start:index], sizes[start:index], named=True), found]
             start = index + 1
     runs.append(Found(names[start:], sizes[start:], named=True))
@@ -84,7 +85,7 @@ def _names(sources: Sources) -> list[str]:
     return names
 
 
-def _list(source: str, notes: list[str]) -> Found | None:
+def _list(source: str, skipped: list[str]) -> Found | None:
     """The files in a folder or glob; None for a URL, pipe or device that is itself to be read."""
     if is_url(source):
         if (paths := urls.list_urls(source)) is None:
@@ -92,11 +93,11 @@ def _list(source: str, notes: list[str]) -> Found | None:
     elif source == STDIN:
         return None
     elif os.path.isdir(source):
-        paths = _walk(source, set(), notes)
+        paths = _walk(source, set(), skipped)
     elif os.path.exists(source):
         return None
     elif (at_home := os.path.expanduser(source)) != source:
-        return _list(at_home, notes) or Found([at_home], _statuses([at_home])[:, 0], named=True)
+        return _list(at_home, skipped) or Found([at_home], _statuses([at_home])[:, 0], named=True)
     elif glob.escape(source) != source:
         paths = _match(source)
     else:
@@ -108,7 +109,7 @@ def _list(source: str, notes: list[str]) -> Found | None:
     if not paths:
         raise InputError(f"{printable(public_name(source))}: no files found")
     paths.sort()
-    return _each_once(_data_among(paths, source, notes), notes)
+    return _each_once(_data_among(paths, source, skipped), skipped)
 
 
 def _match(pattern: str) -> list[str]:
@@ -121,7 +122,7 @@ def _match(pattern: str) -> list[str]:
     return [*inside.union(paths).difference(folders)]
 
 
-def _data_among(paths: list[str], source: str, notes: list[str]) -> list[str]:
+def _data_among(paths: list[str], source: str, skipped: list[str]) -> list[str]:
     is_glob = bool(re.search(r"[*?[]", source)) and not os.path.isdir(source)
     # What the user spelled out is not litter, even if it is a folder called _temporary.
     top = re.sub(r"[^/\\]*[*?[].*", "", source, flags=re.S) if is_glob else source
@@ -135,13 +136,11 @@ def _data_among(paths: list[str], source: str, notes: list[str]) -> list[str]:
         raise InputError(
             f"{printable(public_name(source))}: no data found; {first}: name it to count it"
         )
-    notes += [
-        f"skipped {printable(public_name(path))}: {kind}" for path, kind in sorted(litter.items())
-    ]
+    skipped += [f"{printable(public_name(path))}: {kind}" for path, kind in sorted(litter.items())]
     return [path for path in paths if path not in litter] if litter else paths
 
 
-def _each_once(paths: list[str], notes: list[str]) -> Found:
+def _each_once(paths: list[str], skipped: list[str]) -> Found:
     """Of the names that links give one file, that which tells its format is kept, or the first."""
     statuses = _statuses(paths)
     inodes = np.sort(statuses[:, 2])
@@ -156,13 +155,11 @@ def _each_once(paths: list[str], notes: list[str]) -> Found:
     for index in sorted(np.flatnonzero(repeated).tolist(), key=preference):
         if (other := first.setdefault(statuses[index].tobytes(), index)) != index:
             kept[index] = False
-            notes.append(
-                f"skipped {printable(paths[index])}: the same file as {printable(paths[other])}"
-            )
+            skipped.append(f"{printable(paths[index])}: the same file as {printable(paths[other])}")
     return Found(paths if kept.all() else [*compress(paths, kept)], statuses[kept, 0], named=False)
 
 
-def _walk(top: str, seen: set[tuple[int, int]], notes: list[str]) -> list[str]:
+def _walk(top: str, seen: set[tuple[int, int]], skipped: list[str]) -> list[str]:
     """All but hidden files. Links are followed last, and no folder is entered twice."""
     folders = deque([top])
     files: list[str] = []
@@ -171,7 +168,7 @@ def _walk(top: str, seen: set[tuple[int, int]], notes: list[str]) -> list[str]:
         try:
             status = os.stat(folder)
             if status.st_ino and (status.st_dev, status.st_ino) in seen:
-                notes.append(f"skipped {printable(folder)}: a link to a folder that is read anyway")
+                skipped.append(f"{printable(folder)}: a link to a folder that is read anyway")
                 continue
             seen.add((status.st_dev, status.st_ino))
             inner: list[str] = []

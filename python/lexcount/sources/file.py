@@ -92,7 +92,7 @@ def partitions_of(path: str) -> dict[str, str]:
 class FileError(InputError):
     """A fault of one file."""
 
-    path = ""
+    path = source = ""  # of the file, and of its outermost archive or else the same
 
 
 class NotTextError(FileError):
@@ -196,7 +196,7 @@ class File:
 
     def error(self, problem: str, kind: type[FileError] = FileError) -> FileError:
         error = kind(f"{self.name}: {problem}")
-        error.path = self.path
+        error.path, error.source = self.path, (*self.archives, self.path)[0]
         return error
 
     def unreadable(self, cause: Exception) -> InputError:

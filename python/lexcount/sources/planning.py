@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lexcount.data.notes import Notes
 from lexcount.data.table import Ints
 from lexcount.errors import InputError, UsageError
 from lexcount.sources.batch import Stream
@@ -42,14 +43,29 @@ _FEW_FILES = 200  # up to here all are looked into first, so that faults show be
 @dataclass
 class Plan:
     streams: list[Stream] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # files skipped, and why
+    notes: Notes = field(default_factory=Notes)
     paths: list[str] = field(default_factory=list)  # the local files that will be read
     options: ReadOptions = field(default_factory=ReadOptions)
+
+    def require_text(self, found: Notes) -> None:
+        """Refuses what only reading could show of pipes, URLs and archives."""
+        if not found.formats and found.damaged:
+            others = f" (all {len(found.damaged):,} files are damaged)" * (len(found.damaged) > 1)
+            raise InputError(found.damaged[0] + others)
+        if not found.formats and found.skipped:
+            raise _no_text(found.skipped)
+        if self.options.field and found.formats and not any(FORMATS[f].rows for f in found.formats):
+            raise no_fields("the sources have", self.options.field[0])
+
+
+def _no_text(skipped: Sequence[str], remarks: Sequence[str] = ()) -> InputError:
+    told = [*remarks[:1], *(f"skipped {file}" for file in skipped[-1:])]
+    return InputError("; ".join(["no text files found", *told]))
 
 
 def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
     planner = _Planner(options or ReadOptions())
-    runs = discover(sources, planner.plan.notes)
+    runs = discover(sources, planner.skipped)
     total = sum(len(run.paths) for run in runs)
     files = (pair for run in runs for pair in zip(run.paths, run.sizes.tolist(), strict=True))
     elsewhere = planner.describer.fields_elsewhere(files) if total > 1 else ()
@@ -57,7 +73,8 @@ def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
         like = File("", None, planner.options, planner.encoding, None, run.named, total == 1)
         planner.add(run, replace(like, elsewhere=elsewhere), few=total <= _FEW_FILES)
     if not planner.plan.streams:
-        raise InputError("; ".join(["no text files found", *planner.plan.notes[:1]]))
+        raise _no_text(planner.skipped, planner.remarks)
+    planner.plan.notes = Notes.joined([Notes(tuple(planner.remarks), tuple(planner.skipped))])
     if (fields := planner.options.field) and not planner.may_have_rows:
         raise no_fields("the sources have", fields[0])
     return planner.plan
@@ -98,7 +115,9 @@ class _Planner:
         if options.metadata is not None:
             self.metadata = Metadata(os.fspath(options.metadata))
             self.plan.paths.append(self.metadata.file.path)
-        self.describer = Describer(options, self.metadata, self.plan.notes)
+        self.remarks: list[str] = []
+        self.skipped: list[str] = []
+        self.describer = Describer(options, self.metadata, self.remarks)
         self.of_members = self.describer.for_members()
         self.may_have_rows = False
 
@@ -167,7 +186,7 @@ class _Planner:
         return [stream], False
 
     def _skip(self, message: str) -> tuple[Sequence[Stream], bool]:
-        self.plan.notes.append(f"skipped {message}")
+        self.skipped.append(message)
         return [], False
 
 
@@ -215,14 +234,3 @@ def _is_unpacked(content: Content, neighbours: Callable[[], dict[str, int]]) -> 
         )
         for folder in (os.path.dirname(path), os.path.splitext(path)[0].removesuffix(".tar"))
     )
-
-
-_MOST_LISTED = 100
-_OPENINGS = ("skipped ", "files skipped (")
-
-
-def with_few_skips(notes: Sequence[str]) -> tuple[str, ...]:
-    """The notes, with all but the first skipped files as one tally."""
-    unlisted = set([note for note in notes if note.startswith(_OPENINGS)][_MOST_LISTED:])
-    tally = [f"more files skipped: {len(unlisted):,}"] if unlisted else []
-    return (*(note for note in notes if note not in unlisted), *tally)

@@ -190,7 +190,8 @@ def is_json(opening: bytes) -> bool:
 def text_format(opening: bytes) -> Format | None:
     """The format that a file's first characters show, where its name shows none."""
     if (b"{" in opening or opening.startswith(b"[")) and is_json(opening):
-        return FORMATS["json"]
+        has_lines = re.match(rb"[^\r\n]*[^\s\[{,:][ \t]*[\r\n]+\{", opening)
+        return FORMATS["jsonl" if has_lines else "json"]
     return recognise(opening, binary=False)
 
 

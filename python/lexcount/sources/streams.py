@@ -52,15 +52,17 @@ def _content_jobs(
     if not format_.rows and file.alone and file.options.field:
         raise no_fields(f"{file.name} is read as {format_.title}, which has", file.options.field[0])
     jobs: Iterator[Job] = format_.reader.jobs(content, span, find_cut, chunk_bytes)
-    return jobs if span and span.start else _tallying(content.format, jobs)
+    return jobs if span and span.start else _tallying(content.format, jobs, content.is_sniffed)
 
 
-def _tallying(format_: str, jobs: Iterator[Job]) -> Iterator[Job]:
+def _tallying(format_: str, jobs: Iterator[Job], is_sniffed: bool = False) -> Iterator[Job]:
     """The same jobs, of which the first says what format was read."""
 
     def first(job: Job) -> Batch:
         batch = job()
         batch.formats = {format_: 1}
+        if is_sniffed:
+            batch.tallies[f"files whose content showed them to be {FORMATS[format_].title}"] += 1
         return batch
 
     yield partial(first, next(jobs, empty_batch))

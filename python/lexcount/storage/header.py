@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -25,7 +26,14 @@ def encode_header(stack: StackedCounts) -> bytes:
         header["groups"] = columns
     else:
         header |= {name: columns[name][0] for name in GroupTotals._fields[1:]}
+    header["checksum"] = _checksum(header)
     return json.dumps(header, default=int).encode()
+
+
+def _checksum(header: dict[str, Any]) -> int:
+    """Parquet's checksums cover its pages and not its metadata, where the totals are."""
+    covered = {key: header.get(key) for key in ("tokenizer", "groups", *GroupTotals._fields[1:])}
+    return zlib.crc32(json.dumps(covered, default=int, sort_keys=True).encode())
 
 
 def decode_header(encoded: bytes, name: str) -> StackedCounts:
@@ -52,14 +60,20 @@ def decode_header(encoded: bytes, name: str) -> StackedCounts:
         and isinstance(tokenizer.vocabulary_size, int | None)
     ):
         raise ValueError("its tokenizer is unknown")
+    if header.get("checksum") not in (None, _checksum(header)):  # release 0.1 wrote none
+        raise ValueError("its totals do not match their checksum")
     totals = [GroupTotals(*row) for row in zip(labels, *numbers, strict=True)]
     return StackedCounts(tokenizer, totals, _notes(header), [])
 
 
 def _notes(header: dict[str, Any]) -> Notes:
     if reading := header.get("reading"):
-        remarks, skipped = (tuple(map(str, reading[name])) for name in ("remarks", "skipped"))
-        return Notes(remarks, skipped, {k: int(n) for k, n in dict(reading["tallies"]).items()})
+        lists = "remarks", "skipped", "damaged"
+        remarks, skipped, damaged = (tuple(map(str, reading[name])) for name in lists)
+        tallies, formats = (
+            {k: int(n) for k, n in dict(reading[name]).items()} for name in ("tallies", "formats")
+        )
+        return Notes(remarks, skipped, tallies, formats, damaged)
     # Release 0.1 stored only the sentences.
     matches = {note: _TALLY.fullmatch(note) for note in map(str, header["notes"])}
     tallies = {match[1]: int(match[2].replace(",", "")) for match in matches.values() if match}

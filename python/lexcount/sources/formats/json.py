@@ -54,7 +54,7 @@ def settle_format(content: Content) -> str:
     file = content.file
     if file.options.format:
         return file.options.format
-    named = file.format == "jsonl"
+    named = content.format == "jsonl"
     for size in _LOOKAHEADS + (16 << 20,) * named:
         head, content.blocks = peek(content.blocks, size)
         text = head.decode(content.encoding, "replace").lstrip("\ufeff").lstrip()
