@@ -6,6 +6,7 @@ import json
 import sys
 import zipfile
 
+import lexcount
 import pytest
 from lexcount import InputError, UsageError
 from reading import read, save
@@ -151,3 +152,11 @@ def test_the_advice_for_windows_text_gives_the_right_words(source):
     with pytest.raises(InputError, match="such as cp1252"):
         read(source(data))
     assert read(source(data), encoding="cp1252").texts == ["café don’t"]
+
+
+def test_a_book_is_compared_with_rows_under_one_field(tmp_path):
+    text = " ".join(f"w{n * n % 211}" for n in range(3000))
+    book, rows = save(tmp_path / "a.txt", text), save(tmp_path / "b", json.dumps({"body": text}))
+    assert lexcount.compare([book, rows], field="body").verdict
+    with pytest.raises(UsageError, match="no field 'body'"):
+        lexcount.compare([book, save(tmp_path / "c.txt", text)], field="body")

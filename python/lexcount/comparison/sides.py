@@ -18,6 +18,7 @@ from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError
 from lexcount.laws.measuring import refuse_reading_options
+from lexcount.sources import sharing_field
 from lexcount.sources.file import public_name
 from lexcount.stats.replicas import generator
 from lexcount.tokenizers import Tokenizer
@@ -44,11 +45,12 @@ def load_sides(
         refuse_reading_options(options | {"tokenizer": any(tokenizers)})
     if sum(isinstance(source, str) and source == "-" for source in named.values()) > 1:
         raise UsageError("standard input (-) can be read only once")
-    sides = [
-        side
-        for name, source in named.items()
-        for side in _read(name, source, tokenizers, limit, options, alone=len(named) == 1)
-    ]
+    with sharing_field(options.get("field")):
+        sides = [
+            side
+            for name, source in named.items()
+            for side in _read(name, source, tokenizers, limit, options, alone=len(named) == 1)
+        ]
     _check_number(len(sides), at_least=2)
     kept = [side for side in sides if side.counts.n_tokens]
     empty = [side.name for side in sides if not side.counts.n_tokens]

@@ -30,7 +30,7 @@ from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.registry import choose_laws
 from lexcount.laws.suite import Laws, run_laws
 from lexcount.parallel import parallel_map, phase, using_threads
-from lexcount.sources import ReadOptions, Sources, expand
+from lexcount.sources import ReadOptions, Sources, expand, sharing_field
 from lexcount.sources.metadata import Metadata
 
 Data = Sources | Corpus | Counts | Text
@@ -218,7 +218,8 @@ def _reference_texts(reference: Reference, like: Counts, options: dict[str, Any]
         texts = list(given)
     else:
         reading: Any = options | {"tokenizer": options.get("tokenizer") or like.tokenizer.name}
-        texts = list(read(given, by="file", limit=_REFERENCE_TOKENS, **reading).values())
+        with sharing_field():
+            texts = list(read(given, by="file", limit=_REFERENCE_TOKENS, **reading).values())
     if any(text.counts.tokenizer.identity != like.tokenizer.identity for text in texts):
         raise UsageError("the reference texts must be read with the same tokenizer as the text")
     return texts

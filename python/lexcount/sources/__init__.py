@@ -4,7 +4,7 @@ from lexcount.sources.discovery import Source, Sources, expand
 from lexcount.sources.formats import FORMATS
 from lexcount.sources.formats.ids import id_blocks
 from lexcount.sources.options import ReadOptions
-from lexcount.sources.planning import Plan, plan, plan_texts, split
+from lexcount.sources.planning import Plan, plan, plan_texts, sharing_field, split
 
 __all__ = [
     "FORMATS",
@@ -16,5 +16,6 @@ __all__ = [
     "id_blocks",
     "plan",
     "plan_texts",
+    "sharing_field",
     "split",
 ]

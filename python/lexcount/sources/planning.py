@@ -1,8 +1,9 @@
 """From sources to the streams that read them."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import compress, pairwise
@@ -39,6 +40,8 @@ _PART_BYTES = 1 << 21
 _TELLING_ENDINGS = {f".{suffix}"[-3:] for suffix in TELLING_SUFFIXES}
 _FEW_FILES = 200  # up to here all are looked into first, so that faults show before any counting
 
+_FORMATS_READ: ContextVar[set[str] | None] = ContextVar("formats_read", default=None)
+
 
 @dataclass
 class Plan:
@@ -54,8 +57,29 @@ class Plan:
             raise InputError(found.damaged[0] + others)
         if not found.formats and found.skipped:
             raise _no_text(found.skipped)
-        if self.options.field and found.formats and not any(FORMATS[f].rows for f in found.formats):
-            raise no_fields("the sources have", self.options.field[0])
+        if (shared := _FORMATS_READ.get()) is None:
+            _require_rows(self.options.field, found.formats)
+        else:
+            shared.update(found.formats)
+
+
+def _require_rows(fields: Sequence[str], formats: Collection[str]) -> None:
+    if fields and formats and not any(FORMATS[name].rows for name in formats):
+        raise no_fields("the sources have", fields[0])
+
+
+@contextmanager
+def sharing_field(field: str | Sequence[str] | None = None) -> Iterator[None]:
+    """For sources that are read apart under the same options, as when a book is compared to rows.
+
+    Any of them may lack rows. It is an error only if `field` is given and all of them do.
+    """
+    token = _FORMATS_READ.set(formats := set[str]())
+    try:
+        yield
+    finally:
+        _FORMATS_READ.reset(token)
+    _require_rows(ReadOptions(field=field or ()).field, formats)
 
 
 def _no_text(skipped: Sequence[str], remarks: Sequence[str] = ()) -> InputError:
@@ -69,13 +93,15 @@ def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
     total = sum(len(run.paths) for run in runs)
     files = (pair for run in runs for pair in zip(run.paths, run.sizes.tolist(), strict=True))
     elsewhere = planner.describer.fields_elsewhere(files) if total > 1 else ()
+    is_shared = _FORMATS_READ.get() is not None
+    alone = total == 1 and not is_shared
     for run in runs:
-        like = File("", None, planner.options, planner.encoding, None, run.named, total == 1)
+        like = File("", None, planner.options, planner.encoding, None, run.named, alone)
         planner.add(run, replace(like, elsewhere=elsewhere), few=total <= _FEW_FILES)
     if not planner.plan.streams:
         raise _no_text(planner.skipped, planner.remarks)
     planner.plan.notes = Notes.joined([Notes(tuple(planner.remarks), tuple(planner.skipped))])
-    if (fields := planner.options.field) and not planner.may_have_rows:
+    if (fields := planner.options.field) and not (planner.may_have_rows or is_shared):
         raise no_fields("the sources have", fields[0])
     return planner.plan
 
