@@ -12,17 +12,15 @@ namespace {
 
 using Logits = py::array_t<float, py::array::c_style | py::array::forcecast>;
 
-std::vector<int32_t> draw_each(const std::vector<Sampler*>& samplers, const Logits& logits) {
+std::vector<int32_t> draw_rows(const std::vector<Sampler*>& samplers, Logits logits,
+                               size_t threads) {
   if (logits.ndim() != 2 || logits.shape(0) != std::ssize(samplers)) {
     throw py::value_error("logits must have one row for each sampler");
   }
   const size_t width = logits.shape(1);
-  const float* rows = logits.data();
-  std::vector<int32_t> ids;
+  float* rows = logits.mutable_data();
   py::gil_scoped_release unlocked;
-  for (Sampler* sampler : samplers)
-    ids.push_back(sampler->draw({rows + ids.size() * width, width}));
-  return ids;
+  return draw_each(samplers, rows, width, threads);
 }
 
 }  // namespace
@@ -36,8 +34,12 @@ void bind_generation(py::module_& module) {
                        std::move(prompt));
       }))
       .def("candidates",
-           [](const Sampler& self, const Logits& logits) {
-             return self.candidates({logits.data(), static_cast<size_t>(logits.size())});
+           [](const Sampler& self, Logits logits) {
+             return self.candidates({logits.mutable_data(), static_cast<size_t>(logits.size())});
+           })
+      .def("resume",
+           [](Sampler& self, const std::vector<int32_t>& drawn, std::array<double, 4> sums) {
+             self.resume(drawn, {sums[0], sums[1], sums[2], sums[3]});
            })
       .def("drawn",
            [](const Sampler& self) {
@@ -48,7 +50,8 @@ void bind_generation(py::module_& module) {
         return py::make_tuple(sums.entropy, sums.surprisal, sums.model_entropy,
                               sums.model_surprisal);
       });
-  module.def("draw_each", draw_each);
+  module.def("draw_each", draw_rows, py::arg("samplers"), py::arg("logits"),
+             py::arg("threads") = 1);
 
   py::class_<Kernels>(module, "Kernels")
       .def(py::init([](const py::function& find, int most_bits) {

@@ -10,6 +10,9 @@ namespace lexcount::ggml {
 // The GGUF format fixes these numbers.
 enum Type : int { kF32 = 0, kF16 = 1, kQ8_0 = 8, kI32 = 26 };
 
+// A product's parameters. The first is the least precision of its sums, which 32-bit ones meet.
+enum Precision : int32_t { kAnyPrecision = 0, kF32Sums = 10, kBF16Sums = 15, kF16Sums = 20 };
+
 struct Tensor {
   Type type;
   void* buffer;
@@ -24,6 +27,7 @@ struct Tensor {
   char* data;
   char name[64];
   void* repacked;
+  char padding[8];
 
   template <typename T>
   T* row(int64_t i1, int64_t i2 = 0, int64_t i3 = 0) const {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <memory>
 #include <stdexcept>
+#include <string_view>
 #include <vector>
 
 namespace lexcount {
@@ -12,6 +13,9 @@ namespace {
 using ggml::Tensor;
 
 constexpr int kMaskInput = 2;  // where a product keeps the mask of the softmax that follows it
+
+constexpr int kNoExpert = -1;         // a slot that chose none gets zeros
+constexpr size_t kObjectHeader = 32;  // what ggml's arena puts before a tensor
 
 template <typename Result, typename... Arguments>
 Result call(const FindSymbol& find, const char* name, Arguments... arguments) {
@@ -25,6 +29,16 @@ void become(Tensor& node, const Tensor& custom) {
 
 bool is(const Tensor& node, const Tensor& custom) {
   return node.op == custom.op && std::ranges::equal(node.op_params, custom.op_params);
+}
+
+// Any further parameter or input would be lost when the node becomes ours.
+bool has_known_parameters(const Tensor& node, size_t n_inputs) {
+  const int32_t precision = node.op_params[0];
+  const auto is_set = [](auto value) { return static_cast<bool>(value); };
+  return (precision == ggml::kAnyPrecision || precision == ggml::kF32Sums ||
+          precision == ggml::kBF16Sums || precision == ggml::kF16Sums) &&
+         std::ranges::none_of(std::span(node.op_params).subspan(1), is_set) &&
+         std::ranges::none_of(std::span(node.inputs).subspan(n_inputs), is_set);
 }
 
 int64_t round_up(int64_t n, int64_t step) { return (n + step - 1) / step * step; }
@@ -68,10 +82,15 @@ Kernels::Kernels(const FindSymbol& find, int most_bits) : multiplier_(find, most
     return call<Tensor*>(find, "ggml_new_tensor_1d", arena, type, n);
   };
   Tensor *a = make(ggml::kF32, width), *b = make(ggml::kF32, width), *ids = make(ggml::kI32, one);
-  const Tensor* product = call<Tensor*>(find, "ggml_mul_mat", arena, a, b);
-  if (a->shape[0] != width || a->stride[1] != width * sizeof(float) || product->inputs[0] != a ||
-      product->inputs[1] != b || a->data != call<char*>(find, "ggml_get_data", a) ||
-      a->name != call<char*>(find, "ggml_get_name", a)) {
+  Tensor* product = call<Tensor*>(find, "ggml_mul_mat", arena, a, b);
+  call<bool>(find, "ggml_prec_set_acc", product, ggml::kF32Sums);
+  // These only read the tensors, and the size comes first so that they stay inside them.
+  if (call<size_t>(find, "ggml_tensor_overhead") != kObjectHeader + sizeof(Tensor) ||
+      ids->type != ggml::kI32 || a->shape[0] != width || a->stride[1] != width * sizeof(float) ||
+      product->inputs[0] != a || product->inputs[1] != b || !has_known_parameters(*product, 2) ||
+      product->op_params[0] != ggml::kF32Sums || a->data != call<char*>(find, "ggml_get_data", a) ||
+      a->name != call<char*>(find, "ggml_get_name", a) ||
+      call<const char*>(find, "ggml_op_name", product->op) != std::string_view("MUL_MAT")) {
     throw std::runtime_error("its tensors have an unknown layout");
   }
   product_op_ = product->op;
@@ -88,8 +107,8 @@ Kernels::Kernels(const FindSymbol& find, int most_bits) : multiplier_(find, most
 
 bool Kernels::takes(const Tensor& node) const {
   const Tensor &matrix = *node.inputs[0], &input = *node.inputs[1];
-  const bool has_hint = node.op_params[1] != 0;
-  if (has_hint || matrix.repacked || input.type != ggml::kF32 || node.type != ggml::kF32) {
+  if (!has_known_parameters(node, node.op == experts_op_ ? 3 : 2) || matrix.repacked ||
+      input.type != ggml::kF32 || node.type != ggml::kF32) {
     return false;
   }
   // Where ours match, ggml's own kernel for a batch of Q8_0 gives these bits too, only slower.
@@ -153,7 +172,7 @@ void Kernels::multiply(Tensor* node, int thread, int n_threads, void* self) {
 void Kernels::multiply_experts(Tensor* node, int thread, int n_threads, void* self) {
   const Tensor &experts = *node->inputs[0], &input = *node->inputs[1], &chosen = *node->inputs[2];
   std::vector<Column> columns;
-  for (int64_t expert = 0; expert < experts.shape[2]; ++expert) {
+  for (int64_t expert = kNoExpert; expert < experts.shape[2]; ++expert) {
     columns.clear();
     for (int64_t token = 0; token < chosen.shape[1]; ++token) {
       for (int64_t slot = 0; slot < chosen.shape[0]; ++slot) {
@@ -162,7 +181,10 @@ void Kernels::multiply_experts(Tensor* node, int thread, int n_threads, void* se
             {input.row<float>(slot % input.shape[1], token), node->row<float>(slot, token)});
       }
     }
-    if (columns.empty()) continue;
+    if (expert == kNoExpert && thread == 0) {
+      for (const Column& column : columns) std::fill_n(column.out, experts.shape[1], 0.0f);
+    }
+    if (expert == kNoExpert || columns.empty()) continue;
     Product product{experts.row<char>(0, expert),
                     experts.stride[1],
                     0,

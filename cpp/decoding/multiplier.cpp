@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <vector>
 
 namespace lexcount {
@@ -9,6 +10,13 @@ namespace lexcount {
 Multiplier::Multiplier(const FindSymbol& find, [[maybe_unused]] int most_bits)
     : traits_(reinterpret_cast<decltype(traits_)>(find("ggml_get_type_traits_cpu"))),
       row_bytes_(reinterpret_cast<decltype(row_bytes_)>(find("ggml_row_size"))) {
+  // Nothing is called through the traits until they are seen to hold ggml's own functions.
+  const ggml::Traits& q8 = *traits_(ggml::kQ8_0);
+  if (reinterpret_cast<uintptr_t>(q8.quantize) != find("quantize_row_q8_0") ||
+      reinterpret_cast<uintptr_t>(q8.dot) != find("ggml_vec_dot_q8_0_q8_0") ||
+      q8.partner != ggml::kQ8_0) {
+    throw std::runtime_error("its table of dot products has an unknown layout");
+  }
   reinterpret_cast<void (*)()>(find("ggml_cpu_init"))();
 #ifdef LEXCOUNT_X86_PRODUCTS
   const auto consider = [&](int bits, ProductKernel* q8, ProductKernel* halves) {

@@ -13,7 +13,8 @@ using FindSymbol = std::function<uintptr_t(const char*)>;
 class Multiplier {
  public:
   // Takes the widest kernels of at most `most_bits` that match this build of ggml, bit for bit, on
-  // a trial product. Other types, and other machines, get ggml's dot products.
+  // a trial product. Other types, and other machines, get ggml's dot products. Throws
+  // std::runtime_error if this build lays out its table of them otherwise.
   Multiplier(const FindSymbol& find, int most_bits);
 
   bool supports(ggml::Type type) const;

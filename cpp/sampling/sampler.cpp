@@ -1,11 +1,15 @@
 #include "sampling/sampler.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <future>
 #include <stdexcept>
 
 namespace lexcount {
 namespace {
+
+constexpr size_t kLogitsWorthAThread = 1 << 19;
 
 struct Token {
   float logit;
@@ -83,22 +87,53 @@ Sampler::Sampler(SamplerSettings settings, uint64_t seed, std::vector<int32_t> b
       history_(std::move(prompt)),
       prompt_length_(history_.size()) {}
 
-void Sampler::narrow(std::span<const float> raw, Candidates& out) const {
-  std::vector<float>& logits = out.logits;
-  logits.assign(raw.begin(), raw.end());
-  out.ids.clear();
-  if (const float penalty = settings_.repeat_penalty; penalty != 1) {
-    const size_t window = std::min(settings_.repeat_window, history_.size());
-    for (const int32_t id : std::span(history_).last(window)) {
-      float& logit = logits.at(id);
-      logit = raw[id] > 0 ? raw[id] / penalty : raw[id] * penalty;
+void Sampler::resume(std::span<const int32_t> drawn, const Information& information) {
+  history_.insert(history_.end(), drawn.begin(), drawn.end());
+  random_.discard(drawn.size());  // every draw takes one number
+  information_ = information;
+}
+
+// While this lives, the logits have the sampler's penalty and bans.
+class Sampler::Adjusted {
+ public:
+  Adjusted(const Sampler& sampler, std::span<float> logits) : logits_(logits) {
+    const float penalty = sampler.settings_.repeat_penalty;
+    const size_t window = penalty == 1 ? 0 : sampler.settings_.repeat_window;
+    const auto recent = std::span(sampler.history_).last(std::min(window, sampler.history_.size()));
+    for (const auto ids : {recent, std::span<const int32_t>(sampler.banned_)}) {
+      for (const int32_t id : ids) {
+        if (static_cast<size_t>(id) >= logits.size()) throw std::out_of_range("no such token");
+        before_.push_back({logits[id], id});
+      }
+    }
+    for (size_t i = 0; i < before_.size(); ++i) {
+      const auto [raw, id] = before_[i];
+      logits[id] = i >= recent.size() ? kExcluded : raw > 0 ? raw / penalty : raw * penalty;
     }
   }
-  for (const int32_t id : banned_) logits.at(id) = kExcluded;
-  const float highest = out.highest = checked_highest(logits);
+  Adjusted(const Adjusted&) = delete;
+  ~Adjusted() {
+    for (const Token& token : before_) logits_[token.id] = token.logit;
+  }
 
+  // The highest logit now, given the highest before.
+  float highest(float before) const {
+    float highest = before;
+    for (const Token& token : before_) {
+      if (token.logit == before) return checked_highest(logits_);
+      highest = std::max(highest, logits_[token.id]);
+    }
+    return highest;
+  }
+
+ private:
+  std::span<float> logits_;
+  std::vector<Token> before_;
+};
+
+bool Sampler::narrow(std::span<const float> logits, float highest, Candidates& out) const {
   const size_t top_k = settings_.temperature == 0 ? 1 : settings_.top_k;
-  if (top_k == 0 && settings_.top_p == 1 && settings_.min_p == 0) return;
+  if (top_k == 0 && settings_.top_p == 1 && settings_.min_p == 0) return false;
 
   thread_local std::vector<Token> tokens;
   const float least = std::max(highest + std::log(settings_.min_p), kExcluded / 2);
@@ -109,38 +144,64 @@ void Sampler::narrow(std::span<const float> raw, Candidates& out) const {
   }
   std::erase_if(tokens, [&](const Token& token) { return token.logit < least; });
   std::ranges::sort(tokens, {}, &Token::id);  // the order so far depends on the C++ library
-  logits.clear();
+  out.logits.clear();
+  out.ids.clear();
   for (const Token& token : tokens) {
-    logits.push_back(token.logit);
+    out.logits.push_back(token.logit);
     out.ids.push_back(token.id);
   }
+  return true;
 }
 
-std::vector<int32_t> Sampler::candidates(std::span<const float> logits) const {
+std::vector<int32_t> Sampler::candidates(std::span<float> logits) const {
+  const Adjusted adjusted(*this, logits);
   Candidates kept;
-  narrow(logits, kept);
-  if (!kept.ids.empty()) return kept.ids;
+  if (narrow(logits, checked_highest(logits), kept)) return kept.ids;
   for (size_t id = 0; id < logits.size(); ++id) {
-    if (kept.logits[id] > kExcluded) kept.ids.push_back(static_cast<int32_t>(id));
+    if (logits[id] > kExcluded) kept.ids.push_back(static_cast<int32_t>(id));
   }
   return kept.ids;
 }
 
-int32_t Sampler::draw(std::span<const float> logits) {
+int32_t Sampler::draw(std::span<float> logits) {
   thread_local Candidates kept;
   thread_local Softmax softmax;
-  narrow(logits, kept);
-  softmax.assign(kept.logits, kept.highest, settings_.temperature > 0 ? settings_.temperature : 1);
-  const size_t choice = softmax.invert(static_cast<double>(random_() >> 11) * 0x1p-53);
-  const int32_t id = kept.ids.empty() ? static_cast<int32_t>(choice) : kept.ids[choice];
-  information_.entropy += softmax.entropy();
-  information_.surprisal += softmax.surprisal(kept.logits[choice]);
-
-  softmax.assign(logits, checked_highest(logits), 1);
+  const float model_highest = checked_highest(logits);
+  int32_t id;
+  {
+    const Adjusted adjusted(*this, logits);
+    const float highest = adjusted.highest(model_highest);
+    const bool narrowed = narrow(logits, highest, kept);
+    const std::span<const float> choices = narrowed ? std::span(kept.logits) : logits;
+    softmax.assign(choices, highest, settings_.temperature > 0 ? settings_.temperature : 1);
+    const size_t choice = softmax.invert(static_cast<double>(random_() >> 11) * 0x1p-53);
+    id = narrowed ? kept.ids[choice] : static_cast<int32_t>(choice);
+    information_.entropy += softmax.entropy();
+    information_.surprisal += softmax.surprisal(choices[choice]);
+  }
+  softmax.assign(logits, model_highest, 1);
   information_.model_entropy += softmax.entropy();
   information_.model_surprisal += softmax.surprisal(logits[id]);
   history_.push_back(id);
   return id;
+}
+
+std::vector<int32_t> draw_each(std::span<Sampler* const> samplers, float* logits, size_t width,
+                               size_t threads) {
+  std::vector<int32_t> ids(samplers.size());
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t row; (row = next++) < samplers.size();) {
+      ids[row] = samplers[row]->draw({logits + row * width, width});
+    }
+  };
+  // A step on a GPU takes milliseconds, which leaves no time to start threads from Python.
+  threads = std::min(threads, samplers.size() * width / kLogitsWorthAThread);
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
+  work();
+  for (auto& other : others) other.get();
+  return ids;
 }
 
 }  // namespace lexcount

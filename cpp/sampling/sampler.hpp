@@ -29,22 +29,27 @@ class Sampler {
   Sampler(SamplerSettings settings, uint64_t seed, std::vector<int32_t> banned,
           std::vector<int32_t> prompt);
 
-  // Throws std::domain_error on logits that are no numbers.
-  int32_t draw(std::span<const float> logits);
+  // Goes on from tokens that a sampler with the same arguments drew. Call it before any draw.
+  void resume(std::span<const int32_t> drawn, const Information& information);
+
+  // Throws std::domain_error on logits that are no numbers. Bans and penalties are applied in
+  // place and then undone, since a copy of the logits would cost as much as the draw.
+  int32_t draw(std::span<float> logits);
 
   // The tokens that the next draw could give.
-  std::vector<int32_t> candidates(std::span<const float> logits) const;
+  std::vector<int32_t> candidates(std::span<float> logits) const;
 
   std::span<const int32_t> drawn() const { return std::span(history_).subspan(prompt_length_); }
   const Information& information() const { return information_; }
 
  private:
+  class Adjusted;
   struct Candidates {
     std::vector<float> logits;
-    std::vector<int32_t> ids;  // empty where the whole vocabulary stands in order
-    float highest;
+    std::vector<int32_t> ids;
   };
-  void narrow(std::span<const float> logits, Candidates& out) const;
+  // False if there is no filter, so that the whole vocabulary stands.
+  bool narrow(std::span<const float> logits, float highest, Candidates& out) const;
 
   SamplerSettings settings_;
   std::mt19937_64 random_;  // the standard fixes its output
@@ -52,5 +57,9 @@ class Sampler {
   size_t prompt_length_;
   Information information_;
 };
+
+// Draws from row i of `logits` with sampler i, on up to `threads` threads.
+std::vector<int32_t> draw_each(std::span<Sampler* const> samplers, float* logits, size_t width,
+                               size_t threads);
 
 }  // namespace lexcount

@@ -1,6 +1,7 @@
 import pytest
 import small_models
 from lexcount.generation.llama.model import LanguageModel
+from random_models import random_model
 
 
 @pytest.fixture(scope="session")
@@ -22,4 +23,4 @@ def model(base_path):
 @pytest.fixture(scope="session")
 def tiny_path(tmp_path_factory):
     """For what does not depend on the weights; it loads in milliseconds."""
-    return small_models.random_model(tmp_path_factory.mktemp("tiny"), "Q8_0")
+    return random_model(tmp_path_factory.mktemp("tiny"), "Q8_0")

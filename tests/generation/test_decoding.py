@@ -1,11 +1,13 @@
 """Logits against llama.cpp's own, and against themselves in any batch."""
 
+import ctypes
+import json
 import sys
 from functools import partial
 
+import lexcount
 import numpy as np
 import pytest
-import small_models
 from lexcount import _core
 from lexcount.generation.llama import decoder as decoding
 from lexcount.generation.llama import runtime
@@ -13,30 +15,8 @@ from lexcount.generation.llama.decoder import Decoder, make_kernels
 from lexcount.generation.llama.model import LanguageModel
 from lexcount.generation.sweep.protocol import Sampling
 from lexcount.generation.sweep.writer import make_sampler
-
-
-def own_llama(path):
-    return runtime.llama().Llama(
-        str(path), n_ctx=512, n_threads=1, n_threads_batch=1, verbose=False
-    )
-
-
-def own_logits(llama, prompt, tokens):
-    """After the prompt and after each further token, one text alone."""
-    llama.reset()
-    for part in (prompt, *([token] for token in tokens)):
-        llama.eval(part)
-        logits = runtime.llama().llama_get_logits_ith(llama.ctx, -1)
-        yield np.ctypeslib.as_array(logits, (llama.n_vocab(),)).copy()
-
-
-def our_logits(model, prompt, tokens, batch, threads=1):
-    """The same, for the last text of a batch whose others differ."""
-    prompts = [[i + 1] * min(len(prompt), 2) for i in range(batch - 1)] + [prompt]
-    with Decoder(model, batch, len(prompt) + len(tokens), threads) as decoder:
-        first = decoder.start(prompts)[-1].copy()
-        later = [decoder.step([*range(batch - 1), token])[-1].copy() for token in tokens]
-    return np.array([first, *later])
+from plain_llama import error, our_logits, own_llama, own_logits
+from random_models import random_model
 
 
 def test_greedy_texts_equal_llama_cpps(model, base_path):
@@ -54,14 +34,16 @@ def test_greedy_texts_equal_llama_cpps(model, base_path):
 
 def test_logits_in_a_batch_are_llama_cpps_for_one_text(model, base_path):
     prompt, tokens = list(range(1000, 1252)), list(range(300, 308))  # it passes a step of the cache
-    theirs = np.array(list(own_logits(own_llama(base_path), prompt, tokens)))
+    theirs = own_logits(own_llama(base_path), prompt, tokens)
     np.testing.assert_array_equal(our_logits(model, prompt, tokens, batch=5), theirs)
 
 
-@pytest.mark.parametrize("experts", [0, 4])
+@pytest.mark.parametrize("architecture", ["llama", "qwen3moe"])
 @pytest.mark.parametrize("quantisation", ["F32", "F16", "BF16", "Q8_0", "Q4_0", "Q4_K_M", "IQ4_NL"])
-def test_logits_depend_on_neither_batch_nor_threads(tmp_path, monkeypatch, quantisation, experts):
-    path, tokens = small_models.random_model(tmp_path, quantisation, experts), range(20, 26)
+def test_logits_depend_on_neither_batch_nor_threads(
+    tmp_path, monkeypatch, quantisation, architecture
+):
+    path, tokens = random_model(tmp_path, quantisation, architecture), range(20, 26)
     with LanguageModel([path], gpu_layers=0) as model:
         alone = our_logits(model, [7], tokens, batch=1)
         for batch, threads in [(2, 1), (19, 1), (40, 1)]:
@@ -72,8 +54,7 @@ def test_logits_depend_on_neither_batch_nor_threads(tmp_path, monkeypatch, quant
             monkeypatch.setattr(decoding, "make_kernels", partial(make_kernels, bits))
             np.testing.assert_array_equal(our_logits(model, [7], tokens, batch), alone)
     # llama.cpp repacks some types, and then rounds otherwise.
-    theirs = np.array(list(own_logits(own_llama(path), [7], tokens)))
-    assert np.abs(alone - theirs).mean() < 0.02 * theirs.std()
+    assert error(alone, own_logits(own_llama(path), [7], tokens)) < 0.02
 
 
 def test_the_kernels_still_match_this_release_of_llama_cpp(model):
@@ -86,6 +67,59 @@ def test_the_kernels_still_match_this_release_of_llama_cpp(model):
         assert (make_kernels().vector_bits(f16), make_kernels().vector_bits(q8_0)) == (512, 512)
     elif b"AVX512 = 1" not in info:
         assert make_kernels().vector_bits(f16) == 256
+
+
+def ggml(name, *arguments):
+    """Calls one of ggml's functions, whose arguments and result all fit in a pointer."""
+    signature = ctypes.CFUNCTYPE(*[ctypes.c_size_t] * (len(arguments) + 1))
+    return signature(runtime.ggml_address(name))(*arguments)
+
+
+class Arena(ctypes.Structure):
+    _fields_ = (("size", ctypes.c_size_t), ("memory", ctypes.c_void_p), ("bare", ctypes.c_bool))
+
+
+@pytest.mark.parametrize(
+    ("request_", "taken"),
+    [
+        (("ggml_prec_set_acc", 10), True),
+        (("ggml_prec_set_acc", 5), False),
+        (("ggml_prec_set_src", 15, 1), False),
+        (("ggml_mul_mat_set_hint", 1), False),
+    ],
+    ids=str,
+)
+def test_a_product_with_parameters_that_we_do_not_know_is_left_alone(request_, taken):
+    begin = ctypes.CFUNCTYPE(ctypes.c_size_t, Arena)(runtime.ggml_address("ggml_init"))
+    arena, kernels = begin(Arena(1 << 16)), make_kernels()
+    node = ggml("ggml_mul_mat", arena, *(ggml("ggml_new_tensor_1d", arena, 0, 64) for _ in "ab"))
+    ggml(request_[0], node, *request_[1:])
+    visit, owner = kernels.callback()
+    runtime.llama().ggml_backend_sched_eval_callback(visit)(node, True, owner)
+    assert ctypes.string_at(ggml("ggml_op_desc", node)) == (b"CUSTOM" if taken else b"MUL_MAT")
+    ggml("ggml_free", arena)
+
+
+@pytest.mark.parametrize(
+    ("name", "stand_in", "reason"),
+    [
+        ("ggml_tensor_overhead", "ggml_graph_overhead", "its tensors have an unknown layout"),
+        ("ggml_get_type_traits_cpu", "ggml_get_type_traits", "dot products has an unknown layout"),
+        ("ggml_custom_4d", "ggml_gone", "no function ggml_gone"),
+        (None, None, "its logits and theirs differ"),
+    ],
+)
+def test_a_sweep_goes_on_without_kernels_that_fail(
+    tiny_path, tmp_path, monkeypatch, name, stand_in, reason
+):
+    address, step, said = runtime.ggml_address, Decoder.step, []
+    monkeypatch.setattr(runtime, "ggml_address", lambda n: address(stand_in if n == name else n))
+    if name is None:
+        monkeypatch.setattr(Decoder, "step", lambda d, t: step(d, t) * (1.2 if d._kernels else 1))
+    options = {"temperatures": 1, "texts": 2, "length": 5, "threads": 1, "gpu_layers": 0}
+    assert lexcount.sweep(tiny_path, tmp_path, say=said.append, **options).texts == 2
+    assert reason in said[0] and "llama.cpp alone" in said[0]
+    assert json.loads((tmp_path / "sweep.json").read_text())["runs"][0]["reproducible"] is False
 
 
 def test_texts_go_on_unchanged_when_others_share_their_prompt_or_end(tiny_path):

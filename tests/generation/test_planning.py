@@ -7,12 +7,14 @@ from types import SimpleNamespace
 import huggingface_hub
 import lexcount
 import pytest
-import small_models
+from lexcount.generation.llama import runtime
+from lexcount.generation.llama.memory import Footprint, Room
 from lexcount.generation.llama.model import locate
 from lexcount.generation.sweep import pace, run
 from lexcount.generation.sweep.api import PRESETS
 from lexcount.generation.sweep.layout import Layout, Limits, choose_layout
 from lexcount.generation.sweep.protocol import grid
+from random_models import random_model
 
 GIB = 2**30
 
@@ -48,7 +50,7 @@ def test_ranges_include_their_end_exactly():
         ({"length": 512}, "context of 512 tokens.*at most 511"),
         ({"preset": "paper", "length": None}, "context of 512"),
         ({"memory": "100K"}, "too little memory"),
-        ({"memory": "4M", "batch": 64, "texts": 64}, "lower `batch`"),
+        ({"memory": "110M", "batch": 64, "texts": 64}, "lower `batch`"),
         ({"chat": True}, "no chat template"),
         ({"prompt": "no-such-book.txt"}, "no-such-book"),
     ],
@@ -81,7 +83,7 @@ def test_a_damaged_model_is_named(tiny_path, tmp_path, capfd, damage, message):
 
 
 def test_weights_that_are_no_numbers_give_no_text(tmp_path):
-    path = small_models.random_model(tmp_path, "F32", poison=True)
+    path = random_model(tmp_path, "F32", poison=True)
     with pytest.raises(lexcount.InputError, match="damaged"):
         lexcount.sweep(path, tmp_path / "out", length=5, threads=1)
     assert not (tmp_path / "out/texts.jsonl").exists()
@@ -102,9 +104,12 @@ def test_only_an_explicit_name_goes_to_the_hub(tiny_path, monkeypatch):
         assert locate(entry["instruct"]["gguf"]) == [tiny_path]
 
 
-def llama_8b(**facts):
-    shape = {"file_bytes": 8 * GIB, "cache_bytes_per_token": 2**17, "n_vocabulary": 128_256}
-    return SimpleNamespace(**(shape | {"gpus": [], "gpu_share": 0} | facts))
+CPU = SimpleNamespace(gpus=[])
+
+
+def room_of_llama_8b(tokens, memory, gpu=False):
+    footprint = Footprint(gpu, memory * GIB, 0 if gpu else 8 * GIB, GIB // 8, tokens * 2**17)
+    return Room(tokens, [footprint], 2**17)
 
 
 @pytest.mark.parametrize(
@@ -117,14 +122,23 @@ def llama_8b(**facts):
     ],
 )
 def test_the_layout_fits_memory_and_uses_the_cores(texts, tokens, cores, memory, expected):
-    assert choose_layout(llama_8b(), texts, tokens, Limits(cores, memory=memory * GIB)) == expected
+    assert choose_layout(CPU, room_of_llama_8b(tokens, memory), texts, Limits(cores)) == expected
 
 
-def test_a_gpu_has_one_worker_and_bounds_the_batch():
-    model = llama_8b(gpus=["one"], gpu_share=1, free_gpu_memory=16 * GIB)
-    assert choose_layout(model, 600, 24_000, Limits(8, memory=4 * GIB)) == Layout(1, 8, 4)
-    with pytest.raises(lexcount.InputError, match="too little GPU memory"):
-        choose_layout(model, 600, 128_000, Limits(8))
+@pytest.mark.parametrize(("tokens", "batch"), [(100, 60), (24_000, 5)])
+def test_a_gpu_has_one_worker_and_bounds_the_batch(tokens, batch):
+    model, room = SimpleNamespace(gpus=["one"]), room_of_llama_8b(tokens, 16, gpu=True)
+    assert choose_layout(model, room, 600, Limits(8)) == Layout(1, 8, batch)
+
+
+def test_only_the_gpus_that_llama_cpp_uses_count(monkeypatch):
+    gpus = [runtime.Device(name, "card", GIB) for name in ("CUDA0", "Vulkan0", "Vulkan1")]
+    monkeypatch.setattr(runtime, "devices", lambda kind: gpus)
+    log = (
+        "prepare: skipping device Vulkan0 (card) with id 1 - already using device CUDA0 (card)\n"
+        "prepare: using device CUDA0 (card) (1) - 1024 MiB free\n"
+    )
+    assert runtime.gpus_used(log) == gpus[:1]
 
 
 def test_time_left_allows_for_depth_and_warns_of_days(monkeypatch):

@@ -111,6 +111,21 @@ def test_banned_tokens_are_never_drawn(temperature):
     assert set(drawn) == ({4} if temperature < 1 else {1, 4})
 
 
+def test_threads_change_no_draw_and_the_logits_are_left_as_they_were():
+    logits = np.random.default_rng(0).normal(0, 3, (16, 150_000)).astype(np.float32)
+    before, sampling = logits.copy(), Sampling(repeat_penalty=1.5)
+
+    def drawn(threads):
+        samplers = [make_sampler(sampling, i, [logits[i].argmax()], [3, 3]) for i in range(16)]
+        return [_core.draw_each(samplers, logits, threads) for _ in range(3)]
+
+    assert drawn(1) == drawn(4)
+    np.testing.assert_array_equal(logits, before)
+    logits[9, 9] = np.nan
+    with pytest.raises(ValueError, match="not numbers"):
+        drawn(4)
+
+
 def test_entropy_and_surprisal_are_those_of_scipy(cases):
     logits = cases[0][1][:-7]  # no whole number of blocks
     sampler = make_sampler(Sampling(temperature=1.3), 0)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import lexcount
 import pytest
-import small_models
 from lexcount.generation.sweep.store import SweepStore
+from random_models import random_model
 
 SMALL = {"temperatures": [0.3, 1], "texts": 2, "length": 5, "threads": 1, "gpu_layers": 0}
 
@@ -71,8 +71,8 @@ def test_other_settings_are_refused(run, tmp_path, options, message):
 def test_a_model_is_known_by_its_bytes(run, tiny_path, tmp_path):
     (tmp_path / "renamed.gguf").write_bytes(tiny_path.read_bytes())
     assert run(model=tmp_path / "renamed.gguf").new_texts == 0
-    with pytest.raises(lexcount.InputError, match="the model was Q8_0"):
-        run(model=small_models.random_model(tmp_path, "Q4_0"))
+    with pytest.raises(lexcount.InputError, match="the model was llama-Q8_0"):
+        run(model=random_model(tmp_path, "Q4_0"))
 
 
 @pytest.mark.parametrize(("cut", "kept"), [(1, 4), (2, 3), (100, 3)])

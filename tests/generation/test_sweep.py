@@ -150,4 +150,4 @@ def test_throughput_covers_batches_workers_and_depths(tiny_path):
         (478, 4),
     ]
     assert result.best == max(result.rates[2:], key=lambda rate: rate.tokens_per_second)
-    assert f"workers and {result.best.batch} as its batch" in repr(result)
+    assert f"`workers=1` `batch={result.best.batch}`" in repr(result)

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
 
+from lexcount.cli.flags import with_flags
 from lexcount.cli.options import quiet_option
 from lexcount.cli.presenting import Output
+from lexcount.cli.progress import progress_bar
 from lexcount.generation.sweep.api import PRESETS, sweep
-from lexcount.generation.sweep.pace import duration_text
-from lexcount.parallel import Progress
 from lexcount.printable import printable
 
 
@@ -59,33 +57,9 @@ def command(model: str, output: str, as_json: bool, quiet: bool, **options: Any)
 
     def say(message: str) -> None:
         if not quiet:
-            print(printable(message), file=sys.stderr)  # rich keeps this above its bar
+            print(printable(with_flags(message)), file=sys.stderr)  # rich keeps this above its bar
 
     given = {name: value for name, value in options.items() if value is not None}
-    with _progress_bar(quiet):
+    with progress_bar(quiet):
         result = sweep(model, output, say=say, **given)
     Output(as_json).present(result, [model])
-
-
-@contextmanager
-def _progress_bar(quiet: bool) -> Iterator[Callable[[Progress], None] | None]:
-    if quiet or not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (progress.BarColumn(), progress.TaskProgressColumn(), "{task.description}")
-    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
-    task = bar.add_task("")
-
-    def update(now: Progress) -> None:
-        left = "" if now.seconds_left is None else f", {duration_text(now.seconds_left)} left"
-        text = f"{now.done:,} tokens{left}"
-        bar.update(task, completed=now.done, total=now.total, description=text)
-        bar.start()  # not before, as a download has a bar of its own
-
-    try:
-        yield update
-    finally:
-        bar.stop()

@@ -11,9 +11,11 @@ from functools import partial
 
 from lexcount import _core
 from lexcount.counting.budget import parse_size
-from lexcount.generation.llama.decoder import MOST_SEQUENCES, Decoder
+from lexcount.errors import keyword
+from lexcount.generation.llama.decoder import MOST_SEQUENCES, Decoder, check_kernels
+from lexcount.generation.llama.memory import measure_room
 from lexcount.generation.llama.model import LanguageModel, locate
-from lexcount.generation.sweep.layout import Layout, Limits, room_for_texts
+from lexcount.generation.sweep.layout import Layout, Limits
 from lexcount.generation.sweep.protocol import Sampling, whole_number
 from lexcount.generation.sweep.writer import make_sampler
 from lexcount.machine import available_cores
@@ -21,6 +23,7 @@ from lexcount.parallel import run_together
 from lexcount.result import Cell, Figure, Number, Panel, Points, Result, Section, Table
 from lexcount.timing import alternate
 
+_CPU_BATCHES, _GPU_BATCHES = [1, 6, 12, 24, 48], [1, 16, 32, 64, 128, 256]
 _SECONDS = 0.5  # for each setting
 _FEWEST_STEPS, _MOST_STEPS = 2, 32
 _ALL_STEPS = _MOST_STEPS + 2  # with the two that warm up
@@ -59,8 +62,8 @@ class ModelThroughput(Result):
             f"Speed of {self.model}",
             explanation="Tokens a second over all workers, sampling included. Depth is how many "
             "tokens a text has already: each new one must read them all.",
-            verdict=f"At depth {best.depth:,} a sweep is fastest with {best.workers} as its number "
-            f"of workers and {best.batch} as its batch.",
+            verdict=f"At depth {best.depth:,} a sweep is fastest with "
+            f"{keyword('workers', best.workers)} {keyword('batch', best.batch)}.",
             numbers=[
                 Number("best tokens a second", best.tokens_per_second),
                 Number("on", self.device),
@@ -75,7 +78,7 @@ def model_throughput(
     model: str | os.PathLike[str],
     *,
     depths: Sequence[int] = (128, 2000),
-    batches: Sequence[int] = (1, 6, 12, 24, 48),
+    batches: Sequence[int] | None = None,
     threads: int | None = None,
     memory: int | str | None = None,
     gpu_layers: int | None = None,
@@ -91,7 +94,8 @@ def model_throughput(
     depths
         How many tokens the texts have already when they are timed.
     batches
-        How many texts a worker writes at once. A batch of one is always timed.
+        How many texts a worker writes at once. A batch of one is always timed. The default is
+        up to 48 on a CPU, and up to 256 on a GPU.
     threads, memory, gpu_layers, fast
         As for `sweep`.
     say
@@ -110,17 +114,21 @@ def model_throughput(
     """
     limits = Limits(threads, memory=None if memory is None else parse_size(memory))
     depths = sorted({whole_number("depths", depth) for depth in depths})
-    batches = sorted({1, *(whole_number("batches", n, most=MOST_SEQUENCES) for n in batches)})
+    sizes = sorted({1, *(whole_number("batches", n, most=MOST_SEQUENCES) for n in batches or ())})
     cores, rates = threads or available_cores(), []
     with LanguageModel(locate(model), gpu_layers, fast, limits.memory) as loaded:
-        counts = sorted({1} if loaded.gpus else {1, *(max(1, cores // n) for n in (1, 2, 4, 8))})
+        if failure := check_kernels(loaded, sizes[-1], cores):
+            say(failure)
+        sizes = sizes if batches is not None else _GPU_BATCHES if loaded.gpus else _CPU_BATCHES
+        many = [min(cores, 2)] if loaded.gpus else [cores // n for n in (1, 2, 4, 8)]
+        counts = sorted({1, *filter(None, many)})
         for depth in sorted({max(1, min(depth, loaded.context - _ALL_STEPS)) for depth in depths}):
-            room = room_for_texts(loaded, depth + _ALL_STEPS, limits)
+            room = measure_room(loaded, depth + _ALL_STEPS, sizes[-1], limits.memory)
             say(f"Timing {loaded.paths[0].name} at depth {depth:,} on the {loaded.device}.")
             snapshots: dict[int, bytes] = {}
-            for workers in (count for count in counts if count <= room):
-                layouts = [Layout(workers, cores // workers, b) for b in batches]
-                fitting = [layout for layout in layouts if workers * layout.batch <= room]
+            for workers in (count for count in counts if room.batch(count)):
+                layouts = [Layout(workers, cores // workers, b) for b in sizes]
+                fitting = [layout for layout in layouts if layout.batch <= room.batch(workers)]
                 most = fitting[-1].batch
                 if most not in snapshots:  # one serves any decoder with room for as many texts
                     snapshots[most] = _snapshot(loaded, most, depth, cores)
@@ -143,7 +151,7 @@ def _rates(
     stop, largest, rates = threading.Event(), layouts[-1], []
 
     def seconds(batch: int, steps: int) -> float:
-        tasks = [partial(_advance, decoder, batch, steps) for decoder in decoders]
+        tasks = [partial(_advance, decoder, batch, largest.threads, steps) for decoder in decoders]
         return alternate({"steps": lambda: _side_by_side(tasks, stop)}, rounds=1)["steps"].median
 
     with ExitStack() as stack:
@@ -169,7 +177,7 @@ def _side_by_side(tasks: Sequence[Callable[[], object]], stop: threading.Event) 
     run_together(lambda: None, run_one, len(tasks), stop.set, patience=None)
 
 
-def _advance(decoder: Decoder, batch: int, steps: int) -> None:
+def _advance(decoder: Decoder, batch: int, threads: int, steps: int) -> None:
     samplers, tokens = [make_sampler(Sampling(), seed) for seed in range(batch)], [0] * batch
     for _ in range(steps):
-        tokens = _core.draw_each(samplers, decoder.step(tokens))
+        tokens = _core.draw_each(samplers, decoder.step(tokens), threads)

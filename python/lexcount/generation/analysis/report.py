@@ -9,7 +9,7 @@ from itertools import product
 from statistics import median
 
 from lexcount.counting import read
-from lexcount.errors import UnsupportedError, UsageError
+from lexcount.errors import UnsupportedError, UsageError, keyword
 from lexcount.generation.analysis.curves import MEANS, NULL_MODEL, Curve, make_curve, values_of
 from lexcount.generation.analysis.order import HUMAN_ORDER, human_order
 from lexcount.generation.analysis.series import Source, gather, measure_texts
@@ -155,7 +155,9 @@ def report_sweeps(
         notes.append(f"There is no human band: {error}.")
     texts = [text for one in measured.series for text in one]
     if short := sum(text.laws is None for text in texts):
-        notes.append(f"Left out as shorter: {short:,} of {len(texts):,} texts.")
+        notes.append(
+            f"Left out as shorter: {short:,} of {len(texts):,} texts; see {keyword('length')}."
+        )
     if any(text.laws and text.laws.mape is None for text in texts):
         notes.append("MAPE is left blank where half the texts or more repeat too little to fit it.")
     words = median(text.word_order.n_words for text in texts if text.word_order)

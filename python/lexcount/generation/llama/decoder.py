@@ -5,20 +5,23 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lexcount import _core
-from lexcount.errors import LexcountError, keyword
+from lexcount.errors import LexcountError
 from lexcount.generation.llama import runtime
 from lexcount.generation.llama.model import LanguageModel
+from lexcount.parallel import run_together
 
 Logits = NDArray[np.float32]
 
 MOST_SEQUENCES = 256  # llama.cpp's limit
-_CACHE_STEP = 256  # llama.cpp pads each sequence's cache to this
+CACHE_STEP = 256  # llama.cpp pads each sequence's cache to this
+_TRIAL_TEXTS, _TRIAL_TOLERANCE = 4, 0.05  # a mean error, as a share of the logits' spread
 _BELOW_BLAS = 31  # a BLAS build hands larger products to BLAS, which rounds in its own way
 
 
@@ -27,7 +30,7 @@ class Stopped(Exception):
 
 
 def cache_length(n_tokens: int) -> int:
-    return -(-n_tokens // _CACHE_STEP) * _CACHE_STEP
+    return -(-n_tokens // CACHE_STEP) * CACHE_STEP
 
 
 def _as_bytes(buffer: Any) -> Any:
@@ -35,13 +38,75 @@ def _as_bytes(buffer: Any) -> Any:
 
 
 def make_kernels(most_bits: int = 512) -> _core.Kernels:
-    try:
-        return _core.Kernels(runtime.ggml_address, most_bits)
-    except RuntimeError as error:
+    """Raises RuntimeError if this build of llama.cpp cannot run them."""
+    return _core.Kernels(runtime.ggml_address, most_bits)
+
+
+def open_context(
+    handle: int,
+    batch: int,
+    n_tokens: int,
+    reproducible: bool,
+    threads: int = 1,
+    kernels: _core.Kernels | None = None,
+) -> int:
+    """A llama.cpp context with a cache for each text. The caller frees it."""
+    llama = runtime.llama()
+    options = llama.llama_context_default_params()
+    options.n_ctx = batch * cache_length(n_tokens)
+    options.n_seq_max = options.n_outputs_max = batch
+    options.n_batch = options.n_ubatch = MOST_SEQUENCES
+    options.n_threads = options.n_threads_batch = threads
+    options.kv_unified = False
+    if reproducible:
+        # Flash attention splits its sums by batch size and thread count.
+        options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        if runtime.devices("blas"):
+            options.n_ubatch = _BELOW_BLAS
+    if kernels:
+        visit, options.cb_eval_user_data = kernels.callback()
+        options.cb_eval = llama.ggml_backend_sched_eval_callback(visit)
+    context: int = llama.llama_init_from_model(handle, options)
+    if not context:
         raise LexcountError(
-            f"this build of llama.cpp cannot run lexcount's kernels, as {error}; "
-            f"{keyword('fast', True)} needs none"
-        ) from error
+            f"cannot make room for {batch} texts of {n_tokens:,} tokens: {runtime.take_error()}"
+        )
+    return context
+
+
+def check_kernels(model: LanguageModel, batch: int, threads: int) -> str | None:
+    """Try our kernels on the whole model, in a batch of up to `batch`.
+
+    If they fail, the model goes on with llama.cpp alone, and the result says so for the user.
+    """
+
+    def trial(n_texts: int, own_kernels: bool) -> Logits:
+        tokens = [(1000 + i) % model.n_vocabulary for i in range(n_texts)]
+        with Decoder(model, n_texts, 2, threads, own_kernels=own_kernels) as decoder:
+            decoder.start([[token] for token in tokens])
+            return np.array(decoder.step(tokens)[0])
+
+    def check() -> None:
+        theirs, ours = trial(1, False), trial(1, True)
+        if not np.isfinite(theirs).all():
+            return  # the weights are damaged, which the first draw reports
+        if not np.abs(ours - theirs).mean() <= _TRIAL_TOLERANCE * theirs.std():
+            raise RuntimeError("its logits and theirs differ")
+        if not np.array_equal(trial(min(batch, _TRIAL_TEXTS), True), ours):
+            raise RuntimeError("this model's logits depend on the batch all the same")
+
+    if not model.reproducible:
+        return None
+    try:
+        # Not in this thread, whose idle OpenMP team would stay and slow the workers' teams.
+        run_together(lambda: None, check, 1, lambda: None, patience=None)
+    except RuntimeError as error:
+        model.reproducible = False
+        return (
+            f"This build of llama.cpp cannot use lexcount's kernels, as {error}. Going on with "
+            "llama.cpp alone, so texts depend on their batch."
+        )
+    return None
 
 
 class Decoder:
@@ -57,28 +122,15 @@ class Decoder:
         n_tokens: int,
         threads: int = 1,
         stop: threading.Event | None = None,
+        *,
+        own_kernels: bool = True,
     ):
         self._llama = llama = runtime.llama()
         self._model, self._stop = model, stop
-        self._kernels = make_kernels() if model.reproducible else None
-        options = llama.llama_context_default_params()
-        options.n_ctx = batch * cache_length(n_tokens)
-        options.n_seq_max = options.n_outputs_max = batch
-        options.n_batch = options.n_ubatch = MOST_SEQUENCES
-        options.n_threads = options.n_threads_batch = threads
-        options.kv_unified = False
-        if self._kernels:
-            # Flash attention splits its sums by batch size and thread count.
-            options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
-            visit, options.cb_eval_user_data = self._kernels.callback()
-            options.cb_eval = llama.ggml_backend_sched_eval_callback(visit)
-            if runtime.devices("blas"):
-                options.n_ubatch = _BELOW_BLAS
-        self._context = llama.llama_init_from_model(model.handle, options)
-        if not self._context:
-            raise LexcountError(
-                f"cannot make room for {batch} texts of {n_tokens:,} tokens: {runtime.take_error()}"
-            )
+        self._kernels = make_kernels() if model.reproducible and own_kernels else None
+        self._context = open_context(
+            model.handle, batch, n_tokens, model.reproducible, threads, self._kernels
+        )
         self._cache = llama.llama_get_memory(self._context)
         self._batch = llama.llama_batch_init(MOST_SEQUENCES, 0, 1)
         self._tokens, self._positions, self._wanted = (
@@ -107,7 +159,7 @@ class Decoder:
         for sequence, prompt in enumerate(prompts):
             reader = readers.setdefault(tuple(prompt), sequence)
             if reader == sequence:
-                logits[sequence] = self._read(sequence, prompt)
+                logits[sequence] = self._read(sequence, prompt, 0, as_prompt=len(prompt) > 1)
             else:
                 logits[sequence] = logits[reader]
                 self._llama.llama_memory_seq_cp(self._cache, reader, sequence, -1, -1)
@@ -117,10 +169,23 @@ class Decoder:
 
     def step(self, tokens: Sequence[int]) -> Logits:
         """Add a token to each text, and return the logits of their next ones."""
-        n = len(self._lengths)
-        self._tokens[:n], self._positions[:n], self._wanted[:n] = tokens, self._lengths, 1
-        self._lengths += 1
-        return self._decode(n, n, reading_prompt=False)
+        return self._step(tokens, wanted=True)
+
+    def catch_up(self, continuations: Sequence[Sequence[int]]) -> None:
+        """Add tokens that were drawn before to the first texts, which come longest first.
+
+        In the reproducible mode the cache gets the very bits that steps would have given it.
+        """
+        if self._model.recurrent and self._model.reproducible:
+            # For several tokens of a text, llama.cpp may compute a state in another way.
+            for column in zip_longest(*continuations):
+                self._step([token for token in column if token is not None], wanted=False)
+            return
+        for sequence, tokens in enumerate(continuations):
+            if tokens:
+                self._read(sequence, tokens, self._lengths[sequence], as_prompt=False)
+                self._lengths[sequence] += len(tokens)
+        self._assign(range(len(self._lengths)))
 
     def drop(self, sequence: int) -> None:
         """End a text. The last one takes its place, since a gap would split the batch."""
@@ -154,14 +219,21 @@ class Decoder:
         for slot, sequence in enumerate(sequences):
             self._batch.seq_id[slot][0] = sequence
 
-    def _read(self, sequence: int, prompt: Sequence[int]) -> Any:
-        self._assign([sequence] * min(len(prompt), MOST_SEQUENCES))
-        for start in range(0, len(prompt), MOST_SEQUENCES):
-            part = prompt[start : start + MOST_SEQUENCES]
+    def _step(self, tokens: Sequence[int], *, wanted: bool) -> Logits:
+        n = len(tokens)
+        self._tokens[:n], self._positions[:n] = tokens, self._lengths[:n]
+        self._wanted[:n], self._wanted[n - 1] = wanted, True
+        self._lengths[:n] += 1
+        return self._decode(n, n if wanted else 1, reading_prompt=False)
+
+    def _read(self, sequence: int, tokens: Sequence[int], first: int, *, as_prompt: bool) -> Any:
+        self._assign([sequence] * min(len(tokens), MOST_SEQUENCES))
+        for start in range(0, len(tokens), MOST_SEQUENCES):
+            part = tokens[start : start + MOST_SEQUENCES]
             n = len(part)
-            self._tokens[:n], self._positions[:n] = part, range(start, start + n)
+            self._tokens[:n], self._positions[:n] = part, first + start + np.arange(n)
             self._wanted[:n] = np.arange(n) == n - 1
-            logits = self._decode(n, 1, reading_prompt=len(prompt) > 1)
+            logits = self._decode(n, 1, reading_prompt=as_prompt)
         return logits[0]
 
     def _decode(self, n_tokens: int, n_outputs: int, *, reading_prompt: bool) -> Logits:

@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
@@ -33,73 +34,85 @@ class LanguageModel:
     ):
         self._llama = llama = runtime.llama()
         self.paths = paths
-        self.gpus = [] if gpu_layers == 0 else runtime.devices("gpu")
-        self.reproducible = not (fast or self.gpus)
+        on_gpu = gpu_layers != 0 and bool(runtime.devices("gpu"))
+        self.reproducible = not (fast or on_gpu)
         self.file_bytes = sum(path.stat().st_size for path in paths)
-        if not self.gpus and self.file_bytes > (usable := usable_memory(memory)):
+        if not on_gpu and self.file_bytes > (usable := usable_memory(memory)):
             raise InputError(
                 f"too little memory: {paths[0].name} needs {size_text(self.file_bytes)}, and "
                 f"{size_text(usable)} may be used; take a smaller quantisation"
             )
-        options = llama.llama_model_default_params()
-        options.n_gpu_layers = 0 if not self.gpus else -1 if gpu_layers is None else gpu_layers
-        options.use_extra_bufts = not self.reproducible  # repacked weights round by batch size
-        no_devices = (ctypes.c_void_p * 1)()
-        if not self.gpus:
-            options.devices = ctypes.addressof(no_devices)
-        runtime.take_error()
-        self.handle = llama.llama_model_load_from_file(os.fsencode(paths[0]), options)
-        if not self.handle:
-            advice = f"; if it is too large for the GPU, set {keyword('gpu_layers')}"
-            raise InputError(
-                f"cannot load {paths[0]}: {runtime.take_error()}{advice if self.gpus else ''}"
-            )
+        layers = 0 if not on_gpu else -1 if gpu_layers is None else gpu_layers
+        self._loaded = ExitStack()
+        with self._loaded:
+            # This one has no weights. It shows what kind of model it is, and what a decoder needs.
+            self.simulated, log = self._load(layers, simulate=True)
+            self.architecture = self._metadata("general.architecture")
+            # Some architectures settle these in llama.cpp's code, whatever their file says.
+            embeds = re.search(r"causal attn += 0|pooling type += [1-9]", log)
+            if embeds or llama.llama_model_has_encoder(self.simulated):
+                raise InputError(
+                    f"{paths[0]} is no model that continues text, but one that embeds, ranks or "
+                    f"transforms it ({self.architecture})"
+                )
+            self.handle, self.loading_log = self._load(layers, simulate=False)
+            self._loaded = self._loaded.pop_all()
+        self.gpus = runtime.gpus_used(self.loading_log) if on_gpu else []
         self._vocabulary = llama.llama_model_get_vocab(self.handle)
         self.n_vocabulary: int = llama.llama_vocab_n_tokens(self._vocabulary)
         self.n_parameters: int = llama.llama_model_n_params(self.handle)
-        self.n_layers: int = llama.llama_model_n_layer(self.handle)
         self.context: int = llama.llama_model_n_ctx_train(self.handle)
-        self.gpu_share = min(1.0, (gpu_layers or self.n_layers) / self.n_layers) if self.gpus else 0
-        self.architecture = self._metadata("general.architecture")
+        self.recurrent = any(
+            ask(self.handle)
+            for ask in (llama.llama_model_is_recurrent, llama.llama_model_is_hybrid)
+        )
         self.quantisation: str = llama.llama_ftype_name(
             llama.llama_model_ftype(self.handle)
         ).decode()
         self._pieces: dict[int, bytes] = {}
-        is_causal = self._metadata(f"{self.architecture}.attention.causal") != "false"
-        if not is_causal or llama.llama_model_has_encoder(self.handle):
-            self.__exit__()
-            raise InputError(f"{paths[0]} is no model that continues text ({self.architecture})")
+
+    def _load(self, gpu_layers: int, *, simulate: bool) -> tuple[int, str]:
+        """Its handle, and what llama.cpp logged."""
+        llama = self._llama
+        options = llama.llama_model_default_params()
+        options.n_gpu_layers = gpu_layers
+        options.use_extra_bufts = not self.reproducible  # repacked weights round by batch size
+        no_devices = (ctypes.c_void_p * 1)()
+        if not gpu_layers:
+            options.devices = ctypes.addressof(no_devices)
+        if simulate:
+            options.no_alloc, options.load_mode = True, llama.LLAMA_LOAD_MODE_NONE
+        runtime.take_error()
+        with runtime.recording() as log:
+            handle = llama.llama_model_load_from_file(os.fsencode(self.paths[0]), options)
+        if not handle:
+            advice = f"; if it is too large for the GPU, set {keyword('gpu_layers')}"
+            reason = runtime.take_error() + (advice if gpu_layers and not simulate else "")
+            raise InputError(f"cannot load {self.paths[0]}: {reason}")
+        self._loaded.callback(llama.llama_model_free, handle)
+        return handle, log.getvalue()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._llama.llama_model_free(self.handle)
+        self._loaded.close()
 
     def _metadata(self, key: str) -> str:
         value = ctypes.create_string_buffer(256)
-        self._llama.llama_model_meta_val_str(self.handle, key.encode(), value, len(value))
+        self._llama.llama_model_meta_val_str(self.simulated, key.encode(), value, len(value))
         return value.value.decode(errors="replace")
 
     @property
     def device(self) -> str:
-        return f"GPU ({', '.join(gpu.name for gpu in self.gpus)})" if self.gpus else "CPU"
-
-    @property
-    def cache_bytes_per_token(self) -> int:
-        """Keys and values at 16 bits, as if every layer attended to the whole text."""
-        llama = self._llama
-        usual = llama.llama_model_n_embd(self.handle) // max(
-            1, llama.llama_model_n_head(self.handle)
-        )
-        keys = [f"{self.architecture}.attention.{part}_length" for part in ("key", "value")]
-        width = sum(int(self._metadata(key) or usual) for key in keys)
-        return int(2 * width * max(1, llama.llama_model_n_head_kv(self.handle)) * self.n_layers)
+        return f"GPU ({', '.join(gpu.description for gpu in self.gpus)})" if self.gpus else "CPU"
 
     @functools.cached_property
-    def free_gpu_memory(self) -> int:
-        """Beside the weights."""
-        return sum(gpu.free_memory for gpu in runtime.devices("gpu"))
+    def suppressed_tokens(self) -> list[int]:
+        """Those that the model's file says are never to be drawn."""
+        count = ctypes.c_int32()
+        tokens = self._llama.llama_vocab_get_suppress_tokens(self._vocabulary, ctypes.byref(count))
+        return list(tokens[: count.value]) if count.value else []
 
     @functools.cached_property
     def end_tokens(self) -> list[int]:
@@ -127,9 +140,10 @@ class LanguageModel:
 
     def _piece(self, token: int) -> bytes:
         to_piece = functools.partial(self._llama.llama_token_to_piece, self._vocabulary, token)
-        piece = ctypes.create_string_buffer(-to_piece(None, 0, 0, False))
-        to_piece(piece, len(piece), 0, False)
-        return self._pieces.setdefault(token, piece.raw)
+        piece = ctypes.create_string_buffer(32)
+        while (size := to_piece(piece, len(piece), 0, False)) < 0:
+            piece = ctypes.create_string_buffer(-size)
+        return self._pieces.setdefault(token, piece.raw[:size])
 
     def chat(self, message: str) -> str:
         """A user's message in the model's chat template, up to where the answer starts."""

@@ -1,11 +1,17 @@
-"""The llama.cpp library: loading it, its messages and its devices."""
+"""The llama.cpp library: loading it, its log and its devices."""
 
 from __future__ import annotations
 
 import ctypes
 import functools
+import os
+import re
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from io import StringIO
 from typing import Any
 
 from lexcount.errors import import_extra
@@ -13,21 +19,47 @@ from lexcount.errors import import_extra
 _ERROR_LEVEL = 4
 _DEVICE_KINDS = ("cpu", "gpu", "gpu", "blas")  # by ggml_backend_dev_type
 _errors: deque[str] = deque(maxlen=20)
+_recording: ContextVar[StringIO | None] = ContextVar("llama_log", default=None)
 
 
 @ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)  # type: ignore[untyped-decorator]
-def _keep_errors(level: int, message: bytes, _: object) -> None:
+def _keep_message(level: int, message: bytes, _: object) -> None:
     if level == _ERROR_LEVEL:
         _errors.append(message.decode(errors="replace").strip())
+    if log := _recording.get():
+        log.write(os.fsdecode(message))
+
+
+@contextmanager
+def recording() -> Iterator[StringIO]:
+    """Keep what llama.cpp logs in this thread. Its C interface tells some facts nowhere else."""
+    token = _recording.set(log := StringIO())
+    try:
+        yield log
+    finally:
+        _recording.reset(token)
 
 
 @functools.cache
+def _load() -> tuple[Any, list[ctypes.CDLL]]:
+    module = import_extra("llama_cpp", "generate")
+    module.llama_log_set(_keep_message, None)
+    folder, load = module.llama_cpp._base_path, module.llama_cpp.load_shared_library
+    registry = load("ggml", folder)
+    libraries = [load("ggml-base", folder), registry]
+    # A build may keep its back ends as plug-ins, with one for each kind of processor.
+    with recording() as log:
+        if not registry.ggml_backend_reg_count():
+            registry.ggml_backend_load_all_from_path(os.fsencode(folder))
+        module.llama_backend_init()
+    if plug_in := re.search(r"loaded CPU backend from (.+)", log.getvalue()):
+        libraries.append(ctypes.CDLL(plug_in[1]))
+    return module, libraries
+
+
 def llama() -> Any:
     """llama-cpp-python's bindings, with llama.cpp's chatter turned off."""
-    module = import_extra("llama_cpp", "generate")
-    module.llama_log_set(_keep_errors, None)
-    module.llama_backend_init()
-    return module
+    return _load()[0]
 
 
 def take_error() -> str:
@@ -37,18 +69,17 @@ def take_error() -> str:
     return message
 
 
-@functools.cache
-def _ggml_libraries() -> list[ctypes.CDLL]:
-    bindings = llama().llama_cpp
-    names = ("ggml-base", "ggml-cpu", "ggml")
-    return [bindings.load_shared_library(name, bindings._base_path) for name in names]
-
-
 def ggml_address(name: str) -> int:
-    for library in _ggml_libraries():
+    """Of one of ggml's functions. Raises RuntimeError if this build lacks it."""
+    module, libraries = _load()
+    for library in libraries:
         if hasattr(library, name):
             return ctypes.cast(library[name], ctypes.c_void_p).value or 0
-    raise RuntimeError(f"it has no function {name}")
+    try:  # Windows does not look in the libraries that another is linked to
+        cpu = module.llama_cpp.load_shared_library("ggml-cpu", module.llama_cpp._base_path)
+        return ctypes.cast(cpu[name], ctypes.c_void_p).value or 0
+    except (OSError, AttributeError):
+        raise RuntimeError(f"it has no function {name}") from None
 
 
 def _call_ggml(name: str, result: Any, *arguments: Any) -> Any:
@@ -57,7 +88,8 @@ def _call_ggml(name: str, result: Any, *arguments: Any) -> Any:
 
 @dataclass(frozen=True)
 class Device:
-    name: str
+    name: str  # llama.cpp's, such as CUDA0
+    description: str
     free_memory: int
 
 
@@ -71,6 +103,17 @@ def devices(kind: str) -> list[Device]:
         if _DEVICE_KINDS[number : number + 1] == (kind,):
             free, total = ctypes.pointer(ctypes.c_size_t()), ctypes.pointer(ctypes.c_size_t())
             _call_ggml("ggml_backend_dev_memory", None, device, free, total)
-            name = _call_ggml("ggml_backend_dev_description", ctypes.c_char_p, device)
-            found.append(Device(name.decode(errors="replace").strip(), free.contents.value))
+            name, description = (
+                _call_ggml(f"ggml_backend_dev_{fact}", ctypes.c_char_p, device)
+                .decode(errors="replace")
+                .strip()
+                for fact in ("name", "description")
+            )
+            found.append(Device(name, description, free.contents.value))
     return found
+
+
+def gpus_used(loading_log: str) -> list[Device]:
+    """llama.cpp skips an integrated GPU beside a discrete one, and a GPU that it sees twice."""
+    names = re.findall(r"using device (\S+) \(.* MiB free", loading_log)
+    return [gpu for gpu in devices("gpu") if gpu.name in names]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,14 +13,16 @@ from typing import TYPE_CHECKING
 from lexcount.counting.budget import parse_size
 from lexcount.errors import InputError, UsageError, keyword
 from lexcount.generation.files import read_book
-from lexcount.generation.llama.model import LanguageModel, locate
+from lexcount.generation.llama.memory import measure_room
+from lexcount.generation.llama.model import LanguageModel, fingerprint, locate
 from lexcount.generation.sweep import manifest as manifests
-from lexcount.generation.sweep.layout import Limits, room_for_texts
+from lexcount.generation.sweep.drafts import DRAFTS
+from lexcount.generation.sweep.layout import Limits, largest_batch
 from lexcount.generation.sweep.prompts import Prompt, make_prompt, random_stretch
 from lexcount.generation.sweep.protocol import Protocol, TextKey, Values, grid, whole_number
 from lexcount.generation.sweep.run import SweepRun
-from lexcount.generation.sweep.store import SweepStore
-from lexcount.parallel import Listener, current_listener, listening
+from lexcount.generation.sweep.store import Manifest, SweepStore
+from lexcount.parallel import Listener, current_listener, listening, run_together
 from lexcount.result import Number, Result, Section
 
 if TYPE_CHECKING:
@@ -187,25 +190,49 @@ def sweep(
     store.check_writable()
     book = None if prompt is None else read_book(prompt, encoding)
 
-    with LanguageModel(locate(model), gpu_layers, fast, limits.memory) as loaded:
+    with ExitStack() as stack:
+        loaded, sha256 = _load_and_hash(stack, locate(model), gpu_layers, fast, limits.memory)
         if temperatures is None and usual.large_llama_temperatures and _is_large_llama(loaded):
             cells = grid(temperature=usual.large_llama_temperatures, **filters)
         stretch = [] if book is None else random_stretch(loaded, book, prompt_tokens, protocol.seed)
-        start = make_prompt(loaded, stretch, protocol.chat)
-        _check_context(loaded, start, protocol.length)
-        room_for_texts(loaded, len(start) + protocol.length, limits)
+        start = make_prompt(loaded, book or "", stretch, protocol.chat)
         book_name = None if prompt is None else Path(os.fspath(prompt).partition("?")[0]).name
-        manifest = manifests.describe_sweep(loaded, protocol, start, book_name, cells)
+        asked = manifests.describe_sweep(loaded, sha256, protocol, start, book_name, cells)
+
+        def merged() -> Manifest:
+            old = store.manifest()
+            return manifests.extend(old, asked, stretch, str(store.folder)) if old else asked
+
+        # These checks come before the lock, so that a refused sweep leaves no folder behind.
+        start = manifests.stored_prompt(merged())
+        _check_context(loaded, start, protocol.length)
+        most = largest_batch(loaded, texts * len(cells), limits)
+        room = measure_room(loaded, len(start) + protocol.length, most, limits.memory)
         with store.locked(), listening(progress or current_listener()):
-            if old := store.manifest():
-                manifest = manifests.extend(old, manifest, str(store.folder))
+            if not store.manifest():  # any drafts are those of a sweep that has been deleted
+                (store.folder / DRAFTS).unlink(missing_ok=True)
             facts = {"texts": texts, "search": bool(search)}
-            run = SweepRun(loaded, protocol, store, manifest, limits, facts, say)
+            run = SweepRun(loaded, protocol, store, merged(), limits, room, facts, say)
             if search:
                 return _summarise(run, search_sweep(run, cells, texts, language))
             # A text at every setting comes before a second at any, so a part is a whole curve.
             run.write([TextKey(cell, index) for index in range(texts) for cell in cells])
             return _summarise(run, ())
+
+
+def _load_and_hash(
+    stack: ExitStack, paths: list[Path], gpu_layers: int | None, fast: bool, memory: int | None
+) -> tuple[LanguageModel, str]:
+    """Each takes seconds for a large model, so they run side by side. `stack` frees the model."""
+    models: list[LanguageModel] = []
+    hashes: list[str] = []
+    run_together(
+        lambda: models.append(stack.enter_context(LanguageModel(paths, gpu_layers, fast, memory))),
+        lambda: hashes.append(fingerprint(paths)),
+        1,
+        lambda: None,
+    )
+    return models[0], hashes[0]
 
 
 def _is_large_llama(model: LanguageModel) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from lexcount import __version__
 from lexcount.errors import InputError, keyword
 from lexcount.generation.llama import runtime
-from lexcount.generation.llama.model import LanguageModel, fingerprint
+from lexcount.generation.llama.model import LanguageModel
 from lexcount.generation.sweep.prompts import Prompt
 from lexcount.generation.sweep.protocol import AXES, Protocol, Sampling
 from lexcount.generation.sweep.store import Manifest
@@ -18,6 +18,7 @@ from lexcount.generation.sweep.store import Manifest
 
 def describe_sweep(
     model: LanguageModel,
+    sha256: str,
     protocol: Protocol,
     prompt: Prompt,
     book: str | None,
@@ -26,7 +27,7 @@ def describe_sweep(
     return {
         "model": {
             "file": model.paths[0].name,
-            "sha256": fingerprint(model.paths),
+            "sha256": sha256,
             "quantisation": model.quantisation,
             "architecture": model.architecture,
             "parameters": model.n_parameters,
@@ -52,10 +53,13 @@ def describe_run(**facts: Any) -> dict[str, Any]:
     }
 
 
-def extend(old: Manifest, new: Manifest, folder: str) -> Manifest:
-    """`old` with the new values of its axes. Raises InputError if anything else differs."""
+def extend(old: Manifest, new: Manifest, stretch: list[int], folder: str) -> Manifest:
+    """`old` with the new values of its axes. Raises InputError if anything else differs.
+
+    `stretch` is the book's own ids, which a chat template may have changed at their ends.
+    """
     try:
-        conflicts = _conflicts(old, new)
+        conflicts = _conflicts(old, new, stretch)
         axes = {axis: sorted({*old["axes"][axis], *new["axes"][axis]}) for axis in AXES}
         stored_prompt(old)
     except (KeyError, TypeError) as error:
@@ -73,7 +77,7 @@ def stored_prompt(manifest: Manifest) -> Prompt:
     return Prompt(*(list(manifest["prompt"][part]) for part in ("before", "stretch", "after")))
 
 
-def _conflicts(old: Manifest, new: Manifest) -> list[str]:
+def _conflicts(old: Manifest, new: Manifest, own_ids: list[int]) -> list[str]:
     if old["model"]["sha256"] != new["model"]["sha256"]:
         return [f"the model was {old['model']['file']}, SHA-256 {old['model']['sha256'][:12]}…"]
     found = [
@@ -87,7 +91,7 @@ def _conflicts(old: Manifest, new: Manifest) -> list[str]:
         for axis, values in new["axes"].items()
         if axis != "temperature" and not set(old["axes"][axis]) <= set(values)
     ]
-    if (stretch := old["prompt"]["stretch"]) != new["prompt"]["stretch"]:
+    if (stretch := old["prompt"]["stretch"]) not in (new["prompt"]["stretch"], own_ids):
         was = f"{len(stretch):,} tokens of {old['prompt']['book']}" if stretch else "a random token"
         found.append(f"the prompt was {was}")
     return found

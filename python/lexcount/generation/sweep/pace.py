@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 
+from lexcount.generation.llama.memory import Room
 from lexcount.generation.llama.model import LanguageModel
 from lexcount.parallel import Progress
 
@@ -16,26 +17,28 @@ class Pace:
     """Counts work in early tokens: one at depth d costs 1 + d / `doubling_depth`."""
 
     def __init__(self, doubling_depth: float, n_texts: int, prompt: int, length: int):
-        self._doubling_depth, self._length, self._prompt = doubling_depth, length, prompt
+        self._doubling_depth, self._prompt = doubling_depth, prompt
         self._total, self._total_work = n_texts * length, n_texts * self._work(0, length)
         self.tokens, self._done = 0, 0.0
         self._lock, self._start = threading.Lock(), time.monotonic()
         self._first_step: tuple[float, float] | None = None
 
-    def _work(self, start: int, stop: int) -> float:
+    def _work(self, start: float, stop: float) -> float:
         return (stop - start) * (1 + (self._prompt + (start + stop) / 2) / self._doubling_depth)
 
-    def advance(self, n_texts: int, position: int) -> None:
+    def advance(self, n_texts: int, position: float) -> None:
         with self._lock:
             self.tokens += n_texts
             self._done += n_texts * self._work(position, position + 1)
-            # The rate is taken from here, or loading and the prompt would count against it.
-            self._first_step = self._first_step or (time.monotonic(), self._done)
+            # The rate is taken from here, or reading prompts and drafts would count against it.
+            if position and not self._first_step:
+                self._first_step = (time.monotonic(), self._done)
 
-    def end_early(self, position: int) -> None:
+    def leave_out(self, start: int, stop: int) -> None:
+        """These tokens of one text need no drawing: it has them already, or has ended."""
         with self._lock:
-            self._total -= self._length - position
-            self._total_work -= self._work(position, self._length)
+            self._total -= stop - start
+            self._total_work -= self._work(start, stop)
 
     def progress(self) -> Progress:
         now, left = time.monotonic(), None
@@ -49,10 +52,10 @@ class Pace:
         return time.monotonic() - self._start
 
 
-def doubling_depth(model: LanguageModel, batch: int) -> float:
+def doubling_depth(model: LanguageModel, room: Room, batch: int) -> float:
     """The depth at which reading a text's cache takes as long as the rest of a token."""
     arithmetic = 0 if model.gpus else _BYTES_PER_WEIGHT * model.n_parameters
-    return max(arithmetic, model.file_bytes / batch) / model.cache_bytes_per_token
+    return max(arithmetic, model.file_bytes / batch) / max(1, room.cache_bytes_per_token)
 
 
 def duration_text(seconds: float) -> str:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, takewhile
+from operator import eq
 
 from lexcount.errors import InputError, keyword
 from lexcount.generation.llama.model import LanguageModel
 from lexcount.generation.sweep.protocol import derive_seed
 
-_MESSAGE = "LEXCOUNT0MESSAGE"
 _CHARACTERS_PER_TOKEN = 16  # of a book, to be sure of reading enough without tokenising it all
 
 
@@ -28,16 +28,41 @@ class Prompt:
         return [*self.before, *(self.stretch or [_random_token(model, seed)]), *self.after]
 
 
-def make_prompt(model: LanguageModel, stretch: list[int], chat: bool) -> Prompt:
+def make_prompt(model: LanguageModel, book: str, stretch: list[int], chat: bool) -> Prompt:
+    """In a chat, the ids are those that llama.cpp gives the whole prompt."""
     if not chat:
         return Prompt(model.opening, stretch, [])
-    # The message is tokenised apart, so nothing in a book can pass for a control token.
-    head, found, tail = model.chat(_MESSAGE).partition(_MESSAGE)
-    if not found:
+
+    def whole(message: str) -> list[int]:
+        ids = model.tokenize(model.chat(message), special=True)
+        return ids if ids[:1] == model.opening else model.opening + ids
+
+    # Tokenised apart, the template's parts would gain spaces. They are what two prompts share.
+    one, other = whole("a"), whole("I")
+    if one == other:
         raise InputError(f"the chat template of {model.paths[0].name} leaves the message out")
-    before, after = (model.tokenize(part, special=True) for part in (head, tail))
-    opening = [] if before[:1] == model.opening else model.opening
-    return Prompt(opening + before, stretch, after)
+    frame = _around_difference(one, other)
+    message = model.spell(stretch).decode(errors="ignore")
+    if message not in book:  # SentencePiece has put a space before it
+        message = message.removeprefix(" ")
+    # Nothing in a book may pass for a control token.
+    if not message.strip() or model.tokenize(message, special=True) != model.tokenize(message):
+        return Prompt(frame.before, stretch, frame.after)
+    ids = whole(message)
+    return max(
+        (_around_difference(ids, short) for short in (one, other)), key=lambda p: len(p.stretch)
+    )
+
+
+def _around_difference(ids: list[int], other: list[int]) -> Prompt:
+    """`ids`, with all between the ends that it shares with `other` as its stretch."""
+    start = _shared_length(ids, other)
+    stop = len(ids) - _shared_length(ids[start:][::-1], other[start:][::-1])
+    return Prompt(ids[:start], ids[start:stop], ids[stop:])
+
+
+def _shared_length(ids: list[int], other: list[int]) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, ids, other)))
 
 
 def random_stretch(model: LanguageModel, book: str, n_tokens: int, seed: int) -> list[int]:
