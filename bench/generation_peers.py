@@ -41,7 +41,7 @@ def completion_loop(path, length, threads):
 
 
 @contextmanager
-def server(program, path, length, threads, slots, flash_attention):
+def server(program, path, length, threads, slots, gpu=False, sample_on_gpu=False):
     """A function that fills every slot of a running llama-server once, and counts the tokens."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -54,12 +54,14 @@ def server(program, path, length, threads, slots, flash_attention):
         "--threads-http": slots + 1,
         "--parallel": slots,
         "--ctx-size": slots * (length + 8),
-        "--flash-attn": "on" if flash_attention else "off",
+        "--flash-attn": "on",
+        "--n-gpu-layers": 999 if gpu else 0,
         "--cache-ram": 0,
     }
     command = [program, "--no-kv-unified", *(str(x) for pair in options.items() for x in pair)]
+    command += ["--backend-sampling"] * sample_on_gpu
 
-    def complete(seed):
+    def complete(seed, length):
         request = {
             "prompt": [FIRST_TOKEN + seed],
             "n_predict": length,
@@ -67,19 +69,21 @@ def server(program, path, length, threads, slots, flash_attention):
             "temperature": 1,
             "ignore_eos": True,
             "seed": seed,
+            "backend_sampling": sample_on_gpu,
         }
         url = f"http://127.0.0.1:{port}/completion"
         with _DIRECT.open(url, json.dumps(request).encode()) as answer:
             return json.load(answer)["tokens_predicted"]
 
-    def write():
+    def write(length=length):
         with ThreadPoolExecutor(slots) as pool:
-            return sum(pool.map(complete, range(slots)))
+            return sum(pool.map(complete, range(slots), [length] * slots))
 
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, **quiet) as process:
         try:
             _wait_until_healthy(process, port)
+            write(4)  # to warm it up
             yield write
         finally:
             process.kill()
