@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import lexcount
 import pytest
 import reference
 from lexcount.generation.llama.model import LanguageModel
+from random_models import random_model
 
 SMALL = {"temperatures": "0.8,1.6", "texts": 3, "length": 12, "gpu_layers": 0}
 
@@ -127,6 +129,13 @@ def test_fast_mode_writes_texts_and_is_recorded(tiny_path, tmp_path):
     assert lexcount.sweep(tiny_path, tmp_path, fast=True, threads=1, **SMALL).new_tokens == 72
     with pytest.raises(lexcount.InputError, match="`fast` was on, not off"):
         lexcount.sweep(tiny_path, tmp_path, **SMALL)
+
+
+def test_fast_mode_holds_repacked_weights_once(tmp_path):
+    path = random_model(tmp_path, "Q4_0")
+    with LanguageModel([path], gpu_layers=0, fast=True) as model:
+        sizes = re.findall(r"model buffer size = +([\d.]+) MiB", model.loading_log)
+    assert sum(map(float, sizes)) == pytest.approx(path.stat().st_size / 2**20, rel=0.1)
 
 
 def test_a_search_resumes_along_the_same_path(tiny_path, tmp_path):

@@ -64,7 +64,7 @@ def measure_room(model: LanguageModel, n_tokens: int, batch: int, memory: int | 
     most = min(usable[p] // (cache[p] + 4 * model.n_vocabulary) for p in usable)
     batch = max(2, min(batch, int(most)))
     one, many = (_allocated(model, model.simulated, n, n_tokens)[1] for n in (1, batch))
-    weights = min(model.file_bytes, _buffers(model, model.loading_log)[1][_HOST])
+    weights = _buffers(model, model.loading_log)[1][_HOST]
     footprints = []
     for place, limit in usable.items():
         growth = max(0, many[place] - one[place]) / (batch - 1)

@@ -80,8 +80,10 @@ class LanguageModel:
         no_devices = (ctypes.c_void_p * 1)()
         if not gpu_layers:
             options.devices = ctypes.addressof(no_devices)
-        if simulate:
-            options.no_alloc, options.load_mode = True, llama.LLAMA_LOAD_MODE_NONE
+        options.no_alloc = simulate
+        # Weights that are repacked for the CPU would be in memory twice if their file were mapped.
+        if simulate or not (self.reproducible or gpu_layers):
+            options.load_mode = llama.LLAMA_LOAD_MODE_NONE
         runtime.take_error()
         with runtime.recording() as log:
             handle = llama.llama_model_load_from_file(os.fsencode(self.paths[0]), options)
