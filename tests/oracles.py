@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from unittest import mock
 
+import regex
 import tiktoken
 import unicodedata2 as ucd
 from lexcount.counting.budget import Budget
@@ -33,12 +34,50 @@ def normalised(text, keep_case=False):
     return text if keep_case else ucd.normalize("NFC", text.lower())
 
 
-def words(text, keep_case=False):
+@functools.cache
+def plain_spelling(char):
+    if regex.match(r"(?![\u200b-\u200d])[\p{DI}\u0640\u07fa՛՜՞՟]", char):
+        return char * (ucd.category(char) == "Cn")
+    if char in "‘’‛´\u1ffd＇՚׳”״":
+        return '"' if char in "”״" else "'"
+    if ucd.category(char)[0] not in "LMN":
+        return char
+    if char == "\ufbdd" or "HALFWIDTH HANGUL" in ucd.name(char, ""):  # NFKC goes a step too far
+        return chr(int(ucd.decomposition(char).split()[1], 16))
+    if re.match(r"[ĲĳĿŀǄ-ǌǱ-ǳև\ufb00-\ufdff\ufe70-\uffef]", char):
+        return ucd.normalize("NFKC", char).lstrip(" ").replace("\u0640", "")
+    return char
+
+
+def _kinds(text):
+    """Each character as w (a letter or number), m (a mark) or a space."""
+    names = {"L": "w", "N": "w", "M": "m"}
+    return text.translate({ord(c): names.get(ucd.category(c)[0], " ") for c in set(text)})
+
+
+def word_spans(text):
+    kinds = list(_kinds(text))
+    joiners = r"['\u200c\u200d]|(?<=[lL])·(?=[lL])|(?<=[\u0591-\u05f2])\"(?=[\u05d0-\u05f2])"
+    for joiner in re.finditer(joiners, text):
+        kinds[joiner.start()] = "z" if joiner[0] in "\u200c\u200d" else "j"
+    return [found.span() for found in re.finditer("w[wm]*(?:(?:j|z+)[wm]+)*", "".join(kinds))]
+
+
+def words(text, keep_case=False, turkish=False):
     """The rule for words, without dictionaries."""
-    text = normalised(text, keep_case)
-    kinds = {ord(c): "w" if ucd.category(c)[0] in "LMN" else " " for c in set(text)}
-    kinds |= dict.fromkeys(map(ord, "'\u200c\u200d"), "j")
-    return [text[m.start() : m.end()] for m in re.finditer("w+(?:jw+)*", text.translate(kinds))]
+    text = re.sub(r"\xad\r?\n?|\u202f(?=[\u1820-\u18aa])", "", text)
+    text = ucd.normalize("NFC", text.translate({ord(c): plain_spelling(c) for c in set(text)}))
+    if not keep_case:
+        text = ucd.normalize("NFC", (text.replace("I", "ı") if turkish else text).lower())
+        if "\u0307" in text:
+            undotted = regex.sub(r"(?<=i[^\p{ccc=0}\p{ccc=230}]*)\u0307+", "", text)
+            text = ucd.normalize("NFC", undotted)
+    if "ʻ" in text or "ʼ" in text:
+        kinds = f" {_kinds(re.sub('[ʻʼ]', ' ', text))} "
+        text = re.sub(
+            "[ʻʼ]", lambda m: m[0] if " " in kinds[m.start() : m.end() + 2 : 2] else "'", text
+        )
+    return [text[start:end] for start, end in word_spans(text)]
 
 
 def table(tokens):
@@ -82,13 +121,18 @@ SPACED = [
     *"éÉßſǅʰªⓐİıΣΣσςΑοдДёЯלمकि한글\u1112\u1161\u11ab\u212b\u037e٣²½Ⅷ×÷«“—€😀𝐀𐐀\u4dc0",
     "слово",
 ]
+FOLDED = [
+    *'ʻʼ‘´·\u0387Ŀﬁﬃﻛﻻﷺ\ufe70\u0640Ｉａ２＇צהל\u05b8׳״”"՞՚ևIiÎ\u0302\u0316ᠠ\u180e\u202f',
+    *"\u200b\u200e\u2060\u034f\u3164\U000e0100",
+    *("\xad\n", "\xad\r\n", "l·l", 'ה"ל'),
+]
 UNSPACED = [*"的一是不了人我中文，。、あのーカタกำไทย𠀀", "中国", "です"]
 
 
 def random_text(seed, length=300, unspaced=True):
     """Each text draws on a few symbols, so that every short arrangement of them turns up."""
     rng = random.Random(seed)
-    kinds = [SPACES, ASCII, ASCII, MARKS, SPACED, *([UNSPACED] if unspaced else [])]
+    kinds = [SPACES, ASCII, ASCII, MARKS, SPACED, FOLDED, *([UNSPACED] if unspaced else [])]
     alphabet = [rng.choice(rng.choice(kinds)) for _ in range(rng.choice([3, 5, 8, 14, 60]))]
     alphabet += rng.sample([" ", "\n", "a", "1", "'", "."], 2)
     repeats = [1] * 24 + [2, 2, 3, 7, 40]

@@ -57,7 +57,7 @@ py::list word_forms(const py::buffer& data, const Ints& offsets, bool keep_case)
   const Held held(data);
   const Strings strings = strings_of(held, offsets);
   strings.check();
-  WordForm form(keep_case);
+  WordForm form({.keep_case = keep_case});
   Buffer<uint8_t> padded, formed;
   py::list texts;
   for (size_t i = 0; i < strings.size(); ++i) {
@@ -139,8 +139,10 @@ void bind_tokenizers(py::module_& module) {
 
   py::class_<WordTokenizer, Tokenizer>(module, "WordTokenizer")
       .def(py::init<Cuts, bool>())
-      .def(py::init([](Cuts cuts, bool keep_case, const std::array<uintptr_t, 4>& icu_functions) {
-        return std::make_unique<WordTokenizer>(cuts, keep_case, std::bit_cast<Icu>(icu_functions));
+      .def(py::init([](Cuts cuts, bool keep_case, bool turkic,
+                       const std::array<uintptr_t, 4>& icu_functions) {
+        return std::make_unique<WordTokenizer>(cuts, keep_case, turkic,
+                                               std::bit_cast<Icu>(icu_functions));
       }))
       .def_readwrite("match", &WordTokenizer::match);
 

@@ -17,11 +17,16 @@ template <class Block>
 Mask word_bytes(const Block& block, Mask fence, bool& has_sigma, bool keep_ignorable) {
   const Mask high = block.between(0x80, 0xFF), apostrophe = block.equal('\'');
   Mask word = high | block.between('a', 'z') | block.between('A', 'Z') | block.between('0', '9');
-  word |= apostrophe & word << 1 & word >> 1 & ~fence;
   if (high) {
-    word |= block.between('<', '>') & high >> 1;  // these compose with U+0338
+    // A line end after a soft hyphen lies inside a word, and so may a quote in Hebrew.
+    if (const Mask after_hyphen = (block.equal(0xC2) << 1 & block.equal(0xAD)) << 1) {
+      const Mask carriage_return = block.equal('\r') & after_hyphen;
+      word |= carriage_return | (block.equal('\n') & (after_hyphen | carriage_return << 1));
+    }
+    word |= block.equal('"') & word << 1 & high >> 1;
     has_sigma |= (block.equal(0xCE) & block.equal(0xA3) >> 1) != 0;
   }
+  word |= apostrophe & word << 1 & word >> 1 & ~fence;
   if (keep_ignorable) {
     word |= apostrophe | block.equal('.') | block.equal(':') | block.equal('^') | block.equal('`');
   }

@@ -21,12 +21,19 @@ bool divides_pretokens(const SplitRule& rule, char32_t left, char32_t right) {
   return rule.is_in(kLetters, left) && !rule.is_in(kLetters | 1 << kMark, right) && right != '\'';
 }
 
+bool divides_words(char32_t left, char32_t right) {
+  if (!is_inert(right) || is_in(kWordCharacters, right) || is_folded(right)) return false;
+  // A word goes on across a soft hyphen with its line end, and across a quote in Hebrew.
+  if (kind_of(right) == kNewline) return left != 0xAD;
+  return right != '"' || (left < 0x80 && kind_of(left) != kNewline);
+}
+
 bool divides(const SplitRule& rule, char32_t left, char32_t right) {
   switch (rule.cuts) {
     case Cuts::kPretokens:
       return divides_pretokens(rule, left, right);
     case Cuts::kWords:
-      return is_inert(right) && !is_in(kWordCharacters, right);
+      return divides_words(left, right);
     case Cuts::kWhitespace:
       return is_inert(right) && is_in(kWhiteSpace, right);
     case Cuts::kCharacters:

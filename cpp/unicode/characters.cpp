@@ -7,6 +7,7 @@
 namespace lexcount {
 
 uint8_t character_properties[0x110000];
+std::bitset<0x110000> folded_characters;
 
 namespace {
 
@@ -26,6 +27,7 @@ struct Mapping {
     std::fill(character_properties + run.first, character_properties + run.last + 1,
               run.properties);
   }
+  for (const Mapping& row : kFoldingEnds) folded_characters.set(row.from);
   return true;
 }();
 
@@ -39,6 +41,11 @@ const Row* find_row(const Row (&table)[kRows], Key key, Projection key_of) {
 constexpr auto kFrom = [](const Mapping& row) { return row.from; };
 
 }  // namespace
+
+std::u32string_view folding(char32_t folded) {
+  const Mapping* row = find_row(kFoldingEnds, folded, kFrom);
+  return {kFoldings + (row == kFoldingEnds ? 0 : row[-1].to), kFoldings + row->to};
+}
 
 char32_t to_lower(char32_t c) {
   if (!has(kHasLower, c)) return c;

@@ -1,7 +1,9 @@
 // Properties of characters, by Unicode 16.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
+#include <string_view>
 
 namespace lexcount {
 
@@ -30,7 +32,13 @@ inline Kind kind_of(char32_t c) { return static_cast<Kind>(character_properties[
 inline bool is_in(Kinds kinds, char32_t c) { return kinds >> kind_of(c) & 1; }
 inline bool has(unsigned flags, char32_t c) { return character_properties[c] & flags; }
 
-// The simple mapping; normalise.cpp has the two special cases.
+// The rule `words` reads some characters as their plain spelling: "ﬁ" as "fi", a bidi mark as
+// nothing. The set also holds the few whose neighbours decide; `folding` leaves those as they are.
+extern std::bitset<0x110000> folded_characters;
+inline bool is_folded(char32_t c) { return folded_characters[c]; }
+std::u32string_view folding(char32_t folded);
+
+// The simple mapping; normaliser.cpp has the special cases.
 char32_t to_lower(char32_t c);
 unsigned combining_class(char32_t c);
 

@@ -7,7 +7,7 @@ for the characters that Unicode 16 assigns.
 
 import textwrap
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import regex
 import unicodedata2 as ucd
@@ -20,6 +20,15 @@ KINDS = {"Lu": UPPER, "Lt": UPPER, "Ll": LOWER, "Lm": CASELESS, "Lo": CASELESS}
 KINDS |= dict.fromkeys(["Mn", "Mc", "Me"], MARK) | dict.fromkeys(["Nd", "Nl", "No"], NUMBER)
 ASSIGNED = [c for c in map(chr, range(0x110000)) if ucd.category(c) not in ("Cn", "Cs", "Co")]
 HANGUL_VOWELS_AND_FINALS = {chr(c) for c in [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]}
+
+# What `folding` needs. Unicode gives some ligatures no tag of their own.
+SHAPES = ("<wide>", "<narrow>", "<isolated>", "<initial>", "<medial>", "<final>")
+LIGATURES = regex.compile(r"[ĲĳĿŀǄ-ǌǱ-ǳ\u0587\ufb00-\ufb4f]")
+QUOTES = dict.fromkeys("‘’‛´\u1ffd＇\u055a\u05f3", "'") | dict.fromkeys("”\u05f4", '"')
+# Tatweel and its twin in N'Ko only stretch a word. Armenian writes ! and ? inside one.
+ORNAMENTS = "\u0640\u07fa\u055b\u055c\u055e\u055f"
+INVISIBLE = regex.compile(r"(?![\u200b-\u200d])\p{Default_Ignorable_Code_Point}")
+BY_CONTEXT = "\u02bb\u02bc\u202f"  # normaliser.cpp looks at their neighbours
 
 
 def having(pattern: str) -> set[str]:
@@ -40,8 +49,25 @@ def decomposition(char: str) -> list[int]:
     )
 
 
+def folding(char: str) -> str:
+    """The plain spelling, for the word rule. NFKC would go too far: it reads x² as x2."""
+    if char in ORNAMENTS or INVISIBLE.match(char):
+        return ""
+    tag, *parts = ucd.decomposition(char).split() or [""]
+    is_variant = tag in SHAPES or (tag.startswith("<") and LIGATURES.match(char))
+    if is_variant and ucd.category(char)[0] in "LMN":
+        # An isolated vowel sign is written over a space, but belongs to the letter before it.
+        plain = "".join(folding(chr(int(part, 16))) for part in parts)
+        return plain.lstrip(" ").replace("ſ", "s")
+    return QUOTES.get(char, char)
+
+
 def print_table(declaration: str, rows: Iterable[Iterable[int]]) -> None:
-    body = " ".join("{" + ",".join(f"0x{value:X}" for value in row) + "}," for row in rows)
+    print_array(declaration, ("{" + ",".join(f"0x{n:X}" for n in row) + "}" for row in rows))
+
+
+def print_array(declaration: str, elements: Iterable[str]) -> None:
+    body = " ".join(f"{element}," for element in elements)
     print(f"\nconstexpr {declaration}[] = {{\n{textwrap.fill(body, 100)}\n}};")
 
 
@@ -80,6 +106,11 @@ def main() -> None:
     print_table("Composite kDecompositions", ((ord(c), *[*p, 0][:2]) for c, p in parts.items()))
     by_pair = sorted(composed, key=composed.__getitem__)
     print_table("Composite kCompositions", ((ord(c), *composed[c]) for c in by_pair))
+
+    folded = {c: folding(c) for c in ASSIGNED if folding(c) != c or c in BY_CONTEXT}
+    ends = accumulate(map(len, folded.values()))
+    print_table("Mapping kFoldingEnds", zip(map(ord, folded), ends, strict=True))
+    print_array("char32_t kFoldings", (f"0x{ord(c):X}" for c in "".join(folded.values())))
 
 
 if __name__ == "__main__":

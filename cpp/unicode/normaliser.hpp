@@ -1,4 +1,4 @@
-// NFC and lower case.
+// NFC, lower case and folding.
 #pragma once
 
 #include <cstdint>
@@ -9,23 +9,30 @@
 
 namespace lexcount {
 
+// How a word rule sees text. Each takes NFC, drops soft hyphens and reads U+2019 as '.
+struct FormOptions {
+  bool keep_case = false;
+  bool folds = false;   // see `folding`; İ also becomes i, with no added dot
+  bool turkic = false;  // the lower case of I is ı
+};
+
 // Holds scratch space, so each thread needs its own. Both methods append to `out`, and throw
 // InvalidUtf8.
 class Normaliser {
  public:
   void append_nfc(ByteView text, Buffer<uint8_t>& out);
-
-  // The text that word rules see: soft hyphens dropped, U+2019 as ', lower case, NFC.
-  void append_word_form(ByteView text, bool keep_case, Buffer<uint8_t>& out);
+  void append_word_form(ByteView text, FormOptions options, Buffer<uint8_t>& out);
 
  private:
-  template <bool kWordForm>
+  template <bool kTidies>
   unsigned decode(ByteView text);
-  void lower();
+  unsigned fold();
+  void fold_inner_apostrophes();
+  unsigned lower(FormOptions options);
   bool ends_word(size_t sigma) const;
   void decompose(char32_t c);
-  void recompose();
-  void write(unsigned flags, Buffer<uint8_t>& out);
+  void recompose(bool i_takes_dot = false);
+  void write(Buffer<uint8_t>& out);
 
   Buffer<char32_t> chars_, other_;
 };

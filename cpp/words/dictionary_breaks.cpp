@@ -55,7 +55,8 @@ void DictionaryBreaks::add_run(const uint8_t* text, uint32_t begin, uint32_t end
     const auto offset = static_cast<uint32_t>(p - text);
     const char32_t c = next_char(p);
     const bool unspaced = has(kUnspaced, c);
-    const uint32_t break_offset = offset > begin && (unspaced || after_unspaced) ? offset : 0;
+    const bool may_break = offset > begin && (unspaced || after_unspaced) && kind_of(c) != kMark;
+    const uint32_t break_offset = may_break ? offset : 0;
     if (c < 0x10000) {
       add_unit(static_cast<char16_t>(c), break_offset);
     } else {

@@ -26,6 +26,7 @@ class DictionaryBreaks {
 
   // The offsets at which each part of each run ends, in order. The runs are valid UTF-8. A break
   // with no unspaced letter on either side is left out, so that "2x²" is as whole as elsewhere.
+  // So is one before a mark, which can open no word.
   const Buffer<uint32_t>& find(const uint8_t* text, Pieces runs);
 
  private:

@@ -6,7 +6,17 @@
 
 namespace lexcount {
 
-inline bool joins_word(char32_t c) { return c == '\'' || c == 0x200C || c == 0x200D; }
+inline bool is_zero_width_joiner(char32_t c) { return c == 0x200C || c == 0x200D; }
+
+// Whether `c`, between a character of a word and the text `rest`, lets the word go on.
+inline bool joins_word(char32_t before, char32_t c, const uint8_t* rest, const uint8_t* end) {
+  if (c == '\'' || is_zero_width_joiner(c)) return true;
+  if ((c != '"' && c != U'·') || rest == end) return false;
+  const char32_t after = next_char(rest);
+  if (c == U'·') return (before | 0x20) == 'l' && (after | 0x20) == 'l';  // Catalan's col·legi
+  // Gershayim, in Hebrew acronyms. A letter before it may bear points.
+  return before >= 0x591 && before <= U'ײ' && after >= U'א' && after <= U'ײ';
+}
 
 // As str.split has it, which counts four separators of ASCII as white space.
 inline bool is_white(char32_t c) { return is_in(kWhiteSpace, c) || c - 0x1C < 4; }
@@ -16,18 +26,21 @@ template <class Found>
 void find_words(const uint8_t* p, const uint8_t* end, Found found) {
   const uint8_t *begin = nullptr, *last = nullptr;
   unsigned flags = 0;
-  while (p < end) {
+  for (char32_t before = 0; p < end;) {
     const uint8_t* const at = p;
     const char32_t c = next_char(p);
-    if (is_in(kWordCharacters, c)) {
+    // A mark belongs to what precedes it, so it goes on with a word but never opens one.
+    if (is_in(begin ? kWordCharacters : kLetters | 1 << kNumber, c)) {
       if (!begin) begin = at;
       flags |= character_properties[c];
       last = p;
-    } else if (begin && !(at == last && joins_word(c))) {
+    } else if (begin && !(at == last ? joins_word(before, c, p, end)
+                                     : is_zero_width_joiner(before) && is_zero_width_joiner(c))) {
       found(begin, last, flags);
       begin = nullptr;
       flags = 0;
     }
+    before = c;
   }
   if (begin) found(begin, last, flags);
 }

@@ -16,23 +16,24 @@ TwoByteForms two_byte_forms(bool keep_case) {
   for (char32_t c = 0x80; c < forms.size(); ++c) {
     uint8_t bytes[4];
     const bool fits = put_char(keep_case ? c : to_lower(c), bytes) == bytes + 2;
-    if (fits && !has(kUnstable, c) && c != 0xAD && c != U'Σ') forms[c] = load<uint16_t>(bytes);
+    if (fits && !has(kUnstable, c) && !is_folded(c) && c != U'Σ') forms[c] = load<uint16_t>(bytes);
   }
   return forms;
 }
 
 }  // namespace
 
-WordForm::WordForm(bool keep_case) : keep_case_(keep_case) {
+WordForm::WordForm(FormOptions options) : options_(options) {
   static const TwoByteForms forms[] = {two_byte_forms(false), two_byte_forms(true)};
-  two_byte_forms_ = forms[keep_case].data();
+  two_byte_forms_ = forms[options.keep_case].data();
 }
 
 // Adds nothing and returns false unless each character can be mapped on its own.
 bool WordForm::append_simple(ByteView text, Buffer<uint8_t>& out) const {
+  if (options_.turkic && std::memchr(text.data(), 'I', text.size())) return false;
   out.reserve(out.size() + text.size());
   uint8_t* to = out.end();
-  const uint8_t difference = keep_case_ ? 0 : 'a' - 'A';
+  const uint8_t difference = options_.keep_case ? 0 : 'a' - 'A';
   if (is_ascii(text)) {
     // Sixteen bytes at a time, with no branch on the text.
     for (size_t done = 0; done < text.size(); done += 16) {
@@ -44,7 +45,7 @@ bool WordForm::append_simple(ByteView text, Buffer<uint8_t>& out) const {
     out.set_end(to + text.size());
     return true;
   }
-  const unsigned changing = keep_case_ ? kUnstable : kUnstable | kHasLower;
+  const unsigned changing = options_.keep_case ? kUnstable : kUnstable | kHasLower;
   for (const uint8_t *p = text.data(), *end = p + text.size(); p < end;) {
     const size_t size = valid_char_size(p, end);
     if (size == 1) {
@@ -60,8 +61,13 @@ bool WordForm::append_simple(ByteView text, Buffer<uint8_t>& out) const {
       std::memcpy(to, p, 4);
       const char32_t c = next_char(p);
       if (has(changing, c)) return false;
-      if (c == U'’') *to = '\'';
-      to += c == U'’' ? 1 : size;
+      if (!is_folded(c) || (!options_.folds && c != U'’')) {
+        to += size;
+      } else if (c == U'’' || c == U'‘' || c == U'”') {
+        *to++ = c == U'”' ? '"' : '\'';
+      } else {
+        return false;
+      }
     }
   }
   out.set_end(to);

@@ -29,7 +29,7 @@ class WordEncoder final : public Encoder {
       : cuts_(tokenizer.rule.cuts),
         icu_(tokenizer.icu),
         match_(tokenizer.match),
-        form_(tokenizer.keep_case),
+        form_(tokenizer.form),
         dictionary_(kernel),
         split_runs_(kernel) {}
 

@@ -298,7 +298,9 @@ class Tokenizer:
 
 class WordTokenizer(Tokenizer):
     match: Callable[[str], str] | None
-    def __init__(self, cuts: Cuts, keep_case: bool, icu_functions: list[int] = ..., /) -> None: ...
+    def __init__(
+        self, cuts: Cuts, keep_case: bool, turkic: bool = ..., icu_functions: list[int] = ..., /
+    ) -> None: ...
 
 class BpeTokenizer(Tokenizer):
     def __init__(

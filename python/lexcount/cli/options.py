@@ -73,8 +73,8 @@ tokenizer_option = click.option(
     "-t",
     "--tokenizer",
     metavar="NAME",
-    help="words (default), whitespace, characters, regex:PATTERN, tekken, a tiktoken name, "
-    "hf:REPO, or a tokenizer.json, tekken.json or .gguf file.",
+    help="words (default), words:tr, whitespace, characters, regex:PATTERN, tekken, a tiktoken "
+    "name, hf:REPO, or a tokenizer.json, tekken.json or .gguf file.",
 )
 
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress and no notes.")

@@ -27,6 +27,7 @@ from lexcount.storage.stacked import (
     divide,
     gather,
 )
+from lexcount.tokenizers.words import with_present_rule
 
 _MOST_KEPT_FOR_REUSE = 64 * MIB
 _WORTH_RETURNING = 4 * MIB
@@ -49,9 +50,12 @@ def check_alike(first: StackedCounts, other: StackedCounts) -> None:
         return f"{stack.tokenizer.name} ({stack.tokenizer.identity}){source}"
 
     if first.tokenizer.identity != other.tokenizer.identity:
+        problem = f"cannot be merged: {described(first)} and {described(other)}"
+        if len({with_present_rule(stack.tokenizer.identity) for stack in (first, other)}) > 1:
+            raise InputError(f"counts by different tokenizers {problem}")
         raise InputError(
-            "counts by different tokenizers cannot be merged: "
-            f"{described(first)} and {described(other)}"
+            f"counts by different versions of the rule for words {problem}; count the text of the "
+            "older counts again with this release, or merge them only with others as old"
         )
     if first.grouped != other.grouped:
         source = f"{other.source}: " if other.source else ""

@@ -19,6 +19,7 @@ from lexcount.storage.arrow import stack_of
 from lexcount.storage.loading import reading_counts
 from lexcount.storage.spill import SpillSpace, write_all
 from lexcount.storage.stacked import StackedCounts
+from lexcount.tokenizers.words import with_present_rule
 
 
 @contextmanager
@@ -84,7 +85,7 @@ def _look_over(names: Iterable[str | os.PathLike[str]], budget: Budget) -> None:
 def as_source(stack: StackedCounts, file: File, task: Task, tokenizer_given: bool) -> StackedCounts:
     """Saved counts where text was expected, if they answer what was asked."""
     found, wanted = stack.tokenizer, task.tokenizer.info
-    if tokenizer_given and found.identity != wanted.identity:
+    if tokenizer_given and with_present_rule(found.identity) != wanted.identity:
         raise InputError(
             f"{file.name} was counted with {found.name} ({found.identity}), "
             f"not {wanted.name} ({wanted.identity})"

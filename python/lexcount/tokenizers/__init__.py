@@ -18,10 +18,11 @@ def load_tokenizer(tokenizer: object = "words", *, keep_case: bool = False) -> T
     Parameters
     ----------
     tokenizer
-        A word rule: `"words"`, `"whitespace"`, `"characters"` or `"regex:PATTERN"`. Or a model's
-        tokenizer: `"tekken"`, the name of an encoding of tiktoken, `"hf:REPO"`, the path of a
-        tokenizer.json, tekken.json or GGUF file or of a folder with one of the first two, or an
-        object of tiktoken, tokenizers or transformers. A `Tokenizer` is returned as it is.
+        A word rule: `"words"`, `"words:tr"` for Turkish, `"whitespace"`, `"characters"` or
+        `"regex:PATTERN"`. Or a model's tokenizer: `"tekken"`, the name of an encoding of tiktoken,
+        `"hf:REPO"`, the path of a tokenizer.json, tekken.json or GGUF file or of a folder with one
+        of the first two, or an object of tiktoken, tokenizers or transformers. A `Tokenizer` is
+        returned as it is.
     keep_case
         Whether a word rule leaves capitals alone. A model's tokenizer has its own way with case.
 

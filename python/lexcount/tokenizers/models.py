@@ -13,6 +13,7 @@ from lexcount.tokenizers.cache import cached
 from lexcount.tokenizers.encodings import read_tekken, tekken_file
 from lexcount.tokenizers.library import LibraryTokenizer
 from lexcount.tokenizers.tokenizer import Tokenizer
+from lexcount.tokenizers.words import WORD_RULES
 
 MAX_JSON_BYTES = 512 << 20
 _FILE_NAMES = ("tokenizer.json", "tekken.json")
@@ -33,7 +34,7 @@ def from_name(name: str) -> Tokenizer:
     if os.path.exists(name):
         return from_path(name)
     raise UsageError(
-        f"unknown tokenizer {name!r}; use words, whitespace, characters, regex:PATTERN, tekken, "
+        f"unknown tokenizer {name!r}; use {', '.join(WORD_RULES)}, regex:PATTERN, tekken, "
         f"{', '.join(names)}, hf:REPO, or a tokenizer.json, tekken.json or .gguf file"
     )
 
