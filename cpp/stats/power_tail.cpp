@@ -249,7 +249,10 @@ void bootstrap_power_tail(SpectrumView spectrum, const PowerTail& fit, double xm
     std::ranges::fill(tally, 0);
     multinomial.add_to(tally.data(), draws);
     replica.clear();
-    for (size_t i = 0; i < counts.size(); ++i) replica.add(counts[i], tally[i]);
+    double unlisted = n_types - tally.back();
+    for (size_t i = 0; unlisted > 0 && i < counts.size(); unlisted -= tally[i++]) {
+      replica.add(counts[i], tally[i]);
+    }
     // The logarithms of the large counts are exponential, so Rényi's spacings draw them in order.
     for (double left = tally.back(), growth = 0; left > 0; --left) {
       growth -= std::log(draws.uniform()) / (left * (s - 1));

@@ -6,23 +6,6 @@
 namespace lexcount {
 namespace {
 
-constexpr size_t kTabled = 2048;
-
-struct Logs {
-  double plain[kTabled], factorial[kTabled];
-  Logs() {
-    plain[0] = -std::numeric_limits<double>::infinity();
-    factorial[0] = 0;
-    for (size_t i = 1; i < kTabled; ++i) {
-      plain[i] = std::log(static_cast<double>(i));
-      factorial[i] = factorial[i - 1] + plain[i];
-    }
-  }
-};
-const Logs logs;
-
-bool is_tabled(double x) { return x >= 0 && x < kTabled && static_cast<int>(x) == x; }
-
 double stirling(double x) {
   return (x - 0.5) * std::log(x) - x + 0.5 * std::log(2 * std::numbers::pi);
 }
@@ -44,11 +27,19 @@ double log_missed(double m, double n, double k) {
 
 }  // namespace
 
-double quick_log(double x) { return is_tabled(x) ? logs.plain[static_cast<int>(x)] : std::log(x); }
+LogTables::LogTables() {
+  plain[0] = -std::numeric_limits<double>::infinity();
+  factorial[0] = 0;
+  for (int i = 1; i < kSize; ++i) {
+    plain[i] = std::log(i);
+    factorial[i] = factorial[i - 1] + plain[i];
+  }
+}
+const LogTables kLogs;
 
 // std::lgamma writes a global sign, so threads cannot share it.
 double log_factorial(double x) {
-  if (is_tabled(x)) return logs.factorial[static_cast<int>(x)];
+  if (LogTables::hold(x)) return kLogs.factorial[static_cast<int>(x)];
   double product = 1;
   for (++x; x < 20; ++x) product *= x;
   return stirling(x) + stirling_error(x) - quick_log(product);

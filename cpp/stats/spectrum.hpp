@@ -58,8 +58,19 @@ class SpectrumBuilder {
   std::vector<std::array<double, 2>> large_;
 };
 
-// ln x and ln x!, looked up for the small whole numbers that most counts and ranks are.
-double quick_log(double x);
+// ln x and ln x! are looked up for the small whole numbers that most counts and ranks are.
+struct LogTables {
+  static constexpr int kSize = 2048;
+  double plain[kSize], factorial[kSize];
+
+  LogTables();
+  static bool hold(double x) { return x >= 0 && x < kSize && static_cast<int>(x) == x; }
+};
+extern const LogTables kLogs;
+
+inline double quick_log(double x) {
+  return LogTables::hold(x) ? kLogs.plain[static_cast<int>(x)] : std::log(x);
+}
 double log_factorial(double x);
 
 // The share of tokens in the commonest ranks[i] types. The ranks must rise.

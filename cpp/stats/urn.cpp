@@ -18,6 +18,56 @@ constexpr auto kInverses = [] {
   return inverses;
 }();
 
+constexpr double kOften = 2;  // types of a lesser mean never pass the followed counts
+
+// The expected number of types with each small count. Each term of a Poisson law waits for the
+// last, so several nodes are taken side by side.
+class SmallCounts {
+ public:
+  void add(double mean, double size) {
+    means_[waiting_] = mean;
+    sizes_[waiting_] = size;
+    if (++waiting_ == kLanes) flush();
+  }
+
+  // Returns the number of types that pass the small counts.
+  double add_to(std::array<double, kFollowed + 1>& types) {
+    while (waiting_ > 0) add(0, 0);
+    for (int count = 1; count <= kFollowed; ++count) {
+      for (const double lane : types_[count]) types[count] += lane;
+    }
+    return frequent_;
+  }
+
+ private:
+  static constexpr int kLanes = 8;
+  using Lanes = std::array<double, kLanes>;
+
+  void flush() {
+    Lanes terms, rest;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      terms[lane] = sizes_[lane] * std::exp(-means_[lane]);
+      rest[lane] = sizes_[lane] - terms[lane];
+    }
+    const double most = std::ranges::max(means_);
+    const int last = most < 0.02 ? 6 : most < 0.3 ? 11 : kFollowed;  // later terms are under 1e-12
+    for (int count = 1; count <= last; ++count) {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        terms[lane] *= means_[lane] * kInverses[count];
+        types_[count][lane] += terms[lane];
+        rest[lane] -= terms[lane];
+      }
+    }
+    for (int lane = 0; lane < kLanes; ++lane) frequent_ += means_[lane] > kOften ? rest[lane] : 0;
+    waiting_ = 0;
+  }
+
+  Lanes means_{}, sizes_{};
+  std::array<Lanes, kFollowed + 1> types_{};
+  int waiting_ = 0;
+  double frequent_ = 0;
+};
+
 double reach(double mean) { return 6 * std::sqrt(mean) + 6; }  // no count strays further
 
 }  // namespace
@@ -74,32 +124,27 @@ void Urn::normalise(double n_tokens, bool endless) {
 }
 
 void expect_spectrum(const Urn& urn, double n_tokens, Spectrum& spectrum) {
-  std::array<double, kFollowed + 1> small{};
+  SmallCounts followed;
   std::vector<std::array<double, 2>> head;  // mean and size
   head.reserve(urn.nodes.size());
-  double frequent = 0, singles = urn.beyond, pairs = 0;
+  double singles = urn.beyond, pairs = 0, triples = 0, frequent = 0;
   for (size_t i = 0; i < urn.nodes.size(); ++i) {
-    const double mean = urn.means[i], size = urn.nodes[i].size;
-    if (mean < 1e-5) {
-      singles += size * mean * (1 - mean);
-      pairs += size * mean * mean / 2;
+    const double mean = urn.means[i], size = urn.nodes[i].size, tokens = size * mean;
+    if (mean < 1e-3) {  // the first terms of the series, which hold every token
+      singles += tokens * (1 - mean * (1 - mean / 2));
+      pairs += tokens * mean * (1 - mean) / 2;
+      triples += tokens * mean * mean * kInverses[6];
       continue;
     }
-    double term = mean > 100 ? 0 : size * std::exp(-mean), rest = size - term;
-    for (int count = 1; count <= kFollowed && term > 0; ++count) {
-      term *= mean * kInverses[count];
-      small[count] += term;
-      rest -= term;
-      if (mean <= 2 && term < 1e-11 * size * mean) break;
-    }
-    // Rarer types never pass the small counts, and would only add rounding.
-    if (mean > 2) {
-      frequent += rest;
-      head.push_back({mean, size});
+    if (mean > kOften) head.push_back({mean, size});
+    if (mean > 100) {
+      frequent += size;
+    } else {
+      followed.add(mean, size);
     }
   }
-  small[1] += singles;
-  small[2] += pairs;
+  std::array<double, kFollowed + 1> small{0, singles, pairs, triples};
+  frequent += followed.add_to(small);
   if (!std::ranges::is_sorted(head, std::greater{})) std::ranges::sort(head, std::greater{});
 
   double left = std::max(frequent, 0.0), head_types = 0, tokens = 0;

@@ -103,9 +103,25 @@ def human_baseline(
 ) -> Baseline:
     """R, MAPE, α and β of human text `length` tokens long.
 
-    The shipped table covers `words` and `tekken` in `languages()`; "all" pools them. For anything
-    else give `reference` texts, read with the same tokenizer. Raises UnsupportedError where there
-    is no baseline for this length or tokenizer.
+    Parameters
+    ----------
+    length : int
+        The length of the text that will be set beside it, in tokens.
+    tokenizer : str
+        The shipped table covers "words" and "tekken".
+    language : str
+        A code or an English name from `languages()`; "all" pools them.
+    reference : Text or list of Text, optional
+        Your own texts, for any other tokenizer or language, in place of the shipped table.
+
+    Returns
+    -------
+    Baseline
+        Raises UnsupportedError where there is none for this length or tokenizer.
+
+    Example
+    -------
+    >>> lexcount.human_baseline(2000, tokenizer="tekken", language="fr").R.mean
     """
     if reference is not None:
         return _from_texts([reference] if isinstance(reference, Text) else reference, length)
