@@ -118,3 +118,11 @@ def test_the_lag_is_of_memory_inside_parts_and_not_of_differences_between_them(l
     assert independence_lag(levels + noise, offsets) <= 2
     assert independence_lag(levels + noise) > longest / 2
     assert independence_lag(levels + scipy.signal.lfilter([1], [1, -0.9], noise), offsets) > 20
+
+
+def test_one_long_part_with_a_trend_does_not_set_the_lag_of_many():
+    rng, offsets = np.random.default_rng(6), np.append(np.arange(0, 400_001, 200), 404_000)
+    series = rng.normal(size=offsets[-1])
+    series[400_000:] += np.linspace(-2, 2, 4000)
+    assert independence_lag(series[400_000:]) == 4000
+    assert 20 < independence_lag(series, offsets) < 500

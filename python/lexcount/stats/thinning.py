@@ -9,6 +9,7 @@ from lexcount.result import NORMAL_QUANTILE
 from lexcount.stats.estimates import Floats
 
 _CELLS_AT_ONCE = 1 << 20
+_NEGLIGIBLE = 0.1
 
 
 def independence_lag(series: NDArray[np.floating], offsets: NDArray[np.int64] | None = None) -> int:
@@ -18,7 +19,9 @@ def independence_lag(series: NDArray[np.floating], offsets: NDArray[np.int64] | 
     pass for independence. Where that never happens, the result is the length of the longest part.
 
     Part j is `series[offsets[j]:offsets[j + 1]]`, and none is empty. Terms are paired only inside
-    a part, and are measured from that part's own mean.
+    a part, and are measured from that part's own mean. Among many parts, a few long ones may never
+    enter the band. So there a lag also serves if the correlation left at its multiples could add
+    no more than a tenth to the variance of a mean.
     """
     n = len(series)
     offsets = np.array([0, n]) if offsets is None else offsets
@@ -49,7 +52,13 @@ def independence_lag(series: NDArray[np.floating], offsets: NDArray[np.int64] | 
     ahead = (totals[2 * lags + 2] - totals[lags - 1]) / (lags + 3)
     noise = 2 * totals[lags - 1] / n - 1  # Bartlett's: correlation at short lags adds to it
     inside = np.maximum(squares[lags], ahead / noise) <= NORMAL_QUANTILE**2
-    return int(lags[inside.argmax()]) if inside.any() else longest
+    found = int(lags[inside.argmax()]) if inside.any() else longest
+    if len(lengths) > 1:
+        correlations = np.abs(excess) / (variances @ lengths)
+        for lag in np.unique(np.geomspace(1, min(found, reach // 2), 60).astype(int)).tolist():
+            if 2 * correlations[lag::lag].sum() <= _NEGLIGIBLE:
+                return int(lag)
+    return found
 
 
 def _lagged_products(
