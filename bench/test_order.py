@@ -1,11 +1,9 @@
 """Recurrence, correlation and Taylor's law: CPU time a token of a corpus, a book and a group."""
 
 import time
-from dataclasses import replace
 
 import lexcount
-import numpy as np
-import pytest
+import mixed
 import reference
 from lexcount.data.corpus import Corpus
 from lexcount.laws.law import LawOptions
@@ -28,20 +26,13 @@ def cpu_seconds(only, texts):
     return (time.process_time() - started) / len(texts), results
 
 
-@pytest.mark.corpora("european")
-def test_a_corpus_of_short_and_long_documents(figure, corpus):
-    """Documents have a median of 300 words, and one in 300 is as long as a novel."""
-    text = lexcount.read(corpus.path, limit=30_000_000)
-    rng = np.random.default_rng(0)
-    lengths = rng.lognormal(5.7, 1.1, len(text) // 100).astype(int) + 1
-    lengths[::300] = 80_000
-    ends = np.cumsum(lengths)
-    text = replace(text, document_offsets=np.r_[0, ends[ends < len(text)], len(text)])
-    for only in *LAWS, ALL:
-        seconds, (laws,) = cpu_seconds(only, [text])
+def test_the_mixed_corpus(figure):
+    corpus = lexcount.read_corpus(mixed.shards())
+    for seed, only in enumerate([*LAWS, ALL], 1):  # a new seed makes a corpus collect afresh
+        seconds, (laws,) = cpu_seconds(only, [Corpus.of(corpus, seed=seed)])
         assert not any(isinstance(result, lexcount.Skipped) for result in laws.results.values())
-        case = f"{only}, {len(text):,} words of {corpus.label}"
-        figure(TITLE, case, seconds / len(text) * 1e9, "ns a token")
+        case = f"{only}, {corpus.n_tokens:,} words of the mixed corpus"
+        figure(TITLE, case, seconds / corpus.n_tokens * 1e9, "ns a token")
 
 
 def test_a_book_and_groups_of_a_thousand_words(figure):

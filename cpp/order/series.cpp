@@ -181,14 +181,17 @@ size_t spell(Tokens tokens, Tokens entries, Tokens long_types, Buffer<uint8_t>& 
     for (const uint32_t entry : Tokens(found, run.size())) {
       if (entry & kLongType) [[unlikely]] {
         const size_t at = entry - kLongType;
-        if (at >= long_types.size() || long_types[at] >= long_types.size() - at) {
+        if (at >= long_types.size() ||
+            (size_t{long_types[at]} + 31) / 32 >= long_types.size() - at) {
           throw std::out_of_range("a long type lies outside its table");
         }
         series.resize(places + long_types[at] + kRun * kShortType);
         out = series.data();
-        for (const uint32_t place : long_types.subspan(at + 1, long_types[at])) {
-          out[places++] = place != 0;
+        for (size_t place = 0; place < long_types[at]; place += 8) {
+          const uint32_t bits = long_types[at + 1 + place / 32] >> place % 32;
+          std::memcpy(out + places + place, &kBitsAsBytes[bits & 255], 8);
         }
+        places += long_types[at];
         continue;
       }
       const uint64_t first[2] = {kBitsAsBytes[entry & 255], kBitsAsBytes[entry >> 8 & 255]};
@@ -225,30 +228,33 @@ LetterPlaces find_letter(const Strings& types, const Strings& forms, bool spaced
   for (size_t f = 0; f < forms.size(); ++f) {
     if (!forms[f].empty()) begins_a_form[forms[f][0]] = true;
   }
-  std::vector<uint32_t> places;
-  for (size_t i = 0; i < types.size(); ++i) {
-    const ByteView type = types[i];
-    places.clear();
+  // Calls `mark` with the place of each of the letter's uses, and returns the number of places.
+  const auto scan = [&](ByteView type, auto mark) {
+    size_t places = 0;
     for (size_t at = 0; at < type.size(); ++at) {
-      if ((type[at] & 0xC0) == 0x80) continue;  // a character belongs to the token it begins in
-      bool matches = false;
       for (size_t f = 0; begins_a_form[type[at]] && f < forms.size(); ++f) {
         const ByteView rest = type.subspan(at), form = forms[f];
-        matches |= rest.size() >= form.size() && std::ranges::equal(rest.first(form.size()), form);
+        if (std::ranges::mismatch(form, rest).in1 == form.end()) mark(places);
       }
-      places.push_back(matches);
+      places += (type[at] & 0xC0) != 0x80;  // a character belongs to the token that it begins in
     }
-    if (spaced) places.push_back(0);
-    if (places.size() > kShortType) {
-      if (found.long_types.size() >= kLongType) throw std::length_error("too many long types");
-      found.entries.push_back(kLongType + uint32_t(found.long_types.size()));
-      found.long_types.push_back(uint32_t(places.size()));
-      found.long_types.insert(found.long_types.end(), places.begin(), places.end());
+    return places + spaced;
+  };
+  for (size_t i = 0; i < types.size(); ++i) {
+    uint32_t bits = 0;
+    const size_t places = scan(types[i], [&](size_t place) { bits |= 1u << place % 32; });
+    if (places <= kShortType) {
+      found.entries.push_back(uint32_t(places) << kShortType | bits);
       continue;
     }
-    uint32_t entry = uint32_t(places.size()) << kShortType;
-    for (size_t j = 0; j < places.size(); ++j) entry |= places[j] << j;
-    found.entries.push_back(entry);
+    const size_t at = found.long_types.size();
+    if (at + places / 32 >= kLongType || places >= kLongType)
+      throw std::length_error("too many long types");
+    found.entries.push_back(kLongType + uint32_t(at));
+    found.long_types.resize(at + 1 + (places + 31) / 32);
+    found.long_types[at] = uint32_t(places);
+    scan(types[i],
+         [&](size_t place) { found.long_types[at + 1 + place / 32] |= 1u << place % 32; });
   }
   return found;
 }

@@ -42,7 +42,7 @@ void add_rank_series(const FoldedPassages& passages, size_t shortest, uint32_t f
 
 // Where a letter stands in each type. An entry holds the type's length in characters above bit 24,
 // and a bit for each place below. A longer type has the top bit set, and the rest of its entry
-// says where in `long_types` its length stands, which its places follow.
+// says where in `long_types` its length stands, followed by its bits, 32 to a word.
 struct LetterPlaces {
   std::vector<uint32_t> entries, long_types;
 };

@@ -43,13 +43,9 @@ class LineMaker {
 
   // The divisors were left out until now, since they only shift the logarithms.
   LineSums sums() const {
-    const double dx = kLog(m_), dy = kLog(m_) + kLog(m_ - 1);
-    return {n_,
-            x_ - n_ * dx,
-            (y_ - n_ * dy) / 2,
-            xx_ - dx * (2 * x_ - n_ * dx),
-            (xy_ - dy * x_ - dx * y_ + n_ * dx * dy) / 2,
-            (yy_ - dy * (2 * y_ - n_ * dy)) / 4};
+    if (n_ == 0) return {};
+    const double x = x_ - n_ * kLog(m_), y = (y_ - n_ * (kLog(m_) + kLog(m_ - 1))) / 2;
+    return {n_, x, y, xx_ - x_ * x_ / n_, (xy_ - x_ * y_ / n_) / 2, (yy_ - y_ * y_ / n_) / 4};
   }
 
  private:

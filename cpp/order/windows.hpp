@@ -6,7 +6,7 @@
 namespace lexcount {
 
 // The sums for a line through the types whose count varies, where x is the logarithm of a type's
-// mean count in a window, and y that of its standard deviation.
+// mean count in a window, and y that of its standard deviation. Products are about the means.
 struct LineSums {
   double n, x, y, xx, xy, yy;
 };

@@ -44,38 +44,35 @@ class LineSums:
     """Sums for the line of y = ln σ on x = ln μ, with products taken about each passage's means."""
 
     def __init__(self) -> None:
-        self._totals = np.zeros(6, np.int64)  # points, x, y, xx, xy, yy
-        self._on_halves = np.zeros((_SUBSETS - 1, 2), np.int64)  # xx, xy
+        # Points, x, y, xx, xy and yy of each fold, and last of the passages that are cut.
+        self._sums = np.zeros((FOLDS + 1, 6), np.int64)
+        self._cut_halves = np.zeros((_SUBSETS - 1, 2), np.int64)  # xx and xy of those passages
 
     def add(self, lines: Floats, folds: Ints) -> None:
         """`lines` are the rows that `_core.measure_windows` gives for passages in these folds."""
-        means = lines[:, 1:3] / np.maximum(lines[:, :1], 1)
-        lines[:, 3:] -= means[:, [0, 0, 1]] * lines[:, [1, 2, 2]]
-        cut = folds == CUT
-        first_rows = np.arange(len(folds)) + (np.cumsum(cut) - cut) * (_SUBSETS - 1)
-        units = _in_units(lines[first_rows])
-        self._totals += units.sum(axis=0)
-        if not cut.all():
-            by_fold = np.zeros((FOLDS, 2), np.int64)
-            np.add.at(by_fold, folds[~cut], units[~cut, 3:5])
-            self._on_halves += halves() @ by_fold
-        for row in first_rows[cut]:
-            # Half of a passage's windows give their own slope, with half of the passage's weight.
-            xx, xy = lines[row : row + _SUBSETS, 3:5].T
-            slopes = np.divide(xy, xx, out=np.zeros(_SUBSETS), where=xx > _UNIT)
-            self._on_halves[:, 0] += _in_units(xx[:1] / 2)
-            self._on_halves[:, 1] += _in_units(xx[0] / 2 * slopes[1:])
+        if len(lines) > len(folds):
+            cut = folds == CUT
+            first_rows = np.arange(len(folds)) + (np.cumsum(cut) - cut) * (_SUBSETS - 1)
+            for row in first_rows[cut]:
+                # Half of a passage's windows give their own slope, with half of its weight.
+                xx, xy = lines[row : row + _SUBSETS, 3:5].T
+                slopes = np.divide(xy, xx, out=np.zeros(_SUBSETS), where=xx > _UNIT)
+                self._cut_halves[:, 0] += _in_units(xx[:1] / 2)
+                self._cut_halves[:, 1] += _in_units(xx[0] / 2 * slopes[1:])
+            lines = lines[first_rows]
+        np.add.at(self._sums, folds, _in_units(lines))
 
     def merge(self, other: Self) -> None:
-        self._totals += other._totals
-        self._on_halves += other._on_halves
+        self._sums += other._sums
+        self._cut_halves += other._cut_halves
 
     def fit(self) -> tuple[float, float, float, Floats]:
         """The slope, the intercept, the points' deviation from the line, and the halves' slopes."""
-        n, x, y, xx, xy, yy = (self._totals * _UNIT).tolist()
+        n, x, y, xx, xy, yy = (self._sums.sum(axis=0) * _UNIT).tolist()
         if n < _FEWEST_WORDS or xx < n * _NARROWEST**2:
             raise UnsupportedError("needs words of different frequencies whose counts vary")
-        slope, (half_xx, half_xy) = xy / xx, self._on_halves.T
+        slope = xy / xx
+        half_xx, half_xy = (halves() @ self._sums[:FOLDS, 3:5] + self._cut_halves).T
         on_halves = half_xy / np.where(half_xx > 0, half_xx, np.nan)
         return slope, (y - slope * x) / n, math.sqrt(max(yy - slope * xy, 0) / n), on_halves
 
