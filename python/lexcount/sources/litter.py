@@ -38,8 +38,10 @@ _FOLDERS = {
     "__MACOSX": "a file manager's settings",
 }
 _MALFORMED = ValueError, LookupError, TypeError, AttributeError, RecursionError
-_ANY_NAME = re.compile("|".join(_NAMES.values()))
+_ANY_NAME = "|".join(_NAMES.values())  # compiled only if a folder is read
 _ANY_ENDING = tuple(_ENDINGS)
+_HINTS = [*(f"{ending}\0" for ending in _ENDINGS), "/_"]  # as all of _FOLDERS open
+_RUN = 256
 
 
 def litter_kind(path: str) -> str | None:
@@ -50,9 +52,15 @@ def litter_kind(path: str) -> str | None:
     name = name.lower()
     if name.endswith(_ANY_ENDING):
         return next(kind for ending, kind in _ENDINGS.items() if name.endswith(ending))
-    if _ANY_NAME.fullmatch(name):
+    if re.fullmatch(_ANY_NAME, name):
         return next(kind for kind, pattern in _NAMES.items() if re.fullmatch(pattern, name))
     return None
+
+
+def _may_hold_litter(names: list[str], top: str) -> bool:
+    """Few files are litter, and one search of many names is faster than a look at each."""
+    text = "\0".join(["", *names, ""]).replace(f"\0{top}", "\0/").lower()
+    return any(hint in text for hint in _HINTS) or bool(re.search(f"/(?:{_ANY_NAME})\0", text))
 
 
 def find_litter(paths: list[str], top: str) -> dict[str, str]:
@@ -60,8 +68,11 @@ def find_litter(paths: list[str], top: str) -> dict[str, str]:
     names = [*map(without_query, paths)] if is_url(paths[0]) else paths
     if os.sep != "/":
         names = [name.replace(os.sep, "/") for name in names]
-    kinds = zip(paths, [litter_kind(name[len(top) :]) for name in names], strict=True)
-    found = {path: kind for path, kind in kinds if kind}
+    found = {}
+    for start in range(0, len(names), _RUN):
+        if _may_hold_litter(run := names[start : start + _RUN], top):
+            kinds = enumerate((litter_kind(name[len(top) :]) for name in run), start)
+            found |= {paths[index]: kind for index, kind in kinds if kind}
     everything = "/" + "/".join(names)
     for marker, rule in _LAYOUTS.items():
         if marker not in everything:
