@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 
-from lexcount.errors import keyword
 from lexcount.sources import signatures
 from lexcount.sources.bytes.compression import decompress
 from lexcount.sources.bytes.decoding import transcode
@@ -71,9 +70,9 @@ class Content:
 
     def _require_what_it_claims(self, opening: bytes) -> None:
         """A failed download leaves something else under the file's name."""
-        file, whole = self.file, f"or count it as it is with {keyword('format', 'text')}"
+        file = self.file
         if file.options.format != "text" and (problem := signatures.refusal(opening)):
-            raise file.error(f"{problem}, {whole}")
+            raise file.error(problem)
         is_archive = names_archive(file.path)
         unpacked = is_archive or (file.claims_compression and not self.compression)
         table = FORMATS[self.format].rows and self.format not in _MARKUP

@@ -105,12 +105,12 @@ class ArchiveReader:
             if is_hidden(name):
                 continue
             kind = litter_kind(name) or ("a link or a device" if blocks is None else None)
-            if kind or blocks is None or name in seen:
+            if kind or blocks is None or hash(name) in seen:
                 yield self._skip(
                     f"{common.name}{printable(name)}: {kind or 'a second of that name'}"
                 )
                 continue
-            seen.add(name)
+            seen.add(hash(name))  # a tar may have millions of long names
             file = common if plain else self._describe(archive.member(name))
             if isinstance(file, Batch):
                 yield ready(file)
