@@ -17,11 +17,16 @@ from lexcount.sources import plan, split
 from lexcount.sources.bytes import archives
 from reading import drain, read, save
 
+if sys.version_info >= (3, 14):
+    zstd_zipfile = zipfile
+else:
+    from backports.zstd import zipfile as zstd_zipfile
+
 LONG = " ".join(map(str, random.Random(0).choices(range(10_000), k=70_000)))
 
 
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(data := io.BytesIO(), "w", method) as archive:
+def zipped(files, method=zipfile.ZIP_DEFLATED, module=zipfile):
+    with module.ZipFile(data := io.BytesIO(), "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return data.getvalue()
@@ -47,6 +52,7 @@ PACKERS = {
     "stored.zip": lambda files: zipped(files, zipfile.ZIP_STORED),
     "bzip2.zip": lambda files: zipped(files, zipfile.ZIP_BZIP2),
     "lzma.zip": lambda files: zipped(files, zipfile.ZIP_LZMA),
+    "zstd.zip": lambda files: zipped(files, 93, zstd_zipfile),
     "a.tar": tarred,
     "gnu.tar": lambda files: tarred(files, format=tarfile.GNU_FORMAT),
     "a.tgz": lambda files: tarred(files, "w:gz", compresslevel=1),

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from lexcount import InputError
 from lexcount.sources import plan
+from processes import summary
 from reading import drain, find_cut, read, save
 
 LITTER = ["README.md", "readme.txt", "README", "LICENSE", "LICENCE.txt", "COPYING", "CITATION.cff"]
@@ -108,6 +109,7 @@ def test_a_sweeps_folder_gives_its_texts(tmp_path):
     save(tmp_path / "texts.jsonl", '{"temperature":0.8,"text":"red fox"}\n')
     result = read(tmp_path, by="temperature")
     assert (result.texts, result.labels) == (["red fox"], ["0.8"])
+    assert summary("laws", tmp_path, "--only=zipf")["tokens"] == 2
 
 
 @pytest.mark.parametrize("line", ["red fox\n", '{"text": "red fox"}\n'])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from operator import is_
 from typing import Any
 
 from lexcount.counting.task import Outcome
@@ -24,12 +25,13 @@ def count_past_damage(streams: list[Stream], count: Callable[[list[Stream]], Out
             found = [*filter(None, map(Damage.from_tally, outcome.notes.tallies))]
         except FileError as error:  # the engine's own limits end a count, as on a vast word
             found = [Damage(key_of(error.path), key_of(error.source), str(error), taints=True)]
-            if found[0].key in known:
-                raise
         known |= {damage.key: damage for damage in sorted(found, reverse=True)}
         if not (tainting := [damage for damage in found if damage.taints]):
             break
-        streams = [_without(stream, tainting) for stream in streams]
+        marked = [_without(stream, tainting) for stream in streams]
+        if all(map(is_, marked, streams)):  # another count would only meet it again
+            raise InputError(tainting[0].message)
+        streams = marked
         if pipe := next(filter(None, map(_pipe_of, streams)), None):
             raise InputError(
                 f"{tainting[0].message}; to leave it out the sources must be read again, "
@@ -49,7 +51,7 @@ def _without(stream: Any, damages: Sequence[Damage]) -> Any:
     sources = {*map(key_of, stream.paths if place == "like" else [file.path])}
     keys = {damage.key for damage in damages if damage.source_key in sources}
     marked = replace(file, damaged=tuple(sorted(keys.union(file.damaged))))
-    return replace(stream, **{place: marked}) if keys else stream
+    return replace(stream, **{place: marked}) if marked.damaged != file.damaged else stream
 
 
 def _pipe_of(stream: Any) -> str | None:

@@ -68,7 +68,7 @@ def find_litter(paths: list[str], top: str) -> dict[str, str]:
     names = [*map(without_query, paths)] if is_url(paths[0]) else paths
     if os.sep != "/":
         names = [name.replace(os.sep, "/") for name in names]
-    found = {}
+    found: dict[str, str] = {}
     for start in range(0, len(names), _RUN):
         if _may_hold_litter(run := names[start : start + _RUN], top):
             kinds = enumerate((litter_kind(name[len(top) :]) for name in run), start)

@@ -147,13 +147,11 @@ class Download(io.RawIOBase):
             raise ReplyError("the file changed while it was being read")
 
 
-async def _arrived(body: Any, size: int) -> bytes:
+async def _arrived(body: aiohttp.StreamReader, size: int) -> bytes:
     """aiohttp reports a dropped connection at once, ahead of the bytes that came before it."""
-    data: bytes
     if (error := body.exception()) is None:
-        data = await body.read(size)
-        return data
-    body.set_exception(None)
+        return await body.read(size)
+    body.set_exception(None)  # type: ignore[arg-type]
     data = body.read_nowait(size)
     body.set_exception(error)
     if not data:
