@@ -97,7 +97,7 @@ def compare(sample, _):
 
 
 def demo(_, folder):
-    libraries = f"{FITTING}, igraph, matplotlib.figure"
+    libraries = f"{FITTING}, matplotlib.figure"
     return beside_imports(["demo", "--html", folder / "demo.html"], libraries)
 
 

@@ -41,7 +41,7 @@ Slices choose_slices(const Strings& strings, bool continues, uint32_t highest_ke
       const size_t start = slices.text.size();
       slices.text.append(slice.data(), slice.size());
       if (rest.empty() && !(continues && i + 1 == strings.size())) {
-        std::fill_n(slices.text.extend(2), 2, '\n');
+        slices.text.append(kExcerptEnd, sizeof kExcerptEnd);
       }
       slices.labels.push_back(key);
       slices.labels.push_back(static_cast<uint32_t>(slices.text.size() - start));

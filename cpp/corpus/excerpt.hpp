@@ -6,8 +6,11 @@
 
 namespace lexcount {
 
+// A byte that is never UTF-8, so that no text holds it and decoding drops it, and a blank line.
+constexpr uint8_t kExcerptEnd[] = {0xFF, '\n', '\n'};
+
 struct Slices {
-  Buffer<uint8_t> text;     // end to end; one that ends a string is followed by a blank line
+  Buffer<uint8_t> text;     // end to end; one that ends a string is followed by kExcerptEnd
   Buffer<uint32_t> labels;  // two for each slice: its key and its size
 };
 

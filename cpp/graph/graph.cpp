@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "support/bits.hpp"
+
 namespace lexcount {
 namespace {
 
@@ -16,6 +18,13 @@ constexpr size_t kHubDegree = 128;
 template <class Count>
 using BySubgraph = std::array<Count, kSubgraphs>;
 
+// What a node needs as the highest of a triangle, side by side so that one fetch brings it.
+struct Apex {
+  const uint32_t *lower, *masks;  // its lower neighbours, and the masks of the links to them
+  size_t passed;                  // how many of them have been the middle node
+  int64_t closed;
+};
+
 // Adds 1 for each bit of the mask. Written so that compilers make vector code of it.
 template <class Count>
 inline void add_bits(BySubgraph<Count>& counts, uint32_t mask) {
@@ -24,6 +33,10 @@ inline void add_bits(BySubgraph<Count>& counts, uint32_t mask) {
   const auto low = static_cast<Count>(mask & 0xFFFF), high = static_cast<Count>(mask >> 16);
   for (size_t i = 0; i < 16; ++i) counts[i] += (low & kBit[i]) == kBit[i];
   for (size_t i = 0; i < 16; ++i) counts[16 + i] += (high & kBit[i]) == kBit[i];
+}
+
+inline void add(BySubgraph<uint16_t>& counts, const BySubgraph<uint16_t>& more) {
+  for (size_t s = 0; s < kSubgraphs; ++s) counts[s] += more[s];
 }
 
 // For each link, a bit for each subgraph that has it.
@@ -98,9 +111,9 @@ Buffer<int64_t> Graph::neighbours_degrees() const {
   return result;
 }
 
-// Each triangle u > v > w is found once: with u's lower neighbours marked, look for marks among the
-// lower neighbours of each of them. Those lists are short, since a hub has few ranks below it and a
-// rare word has few neighbours.
+// Each triangle u > v > w is found once, at its middle node: with v's lower neighbours marked, look
+// for marks among those of each higher neighbour. The lists are short, since a hub has few ranks
+// below it and a rare word has few neighbours.
 Triangles Graph::triangles(std::span<const uint16_t> folds, std::span<const uint16_t> subgraphs,
                            size_t least_degree) const {
   if (folds.size() != n_links() || subgraphs.size() > kSubgraphs || least_degree < 2 ||
@@ -117,43 +130,57 @@ Triangles Graph::triangles(std::span<const uint16_t> folds, std::span<const uint
   Buffer<BySubgraph<uint16_t>> closed_in(n - hubs);
   std::vector<uint8_t> marked(n);
   std::vector<uint32_t> mask_to(n), hits(n + 1);
-  for (size_t u = 0; u < n; ++u) {
-    const auto mine = lower(u);
+  Buffer<Apex> apexes(n);
+  for (size_t u = 0; u < n; ++u) apexes[u] = {neighbours(u).data(), &masks[first_link_[u]], 0, 0};
+  for (size_t v = 0; v < n; ++v) {
+    const auto mine = lower(v), higher = neighbours(v).subspan(mine.size());
     for (size_t i = 0; i < mine.size(); ++i) {
       marked[mine[i]] = 1;
-      mask_to[mine[i]] = masks[first_link_[u] + i];
+      mask_to[mine[i]] = masks[first_link_[v] + i];
     }
-    BySubgraph<uint16_t> own{};
-    for (size_t i = 1; i < mine.size(); ++i) {
-      const uint32_t v = mine[i];
-      const auto theirs = lower(v);
+    for (size_t i = 0; i < higher.size(); ++i) {
+      // What follows a list is the next one, or at the end the buffer's slack of zeros.
+      const uint32_t u = higher[i], soon = higher.data()[i + 8];
+      prefetch(&apexes[higher.data()[i + 16]]);
+      prefetch(apexes[soon].lower);
+      prefetch(apexes[soon].masks);
+      prefetch(closed_in.data() + (soon >= hubs ? soon - hubs : 0));
+      Apex& apex = apexes[u];
+      const std::span<const uint32_t> theirs(apex.lower, apex.passed++);
       size_t n_hits = 0;
       if (u < hubs) {
-        for (const uint32_t w : theirs) n_hits += marked[w], closed[w] += marked[w];
+        for (const uint32_t w : theirs) {
+          const uint8_t mark = marked[w];
+          n_hits += mark;
+          closed[w] += mark;
+        }
       } else {
         for (uint32_t j = 0; j < theirs.size(); ++j) hits[n_hits] = j, n_hits += marked[theirs[j]];
+        BySubgraph<uint16_t> found{};
         for (const uint32_t j : std::span(hits).first(n_hits)) {
-          const uint32_t w = theirs[j], mask = mask_to[v] & mask_to[w] & masks[first_link_[v] + j];
+          const uint32_t w = theirs[j],
+                         mask = apex.masks[theirs.size()] & apex.masks[j] & mask_to[w];
           ++closed[w];
-          add_bits(own, mask);
-          if (v >= hubs) add_bits(closed_in[v - hubs], mask);
+          add_bits(found, mask);
           if (w >= hubs) add_bits(closed_in[w - hubs], mask);
         }
+        if (n_hits > 0) add(closed_in[u - hubs], found);
+        if (v >= hubs) add(closed_in[v - hubs], found);
       }
-      closed[u] += static_cast<int64_t>(n_hits);
+      apex.closed += static_cast<int64_t>(n_hits);
       closed[v] += static_cast<int64_t>(n_hits);
     }
-    if (u >= hubs) closed_in[u - hubs] = own;  // the rest of its triangles come later
-    for (const uint32_t v : mine) marked[v] = 0;
+    for (const uint32_t w : mine) marked[w] = 0;
   }
+  for (size_t u = 0; u < n; ++u) closed[u] += apexes[u].closed;
 
-  // A node's links to higher ranks come up in the order in which the links are stored.
-  std::vector<size_t> next_link = first_link_;
   std::array<double, kHubDegree + 1> per_pair{}, logs{};
   for (size_t k = 2; k <= kHubDegree; ++k) {
     per_pair[k] = 2.0 / static_cast<double>(k * (k - 1));
     logs[k] = k >= least_degree ? std::log(static_cast<double>(k)) : 0;
   }
+  // A node's links to higher ranks come up in the order in which the links are stored.
+  std::vector<size_t> next_link = first_link_;
   for (size_t u = 0; u < n; ++u) {
     BySubgraph<uint32_t> degrees{};
     for (size_t i = first_link_[u]; i < first_link_[u + 1]; ++i) add_bits(degrees, masks[i]);

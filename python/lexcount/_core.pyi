@@ -452,8 +452,34 @@ def format_rows(
     """Each row's cells between the parts of `frame`. Only unusual strings go through `escape`."""
 
 # cpp/bind/samples.cpp. A set of folds has a bit for each.
+_Sample = tuple[NDArray[np.uint32], _Ints, _Ints, int]  # ranks, offsets, fold edges, types
+_BlockCounts = tuple[_Ints, _Ints, _Ints, _Ints, NDArray[np.float64]]
+
+def count_token_blocks(
+    sample: _Sample, longest: int, most_unseen: float, /
+) -> list[_BlockCounts]: ...
+def count_spelled_blocks(
+    sample: _Sample,
+    data: _Bytes,
+    offsets: _Ints,
+    letters: bool,
+    longest: int,
+    most_unseen: float,
+    /,
+) -> list[_BlockCounts]: ...
+def sum_surprisals(
+    sample: _Sample,
+    longest: int,
+    probe_step: int,
+    probabilities: NDArray[np.float64],
+    smoothings: NDArray[np.float64],
+    n_ranks: int,
+    /,
+) -> tuple[NDArray[np.float64], _Ints, _Ints]:
+    """(bits and uses by rank and fold, the row of `smoothings` chosen for each length or -1)."""
+
 def count_links(
-    ranks: NDArray[np.uint32], offsets: _Ints, fold_edges: _Ints, n_types: int, span: int, /
+    sample: _Sample, span: int, /
 ) -> tuple[NDArray[np.uint32], _Ints, NDArray[np.uint16]]:
     """(the two ends of each link, its weight, the set of folds in which it occurs)."""
 

@@ -1,36 +1,46 @@
-from collections import Counter, defaultdict
+from collections import Counter
+from itertools import pairwise
 
 import lexcount
 import numpy as np
 import pytest
-from lexcount import Text
-from lexcount.laws.information import surprisal
-from lexcount.laws.sequence.stream import text_and_shuffle
+from lexcount import Corpus, Text
+from lexcount.laws.information.surprisal import SMOOTHINGS, sum_surprisals
+from lexcount.laws.sampling import arrays
 from scipy import stats
 
 
-def test_agrees_with_a_model_rebuilt_without_each_token(rng, monkeypatch):
-    discount, concentration = 0.6, 2.0
-    monkeypatch.setattr(surprisal, "_best_smoothing", lambda *_: (discount, concentration))
-    text = Text.from_ids(rng.zipf(1.6, 300) % 40, np.array([0, 100, 100, 101, 300]))
+@pytest.mark.parametrize("longest", [1, 2, 4])
+def test_agrees_with_a_model_rebuilt_without_each_token(rng, longest):
+    phrases = rng.zipf(1.4, (12, 5)) % 20
+    ids = phrases[rng.integers(12, size=80)].ravel()
+    sample = Corpus.of(Text.from_ids(ids, np.array([0, 100, 100, 101, 103, 400]))).sample
+    text = sample.text
     words, n_types = text.ranks.tolist(), text.counts.n_types
     contexts = [
-        [None, None, *words[start:i]][-2:]
-        for start, stop in [(0, 100), (100, 101), (101, 300)]
+        ([None] * 4 + words[start:i])[-4:]
+        for start, stop in pairwise(text.document_offsets)
         for i in range(start, stop)
     ]
-    bits = defaultdict(list)
-    for i, word in enumerate(words):
-        p = (words.count(word) - 1 + 0.5) / (len(words) - 1 + n_types / 2)
-        for order in 1, 2:
-            alike = (j for j in range(300) if contexts[j][-order:] == contexts[i][-order:])
+    p = np.array([words.count(word) - 1 + 0.5 for word in words]) / (399 + n_types / 2)
+    discount, concentration, chosen = SMOOTHINGS[:, :1], SMOOTHINGS[:, 1:], []
+    for order in range(1, longest + 1):
+        rows = []
+        for i, word in enumerate(words):
+            alike = (j for j in range(400) if contexts[j][-order:] == contexts[i][-order:])
             seen = Counter(words[j] for j in alike if j != i)
-            shared = (concentration + discount * len(seen)) * p
-            p = (max(seen[word] - discount, 0) + shared) / (seen.total() + concentration)
-        bits[word].append(-np.log2(p))
-    stream, _ = text_and_shuffle(text, 0, least=1)
-    expected = [np.mean(bits[word]) for word in range(n_types)]
-    assert surprisal.mean_surprisals(stream, 2) == pytest.approx(expected)
+            rows.append((seen[word], seen.total(), len(seen)))
+        together, total, followers = np.transpose(rows)
+        shared = (concentration + discount * followers) * p
+        candidates = (np.maximum(together - discount, 0) + shared) / (total + concentration)
+        gains = np.log(candidates / p).sum(axis=1)
+        chosen.append(gains.argmax() if gains.max() > np.log(400) else -1)
+        p = p if chosen[-1] < 0 else candidates[chosen[-1]]
+    found = sum_surprisals(arrays(sample), text.counts.frequencies, longest, 6)
+    cells = np.minimum(words, 6) * 16 + np.repeat(np.arange(16), np.diff(sample.folds.edges))
+    assert found.smoothings.tolist() == chosen and min(chosen[:2]) >= 0
+    assert found.uses.ravel().tolist() == np.bincount(cells, minlength=7 * 16).tolist()
+    assert found.bits.ravel() == pytest.approx(np.bincount(cells, -np.log2(p), 7 * 16))
 
 
 def test_recovers_a_known_slope(rng):

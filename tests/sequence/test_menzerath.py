@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import reference
 from lexcount import Text
-from lexcount.laws.menzerath import lists
+from lexcount.laws.menzerath import lexicons
 from lexcount.laws.menzerath.words import is_english
 from scipy import stats
 
@@ -48,6 +48,22 @@ def test_agrees_with_cmudicts_own_reader(moby):
     assert result.beta.interval.high < 0
 
 
+def test_the_dictionary_has_the_sizes_of_cmudict():
+    sizes = {
+        word: (sum(phoneme[-1].isdigit() for phoneme in sounds[0]), len(sounds[0]))
+        for word, sounds in cmudict.dict().items()
+    }
+    assert lexicons.english() == sizes
+
+
+def test_a_changed_lexicon_is_read_again(tmp_path):
+    text = Text.from_tokens(f"w{i}" for i in range(60))
+    for covered in 40, 60:
+        lines = [f"w{i} {'AH0 ' * (1 + i % 5)}{'K ' * (1 + i % 3)}" for i in range(covered)]
+        (tmp_path / "own.dict").write_text("\n".join(lines))
+        assert lexcount.menzerath(text, lexicon=tmp_path / "own.dict").n_covered == covered
+
+
 def test_recovers_known_parameters(rng, tmp_path):
     x = rng.integers(1, 9, 20_000)
     consonants = rng.poisson(x * (4 * x**-0.4 * np.exp(0.03 * x) - 1))
@@ -74,8 +90,8 @@ def test_recovers_known_parameters(rng, tmp_path):
 )
 def test_reads_lexicons_as_people_save_them(tmp_path, content, encoding):
     (tmp_path / "lexicon").write_bytes(content.encode(encoding))
-    lexicon = lists.parse_pronunciations(lists.read_list(tmp_path / "lexicon"), "lexicon")
-    assert [lexicon.size(word) for word in ("café", "Sea", "whale")] == [(2, 4), (1, 2), None]
+    lexicon = lexicons.parse_pronunciations(lexicons.read_list(tmp_path / "lexicon"), "lexicon")
+    assert [lexicon.get(word) for word in ("café", "sea", "whale")] == [(2, 4), (1, 2), None]
 
 
 @pytest.mark.parametrize("mark", "-•·|=")
@@ -121,11 +137,51 @@ def sentences_with(rng, mean_letters):
 
 
 def test_other_languages_are_measured_by_sentence(rng):
-    result = lexcount.menzerath(sentences_with(rng, lambda n: 7 * n**-0.2))
+    text = sentences_with(rng, lambda n: 7 * n**-0.2)
+    result = lexcount.menzerath(text)
+    mean = np.average([len(word) for word in text.counts], weights=text.counts.frequencies)
     assert (result.level, result.n_covered) == ("sentences", 4000)
     assert 7 in result.alpha.interval and -0.2 in result.beta.interval
-    assert np.all(abs(result.shuffled.y - result.shuffled.y[-1]) < 4 * result.shuffled.sem)
+    assert np.all(abs(result.shuffled.y - mean) < 4 * result.shuffled.sem)
 
 
 def test_words_that_ignore_their_sentence_show_no_trend(rng):
     assert not lexcount.menzerath(sentences_with(rng, lambda n: 5)).trend.constant.rejects
+
+
+def documents_with(rng, mean_letters, n_sentences=20):
+    """Half have short sentences of long words, and half long sentences of short words."""
+
+    def sentence(kind):
+        n = rng.integers(1, 15) if kind else rng.integers(5, 40)
+        letters = 1 + rng.poisson(mean_letters(n) + 3 * kind, n)
+        return " ".join("ж" * k for k in letters).capitalize() + "."
+
+    return [
+        " ".join(sentence(i % 2) for _ in range(n_sentences)) for i in range(4000 // n_sentences)
+    ]
+
+
+def test_a_mix_of_sources_is_no_law_of_sentences(rng):
+    text = lexcount.read_texts(documents_with(rng, lambda n: 4))
+    result = lexcount.menzerath(text)
+    assert not result.trend.constant.rejects and "no clear relation" in result.verdict
+    assert result.beta.interval.null_model == "independent documents"
+    assert lexcount.menzerath(text, join=True).trend.slope.interval.high < 0
+
+
+def test_a_law_inside_documents_is_found_in_any_order(rng):
+    documents = documents_with(rng, lambda n: 6 * n**-0.2)
+    result, reverse = (
+        lexcount.menzerath(lexcount.read_texts(d)) for d in (documents, documents[::-1])
+    )
+    assert "Longer sentences have shorter words" in result.verdict
+    assert np.ptp(result.shuffled.y) < 0.3 * np.ptp(result.points.y)
+    assert result.to_dict() == reverse.to_dict()
+
+
+def test_one_sentence_a_document_needs_joining(rng):
+    text = lexcount.read_texts(documents_with(rng, lambda n: 4, n_sentences=1))
+    with pytest.raises(lexcount.UnsupportedError, match="join=True"):
+        lexcount.menzerath(text)
+    assert lexcount.menzerath(text, join=True).level == "sentences"

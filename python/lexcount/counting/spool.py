@@ -25,7 +25,7 @@ from lexcount.data.counts import Counts
 from lexcount.data.groups import Labelled
 from lexcount.data.passages import PassageCollector, Scan
 from lexcount.data.table import FrequencyTable, Ints, Ranks, Strings, id_keys, rows_of
-from lexcount.data.text import Text
+from lexcount.data.text import EXCERPT_END, Text
 from lexcount.parallel import for_each, using_threads
 from lexcount.storage.spill import Columns, SpillSpace, release_pages
 from lexcount.storage.stacked import batches_of, gather
@@ -286,7 +286,7 @@ class SpoolReader:
             rows = rows[np.argsort(keys[rows], kind="stable")]
             rows = rows[np.cumsum(sizes[rows]) <= EXCERPT_BYTES]
             ends = np.cumsum(sizes, dtype=np.int64)[rows]
-            text = _core.join_strings(text, ends - sizes[rows], ends, b"\n\n")
+            text = _core.join_strings(text, ends - sizes[rows], ends, EXCERPT_END)
             release_pages()
         return text
 

@@ -24,7 +24,7 @@ from lexcount.data.passages import (
     mixed,
 )
 from lexcount.data.table import Ints, Ranks
-from lexcount.data.text import Text, decoded_excerpt, rank_codes, ranked_table
+from lexcount.data.text import EXCERPT_END, Text, decoded_excerpt, rank_codes, ranked_table
 from lexcount.errors import UnsupportedError, UsageError, keyword
 from lexcount.parallel import phase
 
@@ -185,9 +185,14 @@ class Corpus:
         return self.kept("folds", make)
 
     @property
-    def excerpt(self) -> str:
-        """Raw text from across the corpus, for measures that need punctuation; may be empty."""
-        return "" if self._store is None else decoded_excerpt(self._store.excerpt_bytes)
+    def excerpts(self) -> list[str]:
+        """Raw text from across the corpus, for measures that need punctuation; there may be none.
+
+        Each is a document or a slice of one. With `join` they are all one.
+        """
+        raw = b"" if self._store is None else bytes(self._store.excerpt_bytes)
+        pieces = [raw] if self.join else raw.split(EXCERPT_END)
+        return [*filter(None, map(decoded_excerpt, pieces))]
 
     def kept(self, name: Hashable, make: Callable[[], Value]) -> Value:
         """`make()`, worked out once for all the laws that read this corpus."""

@@ -18,6 +18,9 @@ from lexcount.data.table import FrequencyTable, Ints, Ranks, Strings
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Follows each document or slice of an excerpt, as in cpp/corpus/excerpt.hpp. Decoding drops 0xFF.
+EXCERPT_END = b"\xff\n\n"
+
 
 @dataclass(frozen=True, eq=False)
 class Text:

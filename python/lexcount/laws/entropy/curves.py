@@ -53,14 +53,14 @@ class Chosen(NamedTuple):
     rivals: Ranking
 
 
-def choose_curve(blocks: BlockEntropies) -> Chosen | None:
+def choose_curve(blocks: BlockEntropies, null_model: str) -> Chosen | None:
     """A straight line where one fits, since β means nothing there; else the law.
 
     None where the points are too few to test either.
     """
     n = np.arange(1, len(blocks.entropy) + 1, dtype=np.float64)
     testable = [m for m in (SCALING, HILBERG, MARKOV, INDEPENDENT) if len(m.bounds) < len(n)]
-    if not testable:
+    if SCALING not in testable and not _nearly_straight(blocks):
         return None
     rivals = rank_curves(testable, n, blocks.entropy, blocks.error)
     fits = {entry.fit.model: entry.fit for entry in rivals.ranked}
@@ -68,7 +68,7 @@ def choose_curve(blocks: BlockEntropies) -> Chosen | None:
         fit = fits.get(model.name)
         if fit and fit.test and not fit.test.rejects:
             found = parameters_by_blocks(model, fit, n, blocks.error, blocks.on_halves)
-            return Chosen(model, found, rivals)
+            return Chosen(model, {k: _assuming(e, null_model) for k, e in found.items()}, rivals)
     if SCALING.name not in fits:
         return None
     # The misses dwarf the errors, so weights would only pin the curve to the shortest blocks.
@@ -77,6 +77,17 @@ def choose_curve(blocks: BlockEntropies) -> Chosen | None:
         fit = fit_curve(_WITHOUT_RATE, n, blocks.entropy, null_model=_MISSES)
     found = {name: _within(value, *SCALING.bounds[name]) for name, value in fit.parameters.items()}
     return Chosen(SCALING, found | {"h": found.get("h", Estimate(0.0))}, rivals)
+
+
+def _nearly_straight(blocks: BlockEntropies) -> bool:
+    """Whether a line could fit two or three points. Most short texts are dismissed here."""
+    bend = np.diff(blocks.entropy, 2, prepend=0)[-1]
+    return bool(abs(bend) < 7 * blocks.error.max())
+
+
+def _assuming(estimate: Estimate, null_model: str) -> Estimate:
+    interval = estimate.interval and replace(estimate.interval, null_model=null_model)
+    return replace(estimate, interval=interval)
 
 
 def _within(estimate: Estimate, low: float, high: float) -> Estimate:

@@ -7,19 +7,30 @@ from dataclasses import dataclass
 import numpy as np
 
 from lexcount.data.corpus import Corpus
-from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
-from lexcount.errors import UnsupportedError, UsageError
-from lexcount.laws.information.surprisal import frequency_probabilities, mean_surprisals
-from lexcount.laws.law import Law
-from lexcount.laws.sequence.stream import text_and_shuffle
+from lexcount.errors import UsageError, keyword
+from lexcount.laws.information.surprisal import Surprisals, sum_surprisals
+from lexcount.laws.information.trends import VARIANCE_RATIO, FrequentWords, Trend
+from lexcount.laws.law import Law, LawOptions
+from lexcount.laws.sampling import (
+    WHOLE_AND_HALVES,
+    Brief,
+    against_control,
+    arrays,
+    bracketed,
+    by_folds,
+    direction,
+    negligible,
+    sample_note,
+    sample_of,
+)
 from lexcount.parallel import parallel_map, using_threads
 from lexcount.result import (
+    NORMAL_QUANTILE,
     Cell,
     Estimate,
     Figure,
-    Interval,
     Line,
     Mark,
     Measure,
@@ -31,27 +42,17 @@ from lexcount.result import (
     hidden,
     number,
 )
-from lexcount.stats.blocks import BLOCKS, halves, interval_from_halves
-from lexcount.stats.estimates import INDEPENDENT_TYPES, Floats
-from lexcount.stats.lines import fit_line
 
 _FEWEST_TOKENS = 1000
-_FEWEST_WORDS = 2 * BLOCKS
-_MOST_WORDS = 25_000
-_LONGEST_WORD = 40
-_LONGEST_CONTEXT = 4
-_WORDS_A_POINT = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Trend:
-    """Bits against length, over words: I = intercept + slope·length, and Spearman's ρ."""
-
-    intercept: Estimate
-    slope: Estimate
-    rho: Estimate
-    means: Floats  # at each of the result's `lengths`
-    bits: Floats = hidden()  # of each of the result's `words`
+_CONTEXT, _LONGEST_CONTEXT = 2, 4
+_MIN_COUNT = 10
+_AXES = "length of the word in characters", "mean surprisal in bits"
+_TITLE = "Information content"
+_EXPLANATION = (
+    "A word's surprisal is how hard it is to guess from the words before it, in bits. Longer words "
+    "should be more surprising, though rarity alone predicts that too. ρ is the rank correlation "
+    "of length and surprisal: 0 for no relation, 1 for a perfect one."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,18 +69,50 @@ class Information(Result):
     advantage: Estimate  # ρ in context, less ρ by frequency
     bits_a_token: float
     shuffled_bits_a_token: float
+    order_gain: Estimate  # the second of those less the first
     lengths: Ints
+    tokens: int
+    corpus_tokens: int = hidden()
     words: list[str] = hidden()
 
+    @property
+    def verdict(self) -> str:
+        rho = self.in_context.rho
+        # The interval holds this vocabulary fixed, and chance alone gives any vocabulary some ρ.
+        chance = NORMAL_QUANTILE / np.sqrt(self.n_words - 1)
+        if abs(rho.value) <= chance:
+            return (
+                f"Surprisal shows no clear relation to length: ρ = {rho.value:.2f}, where chance "
+                f"gives {self.n_words:,} words up to ±{chance:.2f}."
+            )
+        if (sign := direction(rho)) == 0:
+            return f"Surprisal shows no clear relation to length: ρ = {bracketed(rho)}."
+        found = (
+            f"Longer words are {'more' if sign > 0 else 'less'} surprising: ρ = {bracketed(rho)}."
+        )
+        if negligible(self.order_gain, self.bits_a_token) or direction(self.order_gain) == 0:
+            return (
+                f"{found} Word order adds nothing clear to that: shuffled, the text has "
+                f"ρ = {self.shuffled.rho.value:.2f}."
+            )
+        standing = {1: "better than", 0: "no clearly better or worse than", -1: "less well than"}
+        return (
+            f"{found} Context predicts length {standing[sign * direction(self.advantage)]} "
+            f"frequency does: the difference in ρ is {bracketed(self.advantage)}."
+        )
+
     def measured(self) -> list[Measure]:
+        bits = Estimate(self.bits_a_token, tokens=self.tokens)
         return [
-            Measure("slope", "slope in bits a letter", self.in_context.slope, True, True),
-            Measure("rho", "Spearman's ρ", self.in_context.rho, True, True),
+            *_compared(self.in_context),
+            Measure("advantage", "ρ gained on frequency", self.advantage, True),
+            Measure("order_gain", "bits a token saved by word order", self.order_gain, True),
+            Measure("rho_by_frequency", "ρ by frequency", self.by_frequency.rho, True),
+            Measure("bits_a_token", "bits a token", bits, True),
         ]
 
     def curves(self) -> list[Panel]:
-        means = Points(self.lengths, self.in_context.means, joined=True)
-        return [Panel([means], "length of the word in characters", "mean surprisal in bits")]
+        return _curves(self.lengths, self.in_context)
 
     def section(self) -> Section:
         trends = {
@@ -91,133 +124,133 @@ class Information(Result):
             [name, *(number("", e.value, e.interval) for e in (t.slope, t.intercept, t.rho))]
             for name, t in trends.items()
         ]
-        slope, rho = self.in_context.slope, self.in_context.rho
-        line = self.in_context.intercept.value + slope.value * self.lengths
+        slope = self.in_context.slope.value
+        line = self.in_context.intercept.value + slope * self.lengths
         marks: list[Mark] = [
             Points(self.lengths, self.in_context.means, "in context"),
-            Line(self.lengths, line, f"{slope.value:.2f} bits a letter"),
+            Line(self.lengths, line, f"{slope:.2f} bits a letter"),
             Line(self.lengths, self.by_frequency.means, "by frequency alone", role="rival"),
             Points(self.lengths, self.shuffled.means, "shuffled", role="control"),
         ]
-        panel = Panel(marks, "length of the word in characters", "mean surprisal in bits")
+        caption = "The mean over the words of each length."
         return Section(
-            "Information content",
-            explanation="Longer words carry more information: their mean surprisal, given the "
-            "words before them, rises with their length. Rarity alone predicts this too.",
+            _TITLE,
+            explanation=_EXPLANATION,
             verdict=self.verdict,
-            numbers=[
-                number("bits a letter", slope.value, slope.interval),
-                number("ρ in context", rho.value, rho.interval),
-                number("ρ gained on frequency", self.advantage.value, self.advantage.interval),
-                number("bits a token", self.bits_a_token, detail=True),
-                number("bits a token shuffled", self.shuffled_bits_a_token, detail=True),
-            ],
+            numbers=[own.number(detail=i > 3) for i, own in enumerate(self.measured())],
             tables=[Table("Surprisal and length", ["surprisal", "slope", "intercept", "ρ"], rows)],
-            figures=[Figure("information", [panel], "The mean over the words of each length.")],
-            notes=[f"{self.n_words:,} words, each predicted from up to {self.context} before it."],
-        )
-
-    @property
-    def verdict(self) -> str:
-        def sign(interval: Interval | None) -> int:
-            return 0 if interval is None or 0 in interval else int(np.sign(interval.low))
-
-        rho = f"ρ = {self.in_context.rho.value:.2f}"
-        if (direction := sign(self.in_context.rho.interval)) == 0:
-            return f"Surprisal shows no clear relation to length ({rho})."
-        rival = {1: "better than", 0: "about as well as", -1: "less well than"}
-        return (
-            f"Longer words are {'more' if direction > 0 else 'less'} surprising ({rho}); context "
-            f"predicts length {rival[direction * sign(self.advantage.interval)]} frequency does "
-            f"(ρ = {self.by_frequency.rho.value:.2f})."
+            figures=[Figure("information", [Panel(marks, *_AXES)], caption)],
+            notes=[
+                *sample_note(self.tokens, self.corpus_tokens),
+                f"{self.n_words:,} words, each predicted from up to {self.context} before it in "
+                "its document. The shuffle puts each document's tokens in random order.",
+            ],
         )
 
 
 def information(
     text: Corpus | Text,
     *,
-    context: int = 2,
-    min_count: int = 10,
+    context: int = _CONTEXT,
+    min_count: int = _MIN_COUNT,
+    limit: int | None = None,
+    join: bool | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    replicas: int | None = None,
 ) -> Information:
-    """Relate length to mean surprisal, over the words used `min_count` times or more."""
-    if not 1 <= context <= _LONGEST_CONTEXT:
-        raise UsageError(f"the context must be from 1 to {_LONGEST_CONTEXT} tokens")
-    corpus = Corpus.of(text, seed=seed)
-    corpus.require_order()
+    """Relate the length of frequent words to their mean surprisal in context.
+
+    Parameters
+    ----------
+    text
+        From `lexcount.read` or `lexcount.read_corpus`.
+    context
+        How many tokens before a word predict it, from 1 to 4. They lie in its own document.
+    min_count
+        A word needs this many uses in the sample. At most the 25,000 commonest are measured.
+    limit
+        The size of the sample, drawn from across the text; 5 million tokens by default.
+    join
+        Whether the documents are parts of one text.
+    seed
+        Chooses the sample, its folds and the shuffle; 0 by default.
+    threads
+        All cores by default. They change no number.
+    replicas
+        Every law takes it. This one simulates nothing.
+
+    Returns
+    -------
+    Information
+        `in_context`, `by_frequency` and `shuffled` each have a `slope` and Spearman's `rho`.
+        `advantage` is positive where context predicts length better than frequency does.
+
+    Example
+    -------
+    >>> result = lexcount.information(lexcount.read("moby.txt"))
+    >>> round(result.in_context.rho.value, 2)
+    0.35
+    """
+    if not (isinstance(context, int | np.integer) and 1 <= context <= _LONGEST_CONTEXT):
+        raise UsageError(f"{keyword('context')} must be from 1 to {_LONGEST_CONTEXT} tokens")
+    corpus = Corpus.of(text, seed=seed, limit=limit, join=join)
     with using_threads(threads):
-        return _measure(corpus.sample.text, context, min_count, corpus.seed)
-
-
-LAW = Law("information", "Information content", lambda corpus, _: information(corpus))
-
-
-def _measure(text: Text, context: int, min_count: int, seed: int) -> Information:
-    streams = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
-    ranks, words = _words(text.counts, min_count)
-    length = np.array([len(word.strip()) for word in words], np.int64)
-    if len(ranks) < _FEWEST_WORDS:
-        raise UnsupportedError(
-            f"needs {_FEWEST_WORDS} spelled words used {min_count} times each; "
-            f"there are {len(ranks)}"
+        sample = sample_of(corpus, _FEWEST_TOKENS)
+        words, frequencies = (
+            FrequentWords(sample, max(min_count, 1)),
+            sample.text.counts.frequencies,
         )
-    words_by_length = np.bincount(length)
-    lengths = np.flatnonzero(words_by_length >= _WORDS_A_POINT)
-    if len(lengths) < 2:
-        raise UnsupportedError("the tokens are all of one length")
-    own, shuffled = parallel_map(lambda stream: mean_surprisals(stream, context), streams)
-    by_frequency = -np.log2(frequency_probabilities(streams[0]))
-    # Row 0 is all words. The halves take them in turn, so each has words of every frequency.
-    subsets = np.vstack([np.ones(BLOCKS, bool), halves()])[:, np.arange(len(ranks)) % BLOCKS]
 
-    def trend(surprisals: Floats) -> tuple[Trend, Floats]:
-        bits = surprisals[ranks].round(9)  # so that rounding errors break no ties
-        line = fit_line(length, bits, subsets)
-        by_rank = fit_line(_midranks(length), _midranks(bits), subsets)
-        rho = np.sign(by_rank.slope) * np.sqrt(np.maximum(by_rank.r2, 0))
-        means = np.bincount(length, bits)[lengths] / words_by_length[lengths]
-        intercept, slope = _estimate(line.intercept), _estimate(line.slope)
-        return Trend(intercept, slope, _estimate(rho), means, bits), rho
+        def predict(shuffled: bool) -> Surprisals:
+            tokens = arrays(sample, shuffled=shuffled)
+            return sum_surprisals(tokens, frequencies, context, words.n_ranks)
 
-    (in_context, rho), (frequency, rival_rho) = trend(own), trend(by_frequency)
-    if np.isnan(rho[0] + rival_rho[0]):
-        raise UnsupportedError("all words are equally frequent or equally predictable")
+        own, control = parallel_map(predict, (False, True))
+    in_context, by_frequency, shuffled = map(words.trend, (own, words.by_frequency(own), control))
+    uses = WHOLE_AND_HALVES @ own.uses.sum(axis=0)
+    bits, shuffled_bits = (WHOLE_AND_HALVES @ one.bits.sum(axis=0) / uses for one in (own, control))
+    gain = shuffled_bits - bits
     return Information(
         context=context,
-        n_words=len(ranks),
+        n_words=len(words.words),
         in_context=in_context,
-        by_frequency=frequency,
-        shuffled=trend(shuffled)[0],
-        advantage=_estimate(rho - rival_rho),
-        bits_a_token=float(np.average(own, weights=text.counts.frequencies)),
-        shuffled_bits_a_token=float(np.average(shuffled, weights=text.counts.frequencies)),
-        lengths=lengths,
-        words=words,
+        by_frequency=by_frequency,
+        shuffled=shuffled,
+        advantage=by_folds(
+            sample,
+            in_context.rho.value - by_frequency.rho.value,
+            in_context.rho_on_halves - by_frequency.rho_on_halves,
+            VARIANCE_RATIO,
+        ),
+        bits_a_token=float(bits[0]),
+        shuffled_bits_a_token=float(shuffled_bits[0]),
+        order_gain=against_control(sample, gain[0], gain[1:]),
+        lengths=words.lengths,
+        tokens=len(sample.text),
+        corpus_tokens=corpus.n_tokens,
+        words=words.words,
     )
 
 
-def _words(counts: Counts, min_count: int) -> tuple[Ints, list[str]]:
-    """The frequent types that hold a letter, and no part of a character."""
-    head = counts.table.rows(
-        0, int(np.count_nonzero(counts.frequencies[:_MOST_WORDS] >= min_count))
-    )
-    spelled = (spelling.decode("utf-8", "replace") for spelling in head.spellings.to_list())
-    words = {
-        rank: word
-        for rank, word in enumerate(spelled)
-        if len(word) <= _LONGEST_WORD and "\ufffd" not in word and any(map(str.isalpha, word))
-    }
-    return np.array(list(words), np.int64), list(words.values())
+def _compared(trend: Trend) -> list[Measure]:
+    return [
+        Measure("rho", "ρ in context", trend.rho, True, True),
+        Measure("slope", "slope in bits a letter", trend.slope, True, True),
+    ]
 
 
-def _midranks(values: Floats | Ints) -> Floats:
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(sizes) - (sizes - 1) / 2)[group])
+def _curves(lengths: Ints, trend: Trend) -> list[Panel]:
+    return [Panel([Points(lengths, trend.means, joined=True)], *_AXES)]
 
 
-def _estimate(on_subsets: Floats) -> Estimate:
-    value = float(on_subsets[0])
-    return Estimate(
-        value, interval_from_halves(value, on_subsets[1:], null_model=INDEPENDENT_TYPES)
-    )
+def _measure(corpus: Corpus, options: LawOptions) -> Result:
+    if not options.brief:
+        return information(corpus)
+    sample = sample_of(corpus, _FEWEST_TOKENS)
+    words, frequencies = FrequentWords(sample, _MIN_COUNT), sample.text.counts.frequencies
+    trend = words.trend(sum_surprisals(arrays(sample), frequencies, _CONTEXT, words.n_ranks))
+    return Brief(_TITLE, _EXPLANATION, _compared(trend), _curves(words.lengths, trend))
+
+
+LAW = Law("information", _TITLE, _measure)

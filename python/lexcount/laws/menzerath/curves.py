@@ -1,4 +1,4 @@
-"""The four functions of Table II of Altmann and Gerlach, and the null model of no dependence."""
+"""The measured points, the four functions of Altmann and Gerlach's Table II, and a constant."""
 
 from __future__ import annotations
 
@@ -7,13 +7,24 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from lexcount.laws.menzerath.points import MeanSizes
+from lexcount.data.table import Ints
 from lexcount.result import Estimate, Interval
 from lexcount.stats.estimates import Floats, Significance
 from lexcount.stats.fitting import FREE, Model
 from lexcount.stats.lines import fit_line
 
 FEWEST_POINTS = 4  # one more than each function has parameters
+
+
+@dataclass(frozen=True, eq=False)
+class MeanSizes:
+    """Wholes of `x` parts, of which there are `n`, have parts of mean size `y` ± `sem`."""
+
+    x: Floats
+    y: Floats
+    sem: Floats
+    n: Ints
+    null_model: str  # behind `sem`
 
 
 def _slope(x: Floats, y: Floats) -> float:

@@ -3,26 +3,33 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lexcount.data.corpus import Corpus
+from lexcount.data.corpus import Corpus, Sample
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
-from lexcount.errors import LexcountError, UnsupportedError, UsageError
-from lexcount.laws.law import Law, check_span
-from lexcount.laws.network.graph import (
-    Edges,
-    GraphStatistics,
-    co_occurrences,
-    graph_statistics,
-)
+from lexcount.errors import LexcountError, UnsupportedError, UsageError, keyword
+from lexcount.laws.law import Law, LawOptions, check_span
+from lexcount.laws.network.graph import Edges, GraphStatistics, Links, count_links, graph_statistics
 from lexcount.laws.network.graphml import graphml
 from lexcount.laws.reporting import p_value
-from lexcount.laws.sequence.stream import text_and_shuffle
+from lexcount.laws.sampling import (
+    Brief,
+    against_control,
+    arrays,
+    bracketed,
+    by_folds,
+    direction,
+    negligible,
+    sample_note,
+    sample_of,
+    threads_for,
+)
 from lexcount.output import replacing
 from lexcount.parallel import parallel_map, using_threads
 from lexcount.printable import printable
@@ -30,10 +37,10 @@ from lexcount.result import (
     Cell,
     Estimate,
     Figure,
-    Interval,
     Line,
     Mark,
     Measure,
+    Number,
     Panel,
     Points,
     Result,
@@ -44,13 +51,21 @@ from lexcount.result import (
 )
 from lexcount.stats.estimates import INDEPENDENT_TYPES, Floats, Significance
 from lexcount.stats.spectrum import Spectrum
-from lexcount.stats.tails import bootstrap_tail, exponent_error, fit_tail
+from lexcount.stats.tails import bootstrap_tail, fit_tail
 
 if TYPE_CHECKING:
     import igraph
 
 _FEWEST_TOKENS = 100
 _TAIL_FROM = 5  # times the span: past the degrees of the words seen once or twice
+_REPLICAS = 199
+_DEGREE_AXES = "degree, k", "share of words with degree ≥ k"
+_TITLE = "Word network"
+_EXPLANATION = (
+    "Words are linked where they occur side by side, and a word's degree is its number of links. "
+    "The network is a small world if few steps part two words (path length) and a word's "
+    "neighbours are often linked (clustering). Word frequencies alone can make it one."
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,14 +78,20 @@ class Network(Result, GraphStatistics):
     degree_exponent: Estimate | None  # of P(k) ∝ k^−g, from degree 5·span up
     degree_test: Significance | None
     shuffled: GraphStatistics
+    link_change: Estimate  # links over the shuffle's, less 1
     random_clustering: float  # of an Erdős–Rényi graph
     random_path_length: float
+    tokens: int
+    corpus_tokens: int = hidden()
     edges: Edges = hidden()
     weights: Ints = hidden()
-    counts: Counts = hidden()
+    counts: Counts = hidden()  # of the sample
 
     def graph(self) -> igraph.Graph:
-        """Node r is the type of rank r, with a `name` and a `count`; edges have a `weight`."""
+        """The network in igraph, which has to be installed apart.
+
+        Node r is rank r of `counts`, with a `name` and a `count`. Edges have a `weight`.
+        """
         try:
             import igraph
         except ModuleNotFoundError as error:
@@ -81,26 +102,52 @@ class Network(Result, GraphStatistics):
         # igraph would turn an array into a list of lists, which takes four times as long.
         ends = zip(self.edges[:, 0].data, self.edges[:, 1].data, strict=True)
         graph = igraph.Graph(self.n_nodes, ends)
-        graph.vs["name"] = [printable(name) for name in self.counts.types()]  # XML bars controls
+        graph.vs["name"] = [printable(name) for name in self.counts.types()]
         graph.vs["count"] = self.counts.frequencies.tolist()
         graph.es["weight"] = self.weights.tolist()
         return graph
 
     def write_graphml(self, path: str | os.PathLike[str]) -> None:
+        """Write the nodes and edges of `graph()` as GraphML. This needs no other package."""
         with replacing(path) as file:
             file.writelines(graphml(self.counts, self.edges, self.weights))
 
+    @property
+    def verdict(self) -> str:
+        steps, clustering = self.path_length.value, self.clustering.value
+        small = clustering > 3 * self.random_clustering and steps < 1.5 * self.random_path_length
+        shape = "a small world" if small else "not a small world"
+        found = f"The network is {shape}: words lie {steps:,.1f} steps apart"
+        if np.isfinite(clustering + self.shuffled.clustering.value):
+            found += (
+                f", and clustering is {clustering:.2f} ({self.shuffled.clustering.value:.2f} "
+                f"shuffled, {self.random_clustering:.2g} in a random graph)"
+            )
+        change = self.link_change
+        if negligible(change, 1):
+            return f"{found}. Word order changes the number of links by under 1%."
+        shown = bracketed(change, "+.1%")
+        if direction(change) == 0:
+            return f"{found}. Word order has no clear effect on the number of links: {shown}."
+        return f"{found}. Word order changes the number of links by {shown}."
+
     def measured(self) -> list[Measure]:
-        found = {
-            ("degree_exponent", "degree exponent"): self.degree_exponent,
-            ("clustering", "clustering"): Estimate(self.clustering.value),
-            ("path_length", "path length"): Estimate(self.path_length.value),
+        plain = {
+            "mean_degree": self.mean_degree,
+            "transitivity": self.transitivity,
+            "assortativity": self.assortativity,
         }
-        return [Measure(*names, own, True, True) for names, own in found.items() if own]
+        return [
+            *_compared(self, self.degree_exponent, self.path_length),
+            Measure("link_change", "links against the shuffle's", self.link_change, True),
+            *(
+                Measure(name, name.replace("_", " "), Estimate(value, tokens=self.tokens), True)
+                for name, value in plain.items()
+            ),
+        ]
 
     def curves(self) -> list[Panel]:
-        degrees = Points(*_by_degree(self)[:2])
-        return [Panel([degrees], "degree, k", "share of words with degree ≥ k", log="xy")]
+        return _curves(self)
 
     def section(self) -> Section:
         def column(graph: GraphStatistics) -> list[Cell]:
@@ -112,35 +159,28 @@ class Network(Result, GraphStatistics):
         chance = self.random_clustering
         random = [self.n_edges, chance, self.random_path_length, chance, 0]
         rows = list(zip(names, column(self), column(self.shuffled), random, strict=True))
-        numbers = [number("mean degree", self.mean_degree), number("nodes", self.n_nodes)]
-        if (exponent := self.degree_exponent) and self.degree_test:
-            numbers.append(number("degree exponent", exponent.value, exponent.interval))
-            numbers.append(p_value("p of a power law", self.degree_test, detail=True))
+        shown = "clustering", "degree_exponent", "link_change", "mean_degree"
+        numbers = [measure.number() for measure in self.measured() if measure.name in shown]
+        numbers.append(number("nodes", self.n_nodes))
+        if test := self.degree_test:
+            numbers.append(
+                Number("largest miss of the degrees' power law", test.value, format=".1%")
+            )
+            numbers.append(p_value("p of a power law", test, detail=True))
         return Section(
-            "Word network",
-            explanation="Words are linked where they occur side by side. A few hubs make paths "
-            "short and neighbours linked, but word frequencies alone do much the same.",
+            _TITLE,
+            explanation=_EXPLANATION,
             verdict=self.verdict,
             numbers=numbers,
             tables=[Table("The graph", ["measure", "text", "shuffled", "random graph"], rows)],
             figures=[Figure("network", self._panels(), "Degrees, and clustering by degree.")],
-        )
-
-    @property
-    def verdict(self) -> str:
-        small = (
-            self.clustering.value > 3 * self.random_clustering
-            and self.path_length.value < 1.5 * self.random_path_length
-        )
-        shape = "is a small world" if small else "is not a small world"
-        change = self.n_edges / self.shuffled.n_edges - 1
-        # Under shuffling a count of edges varies less than a Poisson count does.
-        if abs(change) < 3 * np.sqrt(2 / self.shuffled.n_edges):
-            return f"The network {shape}, and has about as many links as that of shuffled text."
-        return (
-            f"The network {shape}, with {abs(change):.0%} {'more' if change > 0 else 'fewer'} "
-            f"links than that of shuffled text (clustering {self.clustering.value:.2f} against "
-            f"{self.shuffled.clustering.value:.2f})."
+            notes=[
+                *sample_note(self.tokens, self.corpus_tokens),
+                "Transitivity is the share of all pairs of neighbours that are linked. "
+                "Assortativity is the correlation of the degrees at a link's ends. The shuffle "
+                "puts each document's tokens in random order. The random graph has as many nodes "
+                "and links as the text's.",
+            ],
         )
 
     def _panels(self) -> list[Panel]:
@@ -155,7 +195,7 @@ class Network(Result, GraphStatistics):
             degrees.append(Line(k[tail], line, f"exponent {g:.2f}"))
         local = [Points(k, clustering, "text"), Points(*control[::2], "shuffled", role="control")]
         return [
-            Panel(degrees, "degree, k", "share of words with degree ≥ k", log="xy"),
+            Panel(degrees, *_DEGREE_AXES, log="xy"),
             Panel(local, "degree, k", "mean clustering", log="xy"),
         ]
 
@@ -176,64 +216,128 @@ def network(
     *,
     span: int = 1,
     sources: int | None = None,
-    replicas: int = 199,
+    limit: int | None = None,
+    join: bool | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    replicas: int | None = None,
 ) -> Network:
-    """Link each two different words that lie within `span` tokens in one document.
+    """Measure the graph that links each two different words that occur together in a document.
 
-    Path length is exact in a small graph, and else estimated from a sample of starting words.
-    `sources` sets their number; as many as there are types make it exact.
+    Parameters
+    ----------
+    text
+        From `lexcount.read` or `lexcount.read_corpus`.
+    span
+        How many tokens apart two words may be, from 1 to 10.
+    sources
+        How many starting words estimate the path length; as many as there are types make it
+        exact. By default it is exact in a small graph, and else from 48 words.
+    limit
+        The size of the sample, drawn from across the text; 5 million tokens by default.
+    join
+        Whether the documents are parts of one text.
+    seed
+        Chooses the sample, its folds, the shuffle and the starting words; 0 by default.
+    threads
+        All cores by default. They change no number.
+    replicas
+        How many simulations test the power law of the degrees; 199 by default, and 0 for no test.
+
+    Returns
+    -------
+    Network
+        `clustering`, `path_length`, `degree_exponent` and more. `shuffled` has the same measures
+        for the control, and `write_graphml` exports the graph.
+
+    Example
+    -------
+    >>> result = lexcount.network(lexcount.read("moby.txt"))
+    >>> round(result.clustering.value, 2)
+    0.45
     """
     check_span(span)
     if sources is not None and sources < 8:
-        raise UsageError("sources must be at least 8")
-    corpus = Corpus.of(text, seed=seed)
-    corpus.require_order()
+        raise UsageError(f"{keyword('sources')} must be at least 8")
+    corpus, tail_from = Corpus.of(text, seed=seed, limit=limit, join=join), _TAIL_FROM * span
     with using_threads(threads):
-        return _measure(corpus.sample.text, span, sources, replicas, corpus.seed)
+        sample = sample_of(corpus, _FEWEST_TOKENS)
 
+        def measure(shuffled: bool) -> tuple[GraphStatistics, Links]:
+            links = count_links(arrays(sample, shuffled=shuffled), span)
+            return graph_statistics(sample, links, tail_from, sources, corpus.seed), links
 
-LAW = Law(
-    "network", "Word network", lambda c, o: network(c, span=o.span, replicas=o.replicas or 199)
-)
-
-
-def _measure(text: Text, span: int, sources: int | None, replicas: int, seed: int) -> Network:
-    streams = text_and_shuffle(text, seed, least=_FEWEST_TOKENS)
-    (edges, weights), (shuffled, _) = parallel_map(lambda one: co_occurrences(one, span), streams)
-    if min(len(edges), len(shuffled)) < 2:
-        raise UnsupportedError("needs different words side by side in a document")
-    n_nodes = text.counts.n_types
-    own, control = parallel_map(
-        lambda one: graph_statistics(n_nodes, one, sources, seed), (edges, shuffled)
-    )
-    exponent, test = _degree_tail(own.degrees, _TAIL_FROM * span, replicas, seed)
-    connected = own.mean_degree > 1
+        with using_threads(threads_for(sample)):
+            (own, links), (control, _) = parallel_map(measure, (False, True))
+            exponent, test = _degree_exponent(sample, own, tail_from), None
+            if exponent and replicas != 0:
+                with suppress(UnsupportedError):
+                    test, _ = bootstrap_tail(
+                        Spectrum.of(own.degrees),
+                        tail_from,
+                        replicas=replicas or _REPLICAS,
+                        seed=corpus.seed,
+                        null_model=INDEPENDENT_TYPES,
+                    )
+    steps = np.log(own.n_nodes) / np.log(own.mean_degree) if own.mean_degree > 1 else np.nan
     return Network(
         **vars(own),
         span=span,
         degree_exponent=exponent,
         degree_test=test,
         shuffled=control,
-        random_clustering=own.mean_degree / (n_nodes - 1),
-        random_path_length=max(np.log(n_nodes) / np.log(own.mean_degree), 1)
-        if connected
-        else np.nan,
-        edges=edges,
-        weights=weights,
-        counts=text.counts,
+        link_change=_link_change(sample, own, control),
+        random_clustering=own.mean_degree / (own.n_nodes - 1),
+        random_path_length=max(steps, 1),
+        tokens=len(sample.text),
+        corpus_tokens=corpus.n_tokens,
+        edges=links.edges,
+        weights=links.weights,
+        counts=sample.text.counts,
     )
 
 
-def _degree_tail(
-    degrees: Ints, lowest: int, replicas: int, seed: int
-) -> tuple[Estimate | None, Significance | None]:
-    spectrum, null = Spectrum.of(degrees), INDEPENDENT_TYPES
+def _link_change(sample: Sample, own: GraphStatistics, control: GraphStatistics) -> Estimate:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        on_halves = np.log(own.on_halves.degrees / control.on_halves.degrees)
+    ratio = own.n_edges / control.n_edges
+    interval = against_control(sample, np.log(ratio), on_halves).interval
+    return Estimate(ratio - 1, interval and interval.mapped(np.expm1), len(sample.text))
+
+
+def _degree_exponent(sample: Sample, graph: GraphStatistics, tail_from: int) -> Estimate | None:
     try:
-        fit = fit_tail(spectrum, lowest)
-        test, _ = bootstrap_tail(spectrum, lowest, replicas=replicas, seed=seed, null_model=null)
+        fit = fit_tail(Spectrum.of(graph.degrees), tail_from)
     except UnsupportedError:
-        return None, None
-    exponent = float(fit.exponent)
-    return Estimate(exponent, Interval.around(exponent, exponent_error(fit), null)), test
+        return None
+    # Only the halves' differences count, so the continuous approximation serves for them.
+    halves = graph.on_halves
+    with np.errstate(divide="ignore", invalid="ignore"):
+        on_halves = 1 / (halves.log_tail / halves.tail - np.log(tail_from - 0.5))
+    return by_folds(sample, float(fit.exponent), on_halves, halves.tail.mean() / float(fit.size))
+
+
+def _compared(graph: GraphStatistics, exponent: Estimate | None, steps: Estimate) -> list[Measure]:
+    found = {"clustering": graph.clustering, "degree_exponent": exponent, "path_length": steps}
+    return [
+        Measure(name, name.replace("_", " "), own, True, True) for name, own in found.items() if own
+    ]
+
+
+def _curves(graph: GraphStatistics) -> list[Panel]:
+    return [Panel([Points(*_by_degree(graph)[:2])], *_DEGREE_AXES, log="xy")]
+
+
+def _measure(corpus: Corpus, options: LawOptions) -> Result:
+    if not options.brief:
+        return network(corpus, span=options.span, replicas=options.replicas)
+    sample, tail_from = sample_of(corpus, _FEWEST_TOKENS), _TAIL_FROM * options.span
+    links = count_links(arrays(sample), options.span)
+    graph = graph_statistics(sample, links, tail_from, None, corpus.seed)
+    # The path length's interval is of its starting words, and says nothing of other texts.
+    steps = replace(graph.path_length, interval=None)
+    measures = _compared(graph, _degree_exponent(sample, graph, tail_from), steps)
+    return Brief(_TITLE, _EXPLANATION, measures, _curves(graph))
+
+
+LAW = Law("network", _TITLE, _measure)

@@ -1,24 +1,47 @@
-"""The co-occurrence graph of a stream of tokens, and its statistics."""
+"""The links between the words of a sample, and the measures of the graph that they make."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lexcount import _core
+from lexcount.data.corpus import Sample
 from lexcount.data.table import Ints
-from lexcount.laws.sequence.stream import Stream
+from lexcount.errors import UnsupportedError
+from lexcount.laws.sampling import SampleArrays, by_folds
 from lexcount.result import Estimate, Interval, hidden
-from lexcount.stats.blocks import block_edges
-from lexcount.stats.estimates import INDEPENDENT_TYPES, Floats
+from lexcount.stats.blocks import halves
+from lexcount.stats.estimates import Floats
 from lexcount.stats.replicas import generator
 
 Edges = NDArray[np.uint32]  # one row an edge: the ranks of its two words
 
 _EXACT_PATH_STEPS = 2e7  # nodes × edges: up to here, paths are followed from every node
-LARGE_GRAPH = 1_000_000  # edges
+_PATH_SOURCES = 48
+_HALVES = np.packbits(halves(), axis=1, bitorder="little").view("<u2").ravel()  # a bit a fold
+
+
+class Links(NamedTuple):
+    """The distinct pairs, by their higher rank and then by their lower."""
+
+    edges: Edges
+    weights: Ints
+    folds: NDArray[np.uint16]  # a bit for each fold in which the pair occurs
+
+
+class HalfGraphs(NamedTuple):
+    """Sums over the nodes of the graph that each half of the sample makes on its own."""
+
+    nodes: Floats
+    degrees: Floats
+    clustered: Floats  # nodes with two neighbours or more
+    clustering: Floats
+    tail: Floats  # nodes whose degree is in the tail that a power law is fitted to
+    log_tail: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,66 +57,73 @@ class GraphStatistics:
     assortativity: float
     degrees: Ints = hidden()  # by rank
     local_clustering: Floats = hidden()
+    on_halves: HalfGraphs = hidden()
 
 
-def co_occurrences(stream: Stream, span: int) -> tuple[Edges, Ints]:
-    """The pairs of different words within `span` tokens in one document, and each pair's count."""
-    fold_edges, n_types = block_edges(len(stream)), len(stream.frequencies)
-    ends, weights, _ = _core.count_links(
-        stream.ranks, stream.document_offsets, fold_edges, n_types, span
-    )
-    return ends.reshape(-1, 2), weights
+def count_links(sample: SampleArrays, span: int) -> Links:
+    """The pairs of different words within `span` tokens of each other in one document."""
+    ends, weights, folds = _core.count_links(sample, span)
+    if len(weights) < 2:
+        raise UnsupportedError("needs different words side by side in a document")
+    return Links(ends.reshape(-1, 2), weights, folds)
 
 
-def graph_statistics(n_nodes: int, edges: Edges, sources: int | None, seed: int) -> GraphStatistics:
-    graph = _core.Graph(n_nodes, edges)
+def graph_statistics(
+    sample: Sample, links: Links, tail_from: int, sources: int | None, seed: int
+) -> GraphStatistics:
+    n_nodes, n_edges, tokens = sample.text.counts.n_types, len(links.edges), len(sample.text)
+    graph = _core.Graph(n_nodes, links.edges)
     degrees, reach = graph.degrees(), graph.neighbours_degrees()
-    triangles, _ = graph.triangles(np.zeros(len(edges), np.uint16), np.zeros(0, np.uint16), 2)
-    with np.errstate(invalid="ignore"):
-        local = 2 * triangles / (degrees * (degrees - 1.0))
-    defined, wedges = local[degrees > 1], (degrees * (degrees - 1.0))[degrees > 1]
-    clustering, transitivity = Estimate(np.nan), np.nan
-    if len(defined):
-        mean, error = float(defined.mean()), float(defined.std() / np.sqrt(len(defined)))
-        clustering = Estimate(mean, Interval.around(mean, error, INDEPENDENT_TYPES))
-        transitivity = float(np.average(defined, weights=wedges))
+    triangles, sums = graph.triangles(links.folds, _HALVES, tail_from)
+    on_halves, wedges = HalfGraphs(*sums.T), degrees * (degrees - 1.0) / 2
+    clustered = np.count_nonzero(wedges)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        local = triangles / wedges
+        # The noise of a mean over nodes falls with their number, not with the length of the text.
+        clustering = by_folds(
+            sample,
+            local[degrees > 1].sum() / clustered,
+            on_halves.clustering / on_halves.clustered,
+            on_halves.clustered.mean() / clustered,
+        )
+        transitivity = float(triangles.sum() / wedges.sum())
     if sources is None:
-        sample = 48 if len(edges) < LARGE_GRAPH else 24
-        sources = n_nodes if n_nodes * len(edges) <= _EXACT_PATH_STEPS else sample
-    if sources >= np.count_nonzero(degrees):
-        path_length = Estimate(_path_length(graph, np.flatnonzero(degrees)).value)
-    else:
-        path_length = _path_length(graph, _spread_sources(reach, sources, seed))
+        sources = n_nodes if n_nodes * n_edges <= _EXACT_PATH_STEPS else _PATH_SOURCES
     return GraphStatistics(
         n_nodes=n_nodes,
-        n_edges=len(edges),
-        mean_degree=2 * len(edges) / n_nodes,
+        n_edges=n_edges,
+        mean_degree=2 * n_edges / n_nodes,
         clustering=clustering,
         transitivity=transitivity,
-        path_length=path_length,
+        path_length=Estimate(*_path_length(graph, reach, sources, seed), tokens),
         assortativity=_assortativity(degrees, reach),
         degrees=degrees,
         local_clustering=local,
+        on_halves=on_halves,
     )
 
 
 def _assortativity(degrees: Ints, reach: Ints) -> float:
     """The correlation of the degrees at a link's two ends. `reach` sums a node's neighbours'."""
-    mean = np.average(degrees, weights=degrees)
-    variance = degrees @ (degrees - mean) ** 2
-    return float((degrees - mean) @ (reach - mean * degrees) / variance) if variance else np.nan
+    weights = degrees.astype(float)
+    mean = weights @ weights / weights.sum()
+    variance = weights @ (weights - mean) ** 2
+    return float((weights - mean) @ (reach - mean * weights) / variance) if variance else np.nan
 
 
-def _spread_sources(reach: Ints, size: int, seed: int) -> Ints:
-    """A random node from each of `size` equal strata of reach, which predicts its distances."""
-    order = np.argsort(reach, kind="stable")[np.count_nonzero(reach == 0) :]
-    places = (np.arange(size) + generator(seed, "path sources").random(size)) / size
-    return order[(places * len(order)).astype(np.int64)]
-
-
-def _path_length(graph: _core.Graph, sources: Ints) -> Estimate:
-    pairs, totals = graph.distances(sources.astype(np.uint32))
+def _path_length(
+    graph: _core.Graph, reach: Ints, size: int, seed: int
+) -> tuple[float, Interval | None]:
+    """From a random node in each of `size` equal strata of reach, which predicts its distances."""
+    sources = np.flatnonzero(reach).astype(np.uint32)
+    if sampled := size < len(sources):
+        places = (np.arange(size) + generator(seed, "path sources").random(size)) / size
+        by_reach = sources[np.argsort(reach[sources], kind="stable")]
+        sources = by_reach[(places * len(sources)).astype(np.int64)]
+    pairs, totals = graph.distances(sources)
     value = float(totals.sum() / pairs.sum())
+    if not sampled:
+        return value, None
     # Neighbouring strata are alike, so their differences show the noise within one.
-    error = np.sqrt(np.mean(np.diff(totals - value * pairs) ** 2) / 2 / len(sources)) / pairs.mean()
-    return Estimate(value, Interval.around(value, error, "a random sample of starting words"))
+    error = np.sqrt(np.mean(np.diff(totals - value * pairs) ** 2) / 2 / size) / pairs.mean()
+    return value, Interval.around(value, error, "a random sample of starting words")

@@ -1,19 +1,21 @@
-"""Pronouncing dictionaries and hyphenation lists: cmudict, or the user's own."""
+"""Reading the CMU dictionary, and users' pronunciations, hyphenation lists and WordNet."""
 
 from __future__ import annotations
 
-import os
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cache
-from importlib.metadata import distribution
+from importlib.util import find_spec
 from pathlib import Path
 
-from lexcount.errors import InputError, UsageError, keyword
+import numpy as np
+
+from lexcount.errors import InputError, LexcountError, UsageError, keyword
+from lexcount.laws.law import File
 from lexcount.sources.signatures import bom_encoding
 
-File = str | os.PathLike[str]
+Sizes = dict[str, tuple[int, int]]  # the (syllables, phonemes) of each word, in lower case
 
 _ENTRY = re.compile(
     r"""^[ "]* ([^\s,;"#(]+) (?:\(\d+\))? "?    # a word, perhaps numbered as a variant
@@ -30,6 +32,18 @@ _IPA_VOWELS = "aeiouyæøœɐɑɒɔɘəɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏ"
 # A phoneme that holds a vowel not marked as a glide, or that is marked as syllabic.
 _IPA_NUCLEUS = re.compile(rf"\S*(?:[{_IPA_VOWELS}](?![\u0300-\u036f]*\u032f)|[\u0329\u030d])\S*")
 _HYPHENATION_MARKS = "•·‧|=¥\u00ad"  # ¥ is the Moby list's bullet, read as Latin-1
+# WordNet's rules of detachment for nouns, and "ves", which NLTK adds to them.
+_ENDINGS = (
+    ("s", ""),
+    ("ses", "s"),
+    ("ves", "f"),
+    ("xes", "x"),
+    ("zes", "z"),
+    ("ches", "ch"),
+    ("shes", "sh"),
+    ("men", "man"),
+    ("ies", "y"),
+)
 
 
 def read_list(path: File, encoding: str | None = None) -> str:
@@ -49,23 +63,11 @@ def read_list(path: File, encoding: str | None = None) -> str:
     return unicodedata.normalize("NFC", text).replace("\u2019", "'").replace("\r", "\n")
 
 
-@dataclass(frozen=True)
-class Pronunciations:
-    """Each word's first pronunciation. Sounds are counted only for the words looked up."""
+def parse_pronunciations(text: str, source: File) -> Sizes:
+    """Lines of a word and its phonemes. Stress digits, dots or IPA vowels give the syllables.
 
-    sounds: dict[str, str]
-    nucleus: re.Pattern[str]  # matches once a syllable
-
-    def size(self, word: str) -> tuple[int, int] | None:
-        """(syllables, phonemes)."""
-        if (sounds := self.sounds.get(word.lower())) is None:
-            return None
-        sounds = unicodedata.normalize("NFD", sounds)
-        return len(self.nucleus.findall(sounds)), len(_PHONEME.findall(sounds))
-
-
-def parse_pronunciations(text: str, source: File) -> Pronunciations:
-    """Lines of a word and its phonemes. Stress digits, dots or IPA vowels give the syllables."""
+    A word's first entry counts.
+    """
     entries = _ENTRY.findall(text)
     sample = [sounds.strip() for _, sounds in entries[:: len(entries) // 1000 + 1]]
     if 2 * sum(len(_PHONEME.findall(sounds)) > 1 for sounds in sample) <= len(sample):
@@ -79,15 +81,28 @@ def parse_pronunciations(text: str, source: File) -> Pronunciations:
         nucleus = _SYLLABLE
     else:
         nucleus = _IPA_NUCLEUS
-    return Pronunciations({word.lower(): sounds for word, sounds in reversed(entries)}, nucleus)
+    first = {word.lower(): unicodedata.normalize("NFD", own) for word, own in reversed(entries)}
+    return {
+        word: (len(nucleus.findall(own)), len(_PHONEME.findall(own))) for word, own in first.items()
+    }
 
 
 @cache
-def english() -> Pronunciations:
-    """The CMU dictionary, from the package of CMU's PocketSphinx, which is never imported."""
-    path = distribution("pocketsphinx").locate_file("pocketsphinx/model/en-us/cmudict-en-us.dict")
-    entries = _ENTRY.findall(path.read_text("utf-8"))
-    return Pronunciations(dict(reversed(entries)), re.compile(r"\b[AEIOU]"))
+def english() -> Sizes:
+    """The CMU dictionary, from the package of CMU's PocketSphinx, which is never imported.
+
+    Its lines read "whale W EY L", so it is measured as one array, ten times as fast as by lines.
+    """
+    if not ((package := find_spec("pocketsphinx")) and package.origin):
+        raise LexcountError("the CMU dictionary is missing; run: pip install pocketsphinx")
+    text = (Path(package.origin).parent / "model/en-us/cmudict-en-us.dict").read_text("utf-8")
+    data = np.frombuffer(text.encode(), np.uint8)
+    spaces = np.flatnonzero(data == ord(" "))
+    edges = np.append(0, np.searchsorted(spaces, np.flatnonzero(data == ord("\n"))))
+    vowels = np.append(0, np.cumsum(np.isin(data[spaces + 1], list(b"AEIOU"))))
+    sizes = zip(np.diff(vowels[edges])[::-1].tolist(), np.diff(edges)[::-1].tolist(), strict=True)
+    words = re.findall(r"([^ (]+).*\n", text)
+    return dict(zip(reversed(words), sizes, strict=True))
 
 
 def parse_hyphenations(text: str, source: File, *, fold_case: bool) -> dict[str, int]:
@@ -103,3 +118,22 @@ def parse_hyphenations(text: str, source: File, *, fold_case: bool) -> dict[str,
     if not fold_case:
         return syllables
     return {word.lower(): count for word, count in syllables.items()} | syllables
+
+
+def noun_lemmatizer(folder: File) -> Callable[[str], str]:
+    """Maps a word to the shortest noun that it can be a form of, or else to itself."""
+
+    def lines(name: str) -> list[str]:
+        return read_list(Path(folder, name)).splitlines()
+
+    nouns = {line.partition(" ")[0] for line in lines("index.noun")} - {""}
+    rows = (line.split() for line in lines("noun.exc"))
+    irregular = {row[0]: row[1:] for row in rows if row}
+
+    def lemma(word: str) -> str:
+        stems = irregular.get(word) or [
+            word.removesuffix(ending) + stem for ending, stem in _ENDINGS if word.endswith(ending)
+        ]
+        return min((form for form in (word, *stems) if form in nouns), key=len, default=word)
+
+    return lemma

@@ -1,0 +1,63 @@
+// Counting which words follow each context in a sample.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "corpus/sample.hpp"
+#include "support/buffer.hpp"
+
+namespace lexcount {
+
+// What the rest of the sample holds, for one token.
+struct Seen {
+  uint32_t together;   // uses of its word after its context
+  uint32_t context;    // uses of its context
+  uint32_t followers;  // distinct words after its context
+};
+
+// The tokens, sorted by the word before each, then by the word before that, and so on. Tokens with
+// the same context then lie side by side, at every length of context. A passage's start counts as a
+// word of its own, and no context reaches past it.
+class Contexts {
+ public:
+  struct Token {
+    uint32_t rank : 26;
+    uint32_t fold : Sample::kFoldBits;
+    uint32_t opens_passage : 1;
+    uint32_t probed : 1;
+  };
+
+  // Every `probe_step`th token of the sample is marked as probed.
+  Contexts(const Sample& sample, size_t longest, size_t probe_step);
+
+  std::span<const Token> tokens() const { return {tokens_.data(), tokens_.size()}; }
+
+  // Calls visit(row of tokens(), Seen) for each token whose context of `length` words occurs again;
+  // with kProbedOnly, for those of them that are probed.
+  template <bool kProbedOnly, class Visit>
+  void each_token(size_t length, Visit visit) const {
+    std::vector<uint32_t> uses(n_types_);
+    for (size_t begin = 0, end; begin < tokens_.size(); begin = end) {
+      bool probed = tokens_[begin].probed;
+      for (end = begin + 1; shared_[end] >= length; ++end) probed |= tokens_[end].probed;
+      if (end - begin == 1 || (kProbedOnly && !probed)) continue;
+      const auto others = static_cast<uint32_t>(end - begin - 1);
+      uint32_t followers = 0;
+      for (size_t i = begin; i < end; ++i) followers += uses[tokens_[i].rank]++ == 0;
+      for (size_t i = begin; i < end; ++i) {
+        if (kProbedOnly && !tokens_[i].probed) continue;
+        const uint32_t together = uses[tokens_[i].rank] - 1;
+        visit(i, Seen{together, others, followers - (together == 0)});
+      }
+      for (size_t i = begin; i < end; ++i) uses[tokens_[i].rank] = 0;
+    }
+  }
+
+ private:
+  size_t n_types_;
+  Buffer<Token> tokens_;
+  Buffer<uint8_t> shared_;  // words of context in common with the row above; 0 past the last row
+};
+
+}  // namespace lexcount

@@ -1,1 +1,0 @@
-"""Measurements on tokens in order, which the laws that need order fit and describe."""
