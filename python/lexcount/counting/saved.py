@@ -92,6 +92,10 @@ def as_source(stack: StackedCounts, file: File, task: Task, tokenizer_given: boo
         )
     if task.documents:
         raise InputError(f"{file.name} holds saved counts, which keep no figures by document")
+    if file.selection.where:
+        raise InputError(
+            f"{file.name} holds saved counts, which have no rows for {keyword('where')}"
+        )
     if stack.grouped and not task.grouped:
         raise InputError(
             f"{file.name} holds counts by group; read it with {keyword('by', 'group')}"

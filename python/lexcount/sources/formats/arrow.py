@@ -282,6 +282,13 @@ def select_arrow(
     return selected
 
 
+def size_of(rows: pa.Array | pa.RecordBatch) -> int:
+    try:
+        return int(rows.nbytes)
+    except pa.ArrowException:  # before version 24, for strings in polars' layout
+        return int(rows.get_total_buffer_size())
+
+
 def rows_in(chunk_bytes: int, n_bytes: int, n_rows: int) -> int:
     """How many rows fill a chunk, if they are like `n_rows` that took `n_bytes`."""
     return min(max(chunk_bytes * n_rows // max(n_bytes, 1), 1), MAX_ROWS)
@@ -297,7 +304,7 @@ def sliced_parts(
     except _Irregular:
         sampled = 0
     step = min(
-        rows_in(chunk_bytes, array.nbytes, len(array)), rows_in(chunk_bytes, sampled, len(sample))
+        rows_in(chunk_bytes, size_of(array), len(array)), rows_in(chunk_bytes, sampled, len(sample))
     )
     for start in range(0, len(array), step):
         yield partial(select_arrow, array.slice(start, step), file, find_cut, first_row + start, 0)

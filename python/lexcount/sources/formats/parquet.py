@@ -21,6 +21,7 @@ from lexcount.sources.formats.arrow import (
     paths_of,
     rows_in,
     select_arrow,
+    size_of,
     sliced_parts,
     wanted_columns,
 )
@@ -168,7 +169,7 @@ def _records(
         step = step or min(as_stored, _FIRST_ROWS)
         for records in reader.iter_batches(step, [group], columns, use_threads=False):
             yield records
-            step = rows_in(chunk_bytes, records.nbytes, len(records))
+            step = rows_in(chunk_bytes, size_of(records), len(records))
             reader.reader.set_batch_size(step)
 
 

@@ -139,6 +139,5 @@ def _polars_slices(table: Any, file: File) -> Slices:
         if polars.Object in part.dtypes:
             yield part.to_series().to_list() if is_column else part.to_dicts()
             continue
-        # polars' own layout of strings crashes pyarrow before version 24.
-        converted = part.to_arrow(compat_level=polars.CompatLevel.oldest())
+        converted = part.to_arrow(compat_level=polars.CompatLevel.newest())  # with no copy
         yield from (converted.column(0) if is_column else converted.to_struct_array()).chunks
