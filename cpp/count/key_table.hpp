@@ -67,6 +67,9 @@ class KeyTable {
   // May be read 32 bytes past its end.
   ByteView operator[](uint32_t number) const;
 
+  // What `operator[]` will read first, for prefetching.
+  const void* address_of(uint32_t number) const { return &keys_[number]; }
+
   // One more than the highest number.
   uint32_t limit() const { return static_cast<uint32_t>(keys_.size()); }
   size_t bytes() const {

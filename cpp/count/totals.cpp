@@ -1,22 +1,46 @@
 #include "count/totals.hpp"
 
+#include <algorithm>
+
 namespace lexcount {
 
-void Totals::begin_batch(uint32_t group, Place place) {
-  if (!places_.empty() && (group != group_ || place < places_.back() ||
-                           places_.size() == size_t{1} << (64 - kOffsetBits))) {
-    publish();
-    places_.clear();
+constexpr size_t kAhead = 24;  // how far ahead to prefetch
+
+Totals::GroupApart* Totals::apart_for(uint32_t group) {
+  if (group >= standing_.size()) standing_.resize(size_t{group} + 1);
+  uint8_t& standing = standing_[group];
+  if (standing == 1 && group != group_ && apart_.size() < most_apart_) {
+    standing = static_cast<uint8_t>(2 + apart_.size());
+    apart_.emplace_back().group = group;
   }
-  group_ = group;
-  mark_ = Mark{places_.size()} << kOffsetBits;
-  places_.push_back(place);
+  standing = std::max<uint8_t>(standing, 1);
+  return standing > 1 ? &apart_[standing - 2] : nullptr;
+}
+
+void Totals::begin_batch(uint32_t group, Place place) {
+  current_ = apart_for(group);
+  std::vector<Place>& places = current_ ? current_->places : places_;
+  if (!places.empty() && ((!current_ && group != group_) || place < places.back() ||
+                          places.size() == size_t{1} << (64 - kOffsetBits))) {
+    current_ ? publish(*current_) : publish();
+    places.clear();
+  }
+  if (!current_) group_ = group;
+  mark_ = Mark{places.size()} << kOffsetBits;
+  places.push_back(place);
 }
 
 uint64_t Totals::end_batch() {
   const uint64_t tokens = mark_ % (Mark{1} << kOffsetBits);
-  merger_.add_batch(group_, places_.back(), tokens);
+  const Place place = (current_ ? current_->places : places_).back();
+  merger_.add_batch(current_ ? current_->group : group_, place, tokens);
   return tokens;
+}
+
+size_t Totals::piece_bytes() const {
+  size_t bytes = pieces_.bytes() + sightings_.bytes();
+  for (const GroupApart& apart : apart_) bytes += apart.counts.bytes() + apart.sightings.bytes();
+  return bytes;
 }
 
 void Totals::count(std::span<const uint32_t> numbers) {
@@ -26,6 +50,7 @@ void Totals::count(std::span<const uint32_t> numbers) {
   pieces_.resize(lists_.bounds.size() - 1);
   for (size_t n = known; n < pieces_.size(); ++n)
     pieces_[n] = {0, lists_.length(static_cast<uint32_t>(n))};
+  if (current_) return count_apart(numbers);
 
   sightings_.reserve(sightings_.size() + numbers.size());
   Sighting* sighting = sightings_.end();
@@ -43,6 +68,22 @@ void Totals::count(std::span<const uint32_t> numbers) {
   sightings_.set_end(sighting);
 }
 
+void Totals::count_apart(std::span<const uint32_t> numbers) {
+  current_->counts.resize(pieces_.size());
+  current_->sightings.reserve(current_->sightings.size() + numbers.size());
+  Sighting* sighting = current_->sightings.end();
+  const PieceCount* const pieces = pieces_.data();
+  uint16_t* const counts = current_->counts.data();
+  Mark mark = mark_;
+  LEXCOUNT_UNROLL
+  for (const uint32_t number : numbers) {
+    if (counts[number]++ == 0) *sighting++ = {mark, number};
+    mark += pieces[number].tokens;
+  }
+  mark_ = mark;
+  current_->sightings.set_end(sighting);
+}
+
 uint64_t Totals::count_in_document(std::span<const uint32_t> tokens) {
   spread_.resize(encoder_.token_limit());
   Spread* const spread = spread_.data();
@@ -57,20 +98,23 @@ uint64_t Totals::count_in_document(std::span<const uint32_t> tokens) {
   return types;
 }
 
+inline void Totals::add_to_types(const Sighting& sighting, uint64_t count) {
+  Mark mark = sighting.mark;
+  for (const uint32_t token : lists_[sighting.number]) {
+    TypeCount& type = types_[token];
+    if (type.count == 0) {
+      type.first = mark;
+      seen_types_.push_back(token);
+    }
+    type.count += count;
+    ++mark;
+  }
+}
+
 void Totals::fold() {
   types_.resize(encoder_.token_limit());
   for (const Sighting& sighting : sightings_) {
-    const uint64_t count = std::exchange(pieces_[sighting.number].count, 0);
-    Mark mark = sighting.mark;
-    for (const uint32_t token : lists_[sighting.number]) {
-      TypeCount& type = types_[token];
-      if (type.count == 0) {
-        type.first = mark;
-        seen_types_.push_back(token);
-      }
-      type.count += count;
-      ++mark;
-    }
+    add_to_types(sighting, std::exchange(pieces_[sighting.number].count, 0));
   }
   sightings_.clear();
   unfolded_ = 0;
@@ -78,25 +122,64 @@ void Totals::fold() {
 
 void Totals::publish() {
   fold();
+  send_types(group_, places_);
+}
+
+void Totals::publish(GroupApart& apart) {
+  if (apart.sightings.empty()) return;
+  send_types(group_, places_);  // the table of types serves one group at a time
+  types_.resize(encoder_.token_limit());
+  for (size_t i = 0; i < apart.sightings.size(); ++i) {
+    // A group has only some of the pieces, so these tables are read at random.
+    if (i + kAhead < apart.sightings.size()) {
+      const Sighting* const next = &apart.sightings[i];
+      prefetch(&lists_.bounds[next[kAhead].number]);
+      prefetch(&apart.counts[next[kAhead].number]);
+      prefetch(lists_[next[kAhead / 2].number].data());
+      for (const uint32_t token : lists_[next[kAhead / 4].number]) prefetch(&types_[token]);
+    }
+    const Sighting& sighting = apart.sightings[i];
+    const uint16_t count = std::exchange(apart.counts[sighting.number], 0);
+    add_to_types(sighting, count ? count : uint64_t{1} << 16);
+  }
+  apart.sightings.clear();
+  send_types(apart.group, apart.places);
+}
+
+void Totals::forget_groups_apart() {
+  for (GroupApart& apart : apart_) {
+    publish(apart);
+    apart.counts = {}, apart.sightings = {};  // the group may never come back
+  }
+}
+
+void Totals::send_types(uint32_t group, const std::vector<Place>& places) {
   const KeyTable* dictionary = encoder_.dictionary();
-  for (const uint32_t token : seen_types_) {
+  for (size_t i = 0; i < seen_types_.size(); ++i) {
+    if (i + kAhead < seen_types_.size()) {
+      prefetch(&types_[seen_types_[i + kAhead]]);
+      if (dictionary) prefetch(dictionary->address_of(seen_types_[i + kAhead]));
+    }
+    const uint32_t token = seen_types_[i];
     const TypeCount type = std::exchange(types_[token], {});
     const uint32_t id[8] = {token};  // with room to be overrun
     const ByteView spelling =
         dictionary ? (*dictionary)[token] : ByteView(reinterpret_cast<const uint8_t*>(id), 4);
     const uint64_t documents = spread_.empty() ? 0 : std::exchange(spread_[token].documents, 0);
-    const Position first{places_[type.first >> kOffsetBits], type.first % (Mark{1} << kOffsetBits)};
-    merger_.scatter({group_, spelling, {type.count, documents, first}}, pending_);
+    const Position first{places[type.first >> kOffsetBits], type.first % (Mark{1} << kOffsetBits)};
+    merger_.scatter({group, spelling, {type.count, documents, first}}, pending_);
   }
   seen_types_.clear();
 }
 
 void Totals::forget_pieces() {
+  forget_groups_apart();
   fold();
   pieces_.clear();
 }
 
 void Totals::forget_types() {
+  forget_groups_apart();
   publish();
   pieces_.clear();
   types_.clear();
@@ -104,6 +187,7 @@ void Totals::forget_types() {
 }
 
 void Totals::flush() {
+  forget_groups_apart();
   publish();
   merger_.add(pending_);
 }

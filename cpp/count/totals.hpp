@@ -1,6 +1,7 @@
 // One thread's counts, first by piece and then by type, until they are handed to the merger.
 #pragma once
 
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -11,11 +12,12 @@ namespace lexcount {
 
 class Totals {
  public:
-  Totals(const TokenLists& lists, const Encoder& encoder, Merger& merger)
-      : lists_(lists), encoder_(encoder), merger_(merger) {}
+  Totals(const TokenLists& lists, const Encoder& encoder, Merger& merger, bool count_documents)
+      : lists_(lists), encoder_(encoder), merger_(merger), most_apart_(count_documents ? 0 : 64) {}
 
   // A piece's first sight is its first position only while batches come in order and are of one
-  // group, so this publishes what it has whenever they are not.
+  // group, so this publishes what it has whenever they are not. Groups that keep coming back, as
+  // they do where rows are grouped by a field, are counted apart instead.
   void begin_batch(uint32_t group, Place place);
   // Returns the batch's tokens.
   uint64_t end_batch();
@@ -34,7 +36,7 @@ class Totals {
   // Leaves nothing unsent.
   void flush();
 
-  size_t piece_bytes() const { return pieces_.bytes() + sightings_.bytes(); }
+  size_t piece_bytes() const;
   size_t type_bytes() const { return types_.bytes() + seen_types_.bytes() + spread_.bytes(); }
 
  private:
@@ -59,8 +61,23 @@ class Totals {
     uint64_t documents, last_document;
   };
 
+  // The pieces of one group. Counts are narrow, so that many groups fit in the processor's cache.
+  // One that wraps to zero is sighted anew, so each further sighting stands for 65,536.
+  struct GroupApart {
+    uint32_t group;
+    std::vector<Place> places;
+    Buffer<uint16_t> counts;
+    Buffer<Sighting> sightings;
+  };
+
+  GroupApart* apart_for(uint32_t group);
+  void count_apart(std::span<const uint32_t> numbers);
+  void add_to_types(const Sighting& sighting, uint64_t count);
   void fold();
+  void send_types(uint32_t group, const std::vector<Place>& places);
   void publish();
+  void publish(GroupApart& apart);
+  void forget_groups_apart();
 
   const TokenLists& lists_;
   const Encoder& encoder_;
@@ -73,6 +90,10 @@ class Totals {
 
   Buffer<PieceCount> pieces_;
   Buffer<Sighting> sightings_;  // pieces with a count, in the order of their first sight
+  const size_t most_apart_;
+  std::deque<GroupApart> apart_;
+  GroupApart* current_ = nullptr;  // of this batch, if its group is counted apart
+  std::vector<uint8_t> standing_;  // by group: 0 if not met yet, 1 if met, or 2 + its index above
   Buffer<TypeCount> types_;
   Buffer<uint32_t> seen_types_;
   Buffer<Spread> spread_;
