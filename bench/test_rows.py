@@ -3,7 +3,7 @@
 import csv
 import json
 import random
-from functools import cache, partial
+from functools import lru_cache, partial
 
 import corpora
 import lexcount
@@ -12,28 +12,26 @@ import pyarrow.parquet as pq
 import pytest
 
 FOLDER = corpora.FOLDER / "rows"
-MEGABYTES = 30
+MIXED = ("gcide", "linux-doc", "cyrillic")
 TARGET = 1 / 1.2
 LANGUAGES = ("en", "de", "fr", "ru")
 
 
-@cache
+@lru_cache(1)
 def rows_of(size):
     """Rows of `size` characters, with fields that are drawn anew for each: the worst order."""
     rng, rows = random.Random(0), []
-    for block in corpora.load("gcide").blocks():
+    for block in (block for name in MIXED for block in corpora.load(name).blocks()):
         for start in range(0, len(block), size):
             fields = {"lang": rng.choice(LANGUAGES), "year": rng.randrange(2020, 2024)}
             rows.append(
                 fields | {"score": round(rng.random(), 4), "text": block[start : start + size]}
             )
-        if len(rows) * size >= MEGABYTES * 1e6:
-            break
     return rows
 
 
 def prepared(size, suffix):
-    path = FOLDER / f"{size}.{suffix}"
+    path = FOLDER / f"rows-of-{size}.{suffix}"
     if path.exists():
         return path
     FOLDER.mkdir(parents=True, exist_ok=True)
@@ -55,13 +53,14 @@ def tokens(path, **options):
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
-@pytest.mark.parametrize("size", [200, 4000])
-@pytest.mark.parametrize("tokenizer", ["words", "tekken"])
+@pytest.mark.parametrize(
+    ("size", "tokenizer"), [(200, "words"), (200, "tekken"), (4000, "words"), (4000, "tekken")]
+)
 def test_rows(race, tokenizer, size, suffix, threads):
     path, loaded = prepared(size, suffix), lexcount.load_tokenizer(tokenizer)
     count = partial(tokens, path, tokenizer=loaded, threads=threads)
     case = f"{tokenizer}, {suffix}, rows of {size:,}"
-    timed = partial(race, case=case, work=path.stat().st_size / 1e6, target=TARGET, rounds=5)
+    timed = partial(race, case=case, work=path.stat().st_size / 1e6, target=TARGET)
     # Every row passes, so that nothing is saved by counting less.
     timed("A condition", contenders={"where": partial(count, where="score>=0"), "plain": count})
     timed(

@@ -116,3 +116,19 @@ def test_the_command_prints_a_row_a_group(tmp_path):
     ]
     found = summary("count", path, "--by", "k")
     assert (found["tokens"], [group["types"] for group in found["groups"]]) == (4, [2, 1])
+
+
+@pytest.mark.parametrize("settings", [{"chunk_bytes": 20_000}, {"chunk_bytes": 9000, **SPILLING}])
+@pytest.mark.parametrize("tokenizer", SPLIT)
+@pytest.mark.parametrize("n_groups", [3, 70])
+def test_groups_that_keep_coming_back(tmp_path, n_groups, tokenizer, settings):
+    """A thread counts up to 64 of them apart, in 16 bits, which one word here overflows."""
+    texts = [prose(number, 25) for number in range(1500)]
+    texts[700:700] = [" a" * n if n else "" for n in (0, 65_536, 65_537, 0, 65_536, 65_535)]
+    lines = [{"g": number % n_groups, "text": text} for number, text in enumerate(texts)]
+    paths = [write_rows(tmp_path / f"{n}.jsonl", lines[n : n + 502]) for n in (0, 502, 1004)]
+    with tuned(**settings):
+        groups = lexcount.count(paths, by="g", tokenizer=tokenizer, threads=3)
+    for label in {*range(3), n_groups - 2, n_groups - 1}:
+        own = texts[label::n_groups]
+        assert facts(groups[str(label)]) == facts(lexcount.count_texts(own, tokenizer=tokenizer))

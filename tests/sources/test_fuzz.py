@@ -14,6 +14,10 @@ SEEDS = [
     b'id,"a ""b""\r\nc",d"e\r"f"g\n',
     b"*** START OF X\nEnd of Project GutenberG\n*** End of this",
     b"[" * 260,
+    b'{"a": [{"b": [{"text": "x", "n": 1}, {"type": 1}], "g": "u"}, {"g": 2}], "a.g": 1, "g": "y"}',
+    b'{"0": {"a": "1.5", "g": 1}, "1": ["x", {"text": "y"}]}',
+    b'1, "a \\"b"\n "c",\n',
+    b"-1.50e1-15.000",
 ]
 
 
@@ -21,7 +25,8 @@ SEEDS = [
 def test_scanners_under_the_sanitizers(tmp_path):
     if not shutil.which("clang++"):
         pytest.skip("libFuzzer needs clang")
-    scanners = [ROOT / f"cpp/sources/{name}.cpp" for name in ("csv_rows", "json_rows", "lines")]
+    names = ("condition", "csv_rows", "json_rows", "lines", "selection")
+    scanners = [ROOT / f"cpp/sources/{name}.cpp" for name in names]
     flags = ["-std=c++20", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover"]
     target, fuzzer = ROOT / "tests/cpp/fuzz_sources.cpp", tmp_path / "fuzzer"
     subprocess.run(
