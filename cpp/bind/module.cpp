@@ -2,6 +2,7 @@
 
 namespace lexcount {
 void bind_corpus(pybind11::module_& module);
+void bind_compare(pybind11::module_& module);
 void bind_counting(pybind11::module_& module);
 void bind_tokenizers(pybind11::module_& module);
 void bind_generation(pybind11::module_& module);
@@ -18,6 +19,7 @@ PYBIND11_MODULE(_core, module) {
   lexcount::bind_tokenizers(module);
   lexcount::bind_counting(module);
   lexcount::bind_corpus(module);
+  lexcount::bind_compare(module);
   lexcount::bind_generation(module);
   lexcount::bind_rows(module);
   lexcount::bind_samples(module);

@@ -7,7 +7,12 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that counting a small file never pays for SciPy or Matplotlib.
 _HOMES = {
+    "Comparison": "comparison.comparing",
     "compare": "comparison.comparing",
+    "Contrast": "comparison.contrasts",
+    "Divergence": "comparison.divergence",
+    "Keywords": "comparison.keywords",
+    "Overlap": "comparison.vocabulary",
     "count": "counting",
     "count_and_read": "counting",
     "count_ids": "counting",
@@ -74,7 +79,12 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from lexcount.comparison.comparing import Comparison as Comparison
     from lexcount.comparison.comparing import compare as compare
+    from lexcount.comparison.contrasts import Contrast as Contrast
+    from lexcount.comparison.divergence import Divergence as Divergence
+    from lexcount.comparison.keywords import Keywords as Keywords
+    from lexcount.comparison.vocabulary import Overlap as Overlap
     from lexcount.counting import count as count
     from lexcount.counting import count_and_read as count_and_read
     from lexcount.counting import count_ids as count_ids

@@ -398,6 +398,23 @@ class Counter:
         """The fields of `BatchResult`, in cpp/count/counter.hpp."""
     def flush(self) -> None: ...
 
+# cpp/bind/compare.cpp; cpp/compare/dealing.hpp explains them.
+def count_stretches(
+    tokens: NDArray[np.uint32],
+    begins: _Ints,
+    ends: _Ints,
+    parts: _Ints,
+    place_of_rank: NDArray[np.uint32],
+    counters: NDArray[np.uint8],
+    /,
+) -> None: ...
+def counts_by_part(
+    counters: NDArray[np.uint8], places: NDArray[np.uint32], widths: NDArray[np.uint8], /
+) -> _Ints: ...
+def score_deals(
+    counts: _Ints, shares: NDArray[np.float64], hands: NDArray[np.float32], /
+) -> tuple[_Ints, _Ints]: ...
+
 # cpp/bind/corpus.cpp. Passage i is ranks[offsets[i]:offsets[i + 1]].
 def hash_spellings(data: _Bytes, offsets: _Ints, /) -> NDArray[np.uint32]: ...
 

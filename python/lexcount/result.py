@@ -95,7 +95,7 @@ class Estimate:
     tokens: int | None = None
 
     def __float__(self) -> float:
-        return self.value
+        return float(self.value)
 
     def __str__(self) -> str:
         return f"{self.value:.4g} {self.interval or ''}".rstrip()

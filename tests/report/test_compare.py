@@ -7,8 +7,9 @@ import pytest
 import reference
 from lexcount import InputError, Text, UsageError, compare
 from lexcount.comparison.dealing import Deals
-from lexcount.comparison.divergence import _under_each_deal
-from lexcount.comparison.vocabulary import JointVocabulary
+from lexcount.comparison.divergence import WeightedTypes, under_each_deal
+from lexcount.comparison.keywords import dealt_false_discovery_rates
+from lexcount.comparison.parts import PartCounts, Parts, Windows
 from lexcount.result import Skipped
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import power_divergence
@@ -48,23 +49,61 @@ def authors():
 def test_divergence_equals_scipys_at_equal_length_and_whole(authors):
     texts, result = authors
     alice, tom = texts.values()
-    start = (len(tom) - len(alice)) // 2
-    window = tom[start : start + len(alice)]
+    begins, ends = Windows.spread(len(alice), len(tom), 24)
+    assert begins[0] < len(tom) / 48 and ends[-1] > len(tom) * 47 / 48 and np.ptp(np.diff(ends)) < 3
+    window = [word for begin, end in zip(begins, ends, strict=True) for word in tom[begin:end]]
     assert result.length == len(alice)
     assert result.divergence.bits == pytest.approx(scipy_bits(alice, window), rel=1e-9)
     assert result.divergence.whole_bits == pytest.approx(scipy_bits(alice, tom), rel=1e-9)
     assert result.overlap.jaccard == len({*alice} & {*window}) / len({*alice, *window})
 
 
-@pytest.mark.parametrize("lengths", [(2400, 2400), (2400, 7200)])
-def test_every_deal_has_the_divergence_of_its_blocks(lengths):
+def dealt_blocks(n_first, n_second):
     rng = np.random.default_rng(0)
-    ids = [rng.zipf(1.4, n) for n in lengths]
-    texts = tuple(map(Text.from_ids, ids))
-    deals = Deals(texts, JointVocabulary(texts[0].counts, texts[1].counts), seed=0)
-    blocks = np.concatenate(ids).reshape(-1, 100)
-    expected = [scipy_bits(blocks[h == 1].ravel(), blocks[h == 0].ravel()) for h in deals.hands[:5]]
-    assert _under_each_deal(deals)[:5] == pytest.approx(expected, rel=1e-9)
+    blocks = rng.zipf(1.4, (n_first + n_second, 100)) % 300
+    blocks[:n_first, :3] = 7
+    table = np.array([np.bincount(block, minlength=300) for block in blocks]).T
+    table = table[table.any(axis=1)]
+    hands = np.tile(np.repeat([1.0, 0.0], [n_first, n_second]), (50, 1))
+    hands[1:] = rng.permuted(hands[1:], axis=1)
+    return blocks, table, Deals("blocks", table.sum(axis=0), hands, lambda types: table[types])
+
+
+@pytest.mark.parametrize("n_second", [24, 72])
+def test_every_deal_has_the_divergence_of_its_blocks(n_second):
+    blocks, table, deals = dealt_blocks(24, n_second)
+    expected = [scipy_bits(blocks[h == 1].ravel(), blocks[h == 0].ravel()) for h in deals.hands]
+    types = np.arange(len(table))
+    found = under_each_deal(deals, WeightedTypes(types, types, np.ones(len(types))))
+    assert found == pytest.approx(expected, rel=1e-9)
+
+
+def test_false_discovery_rates_equal_a_naive_count():
+    _, table, deals = dealt_blocks(24, 40)
+    excess = table - table.mean(axis=1, keepdims=True)
+    signed = excess @ deals.hands.T / np.linalg.norm(excess, axis=1, keepdims=True)
+    scores, real = np.abs(signed), np.abs(signed[:, 0])
+    rates = np.array(
+        [((scores[:, 1:] >= s).sum() + 1) / 50 / (real >= s).sum() for s in real - 1e-9]
+    )
+    expected = [min(rates[real <= score + 1e-9].min(), 1) for score in real]
+    found = dealt_false_discovery_rates(deals, np.arange(len(table)), 1 * (signed[:, 0] < 0))
+    assert found.min() < 0.05
+    assert found == pytest.approx(expected, rel=0.03)
+
+
+def test_counters_of_every_width_count_exactly():
+    rng = np.random.default_rng(0)
+    ids = rng.permutation(np.repeat(np.arange(7), [70_000, 65_536, 65_535, 256, 255, 2, 1]))
+    corpus = lexcount.Corpus.of(Text.from_ids(ids))
+    for n_parts, rows in [(1, np.arange(7)), (3, np.array([0, 2, 3, 4, 6]))]:
+        windows = Windows.spread(len(ids) - 9 * (n_parts - 1), len(ids), n_parts)
+        (counted,) = corpus.scan([PartCounts(corpus, Parts.of_windows(windows, len(ids)), rows)])
+        expected = np.array([np.bincount(ids[a:b], minlength=7) for a, b in np.transpose(windows)])
+        assert counted.of(np.append(rows, -1)).tolist() == [
+            *expected.T[rows].tolist(),
+            [0] * n_parts,
+        ]
 
 
 def test_two_authors_differ(authors):
@@ -107,7 +146,7 @@ def test_bursts_make_few_false_keywords_and_planted_ones_are_found(runs):
         planted = np.append(first, np.repeat(np.arange(1000, 1010), 30))
         places = np.append(np.arange(len(first)), rng.uniform(0, len(first), 300))
         texts = Text.from_ids(planted[np.argsort(places)]), Text.from_ids(second)
-        types = np.array([int(k.type) for k in compare(*texts, only="zipf").keywords.keywords])
+        types = np.array([int(k.type) for k in compare(*texts, only="keywords").keywords.keywords])
         false_shares.append((types < 1000).sum() / max(len(types), 1))
         found.append((types >= 1000).sum())
     assert np.mean(false_shares) < 0.05 + 0.15 / np.sqrt(runs)

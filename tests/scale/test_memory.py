@@ -104,3 +104,11 @@ def test_a_cap_leaves_the_threads(memory, threads):
 def test_the_default_is_half_of_what_the_machine_allows(monkeypatch):
     monkeypatch.setattr("lexcount.counting.budget.available_memory", lambda: 2 << 30)
     assert Budget.of(2) == Budget.of(2, "1G")
+
+
+def test_compare(saved, tmp_path):
+    lexcount.count(write_distinct_words(tmp_path / "w.txt", N_TYPES // 2, N_TYPES - 1000)).save(
+        other := tmp_path / "other.parquet"
+    )
+    (pair,) = within("256M", "compare", saved, other)["pairs"]
+    assert 0.99 < pair["divergence"]["whole_bits"] < 1

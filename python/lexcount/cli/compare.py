@@ -21,14 +21,25 @@ from lexcount.cli.progress import progress_bar
     help="As for count. Repeat to compare several.",
 )
 @click.option(
-    "--equal-length/--no-equal-length", default=True, help="Cut all to the shortest. Default: yes."
+    "--only",
+    metavar="LAWS",
+    help="Such as zipf,heaps; or keywords, for only the divergence, keywords and overlap.",
 )
 @click.option(
-    "--limit", type=int, metavar="N", help="Tokens to take from each. Default: two million."
+    "--equal-length/--no-equal-length",
+    default=True,
+    help="Sample the others down to the smallest, where length matters. Default: yes.",
 )
-@click.option("--only", metavar="LAWS", help="The laws to compare, such as zipf,heaps.")
+@click.option(
+    "--limit",
+    type=int,
+    metavar="N",
+    help="Size of the sample for the laws that cannot stream. Default: 5 million tokens.",
+)
+@click.option("--join", is_flag=True, help="Each source's documents are parts of one text.")
 @click.option("--fdr", default=0.05, metavar="RATE", help="Of keywords that may be false: 0.05.")
-@click.option("--seed", default=0, metavar="N", help="For the tests. Default: 0.")
+@click.option("--replicas", type=int, metavar="N", help="Random deals in a test. Default: 499.")
+@click.option("--seed", default=0, metavar="N", help="Of the samples and tests. Default: 0.")
 @details_option
 @output_options
 @reading_options

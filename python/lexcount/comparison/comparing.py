@@ -1,195 +1,295 @@
-"""`compare`: bring the texts to one length, and set them side by side."""
+"""`compare`, and the `Comparison` that it gives."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import combinations
+from numbers import Integral
 from typing import Any
 
-from lexcount.comparison.contrasts import Contrast, compared, contrast
-from lexcount.comparison.dealing import Deals
-from lexcount.comparison.divergence import divergence
+from lexcount.comparison.contrasts import Contrast
+from lexcount.comparison.dealing import ALARM_RATE, DEALS, even_sample, unit_of
+from lexcount.comparison.divergence import Divergence
 from lexcount.comparison.efficiency import Economy, Tokenizers
-from lexcount.comparison.keywords import keywords
-from lexcount.comparison.result import Comparison, Pair, Totals
-from lexcount.comparison.sides import Side, drawn_at_random, load_sides, middle
-from lexcount.comparison.vocabulary import JointVocabulary, overlap
-from lexcount.data.corpus import Corpus, check_seed
+from lexcount.comparison.keywords import Keywords
+from lexcount.comparison.measuring import contrasts
+from lexcount.comparison.pairs import Pair, compare_pair
+from lexcount.comparison.sources import Corpora, read_all
+from lexcount.comparison.vocabulary import Overlap
+from lexcount.counting.options import (
+    BytesRead,
+    Names,
+    Path,
+    budget_of,
+    shared,
+    with_shared_keywords,
+)
+from lexcount.data.corpus import check_limit, check_seed
 from lexcount.data.counts import Counts
-from lexcount.data.text import Text
-from lexcount.errors import UsageError
-from lexcount.laws.law import LawOptions
-from lexcount.laws.registry import Law, choose_laws
-from lexcount.parallel import parallel_map, using_threads
-from lexcount.result import Line, Panel, Result, Skipped, attempt
+from lexcount.errors import UsageError, keyword
+from lexcount.laws.law import Law
+from lexcount.laws.registry import choose_laws
+from lexcount.machine import return_freed_memory
+from lexcount.parallel import using_threads
+from lexcount.result import EstimateRow, Result, Section, Skipped, Table, hidden
+from lexcount.sources import sharing_field
 
-Pairs = Sequence[tuple[int, int]]
-
-LIMIT = 2_000_000
-_MOST_PAIRS = 10
-_MOST_WHOLE_TYPES = 3_000_000
-_MOST_IMBALANCE = 30  # of lengths, for keywords: more of the longer text would add little
-
-
-def compare(
-    *sources: Any,
-    tokenizer: Any = None,
-    equal_length: bool = True,
-    limit: int | None = None,
-    only: str | Iterable[str] | None = None,
-    fdr: float = 0.05,
-    seed: int = 0,
-    **options: Any,
-) -> Comparison:
-    """Compare two or more sources, or one source under a list of tokenizers.
-
-    A source is a Text, a Counts, or anything that `lexcount.count` reads, whose keywords apply.
-    A single list holds the sources, and a single dict names them too. Up to `limit` tokens of each
-    (two million) are compared, cut to the shortest unless `equal_length` is false. `only` chooses
-    laws, and `fdr` is the share of keywords that may be false.
-    """
-    if not 0 < fdr < 1:
-        raise UsageError("the false discovery rate must lie between 0 and 1")
-    limit = LIMIT if limit is None else limit
-    if limit < 1:
-        raise UsageError("the limit must be at least 1")
-    check_seed(seed)
-    laws = choose_laws(only)
-    tokenizers = list(tokenizer) if isinstance(tokenizer, list | tuple) else [tokenizer]
-    sides, empty = load_sides(sources, tokenizers or [None], limit, options)
-    starts = [side.start for side in sides if side.start is not None]
-    ordered = len(starts) == len(sides)
-    if not ordered:
-        # A random sample has more types than a stretch as long, so all are drawn alike.
-        starts = [drawn_at_random(side.counts, limit, seed, i) for i, side in enumerate(sides)]
-    length = min(map(len, starts)) if equal_length else None
-    texts = [middle(start, length or len(start)) for start in starts]
-    pairs = _pairs(sides)
-    with using_threads(options.get("threads")):
-        contrasts = _contrasts(laws, sides, texts, pairs, seed, ordered)
-        vocabularies = parallel_map(partial(_pair, sides, starts, texts, fdr, seed), pairs)
-    differ = any(isinstance(law, Contrast) and law.differing() for law in contrasts.values())
-    economies = tuple(Economy.of(side.name, side.counts, side.words) for side in sides)
-    return Comparison(
-        sources=tuple(map(_totals, sides, texts)),
-        length=length,
-        significant=differ or any(pair.significant for pair in vocabularies),
-        pairs=tuple(vocabularies),
-        laws=contrasts,
-        tokenizers=Tokenizers(economies) if len(set(map(_rule, sides))) > 1 else None,
-        seed=seed,
-        notes=_notes(sides, empty, length, limit, ordered),
-        counts={side.name: side.counts for side in sides},
-    )
-
-
-def _rule(side: Side) -> str:
-    return side.counts.tokenizer.identity
-
-
-def _totals(side: Side, text: Text) -> Totals:
-    whole = side.counts
-    sizes = whole.n_tokens, whole.n_types, len(text), text.counts.n_types
-    return Totals(side.name, whole.tokenizer.name, *sizes)
-
-
-def _pairs(sides: Sequence[Side]) -> Pairs:
-    """Those that share a source or a tokenizer; of many, those with the first."""
-    every = list(combinations(range(len(sides)), 2))
-    pairs = [
-        (i, j)
-        for i, j in every
-        if sides[i].source == sides[j].source or _rule(sides[i]) == _rule(sides[j])
-    ] or every
-    return pairs if len(pairs) <= _MOST_PAIRS else [pair for pair in every if pair[0] == 0]
-
-
-def _contrasts(
-    laws: Sequence[Law],
-    sides: Sequence[Side],
-    texts: Sequence[Text],
-    pairs: Pairs,
-    seed: int,
-    ordered: bool,
-) -> dict[str, Contrast | Skipped]:
-    def measure(law: Law, side: Side, text: Text) -> Result:
-        if ordered or law.name in ("zipf", "diversity"):
-            corpus = Corpus.of(text, seed=seed)
-            return attempt(partial(law.measure, corpus, LawOptions(brief=True)))
-        if law.name == "heaps":
-            return _Growth(side.counts)
-        return Skipped("this law needs the order of every text, which counts do not keep")
-
-    found = parallel_map(
-        lambda each: {law.name: measure(law, *each) for law in laws}, zip(sides, texts, strict=True)
-    )
-    results = {side.name: own for side, own in zip(sides, found, strict=True)}
-    n_tests = max(sum(len(compared(result)) for result in own.values()) for own in found)
-    named = [(sides[i].name, sides[j].name) for i, j in pairs]
-    return {
-        law.name: contrast(law, {n: own[law.name] for n, own in results.items()}, named, n_tests)
-        for law in laws
-    }
+_ALWAYS_GIVEN = ("divergence", "keywords", "overlap")
+_FEWEST_DEALS, _MOST_DEALS = round(1 / ALARM_RATE) - 1, 20_000
 
 
 @dataclass(frozen=True)
-class _Growth(Result):
-    """Counts keep their growth curve, but cannot be cut to another's length to measure it."""
-
-    counts: Counts
-
-    def curves(self) -> list[Panel]:
-        curve = Line(*self.counts.growth(), role="data")
-        return [Panel([curve], "tokens read, n", "types seen, V", "xy")]
-
-
-def _pair(
-    sides: Sequence[Side],
-    starts: Sequence[Text],
-    texts: Sequence[Text],
-    fdr: float,
-    seed: int,
-    pair: tuple[int, int],
-) -> Pair:
-    i, j = pair
-    names, wholes = (sides[i].name, sides[j].name), (sides[i].counts, sides[j].counts)
-    if _rule(sides[i]) != _rule(sides[j]):
-        skipped = Skipped("the types of different tokenizers do not compare")
-        return Pair(names, skipped, skipped, skipped)
-    joint = JointVocabulary(texts[i].counts, texts[j].counts)
-    deals = attempt(lambda: Deals((texts[i], texts[j]), joint, seed))
-    small = sum(counts.n_types for counts in wholes) <= _MOST_WHOLE_TYPES
-    whole = JointVocabulary(*wholes) if small else None
-    apart = divergence(joint, deals if isinstance(deals, Deals) else None, whole, names)
-    # A rate does not depend on length, so keywords need not give up the rest of the longer text.
-    most = _MOST_IMBALANCE * min(len(starts[i]), len(starts[j]))
-    first, second = middle(starts[i], most), middle(starts[j], most)
-    wider = JointVocabulary(first.counts, second.counts)
-    keys = attempt(
-        lambda: keywords(wider, Deals((first, second), wider, seed), fdr, names), "Keywords"
-    )
-    return Pair(names, apart, keys, overlap(joint, names))
+class SourceSize:
+    name: str
+    tokenizer: str
+    documents: int
+    tokens: int
+    types: int
+    compared_tokens: int  # for the measures that depend on length
+    compared_types: int
 
 
-def _notes(
-    sides: Sequence[Side], empty: Sequence[str], length: int | None, limit: int, ordered: bool
-) -> tuple[str, ...]:
-    notes = list(dict.fromkeys(f"{s.source}: {note}" for s in sides for note in s.counts.notes))
-    if empty:
-        notes.append(f"Left out, with no tokens to compare: {', '.join(empty)}.")
-    if not ordered:
-        notes.append(
-            "Counts keep no order, so tokens are drawn at random from every source. The tests then "
-            "assume independent tokens, and find more differences than they would in the texts."
+@dataclass(frozen=True)
+class Comparison(Result):
+    """How sources differ. `divergence`, `keywords` and `overlap` are those of the first pair."""
+
+    sources: tuple[SourceSize, ...]
+    length: int | None  # of every text as compared; None if they keep their own lengths
+    significant: bool  # whether a divergence, a keyword or a law's measure differs beyond chance
+    pairs: tuple[Pair, ...]
+    laws: dict[str, Contrast | Skipped]
+    tokenizers: Tokenizers | None
+    seed: int
+    notes: tuple[str, ...]
+    counts: dict[str, Counts] = hidden()
+
+    @property
+    def divergence(self) -> Divergence | Skipped:
+        return self.pairs[0].divergence
+
+    @property
+    def keywords(self) -> Keywords | Skipped:
+        return self.pairs[0].keywords
+
+    @property
+    def overlap(self) -> Overlap | Skipped:
+        return self.pairs[0].overlap
+
+    @property
+    def verdict(self) -> str:
+        laws = [law for law in self.laws.values() if isinstance(law, Contrast)]
+        divergences = [p.divergence for p in self.pairs if isinstance(p.divergence, Divergence)]
+        listed = [p.keywords for p in self.pairs if isinstance(p.keywords, Keywords)]
+        found = []
+        if any(divergence.significant for divergence in divergences):
+            found.append("the frequencies of their types")
+        elif any(keywords.significant for keywords in listed):
+            found.append("their keywords")
+        if n_differing := sum(bool(law.differing()) for law in laws):
+            found.append(f"{n_differing} of the {len(laws)} laws compared")
+        if found:
+            blocks = any(keywords.unit == "blocks" for keywords in listed)
+            subject = "These texts" if blocks else "They"
+            return f"{subject} differ beyond chance in {' and in '.join(found)}."
+        if not any(d.test for d in divergences) and not any(law.measures for law in laws):
+            return "There is too little text to tell a difference from chance."
+        return (
+            f"No difference is significant at the {ALARM_RATE:.0%} level, "
+            "which does not show that there is none."
         )
-    elif cut := [side.name for side in sides if side.counts.n_tokens > limit]:
-        notes.append(f"Only the first {limit:,} tokens of {', '.join(cut)} are drawn on.")
-    if len(set(map(_rule, sides))) > 1:
-        notes.append("Divergence, keywords and overlap apply only within one tokenizer.")
+
+    def estimate_rows(self) -> Iterator[EstimateRow]:
+        for part in (*self.pairs, *self.laws.values(), *filter(None, [self.tokenizers])):
+            yield from part.estimate_rows()
+
+    def section(self) -> Section:
+        pairs = [pair.section() for pair in self.pairs if isinstance(pair.divergence, Divergence)]
+        parts = [
+            *([self.tokenizers.section()] if self.tokenizers else []),
+            *(pairs[0].parts if len(self.sources) == 2 and pairs else pairs),
+            *(law.section() for law in self.laws.values()),
+        ]
+        columns = [
+            "",
+            "tokenizer",
+            "documents",
+            "tokens",
+            "types",
+            "tokens compared",
+            "their types",
+        ]
+        rows = [list(vars(size).values()) for size in self.sources]
+        return Section(
+            "Comparison",
+            verdict=self.verdict,
+            tables=[Table("", columns, rows)],
+            notes=self.notes,
+            parts=parts,
+        )
+
+
+@with_shared_keywords
+def compare(
+    *sources: Any,
+    only: str | Iterable[str] | None = None,
+    equal_length: bool = True,
+    limit: int | None = None,
+    join: bool | None = None,
+    fdr: float = 0.05,
+    replicas: int | None = None,
+    seed: int = 0,
+    tokenizer: Any = None,
+    keep_case: bool = False,
+    field: Names | None = None,
+    where: Names | None = None,
+    by: Names | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    errors: str = "strict",
+    raw: bool = False,
+    strip_gutenberg: bool | None = None,
+    metadata: Path | None = None,
+    documents: bool = False,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    spill_dir: Path | None = None,
+    progress: BytesRead | None = None,
+    checkpoint: Path | None = None,
+    cluster: str | None = None,
+    client: Any = None,
+    shard_size: int | str | None = None,
+) -> Comparison:
+    """Compare two or more sources, or one source under several tokenizers.
+
+    Keywords and `whole_bits` come from the exact counts of everything. Measures that depend on
+    length use all of the smallest source, and an even sample of that size from each other one. The
+    tests deal whole documents, or blocks of text where a source has fewer than five.
+
+    Parameters
+    ----------
+    *sources
+        Each is anything that `count` reads, or a `Text`, `Corpus` or `Counts`. A single list holds
+        the sources, and a single dict names them too.
+    only
+        The laws to compare, such as `zipf,heaps`. The divergence, the keywords and the overlap are
+        always given, and `keywords` asks for nothing more.
+    equal_length
+        If false, every source keeps its own length, which alone makes most measures differ.
+    limit
+        The size of the sample for the laws that cannot stream: by default 5 million tokens.
+    fdr
+        The share of the significant keywords that may be false.
+    replicas
+        How many random deals a test makes: by default 499, and at least 99.
+    tokenizer
+        What counts as a token, as for `count`; or a list of tokenizers to compare.
+    by
+        Compares each `file`, or the rows with each value of a field.
+
+    Returns
+    -------
+    Comparison
+        With a `verdict`, the `divergence`, `keywords` and `overlap`, and each of the `laws`. In
+        `estimates()`, the `group` is a source, or two joined by a minus sign.
+
+    Examples
+    --------
+    >>> result = lexcount.compare({"Melville": "moby.txt", "Twain": "tom.txt"})
+    >>> result.divergence.bits, result.keywords.of(1)[0].type
+    >>> lexcount.compare("crawl/", "filtered/", only="keywords").keywords.strongest[:10]
+    """
+    options = shared(locals())
+    options.pop("tokenizer", None)
+    n_deals = DEALS if replicas is None else replicas
+    _check(fdr, n_deals)
+    check_seed(seed)
+    check_limit(limit)
+    laws = _chosen_laws(only)
+    tokenizers = list(tokenizer) if isinstance(tokenizer, list | tuple) else [tokenizer]
+    settings = {"seed": seed, "limit": limit, "join": join}
+    settings = {name: value for name, value in settings.items() if value is not None}
+    budget = budget_of(options)
+    with using_threads(budget.threads):
+        with sharing_field(field):
+            read = read_all(sources, tokenizers or [None], by, settings, options)
+        corpora, pairs = read.by_name, read.pairs()
+        length = min(own.n_tokens for own in corpora.values()) if equal_length else None
+        unit = unit_of([*corpora.values()])
+        samples = {
+            name: even_sample(corpus, length or corpus.n_tokens, unit, number)
+            for number, (name, corpus) in enumerate(corpora.items())
+        }
+        vocabularies = tuple(
+            compare_pair(pair, corpora, samples, fdr=fdr, n_deals=n_deals, budget=budget)
+            for pair in pairs
+        )
+        return_freed_memory()
+        found = contrasts(laws, corpora, samples, pairs)
+    sizes, economies = [], []
+    for name, corpus in corpora.items():
+        whole, sample = corpus.counts, samples[name]
+        totals = whole.tokenizer.name, corpus.n_documents, whole.n_tokens, whole.n_types
+        sizes.append(SourceSize(name, *totals, sample.n_tokens, sample.n_types))
+        economies.append(Economy.of(name, whole, read.words.get(read.origins[name])))
+    differ = any(isinstance(law, Contrast) and law.differing() for law in found.values())
+    return Comparison(
+        sources=tuple(sizes),
+        length=length,
+        significant=differ or any(pair.significant for pair in vocabularies),
+        pairs=vocabularies,
+        laws=found,
+        tokenizers=Tokenizers(tuple(economies)) if len({*read.tokenizers.values()}) > 1 else None,
+        seed=seed,
+        notes=tuple(_notes(read, length, bool(laws))),
+        counts={name: corpus.counts for name, corpus in corpora.items()},
+    )
+
+
+def _check(fdr: float, n_deals: int) -> None:
+    if not 0 < fdr < 1:
+        raise UsageError(f"the false discovery rate, {keyword('fdr')}, must lie between 0 and 1")
+    if not (isinstance(n_deals, Integral) and _FEWEST_DEALS <= n_deals <= _MOST_DEALS):
+        raise UsageError(
+            f"{keyword('replicas')} must be a whole number from {_FEWEST_DEALS}, the fewest that "
+            f"can show a difference at the {ALARM_RATE:.0%} level, to {_MOST_DEALS:,}"
+        )
+
+
+def _chosen_laws(only: str | Iterable[str] | None) -> list[Law]:
+    if only is None:
+        return choose_laws(None)
+    names = {n.strip().lower() for n in (only.split(",") if isinstance(only, str) else only)} - {""}
+    laws = names - {*_ALWAYS_GIVEN}
+    return choose_laws(laws) if laws or not names else []
+
+
+def _notes(read: Corpora, length: int | None, with_laws: bool) -> Iterator[str]:
+    corpora = read.by_name
+    own = (f"{read.origins[n]}: {note}" for n, c in corpora.items() for note in c.counts.notes)
+    yield from dict.fromkeys(own)
+    if read.empty:
+        yield f"Left out, with no tokens to compare: {', '.join(read.empty)}."
+    unit = unit_of([*corpora.values()])
+    if unit == "tokens":
+        yield (
+            "Counts keep no order, so the tests assume independent tokens, and find more "
+            "differences than they would in the texts."
+        )
+    elif unit == "blocks":
+        yield (
+            "Where a source has fewer than five documents, the tests deal equal blocks of text. "
+            "The result is then about these texts, and is no evidence about their authors."
+        )
+    if len({*read.tokenizers.values()}) > 1:
+        yield "Divergence, keywords and overlap apply only within one tokenizer."
     if length is None:
-        notes.append("The texts keep their own lengths, which alone makes most measures differ.")
-    elif ordered and any(side.counts.n_tokens > length for side in sides):
-        notes.append(f"Texts are compared at equal length, on their middle {length:,} tokens.")
-    return tuple(notes)
+        yield "The texts keep their own lengths, which alone makes most measures differ."
+    elif any(corpus.n_tokens > length for corpus in corpora.values()):
+        yield f"Keywords use every token; what depends on length uses {length:,} of each source."
+    limit = min(corpus.limit for corpus in corpora.values())
+    if (
+        with_laws
+        and unit != "tokens"
+        and (length or max(c.n_tokens for c in corpora.values())) > limit
+    ):
+        yield f"Laws that cannot stream read a sample of {limit:,} tokens ({keyword('limit')})."

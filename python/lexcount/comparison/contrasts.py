@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from lexcount.comparison.divergence import LEVEL, small_chance
+from lexcount.comparison.dealing import ALARM_RATE
+from lexcount.comparison.keywords import small_chance
+from lexcount.data.corpus import INDEPENDENT_DOCUMENTS
 from lexcount.data.passages import FOLDS
 from lexcount.laws.law import Law
 from lexcount.result import (
@@ -24,6 +27,9 @@ from lexcount.result import (
     number,
     show,
 )
+from lexcount.stats.estimates import Floats
+
+_ROUNDING = 1e-12  # an error this small only says that nothing varied
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,13 @@ class Contrast(Result):
         )
 
 
+class Spread(NamedTuple):
+    """A measure on excerpts of equal length, each from other documents of one source."""
+
+    values: Floats
+    share: float  # of the documents measured, that the excerpts reach
+
+
 def compared(result: Result) -> dict[str, Estimate]:
     """The estimates that a law offers for comparison, by name."""
     found = (measure for measure in result.measured() if measure.compared)
@@ -108,9 +121,16 @@ def compared(result: Result) -> dict[str, Estimate]:
 
 
 def contrast(
-    law: Law, results: Mapping[str, Result], pairs: Sequence[tuple[str, str]], n_tests: int
+    law: Law,
+    results: Mapping[str, Result],
+    spreads: Mapping[str, Mapping[str, Spread]],
+    pairs: Sequence[tuple[str, str]],
+    n_tests: int,
 ) -> Contrast | Skipped:
-    """`n_tests` is the number of measures, of all the laws, that are tested for each pair."""
+    """`spreads` has an entry for each source whose documents are the unit of the tests.
+
+    `n_tests` is the number of measures, of all the laws, that are tested for each pair.
+    """
     left_out = {n: result.skipped for n, result in results.items() if isinstance(result, Skipped)}
     curves = {name: result.curves() for name, result in results.items() if name not in left_out}
     axes = {n: (own[0].x_label, own[0].y_label) for n, own in curves.items() if own}
@@ -125,7 +145,11 @@ def contrast(
     measures = {}
     for key, label in labels.items():
         values = {name: own[key] for name, own in estimates.items() if key in own}
-        differences = (_difference(pair, values, n_tests) for pair in pairs if {*pair} <= {*values})
+        differences = (
+            _difference(pair, values, [spreads[n].get(key) for n in pair if n in spreads], n_tests)
+            for pair in pairs
+            if {*pair} <= {*values}
+        )
         measures[key] = ComparedMeasure(label, values, tuple(differences))
     panels: dict[tuple[str, ...], Panel] = {}
     for group, name in enumerate(results):
@@ -138,21 +162,45 @@ def contrast(
     return Contrast(measures, left_out, law.name, law.title, explanation, [*panels.values()])
 
 
-def _difference(names: tuple[str, str], values: dict[str, Estimate], n_tests: int) -> Difference:
-    from scipy.special import stdtr, stdtrit
+def _difference(
+    names: tuple[str, str], values: dict[str, Estimate], spreads: list[Spread | None], n_tests: int
+) -> Difference:
+    from scipy.special import stdtr, stdtrit  # here, so that keywords alone need no SciPy
 
     first, second = (values[name] for name in names)
     value = first.value - second.value
     if not (first.interval and second.interval):
         return Difference(names, value, None, None, False)
-    reach = math.hypot(*(i.high - i.low for i in (first.interval, second.interval))) / 2
-    interval = Interval(value - reach, value + reach, first.interval.null_model)
-    if not reach:
-        return Difference(names, value, interval, None, False)
+    intervals, null_model = (first.interval, second.interval), first.interval.null_model
+    reach = math.hypot(*(own.high - own.low for own in intervals)) / 2
     # Each interval rests on few folds, so its error is itself uncertain.
     error = reach / stdtrit(FOLDS - 1, 0.975)
-    p_value = min(1.0, n_tests * 2 * float(stdtr(2 * (FOLDS - 1), -abs(value) / error)))
-    return Difference(names, value, interval, p_value, p_value <= LEVEL)
+    p = 2 * stdtr(2 * (FOLDS - 1), -abs(value) / error) if reach > _ROUNDING else None
+    if len(spreads) == 2 and any(own.null_model != INDEPENDENT_DOCUMENTS for own in intervals):
+        if spreads[0] and spreads[1]:
+            wider, chance = _between_documents(spreads[0], spreads[1], value)
+            reach, null_model = max(reach, wider), INDEPENDENT_DOCUMENTS
+            p = None if p is None else max(p, chance)
+        else:
+            p = None
+    p_value = None if p is None else min(1.0, n_tests * float(p))
+    interval = Interval(value - reach, value + reach, null_model)
+    return Difference(
+        names, value, interval, p_value, p_value is not None and p_value <= ALARM_RATE
+    )
+
+
+def _between_documents(first: Spread, second: Spread, value: float) -> tuple[float, float]:
+    """By Welch's test of the excerpts: half the interval's width, and the p of their difference."""
+    from scipy.special import stdtr, stdtrit
+
+    spreads = first, second
+    variances = [max(own.values.var(ddof=1) / len(own.values), _ROUNDING**2) for own in spreads]
+    pairs = list(zip(variances, spreads, strict=True))
+    degrees = sum(variances) ** 2 / sum(v**2 / (len(own.values) - 1) for v, own in pairs)
+    reach = stdtrit(degrees, 0.975) * math.sqrt(sum(v * own.share for v, own in pairs))
+    apart = (first.values.mean() - second.values.mean()) * math.copysign(1, value)
+    return float(reach), min(1.0, 2 * float(stdtr(degrees, -apart / math.sqrt(sum(variances)))))
 
 
 def _tables(measures: list[ComparedMeasure]) -> list[Table]:

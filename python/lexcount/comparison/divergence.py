@@ -8,31 +8,31 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexcount.comparison.dealing import Deals
-from lexcount.comparison.vocabulary import JointVocabulary
+from lexcount.comparison.dealing import ALARM_RATE, Deals, null_model
+from lexcount.comparison.vocabulary import JointSpectrum
+from lexcount.data.table import Ints
+from lexcount.parallel import parallel_map
 from lexcount.result import (
     Bars,
     Estimate,
     Figure,
+    Measure,
     Number,
     Panel,
     Result,
     Section,
     Table,
+    hidden,
     show_type,
 )
 from lexcount.stats.estimates import Floats, Significance, interval_of_replicas
 from lexcount.stats.replicas import monte_carlo_test
 
-# A comparison makes several tests, and all together should rarely raise a false alarm.
-LEVEL = 0.01
 _CONTRIBUTORS = 50
 _IN_FIGURE = 18
-
-
-def small_chance(chance: float | None) -> Number:
-    """A p or q as a cell, without digits that no test here can stand behind."""
-    return Number("", "< 0.001" if chance is not None and chance < 0.001 else chance, format=".3f")
+_ALL_DEALT = 1 << 15  # a vocabulary up to this size is dealt whole
+_TYPES_A_STRATUM = 768
+_TERMS_AT_ONCE = 1 << 15  # they stay in the processor's cache
 
 
 class Contributor(NamedTuple):
@@ -49,24 +49,45 @@ class Divergence(Result):
     `bits` is the square of SciPy's `jensenshannon(p, q, base=2)`.
     """
 
-    bits: float
-    whole_bits: float | None  # between the whole sources, whatever their lengths
+    law = "divergence"
+    bits: float  # at equal length
+    whole_bits: float  # between the whole sources, whatever their lengths
     floor: Estimate | None  # None, like `test`, where the texts are too short to be dealt
     test: Significance | None
     significant: bool
     contributors: tuple[Contributor, ...]
     names: tuple[str, str]
+    tokens: tuple[int, int]  # that `bits` rests on
+    whole_tokens: int = hidden()
+
+    @property
+    def verdict(self) -> str:
+        if self.floor is None:
+            return (
+                f"The divergence is {_bits(self.bits)} bits; there is too little text to test it."
+            )
+        sizes = f"{_bits(self.bits)} bits, against {_bits(self.floor.value)} from sampling noise."
+        finding = "differ" if self.significant else "differ no more than chance allows"
+        return f"Their frequencies {finding}: {sizes}"
+
+    def measured(self) -> list[Measure]:
+        found = [
+            ("bits", "divergence, bits", Estimate(self.bits, tokens=sum(self.tokens))),
+            ("floor", "floor from sampling noise", self.floor),
+            ("whole_bits", "between the whole sources, bits", self._whole),
+        ]
+        return [Measure(name, label, own, True) for name, label, own in found if own is not None]
+
+    @property
+    def _whole(self) -> Estimate:
+        return Estimate(self.whole_bits, tokens=self.whole_tokens)
 
     def section(self) -> Section:
-        numbers = [Number("divergence, bits", self.bits)]
-        if self.floor and self.floor.interval and self.test:
-            band = self.floor.interval.low, self.floor.interval.high
-            numbers += [
-                Number("floor from sampling noise", self.floor.value, band, self.test.null_model),
-                Number("p", self.test.p_value, format=".3f"),
-            ]
-        if self.whole_bits not in (None, self.bits):
-            numbers.append(Number("between the whole sources, bits", self.whole_bits, detail=True))
+        *numbers, whole = (measure.number() for measure in self.measured())
+        if self.test:
+            numbers.append(Number("p", self.test.p_value, format=".3f"))
+        if self.whole_tokens != sum(self.tokens):
+            numbers.append(whole)
         rows = [(show_type(c.type), *c.counts, c.bits / self.bits) for c in self.contributors]
         columns = ["type", *self.names, "share of divergence"]
         title = "Types that contribute most"
@@ -75,19 +96,10 @@ class Divergence(Result):
             "Jensen–Shannon divergence",
             explanation="How far apart two frequency tables are, from 0 (equal) to 1 bit (no type "
             "in common). Two samples of one text differ by chance, so read it against its floor.",
-            verdict=self._verdict(),
+            verdict=self.verdict,
             numbers=numbers,
             tables=[table] if rows else [],
             figures=[self._figure()] if rows else [],
-        )
-
-    def _verdict(self) -> str:
-        if self.floor is None:
-            return f"The divergence is {self.bits:.3f} bits; there is too little text to test it."
-        finding = "differ" if self.significant else "differ no more than chance allows"
-        return (
-            f"Their frequencies {finding}: {self.bits:.3f} bits, "
-            f"against {self.floor.value:.3f} from sampling noise."
         )
 
     def _figure(self) -> Figure:
@@ -106,37 +118,102 @@ class Divergence(Result):
         return Figure("divergence", [panel], caption)
 
 
+def _bits(value: float) -> str:
+    """Large corpora have small divergences, which three decimals would show as none."""
+    return (
+        np.format_float_positional(value, 2, fractional=False)
+        if 0 < value < 0.01
+        else f"{value:.3f}"
+    )
+
+
+class WeightedTypes(NamedTuple):
+    """Types that stand for a whole vocabulary, each for `weights` of them."""
+
+    types: Ints
+    entries: Ints
+    weights: Floats
+
+
+def types_to_deal(spectrum: JointSpectrum) -> WeightedTypes:
+    """All of a book's types. Of a corpus's, the commonest, and some from each band of frequency.
+
+    The choice looks only at the two sources' counts together, so it favours no deal.
+    """
+    pooled = spectrum.counts.sum(axis=0)
+    strata = (2 * np.log2(pooled)).astype(np.int64)
+    n_types = np.bincount(strata, spectrum.n_types)[strata]
+    small = spectrum.n_types.sum() <= _ALL_DEALT
+    types, entries = spectrum.choose(np.where(small, 1, np.minimum(1, _TYPES_A_STRATUM / n_types)))
+    tokens = np.bincount(strata, pooled * spectrum.n_types)
+    drawn = np.bincount(strata[entries], pooled[entries])
+    return WeightedTypes(types, entries, tokens[strata[entries]] / drawn[strata[entries]])
+
+
 def divergence(
-    joint: JointVocabulary,
+    compared: JointSpectrum,
+    whole: JointSpectrum,
+    dealt: WeightedTypes,
     deals: Deals | None,
-    whole: JointVocabulary | None,
     names: tuple[str, str],
 ) -> Divergence:
-    shares = _shares(joint)
+    shares = _shares(compared)
     terms = _terms(*shares)
+    types, entries = compared.highest(terms, _CONTRIBUTORS)
     contributors = tuple(
         Contributor(
-            joint.name(row),
-            float(terms[row]),
-            tuple(joint.frequencies[:, row].tolist()),
-            int(shares[:, row].argmax()),
+            name,
+            float(terms[entry]),
+            tuple(compared.counts[:, entry].tolist()),
+            int(shares[:, entry].argmax()),
         )
-        for row in np.argsort(-terms, kind="stable")[:_CONTRIBUTORS].tolist()
-        if terms[row] > 0
+        for name, entry in zip(compared.vocabulary.names(types), entries, strict=True)
     )
-    floor = test = None
+    tokens, floor, test = tuple(compared.tokens.tolist()), None, None
     if deals:
-        null_model = f"blocks of {deals.block_tokens:,} tokens dealt at random"
-        observed, *dealt = _under_each_deal(deals).round(12)  # so that equal values tie
-        floor = Estimate(float(np.mean(dealt)), interval_of_replicas(dealt, null_model))
-        test = monte_carlo_test("Jensen–Shannon divergence", observed, dealt, null_model)
-    whole_bits = float(_terms(*_shares(whole)).sum()) if whole else None
-    significant = test is not None and test.p_value <= LEVEL
-    return Divergence(float(terms.sum()), whole_bits, floor, test, significant, contributors, names)
+        null = null_model(deals.unit, deals.part_tokens)
+        observed, *others = under_each_deal(deals, dealt).round(12)  # so that equal values tie
+        floor = Estimate(float(np.mean(others)), interval_of_replicas(others, null), sum(tokens))
+        test = monte_carlo_test("Jensen–Shannon divergence", observed, others, null)
+    return Divergence(
+        bits=float(terms @ compared.n_types),
+        whole_bits=float(_terms(*_shares(whole)) @ whole.n_types),
+        floor=floor,
+        test=test,
+        significant=test is not None and test.p_value <= ALARM_RATE,
+        contributors=contributors,
+        names=names,
+        tokens=tokens,
+        whole_tokens=int(whole.tokens.sum()),
+    )
 
 
-def _shares(joint: JointVocabulary) -> Floats:
-    return np.asarray(joint.frequencies / joint.frequencies.sum(axis=1, keepdims=True))
+def under_each_deal(deals: Deals, dealt: WeightedTypes) -> Floats:
+    first = deals.hands @ deals.sizes
+    second = deals.sizes.sum() - first
+    step = max(_TERMS_AT_ONCE // len(deals.hands), 1)
+
+    def part_of_sum(start: int) -> Floats:
+        rows = slice(start, start + 16 * step)
+        counts, weights = deals.counts(dealt.types[rows]).astype(float), dealt.weights[rows]
+        # A type within one part is never shared, so it adds half its frequency wherever it falls.
+        confined = np.count_nonzero(counts, axis=1) == 1
+        by_part = weights[confined] @ counts[confined]
+        held = deals.hands @ by_part
+        total = (held / first + (by_part.sum() - held) / second) / 2
+        counts, weights = counts[~confined], weights[~confined]
+        for begin in range(0, len(counts), step):
+            some = counts[begin : begin + step]
+            held = some @ deals.hands.T
+            others = some.sum(axis=1, keepdims=True) - held
+            total += weights[begin : begin + step] @ _terms(held / first, others / second)
+        return np.asarray(total)
+
+    return np.asarray(sum(parallel_map(part_of_sum, range(0, len(dealt.types), 16 * step))))
+
+
+def _shares(spectrum: JointSpectrum) -> Floats:
+    return np.asarray(spectrum.counts / spectrum.tokens[:, None])
 
 
 def _terms(p: Floats, q: Floats) -> Floats:
@@ -146,17 +223,3 @@ def _terms(p: Floats, q: Floats) -> Floats:
 
 def _x_log_x(x: ArrayLike) -> Floats:
     return np.asarray(x * np.log2(np.maximum(x, 1e-300)))
-
-
-def _under_each_deal(deals: Deals) -> Floats:
-    first = (deals.hands @ deals.sizes)[:, None]
-    second = deals.sizes.sum() - first
-    # A type within one block is never shared, so it adds half its frequency wherever it falls.
-    scattered = np.diff(deals.counts.indptr) > 1
-    confined = deals.counts @ ~scattered
-    held = (deals.hands @ confined)[:, None]
-    total = (held / first + (confined.sum() - held) / second)[:, 0] / 2
-    for counts in deals.by_block(np.flatnonzero(scattered)):
-        dealt = deals.hands @ counts
-        total += _terms(dealt / first, (counts.sum(axis=0) - dealt) / second).sum(axis=1)
-    return np.asarray(total)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lexcount.data.counts import Counts
-from lexcount.result import Bars, Figure, Panel, Result, Section, Table
+from lexcount.result import Bars, Estimate, EstimateRow, Figure, Panel, Result, Section, Table
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,16 @@ class Economy:
 
 @dataclass(frozen=True)
 class Tokenizers(Result):
+    """How economically each tokenizer spells each source."""
+
     rows: tuple[Economy, ...]
+
+    def estimate_rows(self) -> Iterator[EstimateRow]:
+        for row in self.rows:
+            for name in ("bytes_per_token", "tokens_per_word", "vocabulary_used"):
+                if (value := getattr(row, name)) is not None:
+                    estimate = Estimate(value, tokens=row.tokens)
+                    yield EstimateRow("tokenizers", name, estimate, {"group": row.name})
 
     def section(self) -> Section:
         columns = ["", "tokens", "bytes a token", "tokens a word", "vocabulary", "share used"]
@@ -60,12 +70,13 @@ class Tokenizers(Result):
             "Tokenizers",
             explanation="More bytes a token means a shorter sequence for the same text. Words are "
             "counted by the default word rule, and every figure is for the whole source.",
-            verdict=self._verdict(),
-            tables=[Table("", columns, rows, ["", "", ".2f", ".2f", "", ".1%"])],
+            verdict=self.verdict,
+            tables=[Table("", columns, rows, ["", "", ".2f", ".2f", "", ".1%"], finding=True)],
             figures=[Figure("tokenizers", panels)] if panels else [],
         )
 
-    def _verdict(self) -> str:
+    @property
+    def verdict(self) -> str:
         known = sorted((r.bytes_per_token, r.name) for r in self.rows if r.bytes_per_token)
         if len(known) < 2:
             return ""

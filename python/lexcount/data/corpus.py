@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -169,6 +169,11 @@ class Corpus:
         return self._spans.positions
 
     @property
+    def passage_documents(self) -> Ints:
+        """The document that each passage belongs to."""
+        return np.searchsorted(self._offsets, self._spans.starts, "right") - 1
+
+    @property
     def n_documents(self) -> int:
         """Those that hold a token; one, with `join`."""
         if self._store is None:
@@ -215,8 +220,12 @@ class Corpus:
             return
         with self._lock:
             if wanted := {name: own for name, own in named.items() if name not in self._kept}:
-                scan = Scan(self._spans, self.folds.edges, [*wanted.values()], self._renumbering)
-                self._kept.update(zip(wanted, self._run(scan, "Reading in order"), strict=True))
+                self._kept.update(zip(wanted, self.scan([*wanted.values()]), strict=True))
+
+    def scan(self, collectors: list[Filled], name: str = "Reading in order") -> list[Filled]:
+        """Collectors like these that have seen every passage. The corpus does not keep them."""
+        scan = Scan(self._spans, self.folds.edges, collectors, self._renumbering)
+        return cast(list[Filled], self._run(scan, name))
 
     @property
     def sample(self) -> Sample:

@@ -110,10 +110,16 @@ def id_keys(ids: Ints) -> Strings:
     return Strings(ids.astype("<u4").view(np.uint8), 4 * np.arange(len(ids) + 1))
 
 
-def rows_of(table: FrequencyTable, queries: Sequence[Strings], memory_bytes: int) -> list[Ranks]:
+def rows_of(
+    table: FrequencyTable,
+    queries: Sequence[Strings],
+    memory_bytes: int,
+    release: Callable[[], None] | None = None,
+) -> list[Ranks]:
     """For each list of keys, the first row of `table` that has each key, or `MISSING`.
 
-    A table too large for `memory_bytes` is indexed a stretch of rows at a time.
+    A table too large for `memory_bytes` is indexed a stretch of rows at a time. `release` is for
+    queries that map a file, and is called after every batch of them.
     """
     if len(table) >= MISSING:
         raise InputError(f"at most {MISSING - 1:,} types can be ranked, not {len(table):,}")
@@ -126,7 +132,13 @@ def rows_of(table: FrequencyTable, queries: Sequence[Strings], memory_bytes: int
 
     def find_in(first: int, stop: int) -> None:
         index = _core.StringIndex(*table.rows(first, stop).keys())
-        for_each(lambda chunk: index.find(chunk[0], chunk[1], first, chunk[2]), chunks)
+
+        def find(chunk: tuple[NDArray[np.uint8], Ints, Ranks]) -> None:
+            index.find(chunk[0], chunk[1], first, chunk[2])
+            if release:
+                release()
+
+        for_each(find, chunks)
 
     at_once = max(memory_bytes // 48, BATCH_ROWS)
     for first in range(0, len(table), at_once):
