@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,6 +30,10 @@ if TYPE_CHECKING:
     from lexcount.sources.members import ArchiveReader
 
 _MEMBER_COST = 1 << 12  # finding a member takes about as long as counting this many bytes
+# Threads that inflate small members side by side spend their time handing over the GIL. It is
+# faster for one to inflate while the others count.
+_SMALL_MEMBER = 1 << 13
+_SMALL_MEMBERS_TURN = threading.Lock()
 
 
 def no_fields(subject: str, field: str) -> UsageError:
@@ -217,7 +222,16 @@ class ZipMembers:
         allowance = Allowance(self.file, lambda: self.size, self.size / (self.file.size or 1))
         reader = self.naming.reader(self.file, find_cut, chunk_bytes, allowance)
         with open_zip(self.file) as source:
-            yield from reader.zip_jobs(self.file, source, self.entries, self.size)
+            jobs = reader.zip_jobs(self.file, source, self.entries, self.size)
+            if sum(entry.size for entry in self.entries) >= _SMALL_MEMBER * len(self.entries):
+                yield from jobs
+                return
+            while True:
+                with _SMALL_MEMBERS_TURN:
+                    job = next(jobs, None)
+                if job is None:
+                    return
+                yield job
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from isal import isal_zlib
 
@@ -24,6 +24,7 @@ MAX_NESTING = 3
 MEMBER_BYTES = 2048  # what a member counts for beyond its size, since even an empty one takes time
 
 _BLOCK_BYTES = 1 << 20
+_AT_ONCE_BYTES = 1 << 13  # deflate packs 1,032 to one at best, so this is at most 8 MiB
 _MAX_HEADER_BYTES = 1 << 20
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _END = struct.Struct("<4s6xH10x")
@@ -80,7 +81,7 @@ class ZipEntry(NamedTuple):
 @contextmanager
 def open_zip(file: File) -> Iterator[IO[bytes]]:
     try:
-        with open(file.path, "rb") as source:
+        with open(file.path, "rb", buffering=1 << 17) as source:
             file.require_unchanged(os.fstat(source.fileno()))
             yield source
     except OSError as error:
@@ -151,6 +152,11 @@ def _unpacked(
     if signature != b"PK\x03\x04":
         raise refuse("it is corrupt: its header is missing")
     source.seek(name_bytes + extra_bytes, io.SEEK_CUR)
+    if entry.method == zipfile.ZIP_DEFLATED and entry.packed <= _AT_ONCE_BYTES:
+        try:
+            return iter([isal_zlib.decompress(source.read(entry.packed), -isal_zlib.MAX_WBITS)])
+        except cast(type[Exception], isal_zlib.error) as error:
+            raise refuse(f"the deflate data is corrupt ({one_line(error)})") from None
     packed = _slices(source, entry.packed)
     if (kind := _ZIP_METHODS[entry.method]) is None:
         return packed
@@ -185,7 +191,10 @@ class _Tape(BlockReader):
         self.last = b""
 
     def take(self, size: int) -> bytes:
-        data = super().read(size)
+        if (end := self._used + size) <= len(self._block):  # as nearly always
+            data, self._used = self._block[self._used : end], end
+        else:
+            data = super().read(size)
         self.position += len(data)
         if len(data) < size:
             raise EOFError
@@ -204,6 +213,8 @@ class _Tape(BlockReader):
     def seek(self, position: int, whence: int = 0, /) -> int:
         if position < self.position:
             raise tarfile.ReadError("a member's size is negative")
+        if (used := self._used + position - self.position) <= len(self._block):  # as over padding
+            self._used, self.position = used, position
         while self.position < position:
             self.take(min(position - self.position, _BLOCK_BYTES))
         return position
@@ -226,11 +237,12 @@ def tar_members(blocks: Iterator[bytes], archive: File) -> Iterator[Member]:
             while info := tar.next():
                 tar.members.clear()  # type: ignore[attr-defined]
                 tape.header_bytes = 0
-                if info.issparse():
+                if info.sparse is not None:
                     raise tarfile.ReadError("it holds a sparse file; unpack it and count that")
-                if not info.isdir():
-                    read = partial(contents, info.size) if info.isreg() else None
-                    yield Member(_relative(info.name), info.size, read)
+                if info.isreg():
+                    yield Member(_relative(info.name), info.size, partial(contents, info.size))
+                elif not info.isdir():
+                    yield Member(_relative(info.name), info.size, None)
             if any(tape.last):
                 raise tarfile.ReadError(f"no header at byte offset {tape.position - 512}")
             if not tape.skip_zeros():  # else archives were joined with cat

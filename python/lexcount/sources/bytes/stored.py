@@ -26,9 +26,6 @@ class BlockReader(io.RawIOBase):
     def read(self, size: int = -1, /) -> bytes:
         if size < 0:
             return self.readall()
-        if (end := self._used + size) <= len(self._block):
-            data, self._used = self._block[self._used : end], end
-            return data
         parts = []
         while size and (self._used < len(self._block) or self._advance()):
             parts.append(self._block[self._used : self._used + size])
