@@ -114,8 +114,8 @@ def test_a_field_needs_a_source_with_rows(tmp_path, field):
     ("content", "message"),
     [
         (LFS, "Git LFS pointer.*git lfs pull"),
-        ('<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/">', "wikiextractor --json"),
-        ('<?xml version="1.0"?>\n<mediawiki>\n<page>', "wikiextractor --json"),
+        ('<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/">', "wikiextractor"),
+        ('<?xml version="1.0"?>\n<mediawiki>\n<page>', "wikiextractor"),
     ],
 )
 def test_what_only_stands_for_text(source, content, message):

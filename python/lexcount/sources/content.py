@@ -102,15 +102,8 @@ class Content:
 
     def _table_format(self, opening: bytes) -> str | None:
         """CSV or TSV, if a field was asked for and the first line has it for a heading."""
-        if not (fields := self.file.options.field):
-            return None
-        from lexcount.sources.formats.csv_header import find_header
-
-        line = next(iter(opening.decode(errors="replace").splitlines()), "")
-        if fields[0].isdecimal():  # a column's number, in a table without a header
-            return "tsv" if "\t" in line else "csv" if "," in line or ";" in line else None
-        header = find_header(line, fields[0], "\t")
-        return header and ("tsv" if header.delimiter == "\t" else "csv")
+        fields = self.file.options.field
+        return signatures.table_format(opening, fields[0]) if fields else None
 
     def _require_text(self) -> None:
         file = self.file

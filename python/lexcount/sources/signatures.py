@@ -144,7 +144,7 @@ def refusal(opening: bytes) -> str | None:
     if re.match(rb"(<\?xml[^>]*>\s*)?<mediawiki[\s>]", opening):
         return (
             "a MediaWiki dump, whose pages are wiki markup; extract them with "
-            "wikiextractor --json, and count the folder that it writes"
+            "wikiextractor, as JSON, and count the folder that it writes"
         )
     return None
 
@@ -193,6 +193,16 @@ def text_format(opening: bytes) -> Format | None:
         has_lines = re.match(rb"[^\r\n]*[^\s\[{,:][ \t]*[\r\n]+\{", opening)
         return FORMATS["jsonl" if has_lines else "json"]
     return recognise(opening, binary=False)
+
+
+def table_format(opening: bytes, field: str) -> str | None:
+    """CSV or TSV, if the first line has `field` for a heading, or has columns for it to number."""
+    line = next(iter(opening.decode(errors="replace").splitlines()), "").casefold()
+    for delimiter in "\t,;|":
+        cells = [cell.strip().strip('"') for cell in line.split(delimiter)]
+        if field.casefold() in cells or (field.isdecimal() and len(cells) > 1):
+            return "tsv" if delimiter == "\t" and len(cells) > 1 else "csv"
+    return None
 
 
 def is_plain(head: bytes) -> bool:
