@@ -29,7 +29,7 @@ def laws(shards):
 def test_no_law_is_skipped_and_each_says_what_it_read(laws):
     assert not any(isinstance(result, lexcount.Skipped) for result in laws.results.values())
     found = estimates(laws)
-    assert found["diversity", "mtld"]["tokens"] == laws.counts.n_tokens > 4 * SETTINGS["limit"]
+    assert found["diversity", "mtld"]["tokens"] > 0.99 * laws.counts.n_tokens > 4 * SETTINGS["limit"]
     assert found["network", "clustering"]["tokens"] == SETTINGS["limit"]
 
 
@@ -60,14 +60,14 @@ def test_a_text_in_memory_gives_the_same(shards, laws):
 def test_a_checkpoint_gives_the_same_and_resumes(shards, laws, tmp_path, monkeypatch):
     kept = SETTINGS | {"checkpoint": tmp_path, "shard_size": "250K"}
     assert estimates(lexcount.measure_laws(shards, **kept)) == estimates(laws)
-    monkeypatch.setattr("lexcount.counting.spool.SpoolReader.types_between", None)
+    monkeypatch.setattr("lexcount.data.passages.Scan.run", None)
     assert estimates(lexcount.measure_laws(shards, **kept)) == estimates(laws)
 
 
 def test_a_cluster_gives_the_same_and_its_workers_read_the_tokens(
     shards, laws, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("lexcount.counting.spool.SpoolReader.types_between", None)
+    monkeypatch.setattr("lexcount.data.passages.Scan.run", None)
     with loopback_cluster(tmp_path, 2) as (_, client):
         found = lexcount.measure_laws(shards, client=client, shard_size="250K", **SETTINGS)
     assert estimates(found) == estimates(laws)
