@@ -13,16 +13,16 @@ void hash_spellings(const Strings& spellings, std::span<uint32_t> hashes) {
 
 void content_keys(const Passages& passages, std::span<const uint32_t> type_hashes,
                   std::span<uint64_t> keys) {
-  constexpr size_t kMostTokens = 32;  // enough to tell documents apart, at a fraction of the cost
   passages.check();
   for (size_t i = 0; i < passages.size(); ++i) {
-    const auto tokens = passages[i];
-    const size_t step = tokens.size() / kMostTokens + 1;
-    uint64_t key = mix(tokens.size() + 1, kGoldenRatio);
-    for (size_t at = 0; at < tokens.size(); at += step) {
-      if (tokens[at] >= type_hashes.size()) throw std::out_of_range("a rank has no type");
-      key = mix(key ^ type_hashes[tokens[at]], kGoldenRatio) + at;
+    // A sum has no chain from one token to the next, and the odd weights make order count.
+    uint64_t sum = 0, weight = 1;
+    for (const uint32_t rank : passages[i]) {
+      if (rank >= type_hashes.size()) throw std::out_of_range("a rank has no type");
+      sum += type_hashes[rank] * weight;
+      weight += 2;
     }
+    const uint64_t key = mix(sum ^ mix(weight, kGoldenRatio), kGoldenRatio);
     keys[i] = key;
   }
 }

@@ -40,8 +40,8 @@ inline uint64_t hash_exactly(ByteView bytes, uint64_t seed) {
 
 void hash_spellings(const Strings& spellings, std::span<uint32_t> hashes);
 
-// A hash of each passage's length and of tokens spaced evenly through it. Ranks change with the
-// order of the shards, so a token enters by `type_hashes`, the hash of its spelling.
+// A hash of each passage's tokens. Ranks change with the order of the shards, so a token enters by
+// `type_hashes`, the hash of its spelling.
 void content_keys(const Passages& passages, std::span<const uint32_t> type_hashes,
                   std::span<uint64_t> keys);
 

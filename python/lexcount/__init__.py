@@ -48,6 +48,7 @@ _HOMES = {
     "diversity": "laws.diversity",
     "Entropy": "laws.entropy",
     "entropy": "laws.entropy",
+    "Classes": "laws.classes",
     "LawsByGroup": "laws.groups",
     "heaps": "laws.heaps",
     "Heaps": "laws.heaps.result",
@@ -112,6 +113,7 @@ if TYPE_CHECKING:
     from lexcount.generation.throughput import model_throughput as model_throughput
     from lexcount.laws.baselines import human_baseline as human_baseline
     from lexcount.laws.baselines.lookup import Baseline as Baseline
+    from lexcount.laws.classes import Classes as Classes
     from lexcount.laws.correlation import Correlation as Correlation
     from lexcount.laws.correlation import correlation as correlation
     from lexcount.laws.descriptors import Descriptors as Descriptors

@@ -38,6 +38,7 @@ import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
 
@@ -53,6 +54,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Value = TypeVar("Value")
+
+_PLAIN_TYPES = {str, int, bool, type(None)}
 
 NORMAL_QUANTILE = 1.959963984540054  # of a 95% interval
 
@@ -388,6 +391,10 @@ def hidden(**options: Any) -> Any:
 
 def plain(value: Any) -> Any:
     """`value` as JSON can hold it: dicts, lists, strings and finite numbers. NaN becomes None."""
+    if type(value) is float:
+        return value if math.isfinite(value) else None
+    if type(value) in _PLAIN_TYPES:
+        return value
     if hasattr(value, "to_dict"):
         return value.to_dict()
     if is_dataclass(value):
@@ -405,9 +412,13 @@ def plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+@cache
+def _public_names(kind: Any) -> list[str]:
+    return [f.name for f in fields(kind) if not f.metadata.get("hidden")]
+
+
 def _public_fields(instance: Any) -> dict[str, Any]:
-    names = (f.name for f in fields(instance) if not f.metadata.get("hidden"))
-    return {name: getattr(instance, name) for name in names}
+    return {name: getattr(instance, name) for name in _public_names(instance.__class__)}
 
 
 def _plain_fields(instance: Any) -> dict[str, Any]:
@@ -472,6 +483,10 @@ class Result(Tabular):
     def to_arrow(self) -> pa.Table:
         """The same table as `estimates()`."""
         return self.estimates()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `estimates()` as .csv, .tsv, .jsonl or .parquet."""
+        backend("storage.saving").save_table(self.estimates(), path)
 
     def section(self) -> Section:
         """The result's words, numbers, tables and figures. By default, its single values."""

@@ -84,7 +84,7 @@ def test_groups_give_the_tables_of_both_papers(tmp_path):
     tables = {table.title.split(" (")[0]: table.shown_rows() for table in result.section().tables}
     alice = tables["Zipf's exponent by estimator"][0]
     assert [alice[i] for i in (0, 2, 4, 6, 7)] == ["en-alice.txt", "1.22", "1.46", "1.21", "0.97"]
-    assert {"α by language", "β by language", "α by work", "β by work"} <= tables.keys()
+    assert {"The cumulative slope by language", "β by language", "β by work"} <= tables.keys()
     expected = [reference.expected()["books"][name]["tekken"]["alpha"] for name in names]
     data = result.to_dict()
     found = [group["by_tokenizer"]["tekken"]["alpha"] for group in data["groups"]]

@@ -14,7 +14,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 RUNNABLE = ["README.md", "docs/guide.md", "docs/commands.md", "docs/python.md"]
-RUNNABLE += ["docs/corpora.md"]
+RUNNABLE += ["docs/corpora.md", "docs/groups.md"]
 
 
 @pytest.mark.parametrize("page", RUNNABLE)
@@ -25,6 +25,12 @@ def test_examples_run(tmp_path, page):
     (tmp_path / "crawl").mkdir()
     rows = [json.dumps({"text": text, "language": f"en-{i % 2}"}) for i, text in enumerate(texts)]
     (tmp_path / "crawl/0.jsonl").write_text("\n".join(rows))
+
+    (tmp_path / "books").mkdir()
+    for n in range(6):
+        (tmp_path / f"books/{n}.txt").write_text("\n".join(texts[n::6]), "utf-8")
+    authors = [f"{n}.txt,{'AB'[n % 2]}\n" for n in range(6)]
+    (tmp_path / "books.csv").write_text("".join(["file,author\n", *authors]))
 
     blocks = re.findall(
         r"^```(sh|python)\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S

@@ -139,8 +139,8 @@ def test_the_excerpt_of_a_long_text_comes_from_all_of_it(tmp_path, monkeypatch):
         )
         for n in range(3)
     ]
-    excerpt = lexcount.read_corpus(paths).excerpt
-    assert excerpt == lexcount.read_corpus(paths[::-1], threads=1).excerpt
+    excerpt = "".join(lexcount.read_corpus(paths).excerpts)
+    assert excerpt == "".join(lexcount.read_corpus(paths[::-1], threads=1).excerpts)
     assert stats.chisquare([excerpt.count(f"S{n}.") for n in range(3)]).pvalue > 0.001
     assert 50_000 < len(excerpt.encode()) < 65_000
 
@@ -153,7 +153,7 @@ def test_a_checkpoint_keeps_tokens_and_collectors(shards, tmp_path, monkeypatch,
 
     def facts(corpus):
         tally = corpus.collect(corpus_module.TypeTally(corpus.counts.n_types))
-        return tally.first.tolist(), words(corpus.sample.text), corpus.excerpt
+        return tally.first.tolist(), words(corpus.sample.text), corpus.excerpts
 
     expected = facts(lexcount.read_corpus(shards[0], **options))
     assert facts(lexcount.read_corpus(shards[0], **kept)) == expected

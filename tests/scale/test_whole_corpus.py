@@ -29,7 +29,9 @@ def laws(shards):
 def test_no_law_is_skipped_and_each_says_what_it_read(laws):
     assert not any(isinstance(result, lexcount.Skipped) for result in laws.results.values())
     found = estimates(laws)
-    assert found["diversity", "mtld"]["tokens"] > 0.99 * laws.counts.n_tokens > 4 * SETTINGS["limit"]
+    assert (
+        found["diversity", "mtld"]["tokens"] > 0.99 * laws.counts.n_tokens > 4 * SETTINGS["limit"]
+    )
     assert found["network", "clustering"]["tokens"] == SETTINGS["limit"]
 
 

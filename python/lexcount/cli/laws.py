@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from lexcount.cli.destination import check_folder, check_report
+from lexcount.cli.destination import check_destination, check_folder, check_report
 from lexcount.cli.options import source_options
 from lexcount.cli.presenting import Output, details_option, output_options
 from lexcount.cli.progress import progress_bar
@@ -26,9 +26,18 @@ _LISTS = ("metadata", "lexicon", "hyphenation")
     metavar="N",
     help="Size of the sample for the laws that cannot stream. Default: 5 million tokens.",
 )
+@click.option("--equal-length", is_flag=True, help="With --by, cut every group to the shortest.")
+@click.option(
+    "-o",
+    "--output",
+    "table",
+    type=_FILE,
+    metavar="FILE",
+    help="Write every number as .csv, .tsv, .jsonl or .parquet.",
+)
 @click.option("--join", is_flag=True, help="The documents are parts of one text.")
 @click.option(
-    "--replicas", type=click.IntRange(1), metavar="N", help="Of each simulation. Default: 199."
+    "--replicas", type=click.IntRange(19), metavar="N", help="Of each simulation. Default: 199."
 )
 @click.option(
     "--language",
@@ -63,6 +72,7 @@ def command(
     seed: int,
     reference: tuple[str, ...],
     graphml: str | None,
+    table: str | None,
     output: Output,
     quiet: bool,
     **options: Any,
@@ -73,19 +83,24 @@ def command(
     from lexcount.laws.registry import choose_laws
     from lexcount.laws.suite import Laws
 
+    inputs = [*sources, *reference, *filter(None, map(options.get, _LISTS))]
+    written = [Path(path).resolve() for path in (table, graphml, output.html) if path]
+    if len(set(written)) < len(written):
+        raise UsageError("-o, --html and --graphml name the same file")
+    if table:
+        check_destination(Path(table), inputs)
     if graphml:
         if options["by"] or "network" not in [law.name for law in choose_laws(options["only"])]:
             raise UsageError("--graphml needs the network law, and no --by")
-        if output.html and output.html.resolve() == Path(graphml).resolve():
-            raise UsageError("--html and --graphml name the same file")
         check_folder(Path(graphml))
-        inputs = [*sources, *reference, *filter(None, map(options.get, _LISTS))]
         check_report(Path(graphml), inputs)
     with progress_bar(quiet):
         result = measure_laws(sources, seed=seed, reference=reference or None, **options)
+    if table:  # first, since `| head` ends the command
+        result.save(table)
     if isinstance(result, Laws):
         if graphml and not isinstance(result.network, Skipped):
-            result.network.write_graphml(graphml)  # first, since `| head` ends the command
+            result.network.write_graphml(graphml)
         output.present(result, sources, seed=seed, counts=result.counts)
         if graphml and isinstance(result.network, Skipped):
             raise InputError(f"there is no network to write: {result.network.skipped}")

@@ -23,7 +23,7 @@ from lexcount.counting.options import (
     with_shared_keywords,
 )
 from lexcount.counting.task import Outcome, Task
-from lexcount.data.corpus import Corpus, check_limit, check_seed
+from lexcount.data.corpus import BYTES_A_DOCUMENT, Corpus, check_limit, check_seed
 from lexcount.data.counts import Counts
 from lexcount.data.groups import Groups, unlabelled
 from lexcount.data.text import Text
@@ -418,6 +418,9 @@ def read_corpus(
     check_seed(seed)
     check_limit(limit)
     outcome, budget = _from_sources(locals(), keep=math.inf)
+    if outcome.order:
+        documents = sum(counts.n_documents for counts in outcome.counts.values())
+        budget.require(BYTES_A_DOCUMENT * documents * (not join), f"{documents:,} documents")
     stores = outcome.order.stores(outcome.counts, budget) if outcome.order else {}
     corpora: Corpus | dict[str, Corpus] = _by_label(
         {

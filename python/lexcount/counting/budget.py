@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import sys
 from dataclasses import dataclass, field, replace
 
-from lexcount.errors import LexcountError, UsageError, keyword
+from lexcount.errors import InputError, LexcountError, UsageError, keyword
 from lexcount.machine import available_cores, available_memory, resident_memory
 from lexcount.parallel import check_threads
 
@@ -51,6 +52,7 @@ class Budget:
     window_bytes: int = 32 << 10
     kernel: str = field(default_factory=_kernel)
     process_cap: int | None = None
+    cap: float = math.inf  # as it was given
 
     @classmethod
     def of(
@@ -73,7 +75,7 @@ class Budget:
         # Caches are gone before the table is made. As they grow, they briefly take half again.
         shares = cache, spare // 3, spare // 6 // threads, spare // 4
         cap = int(memory) if isinstance(memory, ProcessCap) else None
-        return cls(threads, *shares, spill_folder, process_cap=cap)
+        return cls(threads, *shares, spill_folder, process_cap=cap, cap=parse_size(memory))
 
     def halved(self) -> Budget:
         """For each of a pass and a merge that go on at once."""
@@ -84,6 +86,12 @@ class Budget:
             working_bytes=self.working_bytes // 2,
             table_bytes=self.table_bytes // 2,
         )
+
+    def require(self, n_bytes: int, what: str) -> None:
+        """Refuse at once what cannot spill and would take over half of the cap."""
+        if 2 * n_bytes > self.cap:
+            least = f"{-(-2 * n_bytes // (64 * MIB)) * 64}M"
+            raise InputError(f"{what} need {keyword('memory', least)} or more")
 
     def check(self) -> None:
         """Some things cannot spill. Rather than pass a cap on the process, stop."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple, Protocol, Self, TypeVar, cast
 
@@ -32,6 +33,8 @@ Filled = TypeVar("Filled", bound=PassageCollector)
 Value = TypeVar("Value")
 
 SAMPLE_TOKENS = 5_000_000
+BYTES_A_DOCUMENT = 64  # at the peak, while they are put in random order
+_ROWS_AT_ONCE = 1 << 17
 INDEPENDENT_DOCUMENTS = "independent documents"
 INDEPENDENT_BLOCKS = "independent blocks of text"
 
@@ -56,11 +59,14 @@ class Folds(NamedTuple):
 
     @classmethod
     def of(cls, lengths: Ints, all_whole: bool) -> Folds:
+        return cls.of_ends(np.cumsum(lengths), int(lengths.max(initial=0)), all_whole)
+
+    @classmethod
+    def of_ends(cls, ends: Ints, longest: int, all_whole: bool) -> Folds:
         """For units laid end to end, which stay whole unless one would fill more than a fold."""
-        ends = np.cumsum(lengths)
         total = int(ends[-1]) if len(ends) else 0
         edges = np.arange(FOLDS + 1) * total // FOLDS
-        if lengths.max(initial=0) * FOLDS > total or not total:
+        if longest * FOLDS > total or not total:
             return cls(edges, INDEPENDENT_BLOCKS)
         edges[1:] = ends[np.searchsorted(ends, edges[1:], "right") - 1]
         return cls(edges, INDEPENDENT_DOCUMENTS if all_whole else INDEPENDENT_BLOCKS)
@@ -164,6 +170,10 @@ class Corpus:
         return self._spans.lengths
 
     @property
+    def document_lengths(self) -> Ints:
+        return np.diff(self._offsets)
+
+    @property
     def positions(self) -> Ints:
         """Where each passage begins in the random order."""
         return self._spans.positions
@@ -178,14 +188,15 @@ class Corpus:
         """Those that hold a token; one, with `join`."""
         if self._store is None:
             return self.counts.n_documents
-        return self.kept("documents", lambda: int(np.count_nonzero(np.diff(self._offsets))))
+        return self.kept("documents", lambda: int(np.count_nonzero(self.document_lengths)))
 
     @property
     def folds(self) -> Folds:
         def make() -> Folds:
             spans = self._spans
-            ends = np.append(np.sort(spans.positions), self.n_tokens)
-            return Folds.of(np.diff(ends), bool(spans.whole.all()))
+            ends = spans.positions + spans.lengths
+            ends.sort()
+            return Folds.of_ends(ends, int(spans.lengths.max(initial=0)), bool(spans.whole.all()))
 
         return self.kept("folds", make)
 
@@ -232,20 +243,29 @@ class Corpus:
         """`limit` tokens, in blocks chosen by their content from across the corpus."""
         return self.kept("sample", self._draw_sample)
 
-    def portion(self, n_tokens: int, block_tokens: int | None = None) -> Corpus:
+    def portion(
+        self, n_tokens: int, block_tokens: int | None = None, *, as_given: bool = False
+    ) -> Corpus:
         """An even sample of any size, as a corpus with counts of its own.
 
         It takes whole passages in the random order, and the middle of the last one; with
-        `block_tokens`, blocks of at most that length. Its first positions follow the random order.
+        `block_tokens`, blocks of at most that length. Its first positions follow the random order,
+        or with `as_given` the order of the source.
         """
         spans, folds = self._choose(n_tokens, block_tokens)
         tally = TypeTally(self.counts.n_types)
-        (filled,) = self._run(Scan(spans, folds.edges, [tally], self._renumbering), "Sampling")
+        counted = (
+            spans._replace(positions=np.cumsum(spans.lengths) - spans.lengths)
+            if as_given
+            else spans
+        )
+        (filled,) = self._run(Scan(counted, folds.edges, [tally], self._renumbering), "Sampling")
         assert isinstance(filled, TypeTally)
         n_tokens = int(folds.edges[-1])
         types = self.counts.table.spellings, self.counts.ids
         table, rank_of = ranked_table(*types, filled.counts, filled.first, n_tokens)
         counts = Counts(table, self.counts.tokenizer, n_tokens, len(spans.starts))
+        counts = replace(counts, reading=self.counts.reading)
         part = _Portion(counts, self._store, seed=self.seed, limit=self.limit, join=self.join)
         part._renumbering = rank_of if self._renumbering is None else rank_of[self._renumbering]
         documents = min(self.n_documents, len(spans.starts))
@@ -269,15 +289,17 @@ class Corpus:
         return self.kept("spans", self._find_spans)
 
     def _find_spans(self) -> Spans:
-        starts, lengths = self._offsets[:-1], np.diff(self._offsets)
-        spans = Spans(starts, lengths, np.zeros(len(starts), np.uint64), starts, lengths > 0)
+        starts, lengths = self._offsets[:-1], self.document_lengths
+        no_keys = np.broadcast_to(np.uint64(0), len(starts))
+        spans = Spans(starts, lengths, no_keys, starts, lengths > 0)
         if not 0 < lengths.min(initial=1) <= lengths.max(initial=1) <= PASSAGE_TOKENS:
-            spans, _ = spans.divided(PASSAGE_TOKENS)
+            spans = _chosen_parts(spans, PASSAGE_TOKENS, lambda parts: parts.lengths > 0)[0]
+        del lengths
         keying = _ContentKeys(self.counts.table.type_hashes())
         (filled,) = self._run(Scan(spans, spans.starts[:0], [keying]), "Finding documents")
         assert isinstance(filled, _ContentKeys)
-        keys = _distinct(mixed(filled.in_order(), self.seed % (1 << 63)))
-        return spans._replace(keys=keys, positions=_laid_out(spans.lengths, np.argsort(keys)))
+        keys, order = _in_random_order(filled.take_keys(len(spans.starts)), self.seed)
+        return spans._replace(keys=keys, positions=_laid_out(spans.lengths, order))
 
     def _run(self, scan: Scan, name: str) -> list[PassageCollector]:
         with phase(name, int(scan.spans.lengths.sum()), "tokens") as advance:
@@ -288,10 +310,13 @@ class Corpus:
         passages = self._spans
         if n_tokens >= self.n_tokens:
             return passages, self.folds
-        blocks, parent = passages, np.arange(len(passages.starts))
-        if block_tokens is not None:
-            blocks, parent = passages.divided(block_tokens)
-        drawn = blocks.positions if block_tokens is None else blocks.keys
+        if block_tokens is None:
+            parent = np.flatnonzero(passages.positions < n_tokens)
+            blocks = passages.take(parent)
+            drawn: Keys | Ints = blocks.positions
+        else:
+            blocks, parent = _lowest_blocks(passages, block_tokens, n_tokens)
+            drawn = blocks.keys
         room = n_tokens - _laid_out(blocks.lengths, np.argsort(drawn))
         chosen = np.flatnonzero(room > 0)
         blocks, parent, room = blocks.take(chosen), parent[chosen], room[chosen]
@@ -332,19 +357,71 @@ def check_limit(limit: float | None) -> None:
         raise UsageError(f"{keyword('limit')} must be a number, at least 1, not {limit!r}")
 
 
+def _stretches(n_rows: int) -> Iterator[slice]:
+    """A corpus may have a hundred million documents, so work on them makes no whole copies."""
+    return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, n_rows or 1, _ROWS_AT_ONCE))
+
+
 def _laid_out(lengths: Ints, order: Ints) -> Ints:
     """Where each item begins, if they lie end to end in this order."""
-    positions = np.empty(len(lengths), np.int64)
-    positions[order] = np.cumsum(lengths[order]) - lengths[order]
+    positions, done = np.empty(len(lengths), np.int64), 0
+    for rows in _stretches(len(order)):
+        own = lengths[order[rows]]
+        positions[order[rows]] = done + np.cumsum(own) - own
+        done += int(own.sum())
     return positions
 
 
-def _distinct(keys: Keys) -> Keys:
-    """The nth copy of a document gets a key of its own, so copies are not drawn all or none."""
-    order = np.argsort(keys, kind="stable")
-    ranked = keys[order]
-    keys[order] = mixed(ranked, np.arange(len(keys)) - np.searchsorted(ranked, ranked))
-    return keys
+def _in_random_order(keys: Keys, seed: int) -> tuple[Keys, Ints]:
+    """The seeded keys and their order. Each copy of a document gets a key of its own."""
+    row_bits = np.uint64(len(keys).bit_length())
+    row_mask, packed = (np.uint64(1) << row_bits) - np.uint64(1), np.empty_like(keys)
+
+    def sort() -> None:  # several times as fast as argsort, and in place
+        for rows in _stretches(len(keys)):
+            numbers = np.arange(*rows.indices(len(keys)), dtype=np.uint64)
+            packed[rows] = keys[rows] & ~row_mask | numbers
+        packed.sort()
+
+    for rows in _stretches(len(keys)):
+        keys[rows] = mixed(keys[rows], seed % (1 << 63))
+    sort()
+    for rows in _stretches(len(keys)):
+        own = packed[rows]
+        nth_copy = np.arange(*rows.indices(len(keys))) - np.searchsorted(packed, own & ~row_mask)
+        keys[own & row_mask] = mixed(keys[own & row_mask], nth_copy)
+    sort()
+    packed &= row_mask
+    return keys, packed.view(np.int64)
+
+
+def _chosen_parts(
+    spans: Spans, most_tokens: int, wanted: Callable[[Spans], NDArray[np.bool_]]
+) -> tuple[Spans, Ints]:
+    """Those of the spans' equal parts that are wanted, and the span of each."""
+    columns: list[list[NDArray[Any]]] = [[] for _ in range(len(spans) + 1)]
+    for rows in _stretches(len(spans.starts)):
+        parts, parent = spans.take(rows).divided(most_tokens)
+        kept = np.flatnonzero(wanted(parts))
+        for column, values in zip(columns, (*parts, parent + rows.start), strict=True):
+            column.append(values[kept])
+    *found, parent = (np.concatenate(columns.pop(0)) for _ in range(len(columns)))
+    return Spans(*found), parent
+
+
+def _lowest_blocks(passages: Spans, block_tokens: int, n_tokens: int) -> tuple[Spans, Ints]:
+    """The blocks up to some key, enough to hold `n_tokens`, and the passage of each."""
+    share = 1.25 * n_tokens / int(passages.lengths.sum())
+    while True:
+        highest = np.uint64(min(int(share * 2**64), 2**64 - 1))
+        blocks, parent = _chosen_parts(passages, block_tokens, partial(_keys_up_to, highest))
+        if blocks.lengths.sum() >= n_tokens:
+            return blocks, parent
+        share *= 2
+
+
+def _keys_up_to(highest: np.uint64, spans: Spans) -> NDArray[np.bool_]:
+    return spans.keys <= highest
 
 
 class TypeTally:
@@ -383,9 +460,12 @@ class _ContentKeys:
     def merge(self, other: Self) -> None:
         self._found |= other._found
 
-    def in_order(self) -> Keys:
-        found = (self._found[start] for start in sorted(self._found))
-        return np.concatenate([np.zeros(0, np.uint64), *found])
+    def take_keys(self, n_passages: int) -> Keys:
+        keys, done = np.empty(n_passages, np.uint64), 0
+        for start in sorted(self._found):
+            own = self._found.pop(start)
+            keys[done : (done := done + len(own))] = own
+        return keys
 
 
 class _Pieces:

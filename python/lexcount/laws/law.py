@@ -6,6 +6,7 @@ import os
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class LawOptions:
     word: str | int | None = None  # for recurrence and correlation
     letter: str | None = None  # for correlation
     window: int | None = None  # for Taylor's law
+    longest_window: int | None = None  # for correlation, where groups must share it
     span: int = 1  # for the network
     lexicon: File | None = None  # this and the rest are for Menzerath's law
     hyphenation: File | None = None
@@ -47,6 +49,20 @@ class LawOptions:
                 raise InputError(f"cannot read {path}: No such file or directory")
 
 
+class Extent(NamedTuple):
+    """The size of one of several groups that are measured alike."""
+
+    tokens: int
+    document: int  # half of the tokens are in documents at least this long
+
+    @classmethod
+    def of(cls, corpus: Corpus, cut_to: int | None) -> Extent:
+        tokens = min(corpus.n_tokens, cut_to or corpus.n_tokens)
+        lengths = np.sort(corpus.document_lengths)
+        middle = lengths[np.searchsorted(np.cumsum(lengths), corpus.n_tokens / 2)] if tokens else 0
+        return cls(tokens, min(int(middle), tokens))
+
+
 @dataclass(frozen=True)
 class Law:
     """A law is its collectors, a fit and a description, which its `Result` holds."""
@@ -56,6 +72,8 @@ class Law:
     measure: Callable[[Corpus, LawOptions], Result]
     # What `measure` will collect. The suite fills those of all the laws in one reading.
     collectors: Callable[[Corpus, LawOptions], Sequence[PassageCollector]] = lambda *_: ()
+    # Options under which all of several groups get the same windows.
+    alike: Callable[[Sequence[Extent], LawOptions], LawOptions] = lambda _, options: options
 
 
 def one_letter(letter: str | None) -> str | None:

@@ -23,10 +23,10 @@ from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError, keyword
 from lexcount.laws.baselines.lookup import language_code
-from lexcount.laws.descriptors import describe
+from lexcount.laws.descriptors import Descriptors, describe
 from lexcount.laws.frequencies import FEWEST_TOKENS
 from lexcount.laws.groups import LawsByGroup
-from lexcount.laws.law import Law, LawOptions
+from lexcount.laws.law import Extent, Law, LawOptions
 from lexcount.laws.registry import choose_laws
 from lexcount.laws.suite import Laws, run_laws
 from lexcount.parallel import parallel_map, phase, using_threads
@@ -46,6 +46,7 @@ class _Keywords(Options, total=False):
     seed: int | None
     limit: int | None
     join: bool | None
+    equal_length: bool
     replicas: int | None
     language: str | None
     reference: Reference | None
@@ -71,6 +72,7 @@ def measure_laws(
     seed: int | None = None,
     limit: int | None = None,
     join: bool | None = None,
+    equal_length: bool = False,
     replicas: int | None = None,
     language: str | None = None,
     reference: Reference | None = None,
@@ -113,6 +115,9 @@ def measure_laws(
         The laws to run, such as `zipf,heaps`. It changes no estimate.
     limit
         The size of the sample for the laws that cannot stream: by default 5 million tokens.
+    equal_length
+        With `by`, measure as many tokens of each group as the shortest has: the middle of a book,
+        or an even sample of many documents.
     replicas
         How many simulated samples a test draws. By default 199.
     language
@@ -148,6 +153,10 @@ def measure_laws(
     """
     arguments = dict(locals())
     laws, started, options = choose_laws(only), time.perf_counter(), shared(arguments)
+    if equal_length and not by:
+        raise UsageError(
+            f"{keyword('equal_length', True)} applies to groups; add {keyword('by', 'file')}"
+        )
     if language is not None and reference is None:
         arguments["language"] = language_code(language)  # refused now, not after a long count
     chosen = {field.name: arguments.get(field.name) for field in fields(LawOptions)}
@@ -168,36 +177,70 @@ def measure_laws(
     with using_threads(threads):
         if not by:
             return run_laws(laws, corpora[""], law_options, time.perf_counter() - started)
-        groups = _each_group(laws, corpora, law_options)
+        length, notes = _equal_length(corpora) if equal_length else (None, ())
+        groups = _each_group(laws, corpora, law_options, length)
     assert not isinstance(data, Corpus | Counts | Text)
-    counted = {first.tokenizer.name: {name: own.counts for name, own in groups.items()}}
+    descriptors = {first.tokenizer.name: _described((k, own.counts) for k, own in groups.items())}
     # The token paper sets words beside tokens, which takes a second pass.
     ordered = all(own.ordered_tokens is not None for own in groups.values())
-    if tokenizer is None and ordered and all(map(os.path.isfile, expand(data))):
+    words = tokenizer is None and first.tokenizer.unit == "words"
+    if words and ordered and all(map(os.path.isfile, expand(data))):
         tokens: Any = for_pass(options, "tekken") | {
             "tokenizer": "tekken",
             "keep_case": False,
             "strip_gutenberg": strip_gutenberg is not False,
+            "by": by,
         }
-        counted["tekken"] = count(data, by=by, **tokens)
-    descriptors = {
-        t: {g: describe(c) for g, c in found.items() if c.n_tokens >= FEWEST_TOKENS}
-        for t, found in counted.items()
-    }
-    by_name = ReadOptions(by=by).by_name
-    classes = _classes(groups, metadata) if by_name == "file" else {}
-    return LawsByGroup(by_name, groups, descriptors, classes, time.perf_counter() - started)
+        if length is None:
+            counted = count(data, **tokens)
+        else:
+            corpora = read_corpus(data, seed=seed or 0, join=bool(join), **tokens)
+            counted = {name: _cut(corpora.pop(name), length).counts for name in groups}
+        descriptors["tekken"] = _described((name, counted[name]) for name in groups)
+    reading = ReadOptions(by=by)
+    columns = Metadata(os.fspath(metadata)).of_groups(groups, reading.by) if metadata else {}
+    seconds = time.perf_counter() - started
+    return LawsByGroup(reading.by_name, groups, descriptors, columns, seconds, length, notes)
+
+
+def _described(groups: Iterable[tuple[str, Counts]]) -> dict[str, Descriptors]:
+    return {name: describe(counts) for name, counts in groups if counts.n_tokens >= FEWEST_TOKENS}
+
+
+def _equal_length(corpora: dict[str, Corpus]) -> tuple[int, tuple[str, ...]]:
+    """The length and the notes on it. Removes the groups that are too short for any fit."""
+    option = keyword("equal_length", True)
+    if not all(corpus.ordered for corpus in corpora.values()):
+        raise UsageError(f"{option} needs the texts themselves: saved counts cannot be cut")
+    short = [name for name, corpus in corpora.items() if corpus.n_tokens < FEWEST_TOKENS]
+    if len(short) == len(corpora):
+        raise InputError(f"{option} needs a group of {FEWEST_TOKENS} tokens or more")
+    notes = [
+        f"Left out {name}, which has only {corpora.pop(name).n_tokens} tokens." for name in short
+    ]
+    shortest = min(corpora, key=lambda name: corpora[name].n_tokens)
+    length = corpora[shortest].n_tokens
+    return length, (*notes, f"Each group is cut to the {length:,} tokens of {shortest}.")
+
+
+def _cut(corpus: Corpus, length: int | None) -> Corpus:
+    if length is None or corpus.n_tokens <= length:
+        return corpus
+    return corpus.portion(length, as_given=True)
 
 
 def _each_group(
-    laws: list[Law], corpora: dict[str, Corpus], options: LawOptions
+    laws: list[Law], corpora: dict[str, Corpus], options: LawOptions, length: int | None
 ) -> dict[str, Laws]:
     """Empties `corpora`, so that what the laws kept of one group is freed before the next."""
     names = list(corpora)
+    extents = [Extent.of(corpus, length) for corpus in corpora.values() if corpus.ordered]
+    for law in laws:
+        options = law.alike(extents, options)
     with phase("Fitting the laws", len(names), "groups") as advance:
 
         def measure(name: str) -> Laws:
-            result = run_laws(laws, corpora.pop(name), options)
+            result = run_laws(laws, _cut(corpora.pop(name), length), options)
             advance(1)
             return result
 
@@ -223,16 +266,3 @@ def _reference_texts(reference: Reference, like: Counts, options: dict[str, Any]
     if any(text.counts.tokenizer.identity != like.tokenizer.identity for text in texts):
         raise UsageError("the reference texts must be read with the same tokenizer as the text")
     return texts
-
-
-def _classes(
-    files: Iterable[str], table: str | os.PathLike[str] | None
-) -> dict[str, dict[str, str]]:
-    """The metadata's columns that sort the files into classes, such as work and language."""
-    if table is None:
-        return {}
-    metadata = Metadata(os.fspath(table))
-    rows = {name: metadata.row(name) or {} for name in files}
-    columns = (name for name in metadata.columns if name not in ("file", "encoding"))
-    found = {c: {name: row[c] for name, row in rows.items() if row.get(c)} for c in columns}
-    return {c: values for c, values in found.items() if len(set(values.values())) < len(values)}

@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -74,6 +74,24 @@ class Metadata:
         import hashlib
 
         return hashlib.sha256(ascii(self._by_path).encode()).hexdigest()
+
+    def of_groups(self, labels: Iterable[str], by: Sequence[str]) -> dict[str, dict[str, str]]:
+        """By column, then by group: the values that all the files of a group share."""
+        by = [name.casefold() for name in by]
+        rows: dict[str, list[dict[str, str]]] = {label: [] for label in labels}
+        if by == ["file"]:
+            rows = {label: [self.row(label) or {}] for label in rows}
+        elif set(by) <= set(self.columns) - {"file"}:
+            for row in self._by_ending.values():
+                rows.get(group_label([row.get(name, "") for name in by]), []).append(row)
+        found = {}
+        for column in (name for name in self.columns if name not in ("file", "encoding", "", *by)):
+            values = {label: {row.get(column, "") for row in own} for label, own in rows.items()}
+            if all(len(own) <= 1 for own in values.values()):
+                found[column] = {
+                    label: value for label, own in values.items() for value in own if value
+                }
+        return {column: values for column, values in found.items() if values}
 
     def row(self, path: str) -> dict[str, str] | None:
         """The row whose path leads to this file, or else is the longest ending of its path."""

@@ -2,9 +2,9 @@
 
 import base64
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import regex
 
 _ROWS = 1 << 14
+_QUOTED = (pa.string(), pa.large_string(), pa.large_binary())
+_NATIVE = (pa.int64(), pa.large_string(), pa.large_binary())
 # Python's `splitlines` and JavaScript would break a line at some of these.
 _JSON_ESCAPES = {c: f"\\u{c:04x}" for c in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 _JSON = json.JSONEncoder(ensure_ascii=False)
@@ -26,18 +28,45 @@ _JSON = json.JSONEncoder(ensure_ascii=False)
 def export(
     schema: pa.Schema, batches: Iterable[pa.RecordBatch], suffix: str, file: BinaryIO
 ) -> None:
-    cells = ["%" if kind == pa.int64() else '"%"' for kind in schema.types]
+    quotes = ['"' * (kind in _QUOTED) for kind in schema.types]
     if delimiter := {".csv": ",", ".tsv": "\t"}.get(suffix):
-        file.write((delimiter.join(schema.names) + "\n").encode())
-        line, escape = delimiter.join(cells), _inert
+        names = (name if name.isidentifier() else f'"{_inert(name)}"' for name in schema.names)
+        file.write((delimiter.join(names) + "\n").encode())
+        openings, ending, escape, null = ["", *[delimiter] * (len(quotes) - 1)], "\n", _inert, ""
     else:
-        members = (f'"{name}": {cell}' for name, cell in zip(schema.names, cells, strict=True))
-        line, escape = "{" + ", ".join(members) + "}", _json_escaped
-    frame = f"{line}\n".split("%")
+        openings = [
+            f'{", " if n else "{"}"{_json_escaped(name)}": ' for n, name in enumerate(schema.names)
+        ]
+        ending, escape, null = "}\n", _json_escaped, "null"
+    frame = [
+        a + b + c for a, b, c in zip(["", *quotes], [*openings, ending], [*quotes, ""], strict=True)
+    ]
     for batch in batches:
         for start in range(0, len(batch), _ROWS):
             rows = batch.slice(start, _ROWS)
-            file.write(_core.format_rows([*map(_buffers, rows.columns)], frame, len(rows), escape))
+            if all(own.type in _NATIVE and not own.null_count for own in rows.columns):
+                file.write(
+                    _core.format_rows([*map(_buffers, rows.columns)], frame, len(rows), escape)
+                )
+            else:
+                file.write(_formatted(rows, openings, ending, escape, null))
+
+
+def _formatted(
+    rows: pa.RecordBatch, openings: list[str], ending: str, escape: Callable[[str], str], null: str
+) -> bytes:
+    """For fractions and missing values, which tables of counts never have."""
+    import pyarrow.compute as pc
+
+    parts: list[Any] = []
+    for opening, column in zip(openings, rows.columns, strict=True):
+        if column.type in _QUOTED:
+            coded = column.dictionary_encode()
+            quoted = [f'"{escape(text)}"' for text in coded.dictionary.to_pylist()]
+            column = pa.array(quoted, pa.string()).take(coded.indices)
+        parts += [opening, column.cast(pa.string()).fill_null(null)]
+    lines = pc.binary_join_element_wise(*parts, ending, "")
+    return bytes(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
 
 
 def _buffers(column: pa.Array) -> tuple[memoryview | None, Ints]:

@@ -37,6 +37,10 @@ def save_documents(results: Labelled, path: str | os.PathLike[str]) -> None:
     _write(arrow.documents_schema(stack), arrow.documents_batches(stack), Path(path), {}, False)
 
 
+def save_table(table: pa.Table, path: str | os.PathLike[str]) -> None:
+    _write(table.schema, table.to_batches(ROWS_AT_ONCE), Path(path), {}, False)
+
+
 def _write(
     schema: pa.Schema,
     batches: Iterable[pa.RecordBatch],

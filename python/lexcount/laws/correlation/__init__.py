@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,7 @@ from lexcount.data.corpus import Corpus
 from lexcount.data.passages import PassageCollector
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
-from lexcount.laws.correlation.memory import Memory, memory
+from lexcount.laws.correlation.memory import FEWEST_WINDOWS, Memory, memory
 from lexcount.laws.correlation.series import (
     LetterSeries,
     RankSeries,
@@ -20,7 +20,7 @@ from lexcount.laws.correlation.series import (
     WordSeries,
     first_rare_rank,
 )
-from lexcount.laws.law import Law, LawOptions, one_letter
+from lexcount.laws.law import Extent, Law, LawOptions, one_letter
 from lexcount.laws.recurrence.gaps import gap_collector
 from lexcount.laws.recurrence.word import chosen_word, names_of
 from lexcount.laws.reporting import against, p_value
@@ -274,7 +274,14 @@ def _measure(corpus: Corpus, options: LawOptions) -> Correlation:
 
     def measure(name: str, series: Series) -> Memory:
         filled = corpus.collect(series)
-        return memory(name, filled, replicas, corpus.seed, with_decay=not options.brief)
+        return memory(
+            name,
+            filled,
+            replicas,
+            corpus.seed,
+            options.longest_window,
+            with_decay=not options.brief,
+        )
 
     def of_word() -> Memory:
         series = _word_series(corpus, options.word)
@@ -298,4 +305,13 @@ def _measure(corpus: Corpus, options: LawOptions) -> Correlation:
     return Correlation(*summary, word, letter, rare, _scope(corpus))
 
 
-LAW = Law("correlation", _TITLE, _measure, _collectors)
+def _alike(groups: Sequence[Extent], options: LawOptions) -> LawOptions:
+    longest = [
+        min(g.tokens // FEWEST_WINDOWS, g.document // 8)
+        for g in groups
+        if g.tokens >= _FEWEST_TOKENS and g.document >= SHORTEST_DOCUMENT
+    ]
+    return replace(options, longest_window=min(longest)) if len(longest) > 1 else options
+
+
+LAW = Law("correlation", _TITLE, _measure, _collectors, _alike)

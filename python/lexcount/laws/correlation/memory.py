@@ -26,7 +26,7 @@ from lexcount.stats.lines import fit_line
 from lexcount.stats.replicas import monte_carlo_test, simulate
 
 FEWEST_EVENTS = 30
-_FEWEST_WINDOWS = 50  # of the longest size, in all the documents together
+FEWEST_WINDOWS = 50  # of the longest size, in all the documents together
 _FEWEST_SIZES = 5
 _SIZES_FITTED = 6
 _CORRECTIONS = 4
@@ -129,20 +129,28 @@ def _window_sizes(sums: Ints) -> int:
     """
     totals = np.cumsum(sums[::-1, : len(TOTALS)], axis=0)[::-1]
     weight, places = (totals[:, TOTALS.index(name)] for name in ("weight", "places"))
-    enough = (2 * weight >= weight[0]) & (places >= _FEWEST_WINDOWS << np.arange(len(sums)))
+    enough = (2 * weight >= weight[0]) & (places >= FEWEST_WINDOWS << np.arange(len(sums)))
     return int(np.flatnonzero(enough).max(initial=0))
 
 
 def memory(
-    name: str, series: Series, replicas: int, seed: int, *, with_decay: bool = True
+    name: str,
+    series: Series,
+    replicas: int,
+    seed: int,
+    longest_window: int | None = None,
+    *,
+    with_decay: bool = True,
 ) -> Memory:
     """`series` is a collector that has been filled."""
     too_few = UnsupportedError(
         f"needs {FEWEST_EVENTS} places with {name} and as many without, "
-        f"among {_FEWEST_WINDOWS << _FEWEST_SIZES:,} or more"
+        f"among {FEWEST_WINDOWS << _FEWEST_SIZES:,} or more"
     )
     if (n_sizes := _window_sizes(series.text)) < _FEWEST_SIZES:
         raise too_few
+    if longest_window:
+        n_sizes = min(n_sizes, longest_window.bit_length() - 1)
     text, control = (_Fluctuations.of(sums, n_sizes) for sums in (series.text, series.shuffled))
     if min(text.events, text.places - text.events) < FEWEST_EVENTS:
         raise too_few

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+
+import numpy as np
 
 from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.passages import PassageCollector
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
-from lexcount.laws.law import Law, check_window
+from lexcount.laws.law import Extent, Law, LawOptions, check_window
 from lexcount.laws.scope import RichestPassage, Scope
 from lexcount.laws.taylor.collector import TaylorSums
 from lexcount.laws.taylor.documents import (
@@ -20,7 +23,13 @@ from lexcount.laws.taylor.documents import (
     DocumentSums,
     across_documents,
 )
-from lexcount.laws.taylor.windows import AcrossWindows, across_windows, window_scope
+from lexcount.laws.taylor.windows import (
+    SHORTEST_DOCUMENT,
+    AcrossWindows,
+    across_windows,
+    window_lengths,
+    window_scope,
+)
 from lexcount.parallel import using_threads
 from lexcount.result import (
     Estimate,
@@ -194,9 +203,19 @@ def _measure(corpus: Corpus, window: int | None, larger: Counts | None, replicas
     return Taylor(main.alpha, main.interval, main.shuffled_alpha, main.tokens, windows, documents)
 
 
+def _alike(groups: Sequence[Extent], options: LawOptions) -> LawOptions:
+    lengths = [
+        g.document for g in groups if g.tokens >= _FEWEST_TOKENS and g.document >= SHORTEST_DOCUMENT
+    ]
+    if options.window or len(groups) < 2 or not lengths:
+        return options
+    return replace(options, window=int(window_lengths(np.array(min(lengths)), None)))
+
+
 LAW = Law(
     "taylor",
     _TITLE,
     lambda corpus, options: taylor(corpus, window=options.window, replicas=options.replicas or 199),
     lambda corpus, options: _collectors(corpus, options.window),
+    _alike,
 )
