@@ -24,6 +24,7 @@ def pytest_addoption(parser):
     add("--threads", type=int, default=available_cores(), help="threads for every contender")
     add("--corpus", action="append", help="a corpus's name, or your own UTF-8 file; repeatable")
     add("--peers", help="run only the peers whose names start with one of these: a,b")
+    add("--released", help="the lexcount command of the last release, to race against")
     add("--markdown", type=Path, help="also write the tables to this file")
 
 

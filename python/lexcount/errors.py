@@ -42,5 +42,5 @@ KEYWORD_MENTION = r"`([a-z][a-z_]*)(?:=([^`]+))?`"
 
 
 def keyword(name: str, value: object = None) -> str:
-    """Mention a keyword in a message, as `errors='skip'`. The CLI shows it as `--errors skip`."""
+    """Mention a keyword in a message, as `errors='skip'`. The CLI shows it as a flag."""
     return f"`{name}`" if value is None else f"`{name}={value!r}`"

@@ -109,7 +109,7 @@ class Classes(Result):
                 f"None of the {len(tested)} measures shows a difference by {self.field}, "
                 "though with this many texts a small one could be missed."
             )
-        named = "; ".join(f"{own.title}, {own.share_explained:.0%}" for own in found[:_NAMED])
+        named = ", ".join(f"“{own.title}” ({own.share_explained:.0%})" for own in found[:_NAMED])
         verdict = (
             f"{len(found)} of {len(tested)} measures differ by {self.field}. "
             f"The share of the variation between texts that it explains is highest for {named}."
@@ -131,7 +131,7 @@ class Classes(Result):
                     high < 1 and self[law, name + BY_TOKEN].differs
                 )
                 yield (
-                    f"In {by_word.label}, the classes differ {how} by Tekken token than by word: "
+                    f"In “{by_word.label}” the classes differ {how} by Tekken token than by word: "
                     f"{ratio.value:.2f} times as much [{low:.2f}, {high:.2f}]{still}."
                 )
 

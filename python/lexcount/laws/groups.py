@@ -285,16 +285,15 @@ class LawsByGroup(Result):
             for name, laws in self.groups.items()
         ]
         headings = [f"{law}: {column.measure.name}" for law, column in main.items()]
-        return Table("", [self.by, "tokens", "types", *headings], rows)
+        return Table("The groups", [self.by, "tokens", "types", *headings], rows)
 
     def _label(self, group: str) -> str:
         return group.removeprefix(self._shared_folder)
 
     @cached_property
     def _shared_folder(self) -> str:
-        folder = next(iter(self.groups)).rpartition(os.sep)[0] + os.sep
-        shared = self.by == "file" and all(name.startswith(folder) for name in self.groups)
-        return folder if shared else ""
+        shared = os.path.commonprefix(list(self.groups)) if self.by == "file" else ""
+        return shared[: shared.rfind(os.sep) + 1]
 
     def _estimators(self) -> Table:
         rows: list[list[Cell]] = []
