@@ -39,6 +39,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
+from itertools import islice
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
 
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
+_ROWS_AT_ONCE = 1 << 15
 _PLAIN_TYPES = {str, int, bool, type(None)}
 
 NORMAL_QUANTILE = 1.959963984540054  # of a 95% interval
@@ -425,6 +427,27 @@ def _plain_fields(instance: Any) -> dict[str, Any]:
     return {name: plain(value) for name, value in _public_fields(instance).items()}
 
 
+def _estimates_table(rows: list[EstimateRow]) -> pa.Table:
+    import pyarrow as pa
+
+    intervals = [row.estimate.interval for row in rows]
+    columns = {
+        name: pa.array([row.labels.get(name) for row in rows], pa.string())
+        for name in dict.fromkeys(name for row in rows for name in row.labels)
+    }
+    columns["law"] = pa.array([row.law for row in rows], pa.string())
+    columns["measure"] = pa.array([row.measure for row in rows], pa.string())
+    columns["value"] = pa.array([float(row.estimate) for row in rows], pa.float64())
+    for name, kind in (
+        ("low", pa.float64()),
+        ("high", pa.float64()),
+        ("null_model", pa.string()),
+    ):
+        columns[name] = pa.array([own and getattr(own, name) for own in intervals], kind)
+    columns["tokens"] = pa.array([row.estimate.tokens for row in rows], pa.int64())
+    return pa.table(columns)
+
+
 class Result(Tabular):
     """Base of all results, which are frozen dataclasses."""
 
@@ -462,23 +485,11 @@ class Result(Tabular):
         """
         import pyarrow as pa
 
-        rows = [row for row in self.estimate_rows() if math.isfinite(row.estimate.value)]
-        intervals = [row.estimate.interval for row in rows]
-        columns = {
-            name: pa.array([row.labels.get(name) for row in rows], pa.string())
-            for name in dict.fromkeys(name for row in rows for name in row.labels)
-        }
-        columns["law"] = pa.array([row.law for row in rows], pa.string())
-        columns["measure"] = pa.array([row.measure for row in rows], pa.string())
-        columns["value"] = pa.array([float(row.estimate) for row in rows], pa.float64())
-        for name, kind in (
-            ("low", pa.float64()),
-            ("high", pa.float64()),
-            ("null_model", pa.string()),
-        ):
-            columns[name] = pa.array([own and getattr(own, name) for own in intervals], kind)
-        columns["tokens"] = pa.array([row.estimate.tokens for row in rows], pa.int64())
-        return pa.table(columns)
+        rows = (row for row in self.estimate_rows() if math.isfinite(row.estimate.value))
+        tables = [_estimates_table(list(islice(rows, _ROWS_AT_ONCE)))]
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            tables.append(_estimates_table(some))
+        return pa.concat_tables(tables, promote_options="default")
 
     def to_arrow(self) -> pa.Table:
         """The same table as `estimates()`."""
@@ -498,6 +509,10 @@ class Result(Tabular):
         """The fields as plain values, ready for JSON."""
         own_verdict = type(self).verdict is not Result.verdict
         return _plain_fields(self) | ({"verdict": self.verdict} if own_verdict else {})
+
+    def to_lazy_dict(self) -> dict[str, Any]:
+        """As `to_dict`, but a list too large for memory may be an iterator."""
+        return self.to_dict()
 
     def plot(self, ax: Axes | None = None, *, figure: str | None = None, panel: int = 0) -> Axes:
         """Draw the first figure, or the one named, and return the axes of `panel`.

@@ -13,7 +13,7 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -77,7 +77,7 @@ class Output:
         shown = functools.cache(lambda: _WithFlags(section_with_flags(result.section())))
         try:
             if self.as_json:
-                click.echo(_json_text(result.to_dict()))
+                sys.stdout.writelines(_json_pieces(result.to_lazy_dict()))
             else:
                 self._print(shown().section())
             sys.stdout.flush()
@@ -152,9 +152,25 @@ details_option = click.option(
 )
 
 
-def _json_text(values: dict[str, Any]) -> str:
-    text = _indented(values, "\n")
-    return _indented(json_with_flags(values), "\n") if re.search(KEYWORD_MENTION, text) else text
+def _json_pieces(values: dict[str, Any]) -> Iterator[str]:
+    """A member that is an iterator is written as a list, an item at a time."""
+    for number, (key, value) in enumerate(values.items()):
+        yield f"{',' if number else '{'}\n  {_encode(key)}: "
+        if isinstance(value, Iterator):
+            yield "["
+            for index, item in enumerate(value):
+                yield f"{',' * bool(index)}\n    {_json_text(item, None)}"
+            yield "\n  ]"
+        else:
+            yield _json_text(value, "\n  ")
+    yield "\n}\n" if values else "{}\n"
+
+
+def _json_text(value: Any, margin: str | None) -> str:
+    """Without a margin, on one line."""
+    encode = _encode if margin is None else functools.partial(_indented, margin=margin)
+    text: str = encode(value)
+    return encode(json_with_flags(value)) if re.search(KEYWORD_MENTION, text) else text
 
 
 def _indented(value: Any, margin: str) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from lexcount.data.counts import totals
 from lexcount.errors import keyword
 from lexcount.laws.classes import BY_TOKEN, Classes, Column, Columns, compare_classes
 from lexcount.laws.descriptors import Descriptors
@@ -89,20 +90,21 @@ class LawsByGroup(Result):
                 yield EstimateRow(law, measure.name, measure.estimate, labels)
 
     def to_dict(self) -> dict[str, Any]:
-        groups = [
+        values = self.to_lazy_dict()
+        return values | {"groups": list(values["groups"])}
+
+    def to_lazy_dict(self) -> dict[str, Any]:
+        groups = (
             {
                 "group": name,
                 **laws.to_dict(),
-                "by_tokenizer": plain(
-                    {t: found.get(name) for t, found in self.descriptors.items()}
-                ),
+                "by_tokenizer": plain({t: own.get(name) for t, own in self.descriptors.items()}),
             }
             for name, laws in self.groups.items()
-        ]
+        )
+        each = [totals(laws.counts) for laws in self.groups.values()]
         return {
-            **{
-                key: sum(group[key] for group in groups) for key in ("tokens", "documents", "bytes")
-            },
+            **{key: sum(own[key] for own in each) for key in ("tokens", "documents", "bytes")},
             "seconds": self.seconds,
             "equal_length": self.equal_length,
             "notes": list(self._notes),
@@ -179,7 +181,8 @@ class LawsByGroup(Result):
                     if (column := columns.get((law, measure.name))) is None:
                         column = columns[law, measure.name] = Column(measure, {}, {})
                     column.values[group] = measure.estimate.value
-                    column.tokens[group] = measure.estimate.tokens or 0
+                    if self.fields:
+                        column.tokens[group] = measure.estimate.tokens or 0
         return columns
 
     def _main(self, law: str) -> Column | None:
@@ -217,13 +220,10 @@ class LawsByGroup(Result):
         )
 
     def _finding(self, law: str) -> str:
-        skipped = {
-            self._label(name): result.skipped
-            for name, laws in self.groups.items()
-            if isinstance(result := laws[law], Skipped)
-        }
         if not (main := self._main(law)):
-            return "Skipped for {}: {}".format(*next(iter(skipped.items()), ("all", "no estimate")))
+            name, first = next(iter(self.groups.items()))
+            reason = getattr(first[law], "skipped", "there is no estimate")
+            return f"Skipped: {reason} ({self.by} {self._label(name)})"
         low, high = (pick(main.values, key=main.values.__getitem__) for pick in (min, max))
         ends = [f"{show(main.values[group])} ({self._label(group)})" for group in (low, high)]
         span = f"is {ends[0]}" if low == high else f"runs from {ends[0]} to {ends[1]}"
@@ -259,7 +259,7 @@ class LawsByGroup(Result):
         results = (laws[law] for laws in self.groups.values())
         example = next((own for own in results if not isinstance(own, Skipped)), None)
         if example is None:
-            return Section(_TITLES[law], skipped=self._finding(law).removeprefix("Skipped "))
+            return Section(_TITLES[law], skipped=self._finding(law).removeprefix("Skipped: "))
         return Section(
             _TITLES[law],
             explanation=example.section().explanation,
@@ -292,8 +292,11 @@ class LawsByGroup(Result):
 
     @cached_property
     def _shared_folder(self) -> str:
-        shared = os.path.commonprefix(list(self.groups)) if self.by == "file" else ""
-        return shared[: shared.rfind(os.sep) + 1]
+        folder = next(iter(self.groups)) if self.by == "file" else ""
+        while folder := folder[: folder.rfind(os.sep, 0, -1) + 1]:
+            if all(name.startswith(folder) for name in self.groups):
+                break
+        return folder
 
     def _estimators(self) -> Table:
         rows: list[list[Cell]] = []

@@ -9,11 +9,13 @@ from dataclasses import fields, replace
 from typing import Any, Unpack, overload
 
 from lexcount.counting import count, read, read_corpus
+from lexcount.counting.budget import Budget
 from lexcount.counting.options import (
     BytesRead,
     Names,
     Options,
     Path,
+    budget_of,
     for_pass,
     shared,
     with_shared_keywords,
@@ -28,15 +30,18 @@ from lexcount.laws.frequencies import FEWEST_TOKENS
 from lexcount.laws.groups import LawsByGroup
 from lexcount.laws.law import Extent, Law, LawOptions
 from lexcount.laws.registry import choose_laws
-from lexcount.laws.suite import Laws, run_laws
+from lexcount.laws.suite import Laws, ShelvedResults, run_laws
 from lexcount.parallel import parallel_map, phase, using_threads
 from lexcount.sources import ReadOptions, Sources, expand, sharing_field
 from lexcount.sources.metadata import Metadata
+from lexcount.storage.spill import Shelf
 
 Data = Sources | Corpus | Counts | Text
 Reference = Sources | Text | Sequence[Text]
 
 _REFERENCE_TOKENS = 4_000_000  # of each file: enough for windows as long as any book
+# What a group's results take in memory, and how much of that is kept there.
+_BYTES_A_RESULT, _RESULT_BYTES_A_TOKEN, _MOST_HELD = 200_000, 20, 256 << 20
 
 
 class _Keywords(Options, total=False):
@@ -178,7 +183,7 @@ def measure_laws(
         if not by:
             return run_laws(laws, corpora[""], law_options, time.perf_counter() - started)
         length, notes = _equal_length(corpora) if equal_length else (None, ())
-        groups = _each_group(laws, corpora, law_options, length)
+        groups = _each_group(laws, corpora, law_options, length, budget_of(options))
     assert not isinstance(data, Corpus | Counts | Text)
     descriptors = {first.tokenizer.name: _described((k, own.counts) for k, own in groups.items())}
     # The token paper sets words beside tokens, which takes a second pass.
@@ -230,19 +235,28 @@ def _cut(corpus: Corpus, length: int | None) -> Corpus:
 
 
 def _each_group(
-    laws: list[Law], corpora: dict[str, Corpus], options: LawOptions, length: int | None
+    laws: list[Law],
+    corpora: dict[str, Corpus],
+    options: LawOptions,
+    length: int | None,
+    budget: Budget,
 ) -> dict[str, Laws]:
     """Empties `corpora`, so that what the laws kept of one group is freed before the next."""
     names = list(corpora)
     extents = [Extent.of(corpus, length) for corpus in corpora.values() if corpus.ordered]
     for law in laws:
         options = law.alike(extents, options)
+    sampled = (min(c.n_tokens, c.limit, length or c.limit) for c in corpora.values())
+    held = sum(_BYTES_A_RESULT + _RESULT_BYTES_A_TOKEN * tokens for tokens in sampled)
+    shelf = Shelf(budget.spill_folder) if held > min(budget.cap // 8, _MOST_HELD) else None
     with phase("Fitting the laws", len(names), "groups") as advance:
 
         def measure(name: str) -> Laws:
             result = run_laws(laws, _cut(corpora.pop(name), length), options)
             advance(1)
-            return result
+            return (
+                replace(result, results=ShelvedResults(result.results, shelf)) if shelf else result
+            )
 
         return dict(zip(names, parallel_map(measure, names), strict=True))
 

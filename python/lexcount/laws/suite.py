@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts, top_types, total_numbers, totals
 from lexcount.laws.law import Law, LawOptions
 from lexcount.parallel import Progress, report
 from lexcount.result import EstimateRow, Result, Section, Skipped, attempt, hidden, plain
+from lexcount.storage.spill import Shelf
 
 _TOP_TYPES = 10
 
@@ -21,7 +22,7 @@ _TOP_TYPES = 10
 class Laws(Result):
     """Each law's result, or `Skipped`, as `laws.zipf` or `laws["zipf"]`."""
 
-    results: dict[str, Result]
+    results: Mapping[str, Result]
     seed: int
     seconds: float
     notes: tuple[str, ...]
@@ -62,6 +63,30 @@ class Laws(Result):
             notes=self.notes,
             parts=[result.section() for result in self.results.values()],
         )
+
+
+class ShelvedResults(Mapping[str, Result]):
+    """One group's results, each read from disk when asked for. Thousands would fill memory."""
+
+    def __init__(self, results: Mapping[str, Result], shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._kept = {k: v if isinstance(v, Skipped) else shelf.put(v) for k, v in results.items()}
+
+    def __getitem__(self, law: str) -> Result:
+        kept = self._kept[law]
+        return kept if isinstance(kept, Skipped) else cast(Result, self._shelf.get(*kept))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._kept)
+
+    def __contains__(self, law: object) -> bool:
+        return law in self._kept
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
 
 
 def run_laws(

@@ -57,21 +57,26 @@ class SpillSpace:
     def in_use(self) -> Iterator[None]:
         """Closes the files afterwards, and explains a failure to write them."""
         try:
-            yield
+            with self.explaining():
+                yield
         except KeyboardInterrupt:
             # A thread may still be writing, and must not find another file under the same number.
             weakref.finalize(self, self._files.pop_all().close)
             raise
+        finally:
+            self._files.close()
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             if not self.used or error.errno is None or isinstance(error, BrokenPipeError):
                 raise
             raise LexcountError(
-                f"cannot spill to {self._folder}: {error.strerror}; "
-                f"make room there, name another folder with {keyword('spill_dir')}, "
-                f"or raise {keyword('memory')}"
+                f"cannot spill to {self._folder}: {error.strerror}; make room there, "
+                f"name another folder with {keyword('spill_dir')}, or raise {keyword('memory')}"
             ) from error
-        finally:
-            self._files.close()
 
 
 def write_all(file: BinaryIO, data: bytes | bytearray | memoryview) -> None:
@@ -142,3 +147,31 @@ class Columns:
 
     def ints(self, name: Hashable) -> NDArray[np.int64]:
         return self.bytes(name).view(np.int64)
+
+
+class Shelf:
+    """Keeps Python objects in a spill file of its own, for as long as it lives."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None) -> None:
+        self._spill, self._lock = SpillSpace(folder), threading.Lock()
+        with self._spill.explaining():
+            self._file = self._spill.new_file()
+        weakref.finalize(self, self._file.close)
+
+    def put(self, value: object) -> tuple[int, int]:
+        """Returns where it lies."""
+        import pickle
+
+        data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+        with self._lock, self._spill.explaining():
+            start = self._file.seek(0, os.SEEK_END)
+            write_all(self._file, data)
+        return start, len(data)
+
+    def get(self, start: int, size: int) -> Any:
+        import pickle
+
+        with self._lock:
+            self._file.seek(start)
+            data = self._file.read(size)
+        return pickle.loads(data)
