@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections import deque
@@ -14,7 +15,7 @@ from operator import length_hint
 from typing import NamedTuple, TypeVar
 
 from lexcount.errors import UsageError, keyword
-from lexcount.machine import available_cores
+from lexcount.machine import available_cores, resident_memory, return_freed_memory
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -46,6 +47,30 @@ def using_threads(threads: int | None) -> Iterator[None]:
 def current_threads() -> int:
     """The limit that is in force: all cores, unless `using_threads` says otherwise."""
     return _THREADS.get() or available_cores()
+
+
+_MEMORY_CAP: ContextVar[float] = ContextVar("memory cap", default=math.inf)
+
+
+@contextmanager
+def within_memory(cap: float) -> Iterator[None]:
+    """Have `threads_that_fit` keep this process's resident memory under `cap` in this block."""
+    token = _MEMORY_CAP.set(min(cap, _MEMORY_CAP.get()))
+    try:
+        yield
+    finally:
+        _MEMORY_CAP.reset(token)
+
+
+@contextmanager
+def threads_that_fit(bytes_a_thread: int) -> Iterator[None]:
+    """Limit the threads to as many as the memory that is left has room for, and one at least."""
+    threads, cap = current_threads(), _MEMORY_CAP.get()
+    if resident_memory() + max(threads, 2) * bytes_a_thread > cap:
+        return_freed_memory()
+        threads = max(1, min(threads, int(cap - resident_memory()) // bytes_a_thread))
+    with using_threads(threads):
+        yield
 
 
 def run_together(

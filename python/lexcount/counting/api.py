@@ -28,6 +28,7 @@ from lexcount.data.counts import Counts
 from lexcount.data.groups import Groups, unlabelled
 from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError
+from lexcount.machine import resident_memory
 from lexcount.sources import Plan, Sources, plan, plan_texts
 from lexcount.tokenizers.words import IDS
 
@@ -417,14 +418,18 @@ def read_corpus(
     """
     check_seed(seed)
     check_limit(limit)
+    before = resident_memory()
     outcome, budget = _from_sources(locals(), keep=math.inf)
+    cap = budget.process_cap or before + budget.cap
     if outcome.order:
         documents = sum(counts.n_documents for counts in outcome.counts.values())
         budget.require(BYTES_A_DOCUMENT * documents * (not join), f"{documents:,} documents")
     stores = outcome.order.stores(outcome.counts, budget) if outcome.order else {}
     corpora: Corpus | dict[str, Corpus] = _by_label(
         {
-            label: Corpus(counts, stores.get(label), seed=seed, limit=limit, join=join)
+            label: Corpus(
+                counts, stores.get(label), seed=seed, limit=limit, join=join, memory_cap=cap
+            )
             for label, counts in outcome.counts.items()
         }
     )

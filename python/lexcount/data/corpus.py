@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
@@ -27,13 +28,14 @@ from lexcount.data.passages import (
 from lexcount.data.table import Ints, Ranks
 from lexcount.data.text import EXCERPT_END, Text, decoded_excerpt, rank_codes, ranked_table
 from lexcount.errors import UnsupportedError, UsageError, keyword
-from lexcount.parallel import phase
+from lexcount.parallel import phase, threads_that_fit, within_memory
 
 Filled = TypeVar("Filled", bound=PassageCollector)
 Value = TypeVar("Value")
 
 SAMPLE_TOKENS = 5_000_000
 BYTES_A_DOCUMENT = 64  # at the peak, while they are put in random order
+_COLLECTOR_BYTES = 64 << 20  # of all the laws' collectors and a batch, beside 16 bytes a type
 _ROWS_AT_ONCE = 1 << 17
 INDEPENDENT_DOCUMENTS = "independent documents"
 INDEPENDENT_BLOCKS = "independent blocks of text"
@@ -104,11 +106,13 @@ class Corpus:
         seed: int = 0,
         limit: int | None = None,
         join: bool = False,
+        memory_cap: float = math.inf,
     ) -> None:
         check_seed(seed)
         check_limit(limit)
         self.counts, self.seed, self.join = counts, int(seed), join
         self.limit = SAMPLE_TOKENS if limit is None else int(limit)
+        self.memory_cap = memory_cap  # on the process; it limits the threads that read
         self._store = store
         self._renumbering: Ranks | None = None
         self._kept: dict[Hashable, Any] = {}
@@ -139,7 +143,9 @@ class Corpus:
         return data if settings == own else data._with_settings(**settings)
 
     def _with_settings(self, seed: int, limit: int, join: bool) -> Corpus:
-        return Corpus(self.counts, self._store, seed=seed, limit=limit, join=join)
+        return Corpus(
+            self.counts, self._store, seed=seed, limit=limit, join=join, memory_cap=self.memory_cap
+        )
 
     def __repr__(self) -> str:
         return "Corpus" + repr(self.counts).removeprefix("Counts")
@@ -233,6 +239,11 @@ class Corpus:
             if wanted := {name: own for name, own in named.items() if name not in self._kept}:
                 self._kept.update(zip(wanted, self.scan([*wanted.values()]), strict=True))
 
+    def forget(self, collectors: Iterable[PassageCollector]) -> None:
+        """Free what was collected."""
+        for collector in collectors:
+            self._kept.pop((type(collector), collector.key), None)
+
     def scan(self, collectors: list[Filled], name: str = "Reading in order") -> list[Filled]:
         """Collectors like these that have seen every passage. The corpus does not keep them."""
         scan = Scan(self._spans, self.folds.edges, collectors, self._renumbering)
@@ -266,7 +277,14 @@ class Corpus:
         table, rank_of = ranked_table(*types, filled.counts, filled.first, n_tokens)
         counts = Counts(table, self.counts.tokenizer, n_tokens, len(spans.starts))
         counts = replace(counts, reading=self.counts.reading)
-        part = _Portion(counts, self._store, seed=self.seed, limit=self.limit, join=self.join)
+        part = _Portion(
+            counts,
+            self._store,
+            seed=self.seed,
+            limit=self.limit,
+            join=self.join,
+            memory_cap=self.memory_cap,
+        )
         part._renumbering = rank_of if self._renumbering is None else rank_of[self._renumbering]
         documents = min(self.n_documents, len(spans.starts))
         part._kept |= {"spans": spans, "folds": folds, "documents": documents}
@@ -302,7 +320,13 @@ class Corpus:
         return spans._replace(keys=keys, positions=_laid_out(spans.lengths, order))
 
     def _run(self, scan: Scan, name: str) -> list[PassageCollector]:
-        with phase(name, int(scan.spans.lengths.sum()), "tokens") as advance:
+        n_tokens = int(scan.spans.lengths.sum())
+        a_thread = min(40 * n_tokens, _COLLECTOR_BYTES) + 16 * self.counts.n_types + 1
+        with (
+            within_memory(self.memory_cap),
+            threads_that_fit(a_thread),
+            phase(name, n_tokens, "tokens") as advance,
+        ):
             return self._ordered_store.scan(scan, advance)
 
     def _choose(self, n_tokens: int, block_tokens: int | None) -> tuple[Spans, Folds]:

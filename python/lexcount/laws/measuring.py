@@ -30,8 +30,8 @@ from lexcount.laws.frequencies import FEWEST_TOKENS
 from lexcount.laws.groups import LawsByGroup
 from lexcount.laws.law import Extent, Law, LawOptions
 from lexcount.laws.registry import choose_laws
-from lexcount.laws.suite import Laws, ShelvedResults, run_laws
-from lexcount.parallel import parallel_map, phase, using_threads
+from lexcount.laws.suite import Laws, ShelvedResults, run_laws, working_bytes
+from lexcount.parallel import parallel_map, phase, threads_that_fit, using_threads, within_memory
 from lexcount.sources import ReadOptions, Sources, expand, sharing_field
 from lexcount.sources.metadata import Metadata
 from lexcount.storage.spill import Shelf
@@ -166,6 +166,7 @@ def measure_laws(
         arguments["language"] = language_code(language)  # refused now, not after a long count
     chosen = {field.name: arguments.get(field.name) for field in fields(LawOptions)}
     law_options = LawOptions(**{name: value for name, value in chosen.items() if value is not None})
+    budget = budget_of(options)
     corpora: dict[str, Corpus]
     if isinstance(data, Corpus | Counts | Text):
         refuse_reading_options(options | {"by": by})
@@ -182,30 +183,37 @@ def measure_laws(
     with using_threads(threads):
         if not by:
             return run_laws(laws, corpora[""], law_options, time.perf_counter() - started)
+        assert not isinstance(data, Corpus | Counts | Text)
         length, notes = _equal_length(corpora) if equal_length else (None, ())
-        groups = _each_group(laws, corpora, law_options, length, budget_of(options))
-    assert not isinstance(data, Corpus | Counts | Text)
-    descriptors = {first.tokenizer.name: _described((k, own.counts) for k, own in groups.items())}
-    # The token paper sets words beside tokens, which takes a second pass.
-    ordered = all(own.ordered_tokens is not None for own in groups.values())
-    words = tokenizer is None and first.tokenizer.unit == "words"
-    if words and ordered and all(map(os.path.isfile, expand(data))):
-        tokens: Any = for_pass(options, "tekken") | {
-            "tokenizer": "tekken",
-            "keep_case": False,
-            "strip_gutenberg": strip_gutenberg is not False,
-            "by": by,
-        }
-        if length is None:
-            counted = count(data, **tokens)
-        else:
-            corpora = read_corpus(data, seed=seed or 0, join=bool(join), **tokens)
-            counted = {name: _cut(corpora.pop(name), length).counts for name in groups}
-        descriptors["tekken"] = _described((name, counted[name]) for name in groups)
+        by_token = {}
+        # The token paper sets words beside tokens, which takes a second pass.
+        words = tokenizer is None and first.tokenizer.unit == "words"
+        if (
+            words
+            and all(c.ordered for c in corpora.values())
+            and all(map(os.path.isfile, expand(data)))
+        ):
+            by_token["tekken"] = _by_token(data, options | {"by": by}, corpora, length)
+        groups = _each_group(laws, corpora, law_options, length, budget)
+    own = _described((name, found.counts) for name, found in groups.items())
+    descriptors = {first.tokenizer.name: own, **by_token}
     reading = ReadOptions(by=by)
     columns = Metadata(os.fspath(metadata)).of_groups(groups, reading.by) if metadata else {}
     seconds = time.perf_counter() - started
     return LawsByGroup(reading.by_name, groups, descriptors, columns, seconds, length, notes)
+
+
+def _by_token(
+    sources: Sources, options: dict[str, Any], like: dict[str, Corpus], length: int | None
+) -> dict[str, Descriptors]:
+    tokens: Any = for_pass(options, "tekken") | {"tokenizer": "tekken", "keep_case": False}
+    tokens.setdefault("strip_gutenberg", True)
+    if length is None:
+        counted = count(sources, **tokens)
+        return _described((name, counted[name]) for name in like)
+    first = next(iter(like.values()))
+    corpora = read_corpus(sources, seed=first.seed, join=first.join, **tokens)
+    return _described((name, _cut(corpora.pop(name), length).counts) for name in like)
 
 
 def _described(groups: Iterable[tuple[str, Counts]]) -> dict[str, Descriptors]:
@@ -249,7 +257,12 @@ def _each_group(
     sampled = (min(c.n_tokens, c.limit, length or c.limit) for c in corpora.values())
     held = sum(_BYTES_A_RESULT + _RESULT_BYTES_A_TOKEN * tokens for tokens in sampled)
     shelf = Shelf(budget.spill_folder) if held > min(budget.cap // 8, _MOST_HELD) else None
-    with phase("Fitting the laws", len(names), "groups") as advance:
+    largest = max(corpora.values(), key=lambda corpus: corpus.n_tokens)
+    with (
+        within_memory(largest.memory_cap),
+        threads_that_fit(working_bytes(largest)),
+        phase("Fitting the laws", len(names), "groups") as advance,
+    ):
 
         def measure(name: str) -> Laws:
             result = run_laws(laws, _cut(corpora.pop(name), length), options)

@@ -10,12 +10,14 @@ from typing import Any, cast
 
 from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts, top_types, total_numbers, totals
+from lexcount.data.passages import PassageCollector
 from lexcount.laws.law import Law, LawOptions
-from lexcount.parallel import Progress, report
+from lexcount.parallel import Progress, report, threads_that_fit, within_memory
 from lexcount.result import EstimateRow, Result, Section, Skipped, attempt, hidden, plain
 from lexcount.storage.spill import Shelf
 
 _TOP_TYPES = 10
+_BYTES_A_SAMPLED_TOKEN = 26  # on each thread, in the law that needs most
 
 
 @dataclass(frozen=True)
@@ -89,18 +91,31 @@ class ShelvedResults(Mapping[str, Result]):
         return dict, (dict(self),)
 
 
+def working_bytes(corpus: Corpus) -> int:
+    """What the laws need on one thread, beside the corpus and what they load once."""
+    return (_BYTES_A_SAMPLED_TOKEN + 14) * min(corpus.limit, corpus.n_tokens) + (1 << 20)
+
+
 def run_laws(
     laws: Sequence[Law], corpus: Corpus, options: LawOptions, seconds_before: float = 0.0
 ) -> Laws:
     """A law that the input cannot support is skipped with its reason, and the others still run."""
     started, counts = time.perf_counter(), corpus.counts
-    if corpus.ordered:
-        wanted = (attempt(partial(law.collectors, corpus, options)) for law in laws)
-        corpus.collect_all([c for own in wanted if not isinstance(own, Skipped) for c in own])
+    collectors: dict[str, Sequence[PassageCollector]] = {}
+    for law in laws if corpus.ordered else ():
+        if not isinstance(own := attempt(partial(law.collectors, corpus, options)), Skipped):
+            collectors[law.name] = own
+    corpus.collect_all([collector for own in collectors.values() for collector in own])
     results: dict[str, Result] = {}
-    for law in laws:
+    a_thread = _BYTES_A_SAMPLED_TOKEN * min(corpus.limit, corpus.n_tokens) + 1
+    # The laws that streamed come first, and leave their memory to those that read the sample.
+    for law in sorted(laws, key=lambda law: not collectors.get(law.name)):
         report(Progress("Fitting the laws", len(results), len(laws), "laws"))
-        results[law.name] = attempt(partial(law.measure, corpus, options), law.title)
+        if not collectors.get(law.name):
+            corpus.forget(collector for own in collectors.values() for collector in own)
+        with within_memory(corpus.memory_cap), threads_that_fit(a_thread):
+            results[law.name] = attempt(partial(law.measure, corpus, options), law.title)
+    results = {law.name: results[law.name] for law in laws}
     report(Progress("Fitting the laws", len(laws), len(laws), "laws"))
     notes, ordered, sampled = counts.notes, None, None
     if corpus.ordered:
