@@ -14,6 +14,7 @@ from numbers import Integral
 from operator import length_hint
 from typing import NamedTuple, TypeVar
 
+from lexcount import _core
 from lexcount.errors import UsageError, keyword
 from lexcount.machine import available_cores, resident_memory, return_freed_memory
 
@@ -67,6 +68,7 @@ def threads_that_fit(bytes_a_thread: int) -> Iterator[None]:
     """Limit the threads to as many as the memory that is left has room for, and one at least."""
     threads, cap = current_threads(), _MEMORY_CAP.get()
     if resident_memory() + max(threads, 2) * bytes_a_thread > cap:
+        _core.limit_spare_pages(0)
         return_freed_memory()
         threads = max(1, min(threads, int(cap - resident_memory()) // bytes_a_thread))
     with using_threads(threads):

@@ -1,11 +1,15 @@
 """`--memory` holds for the whole process, with tables larger than it."""
 
 import json
+import pickle
+import re
+import sys
 
 import lexcount
 import numpy as np
 import pyarrow as pa
 import pytest
+import reference
 from lexcount.counting.budget import Budget, parse_size
 from oracles import tuned
 from processes import LEXCOUNT, peak_of, run, spelled, write_distinct_words
@@ -47,6 +51,48 @@ def test_merge_and_export(saved, tmp_path):
 def test_laws(saved):
     found = within("256M", "laws", saved, "--only", "zipf,heaps")
     assert found["types"] == N_TYPES and 0.9 < found["heaps"]["beta"] <= 1.01
+
+
+@pytest.fixture(scope="module")
+def long_corpus(tmp_path_factory):
+    """Six million words in 6,000 rows."""
+    words = " ".join(map(reference.book, ["en-war-and-peace", "en-ulysses", "en-beagle"])).split()
+    rows = [{"text": " ".join(words[start : start + 1000])} for start in range(0, 10**6, 1000)]
+    return write_rows(tmp_path_factory.mktemp("long") / "rows.jsonl", rows * 6)
+
+
+def test_all_the_laws_on_a_long_corpus(long_corpus):
+    found = within("480M", "laws", long_corpus)
+    assert found["sampled_tokens"] == 5_000_000 < found["ordered_tokens"]
+    assert not any("skipped" in found[law] for law in ("entropy", "network", "information"))
+
+
+def test_a_sample_that_cannot_fit_is_refused_with_a_remedy(long_corpus):
+    message = run("laws", long_corpus, "--memory", "256M", status=1).stderr
+    limit = re.search(r"--limit (\d+)", message)[1]
+    assert within("256M", "laws", long_corpus, "--limit", limit)["sampled_tokens"] == int(limit)
+
+
+def test_interleaved_groups_are_read_within_the_cap(tmp_path):
+    words = reference.book("en-war-and-peace").split()
+    rows = [{"g": n % 5000, "text": " ".join(words[5 * n : 5 * n + 20])} for n in range(100_000)]
+    code = "import lexcount, sys; texts = lexcount.read(sys.argv[1], by='g', memory='128M');"
+    code += "print(sum(map(len, texts.values())))"
+    peak, tokens = peak_of(sys.executable, "-c", code, write_rows(tmp_path / "rows.jsonl", rows))
+    assert int(tokens) > 2_000_000 and peak < parse_size("128M")
+
+
+def test_shelved_results_are_those_in_memory(tmp_path, monkeypatch):
+    words = reference.book("en-alice").split()
+    rows = [{"g": n, "text": " ".join(words[1500 * n :][:1500])} for n in range(3)]
+    options = {"by": "g", "tokenizer": "words", "replicas": 19}
+    held = lexcount.measure_laws(path := write_rows(tmp_path / "rows.jsonl", rows), **options)
+    monkeypatch.setattr("lexcount.laws.measuring._MOST_HELD", 0)
+    shelved = lexcount.measure_laws(path, **options)
+    assert not isinstance(shelved["1"].results, dict) and shelved.verdict == held.verdict
+    assert (
+        pickle.loads(pickle.dumps(shelved)).estimates() == shelved.estimates() == held.estimates()
+    )
 
 
 @pytest.mark.slow

@@ -30,7 +30,7 @@ from lexcount.parallel import for_each, using_threads
 from lexcount.storage.spill import Columns, SpillSpace, release_pages
 from lexcount.storage.stacked import batches_of, gather
 
-EXCERPT_BYTES = 8 << 20
+EXCERPT_BYTES = 4 << 20
 CODES, LENGTHS, SLICE_LABELS, SLICE_TEXT, SPELLINGS, SPELLING_SIZES = range(6)
 N_COLUMNS = 6
 

@@ -18,7 +18,7 @@ from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
 from lexcount.laws.frequencies import FEWEST_TOKENS, READ_AS_COUNTS, Frequencies, fold_collectors
-from lexcount.laws.law import Law, LawOptions
+from lexcount.laws.law import STREAMING_LAW_BYTES, Law, LawOptions
 from lexcount.parallel import using_threads
 from lexcount.result import (
     Estimate,
@@ -288,4 +288,10 @@ def _collectors(
     return [*fold_collectors(corpus, options), WindowsAndRuns.wanted_by(corpus, window)]
 
 
-LAW = Law("diversity", "Lexical diversity", lambda corpus, _: diversity(corpus), _collectors)
+LAW = Law(
+    "diversity",
+    "Lexical diversity",
+    lambda corpus, _: diversity(corpus),
+    _collectors,
+    bytes_a_sampled_token=STREAMING_LAW_BYTES,
+)

@@ -19,6 +19,7 @@ from lexcount.result import Result
 File = str | os.PathLike[str]
 
 _LONGEST_SPAN = 10
+STREAMING_LAW_BYTES = 22  # a token of the sample, which such a law reads for tests and baselines
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class Law:
     collectors: Callable[[Corpus, LawOptions], Sequence[PassageCollector]] = lambda *_: ()
     # Options under which all of several groups get the same windows.
     alike: Callable[[Sequence[Extent], LawOptions], LawOptions] = lambda _, options: options
+    bytes_a_sampled_token: int = 54  # at its peak on one thread, with the sample itself
 
 
 def one_letter(letter: str | None) -> str | None:

@@ -11,13 +11,16 @@ from typing import Any, cast
 from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts, top_types, total_numbers, totals
 from lexcount.data.passages import PassageCollector
+from lexcount.errors import InputError, keyword
 from lexcount.laws.law import Law, LawOptions
+from lexcount.machine import resident_memory
 from lexcount.parallel import Progress, report, threads_that_fit, within_memory
 from lexcount.result import EstimateRow, Result, Section, Skipped, attempt, hidden, plain
 from lexcount.storage.spill import Shelf
 
 _TOP_TYPES = 10
-_BYTES_A_SAMPLED_TOKEN = 26  # on each thread, in the law that needs most
+_ALWAYS_FITS = 1_000_000  # sampled tokens, under the least cap that the command takes
+_THREAD_BYTES_A_TOKEN = 26  # of the sample, on each thread of the law that needs most
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,24 @@ class ShelvedResults(Mapping[str, Result]):
 
 def working_bytes(corpus: Corpus) -> int:
     """What the laws need on one thread, beside the corpus and what they load once."""
-    return (_BYTES_A_SAMPLED_TOKEN + 14) * min(corpus.limit, corpus.n_tokens) + (1 << 20)
+    return Law.bytes_a_sampled_token * min(corpus.limit, corpus.n_tokens) + (1 << 20)
+
+
+def _check_room(laws: Sequence[Law], corpus: Corpus) -> None:
+    """A smaller sample would give other numbers, so it is for the user to ask for one."""
+    if not corpus.ordered or (sampled := min(corpus.limit, corpus.n_tokens)) <= _ALWAYS_FITS:
+        return
+    a_token = max(law.bytes_a_sampled_token for law in laws)
+    with within_memory(corpus.memory_cap), threads_that_fit(a_token * sampled):  # frees what it can
+        taken = resident_memory()
+    if taken + a_token * sampled > corpus.memory_cap:
+        # A higher cap keeps more of the table and the tokens in memory.
+        enough = f"{((taken + a_token * sampled) * 9 // 8 >> 26) + 1 << 6}M"
+        raise InputError(
+            f"the laws on a sample of {sampled:,} tokens need more memory; give "
+            f"{keyword('memory', enough)}, or a smaller sample with "
+            f"{keyword('limit', _ALWAYS_FITS // 2)}"
+        )
 
 
 def run_laws(
@@ -101,13 +121,14 @@ def run_laws(
 ) -> Laws:
     """A law that the input cannot support is skipped with its reason, and the others still run."""
     started, counts = time.perf_counter(), corpus.counts
+    _check_room(laws, corpus)
     collectors: dict[str, Sequence[PassageCollector]] = {}
     for law in laws if corpus.ordered else ():
         if not isinstance(own := attempt(partial(law.collectors, corpus, options)), Skipped):
             collectors[law.name] = own
     corpus.collect_all([collector for own in collectors.values() for collector in own])
     results: dict[str, Result] = {}
-    a_thread = _BYTES_A_SAMPLED_TOKEN * min(corpus.limit, corpus.n_tokens) + 1
+    a_thread = _THREAD_BYTES_A_TOKEN * min(corpus.limit, corpus.n_tokens) + 1
     # The laws that streamed come first, and leave their memory to those that read the sample.
     for law in sorted(laws, key=lambda law: not collectors.get(law.name)):
         report(Progress("Fitting the laws", len(results), len(laws), "laws"))

@@ -20,7 +20,7 @@ from lexcount.laws.correlation.series import (
     WordSeries,
     first_rare_rank,
 )
-from lexcount.laws.law import Extent, Law, LawOptions, one_letter
+from lexcount.laws.law import STREAMING_LAW_BYTES, Extent, Law, LawOptions, one_letter
 from lexcount.laws.recurrence.gaps import gap_collector
 from lexcount.laws.recurrence.word import chosen_word, names_of
 from lexcount.laws.reporting import against, p_value
@@ -314,4 +314,6 @@ def _alike(groups: Sequence[Extent], options: LawOptions) -> LawOptions:
     return replace(options, longest_window=min(longest)) if len(longest) > 1 else options
 
 
-LAW = Law("correlation", _TITLE, _measure, _collectors, _alike)
+LAW = Law(
+    "correlation", _TITLE, _measure, _collectors, _alike, bytes_a_sampled_token=STREAMING_LAW_BYTES
+)

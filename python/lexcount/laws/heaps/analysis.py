@@ -21,7 +21,7 @@ from lexcount.laws.heaps.growth import (
     shape_fields,
 )
 from lexcount.laws.heaps.result import Heaps, RandomOrder
-from lexcount.laws.law import Law, LawOptions
+from lexcount.laws.law import STREAMING_LAW_BYTES, Law, LawOptions
 from lexcount.parallel import using_threads
 from lexcount.result import Skipped, attempt
 from lexcount.stats.spectrum import rarefy
@@ -160,4 +160,6 @@ def _measure(corpus: Corpus, options: LawOptions) -> Heaps:
     return _heaps(Frequencies.of(corpus), options, options.reference)
 
 
-LAW = Law("heaps", "Heaps' law", _measure, fold_collectors)
+LAW = Law(
+    "heaps", "Heaps' law", _measure, fold_collectors, bytes_a_sampled_token=STREAMING_LAW_BYTES
+)

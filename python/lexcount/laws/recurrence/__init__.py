@@ -11,7 +11,7 @@ from lexcount.data.corpus import Corpus
 from lexcount.data.passages import FOLDS, PassageCollector
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
-from lexcount.laws.law import Law, LawOptions
+from lexcount.laws.law import STREAMING_LAW_BYTES, Law, LawOptions
 from lexcount.laws.recurrence.burstiness import Burstiness, burstiness
 from lexcount.laws.recurrence.gaps import (
     FEWEST_USES,
@@ -306,4 +306,10 @@ def _measure_law(corpus: Corpus, options: LawOptions) -> Result:
     return FrequentGaps(frequent, scope.tokens, scope)
 
 
-LAW = Law("recurrence", _TITLE, _measure_law, lambda corpus, o: _collectors(corpus, o.word))
+LAW = Law(
+    "recurrence",
+    _TITLE,
+    _measure_law,
+    lambda corpus, o: _collectors(corpus, o.word),
+    bytes_a_sampled_token=STREAMING_LAW_BYTES,
+)

@@ -13,7 +13,7 @@ from lexcount.data.counts import Counts
 from lexcount.data.passages import PassageCollector
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
-from lexcount.laws.law import Extent, Law, LawOptions, check_window
+from lexcount.laws.law import STREAMING_LAW_BYTES, Extent, Law, LawOptions, check_window
 from lexcount.laws.scope import RichestPassage, Scope
 from lexcount.laws.taylor.collector import TaylorSums
 from lexcount.laws.taylor.documents import (
@@ -218,4 +218,5 @@ LAW = Law(
     lambda corpus, options: taylor(corpus, window=options.window, replicas=options.replicas or 199),
     lambda corpus, options: _collectors(corpus, options.window),
     _alike,
+    bytes_a_sampled_token=STREAMING_LAW_BYTES,
 )

@@ -21,7 +21,7 @@ from lexcount.errors import UnsupportedError, UsageError, keyword
 from lexcount.laws.baselines.matching import match_human
 from lexcount.laws.descriptors import FEWEST_COUNTS_FOR_ALPHA, FEWEST_COUNTS_FOR_MAPE
 from lexcount.laws.frequencies import Frequencies, fold_collectors
-from lexcount.laws.law import Law, LawOptions
+from lexcount.laws.law import STREAMING_LAW_BYTES, Law, LawOptions
 from lexcount.laws.zipf.fits import (
     ENOUGH_TO_PASS,
     NEARLY_EVEN,
@@ -368,4 +368,6 @@ def _measure(corpus: Corpus, options: LawOptions) -> Zipf:
     return zipf(corpus, language=options.language, reference=options.reference, replicas=replicas)
 
 
-LAW = Law("zipf", "Zipf's law", _measure, fold_collectors)
+LAW = Law(
+    "zipf", "Zipf's law", _measure, fold_collectors, bytes_a_sampled_token=STREAMING_LAW_BYTES
+)
