@@ -283,7 +283,12 @@ std::vector<BlockCounts> count_blocks(const Symbols<Symbol>& symbols, BlockLimit
   Numbering numbering;
   Buffer<uint32_t> prefixes, numbers;
   Buffer<std::array<Symbol, kAhead>> ahead;
-  for (size_t bin = 0; bin < n_bins && tallies.size() > 1; ++bin) {
+  // Small bins are the richest in single blocks, so with them first the sizes are dropped sooner.
+  std::vector<size_t> bins(n_bins);
+  std::iota(bins.begin(), bins.end(), size_t{0});
+  std::ranges::sort(bins, {}, [&](size_t bin) { return starts[bin + 1] - starts[bin]; });
+  for (const size_t bin : bins) {
+    if (tallies.size() < 2) break;
     const std::span<const uint32_t> own(&positions[starts[bin]], starts[bin + 1] - starts[bin]);
     if (own.empty()) continue;
     FoldEdges edges;
