@@ -95,11 +95,12 @@ class Information(Result):
                 f"{found} Word order adds nothing clear to that: shuffled, the text has "
                 f"ρ = {self.shuffled.rho.value:.2f}."
             )
-        standing = {1: "better than", 0: "no clearly better or worse than", -1: "less well than"}
-        return (
-            f"{found} Context predicts length {standing[sign * direction(self.advantage)]} "
-            f"frequency does: the difference in ρ is {bracketed(self.advantage)}."
-        )
+        standing = {
+            1: "Context predicts length better than frequency does",
+            0: "Neither context nor frequency clearly predicts length better",
+            -1: "Context predicts length less well than frequency does",
+        }[sign * direction(self.advantage)]
+        return f"{found} {standing}: the difference in ρ is {bracketed(self.advantage)}."
 
     def measured(self) -> list[Measure]:
         bits = Estimate(self.bits_a_token, tokens=self.tokens)
