@@ -210,6 +210,8 @@ def test_bad_requests_name_their_cause(tmp_path):
         compare(text)
     with pytest.raises(UsageError, match="false discovery"):
         compare(text, text, fdr=5)
+    with pytest.raises(UsageError, match="`replicas` must be a whole number from 99"):
+        compare(text, text, replicas=19)
     with pytest.raises(UsageError, match="pipe"):
         compare("-", tokenizer=["words", "tekken"])
     with pytest.raises(InputError, match="text 2 holds no tokens"):

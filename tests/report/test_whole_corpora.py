@@ -232,3 +232,38 @@ def test_progress_shows_every_phase(tmp_path, rows):
         compare(*shards, only="zipf")
     expected = {"Counting", "Matching types", "Counting by document", "Testing keywords"}
     assert expected | {"Fitting the laws"} <= {step.phase for step in seen if step.done}
+
+
+def test_unlike_sources_compare_pair_by_pair():
+    rng = np.random.default_rng(5)
+    note = np.arange(3)
+    sources = {
+        "books": text_of([*books(rng, 6), note[:0], note]),
+        "posts": text_of([*books(rng, 400, 30)]),
+        "book": text_of([*books(rng, 1, 9000)]),
+        "notes": text_of([note] * 40),
+    }
+    for equal_length in (True, False):
+        result = compare(sources, only="zipf,heaps", equal_length=equal_length, replicas=99)
+        units = {pair.names: pair.keywords.unit for pair in result.pairs}
+        assert (units["books", "posts"], units["books", "book"]) == ("documents", "blocks")
+        assert result.pairs[2].names == ("books", "notes") and result.pairs[2].significant
+        json.dumps(result.to_dict(), allow_nan=False)
+
+
+def test_documents_of_over_a_million_tokens_stay_whole(monkeypatch):
+    rng = np.random.default_rng(6)
+    sources = [text_of([*books(rng, 5)]) for _ in "ab"]
+    whole = compare(*sources, only="keywords", equal_length=False)
+    monkeypatch.setattr("lexcount.data.corpus.PASSAGE_TOKENS", 500)
+    in_passages = compare(*sources, only="keywords", equal_length=False)
+    assert in_passages.divergence.test.replicas == 251
+    assert in_passages.divergence.floor.value == pytest.approx(whole.divergence.floor.value)
+
+
+def test_short_texts_show_a_common_keyword_beside_long_books():
+    rng = np.random.default_rng(7)
+    style = np.where(np.arange(2000) == 2, 4, 1)
+    short, long = text_of([*books(rng, 20, 400, style)]), text_of([*books(rng, 12, 50_000)])
+    found = compare(short, long, only="keywords").keywords.of(0)
+    assert [keyword.type for keyword in found] == ["2"]

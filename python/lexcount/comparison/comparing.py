@@ -224,7 +224,7 @@ def compare(
             for pair in pairs
         )
         return_freed_memory()
-        found = contrasts(laws, corpora, samples, pairs)
+        found = contrasts(laws, corpora, samples, pairs, budget.held_bytes)
     sizes, economies = [], []
     for name, corpus in corpora.items():
         whole, sample = corpus.counts, samples[name]
@@ -240,7 +240,7 @@ def compare(
         laws=found,
         tokenizers=Tokenizers(tuple(economies)) if len({*read.tokenizers.values()}) > 1 else None,
         seed=seed,
-        notes=tuple(_notes(read, length, bool(laws))),
+        notes=tuple(_notes(read, length, bool(laws), limit is not None)),
         counts={name: corpus.counts for name, corpus in corpora.items()},
     )
 
@@ -263,7 +263,7 @@ def _chosen_laws(only: str | Iterable[str] | None) -> list[Law]:
     return choose_laws(laws) if laws or not names else []
 
 
-def _notes(read: Corpora, length: int | None, with_laws: bool) -> Iterator[str]:
+def _notes(read: Corpora, length: int | None, with_laws: bool, limit_given: bool) -> Iterator[str]:
     corpora = read.by_name
     own = (f"{read.origins[n]}: {note}" for n, c in corpora.items() for note in c.counts.notes)
     yield from dict.fromkeys(own)
@@ -287,9 +287,8 @@ def _notes(read: Corpora, length: int | None, with_laws: bool) -> Iterator[str]:
     elif any(corpus.n_tokens > length for corpus in corpora.values()):
         yield f"Keywords use every token; what depends on length uses {length:,} of each source."
     limit = min(corpus.limit for corpus in corpora.values())
-    if (
-        with_laws
-        and unit != "tokens"
-        and (length or max(c.n_tokens for c in corpora.values())) > limit
-    ):
+    if not with_laws or unit == "tokens":
+        if limit_given:
+            yield f"Nothing here reads the sample whose size {keyword('limit')} sets."
+    elif (length or max(corpus.n_tokens for corpus in corpora.values())) > limit:
         yield f"Laws that cannot stream read a sample of {limit:,} tokens ({keyword('limit')})."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from lexcount.comparison.dealing import ALARM_RATE
 from lexcount.comparison.keywords import small_chance
@@ -17,6 +17,7 @@ from lexcount.result import (
     EstimateRow,
     Figure,
     Interval,
+    Line,
     Number,
     Panel,
     Result,
@@ -156,7 +157,8 @@ def contrast(
         for panel in curves.get(name, ()):
             kind = panel.x_label, panel.y_label, panel.log
             earlier = panels[kind].marks if kind in panels else []
-            mark = replace(panel.marks[0], label=name, group=group)  # type: ignore[call-arg]
+            (curve,) = cast(Sequence[Line], panel.marks)
+            mark = replace(curve, label=name, group=group)
             panels[kind] = replace(panel, marks=[*earlier, mark])
     explanation = results[next(iter(curves))].section().explanation
     return Contrast(measures, left_out, law.name, law.title, explanation, [*panels.values()])
@@ -191,16 +193,17 @@ def _difference(
 
 
 def _between_documents(first: Spread, second: Spread, value: float) -> tuple[float, float]:
-    """By Welch's test of the excerpts: half the interval's width, and the p of their difference."""
+    """Half the interval's width, and Welch's p. The excerpts must differ as the wholes do."""
     from scipy.special import stdtr, stdtrit
 
     spreads = first, second
     variances = [max(own.values.var(ddof=1) / len(own.values), _ROUNDING**2) for own in spreads]
     pairs = list(zip(variances, spreads, strict=True))
     degrees = sum(variances) ** 2 / sum(v**2 / (len(own.values) - 1) for v, own in pairs)
-    reach = stdtrit(degrees, 0.975) * math.sqrt(sum(v * own.share for v, own in pairs))
+    error = math.sqrt(sum(v * own.share for v, own in pairs))
     apart = (first.values.mean() - second.values.mean()) * math.copysign(1, value)
-    return float(reach), min(1.0, 2 * float(stdtr(degrees, -apart / math.sqrt(sum(variances)))))
+    t = min(apart / math.sqrt(sum(variances)), abs(value) / error)
+    return float(stdtrit(degrees, 0.975)) * error, min(1.0, 2 * float(stdtr(degrees, -t)))
 
 
 def _tables(measures: list[ComparedMeasure]) -> list[Table]:

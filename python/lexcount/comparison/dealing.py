@@ -133,6 +133,11 @@ def divide(
         n_groups = max(round(n / size), _FEWEST_PARTS)
         alone = len(own) <= min(2 * n_groups, most)  # groups of one or two would be unlike
         divided.append((own if alone else own.grouped(n_groups)).first(most))
+    sizes = [round(float(own.sizes.mean())) for own in divided]
+    if not samples and max(sizes) > 4 * min(sizes):
+        # Beside whole novels, the excess in a few short texts would be lost in the novels' noise.
+        longer = sizes.index(max(sizes))
+        divided[longer] = divided[longer].middles(2 * min(sizes))
     return divided
 
 
@@ -181,7 +186,7 @@ class Deals:
                 raise UnsupportedError("the texts differ too much in length for a test")
             with_others = np.append(counts, n_tokens - counts.sum())
             drawn.append(rng.multinomial(with_others, np.full(n_parts, 1 / n_parts)))
-        table, hands = np.hstack(drawn), _hands(*(own.shape[1] for own in drawn), n_deals, seed)
+        table, hands = np.hstack(drawn), _hands(drawn[0].shape[1], drawn[1].shape[1], n_deals, seed)
         return cls("tokens", table.sum(axis=0), hands, lambda some: table[types.searchsorted(some)])
 
     @property

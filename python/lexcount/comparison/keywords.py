@@ -170,7 +170,7 @@ class Keywords(Result):
             (
                 show_type(k.type),
                 *k.counts,
-                2 ** abs(k.log2_ratio),
+                2 ** abs(k.log2_ratio) if all(k.counts) else None,
                 k.g2,
                 small_chance(k.q),
                 "yes" if k.q <= self.fdr else "no",
@@ -267,7 +267,7 @@ def _commoner_in(counts: Ints, tokens: Ints) -> Ints:
 
 def _g2(counts: Ints, tokens: Ints) -> Floats:
     logs = np.log(np.maximum(counts, 1) / _expected(counts, tokens))
-    return np.maximum(2 * (counts * logs).sum(axis=0), 0)
+    return np.asarray(np.maximum(2 * (counts * logs).sum(axis=0), 0))
 
 
 def dealt_false_discovery_rates(deals: Deals, types: Ints, sides: Ints) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -16,12 +17,20 @@ from lexcount.data.table import FrequencyTable, Strings
 from lexcount.data.text import Text
 from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.suite import run_laws
-from lexcount.parallel import parallel_map, phase
+from lexcount.parallel import (
+    current_listener,
+    current_threads,
+    for_each,
+    listening,
+    parallel_map,
+    phase,
+    using_threads,
+)
 from lexcount.result import Line, Panel, Result, Section, Skipped
 
 _BRIEF = LawOptions(brief=True)
 _FROM_FREQUENCIES = ("zipf", "diversity")  # a sample of saved counts has nothing else
-_SIDE_BY_SIDE = 500_000  # tokens; a longer text keeps the threads busy, and the memory, alone
+_BYTES_A_SAMPLED_TOKEN = 64  # that the laws take while they run
 _EXCERPTS = 12
 _EXCERPT_TOKENS = 30_000
 
@@ -31,8 +40,9 @@ def contrasts(
     corpora: Mapping[str, Corpus],
     samples: Mapping[str, EvenSample],
     pairs: Sequence[tuple[str, str]],
+    memory: int,
 ) -> dict[str, Contrast | Skipped]:
-    """Each law on as many tokens of each corpus as its sample holds."""
+    """Each law on as many tokens of each corpus as its sample holds, within `memory` bytes."""
     if not laws:
         return {}
     ordered = unit_of([*corpora.values()]) != "tokens"
@@ -44,10 +54,22 @@ def contrasts(
         portion = _portion(corpora[name], samples[name].n_tokens, shortest)
         return run_laws(laws, portion, _BRIEF).results
 
-    small = max(sample.n_tokens for sample in samples.values()) <= _SIDE_BY_SIDE
-    found = parallel_map(measure, corpora) if small else [measure(name) for name in corpora]
-    results = dict(zip(corpora, found, strict=True))
-    n_tests = max(sum(len(compared(result)) for result in own.values()) for own in found)
+    # Some laws keep to one thread, so sources go side by side as far as the memory allows.
+    sampled = max(min(samples[name].n_tokens, own.limit) for name, own in corpora.items())
+    threads, found = current_threads(), dict[str, dict[str, Result]]()
+    at_once = max(1, min(threads, len(corpora), memory // (_BYTES_A_SAMPLED_TOKEN * sampled)))
+    listener, speaking = current_listener(), threading.Lock()
+
+    def run(name: str) -> None:
+        speaks = speaking.acquire(blocking=False)  # one bar can show only one source's progress
+        with using_threads(-(-threads // at_once)), listening(listener if speaks else None):
+            found[name] = measure(name)
+        if speaks:
+            speaking.release()
+
+    for_each(run, corpora, at_once)
+    results = {name: found[name] for name in corpora}
+    n_tests = max(sum(len(compared(result)) for result in own.values()) for own in found.values())
     dealt = {
         n for pair in pairs if unit_of([corpora[n] for n in pair]) == "documents" for n in pair
     }
@@ -130,7 +152,9 @@ def _spreads(
     length = min(int(usual), _EXCERPT_TOKENS)
     spreads = {}
     for name, corpus in corpora.items():
-        (collected,) = corpus.scan([PartTexts(parts[name].middles(length))], "Sampling")
+        (collected,) = corpus.scan(
+            [PartTexts(parts[name].middles(length, exactly=True))], "Sampling"
+        )
         texts = list(collected.texts(corpus))
         found = _on_excerpts(needed, texts, corpus.seed)
         documents = corpus.n_documents * samples[name].n_tokens / corpus.n_tokens

@@ -97,8 +97,8 @@ class Parts:
             return self
         return Parts(self.edges, np.where(self.labels < n_parts, self.labels, _LEFT_OUT))
 
-    def middles(self, n_tokens: int) -> Parts:
-        """The middle `n_tokens` of each part that has so many."""
+    def middles(self, n_tokens: int, *, exactly: bool = False) -> Parts:
+        """The middle `n_tokens` of each part. A shorter one stays whole, or if `exactly` goes."""
         lengths, sizes = np.diff(self.edges), np.append(self.sizes, 0)[self.labels]
         before = np.zeros(len(lengths), np.int64)  # the tokens of its own part before each stretch
         for part in range(len(self)):
@@ -108,7 +108,7 @@ class Parts:
         cuts = [np.zeros_like(start), *(np.clip(start + n, 0, lengths) for n in (0, n_tokens))]
         edges = np.append((self.edges[:-1] + cuts).T, self.edges[-1])
         labels = np.full(len(edges) - 1, _LEFT_OUT)
-        labels[1::3] = np.where(sizes >= n_tokens, self.labels, _LEFT_OUT)
+        labels[1::3] = np.where(sizes >= n_tokens * exactly, self.labels, _LEFT_OUT)
         return Parts(edges, labels)._simplified()._renumbered()
 
     def stretches(self, batch: Passages) -> tuple[Ints, Ints, Ints]:

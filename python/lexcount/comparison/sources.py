@@ -93,7 +93,7 @@ def read_all(
             corpora.add(name, name, Corpus.of(source, **settings))
             continue
         if several:
-            words = read(name, "words", count, strip_gutenberg=True)
+            words = read(name, "totals of words", count, strip_gutenberg=True)
             corpora.words |= {origin: counts.n_tokens for origin, counts in words}
         for tokenizer, label in zip(tokenizers, labels, strict=True):
             for origin, corpus in read(name, label, read_corpus, tokenizer=tokenizer, **settings):
