@@ -93,6 +93,8 @@ def test_the_commands(running, corpus, tmp_path):
     assert facts(lexcount.load(tmp_path / "c.parquet")) == facts(lexcount.count(corpus))
     found = summary("laws", corpus / "d.txt.gz", "--only", "diversity", "--cluster", address)
     assert found["tokens"] == found["ordered_tokens"] == 9000
+    both = "compare", corpus / "d.txt.gz", corpus, "--only", "keywords"
+    assert summary(*both, "--cluster", address)["pairs"] == summary(*both)["pairs"]
 
 
 def test_a_worker_s_error_is_the_usual_one(client, tmp_path):

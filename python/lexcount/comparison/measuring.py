@@ -17,6 +17,7 @@ from lexcount.data.table import FrequencyTable, Strings
 from lexcount.data.text import Text
 from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.suite import run_laws
+from lexcount.machine import return_freed_memory
 from lexcount.parallel import (
     current_listener,
     current_threads,
@@ -64,6 +65,7 @@ def contrasts(
         speaks = speaking.acquire(blocking=False)  # one bar can show only one source's progress
         with using_threads(-(-threads // at_once)), listening(listener if speaks else None):
             found[name] = measure(name)
+        return_freed_memory()
         if speaks:
             speaking.release()
 
