@@ -76,6 +76,16 @@ _TERMS = [
         r"[Ll]east.squares",
         "The line or curve whose squared distances from the points add up to the least.",
     ),
+    ("prefactor", r"prefactor", "The constant c of a power law c·x^a. Without one, c is 1."),
+    (
+        "rank, finite rank and frequency MLE",
+        r"(rank|frequency) MLE",
+        "The first fits the counts by rank as if types never ran out, so its α is above 1. The "
+        "second allows only the types seen. The third fits how many types have each count.",
+    ),
+    ("binned", r"[Bb]inned", "With neighbouring points averaged, so that rare types weigh less."),
+    ("intercept", r"[Ii]ntercept", "Where a fitted line crosses the vertical axis."),
+    ("random graph", r"random graph", "A network with as many nodes and links, placed at random."),
     ("R²", r"R²", "The share of the points' spread that a fitted line accounts for; 1 is all."),
     (
         "MAPE",
