@@ -37,10 +37,23 @@ class Prefixes {
   std::bitset<256> first_bytes_;
 };
 
+// Whether its second and third lines end in digits, as those of a frequency list do.
+bool has_numbered_lines(std::string_view text, size_t second_line) {
+  for (size_t start = second_line, lines = 0; lines < 2; ++lines) {
+    if (start >= text.size()) return false;
+    const size_t next = std::min(find_line_start(text, start + 1), text.size());
+    const size_t last = text.find_last_not_of(" \t\r\n\"", next - 1);
+    if (last == text.npos || text[last] < '0' || text[last] > '9') return false;
+    start = next;
+  }
+  return true;
+}
+
 bool is_doubtful(std::string_view text, const Prefixes& openings) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n\v\f"), text.size()));
   const size_t second_line = find_line_start(text, 1);
-  return openings.open(text) || (second_line < text.size() && text[second_line] == '{');
+  return openings.open(text) || (second_line < text.size() && text[second_line] == '{') ||
+         has_numbered_lines(text, second_line);
 }
 
 }  // namespace

@@ -175,6 +175,34 @@ def count_line_ends(data: _Bytes, /) -> int: ...
 def find_gutenberg_hint(data: _Bytes, start: int, /) -> int: ...
 def pack_strings(texts: Iterator[object], size: int, /) -> tuple[bytes, _Ints, list[object]]: ...
 def repair_utf8(data: _Bytes, /) -> tuple[bytes, int]: ...
+
+class HtmlText:
+    def __init__(self, libxml2_functions: list[int], /) -> None: ...
+    def feed(self, part: _Bytes, last: bool, /) -> bytes: ...
+
+class XmlText:
+    def __init__(self, entities: Callable[[str], str | None], /) -> None: ...
+    def feed(self, part: _Bytes, last: bool, /) -> bytes: ...
+    @property
+    def unknown_entities(self) -> int: ...
+
+class LineFormat:
+    CONLLU: LineFormat
+    VERTICAL: LineFormat
+    PROSE: LineFormat
+
+def scan_token_lines(
+    data: _Bytes,
+    format: LineFormat,
+    columns: list[int],
+    width: int,
+    numbered: bool,
+    spaced: bool,
+    document_tag: str,
+    /,
+) -> tuple[list[tuple[NDArray[np.uint8], _Ints]], _Ints, _Ints, _Ints, _Ints]:
+    """The fields of `TokenLines`."""
+
 def find_invalid_utf8(data: _Bytes, /) -> int: ...
 def file_statuses(paths: bytes, /) -> _Ints:
     """Each file's size, device and inode in turn."""

@@ -21,18 +21,40 @@ SEEDS = [
 ]
 
 
+MARKUP_SEEDS = [
+    b"# newdoc id = a\n# b = c\n1-2\tdu\t_\n1\tde\tde\n\n1.1\tx\ty\n",
+    b'<doc a="b">\n<s>\nred\t&amp;\t<unknown>\n</s>\n</doc>\n',
+    b" infor\xc2\xad\n  mation |a-\n ^ b~c\xc2\xac^",
+]
+# Each fuzzer's seeds, and the files that it needs.
+TARGETS = {
+    "sources": (
+        SEEDS,
+        [
+            f"sources/{name}"
+            for name in ("condition", "csv_rows", "json_rows", "lines", "selection")
+        ],
+    ),
+    "markup": (
+        MARKUP_SEEDS,
+        ["markup/text_writer", "markup/token_lines", "platform/pages", "platform/mappings"],
+    ),
+}
+
+
 @pytest.mark.slow
-def test_scanners_under_the_sanitizers(tmp_path):
+@pytest.mark.parametrize("name", TARGETS)
+def test_scanners_under_the_sanitizers(tmp_path, name):
     if not shutil.which("clang++"):
         pytest.skip("libFuzzer needs clang")
-    names = ("condition", "csv_rows", "json_rows", "lines", "selection")
-    scanners = [ROOT / f"cpp/sources/{name}.cpp" for name in names]
+    seeds, files = TARGETS[name]
+    scanners = [ROOT / f"cpp/{file}.cpp" for file in files]
     flags = ["-std=c++20", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover"]
-    target, fuzzer = ROOT / "tests/cpp/fuzz_sources.cpp", tmp_path / "fuzzer"
+    target, fuzzer = ROOT / f"tests/cpp/fuzz_{name}.cpp", tmp_path / "fuzzer"
     subprocess.run(
         ["clang++", *flags, f"-I{ROOT}/cpp", target, *scanners, "-o", fuzzer], check=True
     )
-    for number, seed in enumerate(SEEDS):
+    for number, seed in enumerate(seeds):
         save(tmp_path / f"corpus/{number}", b"\x80" + seed)
     seconds = os.environ.get("LEXCOUNT_FUZZ_SECONDS", "30")
     command = [fuzzer, "corpus", "-max_len=400", f"-max_total_time={seconds}"]

@@ -10,7 +10,7 @@ from lexcount.cli.destination import check_destination
 from lexcount.cli.options import source_options
 from lexcount.cli.progress import progress_bar, show_notes
 from lexcount.cli.summary import print_summary
-from lexcount.counting import count, count_ids
+from lexcount.counting import count
 from lexcount.errors import UsageError
 from lexcount.tokenizers import load_tokenizer
 
@@ -33,8 +33,6 @@ _FILE = click.Path(path_type=Path, readable=False)
     metavar="FILE",
     help="Write each document's tokens and types here, and add document frequencies to -o.",
 )
-@click.option("--ids", is_flag=True, help="The sources are token ids: .npy or .bin files.")
-@click.option("--dtype", metavar="TYPE", help="Of the ids in .bin files, such as uint16.")
 @source_options
 def command(
     sources: tuple[str, ...],
@@ -42,8 +40,6 @@ def command(
     output: Path | None,
     as_json: bool,
     document_table: Path | None,
-    ids: bool,
-    dtype: str | None,
     quiet: bool,
     **options: Any,
 ) -> None:
@@ -53,18 +49,14 @@ def command(
         raise UsageError("-o and --documents name the same file")
     for path in destinations:
         check_destination(path, [*sources, *filter(None, [options["metadata"]])])
+    if (options["ids"] or options["dtype"]) and options["strip_gutenberg"]:
+        raise UsageError("--strip-gutenberg does not apply to token ids")
     if options["tokenizer"] is not None:  # loaded first, so that MB/s is the speed of counting
         options["tokenizer"] = load_tokenizer(options["tokenizer"], keep_case=options["keep_case"])
 
     started = time.perf_counter()
-    if ids or dtype:
-        given = {name: value for name, value in options.items() if value not in (None, False)}
-        if for_text := given.keys() - {"threads", "memory", "spill_dir"}:
-            raise UsageError(f"--{min(for_text).replace('_', '-')} does not apply to token ids")
-        result = count_ids(sources, dtype=dtype, documents=bool(document_table), **given)
-    else:
-        with progress_bar(quiet):
-            result = count(sources, documents=bool(document_table), **options)
+    with progress_bar(quiet):
+        result = count(sources, documents=bool(document_table), **options)
     seconds = time.perf_counter() - started
 
     show_notes(result.notes, quiet)

@@ -98,6 +98,8 @@ reading_options = _all_of(
     _repeatable("--field", "NAME", "The text of a row, such as messages.content."),
     _repeatable("--where", "FIELD=VALUE", "Keep only these rows; also !=, <, <=, > and >=."),
     click.option("--format", type=click.Choice([*FORMATS]), help="Default: by name and content."),
+    click.option("--ids", is_flag=True, help="The sources are token ids, which -t can name."),
+    click.option("--dtype", metavar="TYPE", help="Of the ids in flat files, such as uint16."),
     click.option("--encoding", metavar="NAME", help="Of files without a BOM. Default: UTF-8."),
     click.option("--errors", type=click.Choice(ERRORS), help="On bad bytes, rows and files."),
     click.option("--raw", is_flag=True, help="Keep the BOM and the line ends of text files."),

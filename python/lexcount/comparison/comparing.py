@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+from numpy.typing import DTypeLike
+
 from lexcount.comparison.contrasts import Contrast
 from lexcount.comparison.dealing import ALARM_RATE, DEALS, even_sample, unit_of
 from lexcount.comparison.divergence import Divergence
@@ -144,6 +146,8 @@ def compare(
     where: Names | None = None,
     by: Names | None = None,
     format: str | None = None,
+    ids: bool = False,
+    dtype: DTypeLike | None = None,
     encoding: str | None = None,
     errors: str = "strict",
     raw: bool = False,

@@ -109,7 +109,8 @@ def _without_order(laws: Sequence[Law], corpus: Corpus, sample: EvenSample) -> d
         counts = Counts(table, counts.tokenizer, sample.n_tokens)
     able = [law for law in laws if law.name in _FROM_FREQUENCIES]
     results = run_laws(able, Corpus(counts, seed=corpus.seed), _BRIEF).results
-    results["heaps"] = _Growth(corpus.counts)
+    if counts.has_positions:
+        results["heaps"] = _Growth(corpus.counts)
     skipped = Skipped("this law needs the order of every text, which counts do not keep")
     return {law.name: results.get(law.name, skipped) for law in laws}
 

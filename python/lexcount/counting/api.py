@@ -30,7 +30,8 @@ from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError
 from lexcount.machine import resident_memory
 from lexcount.sources import Plan, Sources, plan, plan_texts
-from lexcount.tokenizers.words import IDS
+from lexcount.tokenizers import load_tokenizer
+from lexcount.tokenizers.ids import IDS, ids_of
 
 
 @overload
@@ -47,6 +48,8 @@ def count(
     where: Names | None = None,
     by: Names | None = None,
     format: str | None = None,
+    ids: bool = False,
+    dtype: DTypeLike | None = None,
     encoding: str | None = None,
     errors: str = "strict",
     raw: bool = False,
@@ -138,6 +141,7 @@ def count_ids(
     ids: Any,
     *,
     dtype: DTypeLike | None = None,
+    tokenizer: object = None,
     documents: bool = False,
     threads: int | None = None,
     memory: int | str | None = None,
@@ -150,7 +154,9 @@ def count_ids(
     ids
         An array, rows of ids (one a document), or `.npy` and `.bin` files.
     dtype
-        The type of the ids in `.bin` files, such as `uint16`.
+        The type of the ids in `.bin` files that have no index, such as `uint16`.
+    tokenizer
+        The model's, which gives the ids their names.
 
     Returns
     -------
@@ -164,8 +170,16 @@ def count_ids(
     """
     from lexcount.counting.ids import IdStream, count_dense
 
-    task = Task(IDS, Budget.of(threads, memory, spill_dir), documents=documents, on_caller=True)
-    if not documents and (counts := count_dense(ids, task.budget.threads)) is not None:
+    resources: Any = {"threads": threads, "memory": memory, "spill_dir": spill_dir}
+    paths = ids if isinstance(ids, list | tuple) and ids else [ids]
+    if all(isinstance(path, str | os.PathLike) for path in paths):
+        options = {"dtype": dtype, "tokenizer": tokenizer, "documents": documents} | resources
+        found: Counts = count(paths, ids=True, **options)
+        return found
+    named = IDS if tokenizer is None else ids_of(load_tokenizer(tokenizer))
+    task = Task(named, Budget.of(threads, memory, spill_dir), documents=documents, on_caller=True)
+    is_plain = not documents and tokenizer is None
+    if is_plain and (counts := count_dense(ids, task.budget.threads)) is not None:
         return counts
     return count_plan(Plan([IdStream(ids, dtype)]), task, True).counts[None]
 
@@ -189,6 +203,8 @@ def read(
     where: Names | None = None,
     by: Names | None = None,
     format: str | None = None,
+    ids: bool = False,
+    dtype: DTypeLike | None = None,
     encoding: str | None = None,
     errors: str = "strict",
     raw: bool = False,
@@ -312,6 +328,8 @@ def count_and_read(
     where: Names | None = None,
     by: Names | None = None,
     format: str | None = None,
+    ids: bool = False,
+    dtype: DTypeLike | None = None,
     encoding: str | None = None,
     errors: str = "strict",
     raw: bool = False,
@@ -381,6 +399,8 @@ def read_corpus(
     where: Names | None = None,
     by: Names | None = None,
     format: str | None = None,
+    ids: bool = False,
+    dtype: DTypeLike | None = None,
     encoding: str | None = None,
     errors: str = "strict",
     raw: bool = False,

@@ -37,6 +37,11 @@ def saved_file(stream: Stream) -> File | None:
 
 def count_plan(plan: Plan, task: Task, tokenizer_given: bool) -> Outcome:
     """Saved counts have lost their order, so with any of them the outcome has no order."""
+    if plan.options.format == "counts":
+        from lexcount.counting.frequency_lists import merge_lists
+
+        outcome = merge_lists(plan.streams, task, tokenizer_given)
+        return outcome.with_notes(Notes.joined([plan.notes, outcome.notes]))
     sources, strays = [(saved_file(stream), stream) for stream in plan.streams], []
     task = replace(task, skips_damage=plan.options.skips)
     if not all(file for file, _ in sources):

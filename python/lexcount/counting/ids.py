@@ -16,7 +16,7 @@ from lexcount.data.text import rank_order
 from lexcount.parallel import for_each
 from lexcount.sources.batch import Batch, FindCut, Job, ready
 from lexcount.sources.formats.ids import Ids, id_blocks
-from lexcount.tokenizers.words import IDS
+from lexcount.tokenizers.ids import IDS
 
 _MOST_ROWS = 1 << 19  # with a block of ids, these fit in a thread's share of any cap on memory
 _BLOCK_IDS = 1 << 21

@@ -192,7 +192,7 @@ class _Pass:
         notes = Notes.joined([Notes((), skipped, self._tallies, self._formats)])
         if self._groups:
             self._merger.add_part(len(self._groups) - 1, _AFTER_ALL, 0)
-        is_text = task.tokenizer.info.unit != "ids"
+        is_text = task.tokenizer.reads_text
         totals = [
             GroupTotals(
                 label, own.n_tokens, 0, own.n_documents, own.n_bytes * is_text, own.n_file_bytes

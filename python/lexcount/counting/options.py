@@ -9,12 +9,15 @@ from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any, TypedDict, TypeVar
 
+from numpy.typing import DTypeLike
+
 from lexcount.counting.budget import Budget, parse_size
 from lexcount.counting.task import Sharding, Task
 from lexcount.errors import UsageError, keyword
 from lexcount.parallel import Progress, current_listener, listening
 from lexcount.sources import ReadOptions
 from lexcount.tokenizers import load_tokenizer
+from lexcount.tokenizers.ids import IDS, ids_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Path = str | os.PathLike[str]
@@ -30,6 +33,8 @@ class Options(TypedDict, total=False):
     field: Names | None
     where: Names | None
     format: str | None
+    ids: bool
+    dtype: DTypeLike | None
     encoding: str | None
     errors: str
     raw: bool
@@ -55,6 +60,9 @@ _MEANINGS = {
     "where": "Conditions that a row must meet, such as `lang=en` or `year>=1900`.",
     "by": "Gives one result for each `file`, or each value of a field. Several fields are crossed.",
     "format": "Such as `jsonl` or `text`. By default each file's content and name decide.",
+    "ids": "The sources hold token ids: `.npy` or flat files, Megatron's `.bin`, or a column of "
+    "Parquet or Arrow, by default `input_ids`. With `tokenizer`, the ids have its names.",
+    "dtype": "Of the ids in flat files that do not say, such as `uint16`. It implies `ids`.",
     "encoding": "Of files without a byte-order mark. By default UTF-8.",
     "errors": "`strict` stops at bad input. `replace` replaces undecodable bytes and passes over "
     "bad rows. `skip` also passes over damaged files. The notes say what was done.",
@@ -102,9 +110,11 @@ def interpret(options: Mapping[str, Any]) -> tuple[ReadOptions, Task]:
     given = {name: value for name, value in options.items() if value is not None}
     names = (field.name for field in fields(ReadOptions))
     reading = ReadOptions(**{name: given[name] for name in names if name in given})
-    tokenizer = load_tokenizer(
-        given.get("tokenizer", "words"), keep_case=given.get("keep_case", False)
-    )
+    if reading.ids and given.get("keep_case"):
+        raise UsageError(f"{keyword('keep_case')} does not apply to token ids")
+    named = given.get("tokenizer", IDS if reading.ids else "words")
+    tokenizer = load_tokenizer(named, keep_case=given.get("keep_case", False))
+    tokenizer = ids_of(tokenizer) if reading.ids else tokenizer
     budget = budget_of(given)  # only now, since the tokenizer takes some of the memory
     documents = bool(given.get("documents"))
     return reading, Task(tokenizer, budget, bool(reading.by), documents, sharding=_sharding(given))

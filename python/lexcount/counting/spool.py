@@ -95,7 +95,7 @@ class SpoolWriter:
         if task.stop_when_kept and so_far.end:
             self._end_at(so_far.end)
         # The share falls as the text grows, so whatever is wanted in the end is kept now.
-        strings = slice(0 if task.tokenizer.info.unit == "ids" else None)
+        strings = slice(None if task.tokenizer.reads_text else 0)
         text, labels = _core.choose_slices(
             part.data, part.begins[strings], part.ends[strings], part.continues,
             highest_slice_key(so_far.n_bytes),

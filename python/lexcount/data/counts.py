@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from lexcount.backends import Tabular, backend
 from lexcount.data.notes import Notes
 from lexcount.data.table import FrequencyTable, Ints
-from lexcount.errors import UsageError
+from lexcount.errors import UnsupportedError, UsageError
 from lexcount.result import Figure, Line, Number, Panel, Points, Result, Section, Table, show_type
 
 if TYPE_CHECKING:
@@ -42,6 +42,9 @@ class TokenizerInfo:
     unit: Literal["words", "characters", "model", "ids"]
     vocabulary_size: int | None = None
     path: str = "native"  # or the library that did the work
+
+
+FREQUENCY_LIST = TokenizerInfo("frequency list", "frequency list", "words")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,15 @@ class Counts(Tabular):
     @property
     def first_positions(self) -> Ints:
         return self.table.first_positions
+
+    @property
+    def has_positions(self) -> bool:
+        """False for a frequency list, whose `first_positions` only keep the order of its lines."""
+        return self.tokenizer.identity != FREQUENCY_LIST.identity
+
+    def _require_positions(self) -> None:
+        if not self.has_positions:
+            raise UnsupportedError("a frequency list does not say how its vocabulary grew")
 
     @property
     def ids(self) -> Ints | None:
@@ -164,6 +176,7 @@ class Counts(Tabular):
 
     def growth(self, at: ArrayLike | None = None) -> tuple[Ints, Ints]:
         """(n, types among the first n tokens), exact; log-spaced unless `at` gives the n."""
+        self._require_positions()
         if at is None:
             at = np.unique(np.geomspace(1, self.n_tokens, 200).round()) if self.n_tokens else []
         wanted = np.atleast_1d(np.asarray(at))
@@ -177,6 +190,7 @@ class Counts(Tabular):
 
     def sorted_first_positions(self) -> Iterator[Ints]:
         """All first positions in rising order, in batches of bounded size."""
+        self._require_positions()
         limits = np.array([self.n_tokens])
         if self.n_types > _SORTED_POSITIONS_AT_ONCE:
             grid, seen = self.growth(np.unique(np.geomspace(1, self.n_tokens, 1 << 14).round()))
@@ -234,12 +248,10 @@ class Overview(Result):
 
     def section(self) -> Section:
         counts = self.counts
-        panels = [
-            Panel([Points(*rank_frequency(counts))], "rank, r", "count", log="xy"),
-            Panel(
-                [Line(*counts.growth(), role="data")], "tokens read, n", "types seen, V", log="xy"
-            ),
-        ]
+        panels = [Panel([Points(*rank_frequency(counts))], "rank, r", "count", log="xy")]
+        if counts.has_positions:
+            growth = Line(*counts.growth(), role="data")
+            panels.append(Panel([growth], "tokens read, n", "types seen, V", log="xy"))
         return Section(
             "Counts",
             numbers=total_numbers(counts),
@@ -262,6 +274,7 @@ def totals(counts: Counts) -> dict[str, Any]:
 def top_types(counts: Counts, top: int) -> list[dict[str, Any]]:
     return [
         {"type": name, "count": count, "first_position": int(counts.first_positions[row])}
+        | ({} if counts.has_positions else {"first_position": None})
         | ({} if counts.ids is None else {"id": int(counts.ids[row])})
         for row, (name, count) in enumerate(counts.most_common(top))
     ]

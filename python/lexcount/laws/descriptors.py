@@ -65,7 +65,7 @@ def describe(tokens: Counts | Text | ArrayLike) -> Descriptors:
     if isinstance(tokens, Counts | Text):
         counts = tokens.counts if isinstance(tokens, Text) else tokens
         n, (k, types) = counts.n_tokens, counts.spectrum()
-        positions: Iterable[Ints] = counts.sorted_first_positions()
+        positions: Iterable[Ints] = counts.sorted_first_positions() if counts.has_positions else ()
     else:
         if (ids := np.asarray(tokens)).ndim != 1:
             raise UsageError("give a Counts, a Text, or a flat array of token ids")
@@ -74,16 +74,16 @@ def describe(tokens: Counts | Text | ArrayLike) -> Descriptors:
         positions = [np.sort(first)]
     if n < 2:
         return Descriptors(n, int(types.sum()), None, None, None, None, None)
-    growth = measure_growth(positions, n)
+    growth = measure_growth(positions, n) if positions else None
     slope, _, mape = _core.fit_rank_lines(k.astype(float), types.astype(float))[0, -3:].tolist()
     return Descriptors(
         n_tokens=n,
         n_types=int(types.sum()),
-        R=growth.R,
+        R=growth.R if growth else None,
         alpha=-slope if len(k) >= FEWEST_COUNTS_FOR_ALPHA else None,
         mape=mape if len(k) >= FEWEST_COUNTS_FOR_MAPE else None,
-        beta=growth.beta,
-        beta_no_prefactor=growth.beta_no_prefactor if types.sum() > 1 else None,
+        beta=growth.beta if growth else None,
+        beta_no_prefactor=growth.beta_no_prefactor if growth and types.sum() > 1 else None,
     )
 
 

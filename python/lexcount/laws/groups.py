@@ -358,10 +358,15 @@ class LawsByGroup(Result):
             histograms.append(
                 Line(k, np.cumsum(types[::-1])[::-1], self._label(name), role="data", group=group)
             )
-            curves.append(Line(*laws.counts.growth(), role="data", group=group))
+            if laws.counts.has_positions:
+                curves.append(Line(*laws.counts.growth(), role="data", group=group))
         panels = [
             Panel(histograms, "count, k", "types with count ≥ k", log="xy"),
             Panel(curves, "tokens read, n", "types seen, V", log="xy"),
         ]
         which = f"the first {_OVERLAID} groups" if len(self.groups) > _OVERLAID else "each group"
-        return Figure("groups", panels, f"The cumulative histogram and the growth of {which}.")
+        return Figure(
+            "groups",
+            panels[: 1 + bool(curves)],
+            f"The cumulative histogram and the growth of {which}.",
+        )

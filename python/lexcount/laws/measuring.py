@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any, Unpack, overload
 
+from numpy.typing import DTypeLike
+
 from lexcount.counting import count, read, read_corpus
 from lexcount.counting.budget import Budget
 from lexcount.counting.options import (
@@ -95,6 +97,8 @@ def measure_laws(
     where: Names | None = None,
     by: Names | None = None,
     format: str | None = None,
+    ids: bool = False,
+    dtype: DTypeLike | None = None,
     encoding: str | None = None,
     errors: str = "strict",
     raw: bool = False,

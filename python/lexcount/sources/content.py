@@ -1,5 +1,6 @@
 """An open file: decompressed, identified, and readable as UTF-8."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,7 +42,9 @@ class Content:
         self.file, self.stored = file, stored
         self.tallies: Counter[str] = Counter()
         block_bytes = max(block_bytes, signatures.HEAD_BYTES)
-        self.compression = signatures.compression(stored.head)
+        # Flat token ids can begin with any bytes, so there it is the name that tells.
+        may_be_packed = file.format != "ids" or file.claims_compression or names_archive(file.path)
+        self.compression = signatures.compression(stored.head) if may_be_packed else None
         if self.compression is None and file.path.endswith(".lzma"):  # it has no fixed signature
             self.compression = "xz"
         if self.compression:
@@ -51,8 +54,10 @@ class Content:
         self.head, self.blocks = peek(blocks, signatures.HEAD_BYTES)
         marked = signatures.bom_encoding(self.head)
         self.encoding = marked or file.encoding
-        self.archive = signatures.archive_kind(self.head)
+        self.archive = signatures.archive_kind(self.head) if may_be_packed else None
         binary = recognise(self.head, binary=True)
+        if binary and file.options.format == "text" and not signatures.binary_kind(self.head, ""):
+            binary = None  # such as a web archive, whose records are text
         self.format = binary.name if binary else file.format
         if self.archive and not archives:
             raise file.not_text(f"a {self.archive} archive")
@@ -97,6 +102,10 @@ class Content:
                 raise file.error(shown.refusal)
             known = shown.name if shown and not shown.refusal else None
             self.format = known or self._table_format(opening) or "text"
+        elif self.format == "xml" and b"\t" in opening and FORMATS["vertical"].opens(opening):
+            self.format = "vertical"
+        elif self.format in ("csv", "tsv") and not file.options.field and _lists_counts(opening):
+            raise file.error(str(FORMATS["counts"].refusal))
         elif self.format != "jsonl" and opening.startswith(b"{") and signatures.is_json(opening):
             self.format = "json"
 
@@ -108,6 +117,8 @@ class Content:
     def _require_text(self) -> None:
         file = self.file
         kind = file.drawing or signatures.binary_kind(self.head, self.encoding)
+        if file.path.endswith(".bin") and os.path.isfile(file.path.removesuffix("bin") + "idx"):
+            raise file.not_text(signatures.TOKEN_IDS)
         # Browsers and web servers decompress a file and keep its name, so text may pass.
         if file.claims_compression and not self.compression and (kind or len(self.head) < 6):
             raise file.error("the compressed data is truncated or corrupt")
@@ -150,6 +161,11 @@ class Content:
         taken = +self.tallies
         self.tallies.clear()
         return taken
+
+
+def _lists_counts(opening: bytes) -> bool:
+    """Whether a table is a frequency list, and has no column that would be counted as text."""
+    return FORMATS["counts"].opens(opening) and b"text" not in opening.splitlines()[0].lower()
 
 
 @contextmanager

@@ -167,7 +167,8 @@ class File:
     @property
     def format(self) -> str:
         suffixes = self._suffixes[:-1] if self.claims_compression else self._suffixes
-        return self.options.format or FORMAT_OF_SUFFIX.get("".join(suffixes[-1:]), "text")
+        named = self.options.format or FORMAT_OF_SUFFIX.get("".join(suffixes[-1:]), "text")
+        return "ids" if self.options.ids and named not in ("parquet", "arrow") else named
 
     @property
     def drawing(self) -> str | None:

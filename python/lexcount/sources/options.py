@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
-from lexcount.errors import UsageError
+from lexcount.errors import UsageError, keyword
 from lexcount.sources.batch import NO_LABEL
 from lexcount.sources.formats import FORMATS
 
@@ -106,6 +106,8 @@ class ReadOptions:
     metadata: str | os.PathLike[str] | None = None
     format: str | None = None  # None: by each file's name
     where: Sequence[str] = ()
+    ids: bool = False  # the sources hold token ids, and not text
+    dtype: Any = None  # of the ids in files that do not say
     id_field: str | None = None  # batches carry its values; only `id` may be absent
 
     def __post_init__(self) -> None:
@@ -119,6 +121,11 @@ class ReadOptions:
         self.conditions  # noqa: B018 (it refuses a malformed one)
         if self.encoding is not None:
             codec_name(self.encoding)
+        if self.dtype is not None or self.format == "ids":
+            object.__setattr__(self, "ids", True)
+        if self.ids and (self.encoding or self.raw or not FORMATS[self.format or "ids"].binary):
+            option = "encoding" if self.encoding else "raw" if self.raw else "format"
+            raise UsageError(f"{keyword(option)} does not apply to token ids")
 
     @property
     def replaces(self) -> bool:
@@ -135,7 +142,7 @@ class ReadOptions:
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return tuple(self.field) or ("text",)
+        return tuple(self.field) or ("input_ids" if self.ids else "text",)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

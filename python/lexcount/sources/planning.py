@@ -189,6 +189,8 @@ class _Planner:
         """The streams that would read this file alone, if any; and whether it is surely text."""
         if file.size is None and not (file.named or is_url(file.path)):
             return self._skip(f"{file.name}: not a regular file")
+        if file.format == "ids" and (reason := FORMATS["ids"].reader.holds_no_ids(file)):
+            return self._skip(f"{file.name}: {reason}")
         stream = FileStream(_stamped(file), Naming(public_name(file.path), self.of_members))
         if file.size is not None and (few or not _is_shard(file) or names_archive(file.path)):
             try:

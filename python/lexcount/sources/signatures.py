@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Container
 
+from lexcount.errors import keyword
 from lexcount.output import PAGE_OPENING
 from lexcount.sources.formats import FORMATS, Format, recognise
 
@@ -29,6 +30,7 @@ _COMPRESSIONS = {
 _PANDOC = "convert it with pandoc -t plain"
 _OFFICE = "convert it with soffice --convert-to txt, or csv for a spreadsheet"
 _ZIPS = b"PK\x03\x04", b"PK\x05\x06"
+TOKEN_IDS = f"Megatron's token ids; count them with {keyword('ids', True)}"
 _BINARIES = {
     b"%PDF-": "a PDF file; convert it with pdftotext",
     b"%!PS": "a PostScript file; convert it with ps2ascii",
@@ -38,7 +40,8 @@ _BINARIES = {
     b"\xff\xd8\xff": "a JPEG image",
     b"GIF87a": "a GIF image",
     b"GIF89a": "a GIF image",
-    b"\x93NUMPY": "a NumPy array (count_ids counts token ids)",
+    b"\x93NUMPY": f"a NumPy array; if it holds token ids, count them with {keyword('ids', True)}",
+    b"MMIDIDX\0": TOKEN_IDS,
     b"7z\xbc\xaf": "a 7-Zip archive; unpack it with 7z x",
     b"Rar!\x1a": "a RAR archive; unpack it with unrar x",
     b"\x04\x22\x4d\x18": "LZ4 data (pipe it through lz4 -dc)",

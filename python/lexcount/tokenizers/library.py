@@ -16,8 +16,8 @@ from lexcount import _core
 from lexcount.data.counts import TokenizerInfo
 from lexcount.data.table import Ints, Strings
 from lexcount.errors import InputError, LexcountError
+from lexcount.tokenizers.ids import IDS
 from lexcount.tokenizers.tokenizer import Tokenizer
-from lexcount.tokenizers.words import IDS
 
 if TYPE_CHECKING:
     from lexcount.sources.batch import Batch

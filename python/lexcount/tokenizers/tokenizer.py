@@ -37,6 +37,7 @@ class Tokenizer:
     prepare: Callable[[Batch], Batch] | None = None
     cutter: FindCut | None = None  # says where text may be cut, if `engine` never sees it
     rebuild: Callable[[], Tokenizer] | None = None  # what is pickled in its place
+    reads_text: bool = True  # rather than token ids, of four bytes each
 
     @property
     def find_cut(self) -> FindCut:

@@ -19,14 +19,6 @@ WORD_RULES = {
 _WORDS_VERSION = 2
 
 
-def _ids() -> Tokenizer:
-    engine = _core.WordTokenizer(_core.Cuts.IDS, True)
-    return Tokenizer(TokenizerInfo("ids", "ids", "ids"), engine, rebuild=_ids)
-
-
-IDS = _ids()
-
-
 def word_identity(rule: str, keep_case: bool) -> str:
     return f"{rule}; {'cased' if keep_case else 'lower-cased'}; Unicode {_core.UNICODE_VERSION}"
 

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 
+from lexcount.errors import keyword
+from lexcount.sources.formats import openings
+
 
 @dataclass(frozen=True)
 class Format:
@@ -47,6 +50,8 @@ def matching(pattern: bytes) -> Callable[[bytes], object]:
     return lambda head: re.match(pattern, head)
 
 
+_DIGITS = tuple(b"%d" % digit for digit in range(10))
+
 # Where two formats recognise the same first bytes, the earlier wins.
 _TABLE = (
     Format("text", "text", "text", divisible=True),
@@ -63,6 +68,58 @@ _TABLE = (
     Format(
         "arrow", "Arrow", "parquet", ("arrow", "feather"), (b"ARROW1\0",), binary=True, rows=True
     ),
+    Format(
+        "warc", "WARC", "warc", ("warc", "wet"), (b"WARC/1.", b"WARC/0."), binary=True, rows=True
+    ),
+    Format(
+        "conllu",
+        "CoNLL-U",
+        "annotated",
+        ("conllu", "conllup"),
+        (b"# ", b"1\t", b"1-"),
+        openings.is_conllu,
+        rows=True,
+    ),
+    Format(
+        "wikiextractor",
+        "WikiExtractor",
+        "annotated",
+        (),
+        (b"<doc ",),
+        openings.is_wikiextractor,
+        rows=True,
+    ),
+    Format(
+        "vertical",
+        "vertical",
+        "annotated",
+        ("vrt", "vert"),
+        (b"<",),
+        openings.is_vertical,
+        rows=True,
+    ),
+    Format("html", "HTML", "markup", ("html", "htm", "xhtml"), (b"<",), openings.is_html),
+    Format("xml", "XML", "markup", ("xml", "tei"), (b"<",), openings.is_xml),
+    Format(
+        "subtitles",
+        "subtitles",
+        "subtitles",
+        ("srt", "vtt"),
+        (b"WEBVTT", *_DIGITS),
+        openings.is_subtitles,
+    ),
+    Format(
+        "counts",
+        "frequency list",
+        "frequency_lists",
+        (),
+        (b"",),
+        openings.is_frequency_list,
+        rows=True,
+        refusal=f"it seems to be a frequency list; read it with {keyword('format', 'counts')}, "
+        f"or count the file whole with {keyword('format', 'text')}",
+    ),
+    Format("ids", "token ids", "ids", binary=True),
 )
 
 FORMATS = {format_.name: format_ for format_ in _TABLE}

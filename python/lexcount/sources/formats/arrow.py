@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from lexcount.data.table import Ints, Strings
+from lexcount.errors import keyword
 from lexcount.sources.batch import FindCut
 from lexcount.sources.bytes.decoding import repair
 from lexcount.sources.file import File
@@ -181,6 +182,24 @@ class _Leaf(NamedTuple):
             levels.insert(0, bounds := ends if bounds is None else bounds[ends])
         return cls(_strings(array), [path for path, _ in values.lists], levels)
 
+    @classmethod
+    def of_ids(cls, values: _Values, name: str, file: File) -> "_Leaf":
+        """Each innermost list is one string, of four bytes an id."""
+        from lexcount.sources.formats.ids import checked_ids
+
+        array, lists = values.array, values.lists
+        if len(array) and (not types.is_integer(array.type) or array.null_count):
+            kind = "nulls" if array.null_count else array.type
+            raise FieldError(f"{file.name}: {name!r} holds {kind}, not token ids")
+        numbers = np.from_dlpack(array) if len(array) else np.zeros(0, np.uint32)
+        ends = lists[-1][1] if lists else np.arange(len(array) + 1)
+        bounds: Ints | None = None
+        levels = [bounds]
+        for _, outer in reversed(lists[:-1]):
+            levels.insert(0, bounds := outer if bounds is None else bounds[outer])
+        strings = Strings(checked_ids(numbers, file.name).view(np.uint8), 4 * ends)
+        return cls(strings, [path for path, _ in lists[:-1]], levels)
+
     def at_depth(self, depth: int) -> Ints:
         bounds = self.bounds[depth]
         return np.arange(len(self.strings.offsets)) if bounds is None else bounds
@@ -203,10 +222,15 @@ def _rows_of(array: pa.Array, file: File, first_row: int) -> Rows:
     for index, name in enumerate(selection.columns):
         if values := _descend(array, name, index < n_fields):
             kinds[name] = values.array.type
+        if values and file.options.ids and index < n_fields:
+            leaves.append(_Leaf.of_ids(values, name, file))
+            continue
         leaf = _Leaf.of(values or _Values(pa.nulls(len(array)), []))
         if index < n_fields and len(leaf.strings.offsets) > 1:
             if kinds[name] not in _NARROW + _WIDE:
-                raise FieldError(f"{file.name}: {name!r} holds {kinds[name]}, not text")
+                hint = f"; count token ids with {keyword('ids', True)}"
+                problem = f"{name!r} holds {kinds[name]}, not text"
+                raise FieldError(f"{file.name}: {problem}{hint * types.is_integer(kinds[name])}")
             if file.options.replaces:
                 leaf = leaf._replace(strings=_repaired(leaf.strings, tallies))
         leaves.append(leaf)

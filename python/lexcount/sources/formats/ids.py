@@ -1,25 +1,27 @@
-"""Token ids that are numbers already, in memory or in files, as bounded blocks."""
+"""Token ids that are numbers already: in memory, in .npy and flat files, or Megatron's."""
 
 import io
 import math
 import os
+import struct
 from array import array as typed_array
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain, islice
-from typing import Any
+from functools import partial
+from itertools import chain, islice, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike, NDArray
 
-from lexcount.errors import InputError, UsageError
-from lexcount.sources import signatures
-from lexcount.sources.bytes.compression import decompress
-from lexcount.sources.bytes.stored import open_stored
-from lexcount.sources.content import peek, skip
+from lexcount.data.table import Ints
+from lexcount.errors import InputError, UsageError, keyword
+from lexcount.sources.batch import Batch, FindCut, Job
+from lexcount.sources.content import Content, open_content, peek, skip
 from lexcount.sources.discovery import discover
 from lexcount.sources.file import File, one_line
+from lexcount.sources.formats import FORMAT_OF_SUFFIX
 from lexcount.sources.options import ReadOptions
 
 Ids = NDArray[np.uint32]
@@ -36,8 +38,10 @@ def id_blocks(ids: Any, dtype: DTypeLike | None = None, block_ids: int = 1 << 18
     if isinstance(ids, str | os.PathLike):
         (found,) = discover(ids, [])
         for path, size in zip(found.paths, found.sizes.tolist(), strict=True):
-            file = File(path, size if size >= 0 else None, ReadOptions())
-            yield from _document(file_arrays(file, dtype, block_ids), file.name, block_ids)
+            options = ReadOptions(ids=True, dtype=dtype)
+            file = File(path, size if size >= 0 else None, options, named=found.named)
+            if not holds_no_ids(file):
+                yield from _file_blocks(file, block_ids)
     elif hasattr(ids, "__array__"):
         array = np.asarray(ids)
         if array.dtype == object or array.ndim > 2:
@@ -78,7 +82,7 @@ def _rows(array: NDArray[Any], block_ids: int) -> Blocks:
             yield from _document([row], "the ids", block_ids)
         return
     for start in range(0, len(array), step):
-        yield _checked(array[start : start + step], "the ids"), True
+        yield checked_ids(array[start : start + step], "the ids"), True
 
 
 def _document(arrays: Iterable[NDArray[Any]], name: str, block_ids: int) -> Blocks:
@@ -87,11 +91,11 @@ def _document(arrays: Iterable[NDArray[Any]], name: str, block_ids: int) -> Bloc
         for start in range(0, len(array), block_ids):
             if len(held):
                 yield held, False
-            held = _checked(array[start : start + block_ids], name)
+            held = checked_ids(array[start : start + block_ids], name)
     yield held, True
 
 
-def _checked(array: NDArray[Any], name: str) -> Ids:
+def checked_ids(array: NDArray[Any], name: str) -> Ids:
     if array.size and array.dtype.kind not in "iu":
         raise InputError(f"{name}: token ids must be integers below 2^32, not {array.dtype}")
     if array.size and not np.can_cast(array.dtype, np.uint32):
@@ -101,42 +105,165 @@ def _checked(array: NDArray[Any], name: str) -> Ids:
     return np.ascontiguousarray(array, np.uint32)
 
 
+def _file_blocks(file: File, block_ids: int) -> Blocks:
+    with open_content(file, 4 * block_ids) as content:
+        for ids, bounds, continues in _runs(content, block_ids):
+            checked = checked_ids(ids, file.name)
+            for number, (start, stop) in enumerate(pairwise(bounds.tolist()), 2):
+                yield checked[start:stop], not (continues and number == len(bounds))
+
+
 _MAX_HEADER_BYTES = 1 << 14
 # llm.c opens its files with 256 int32: one of these numbers, a version and the count of ids.
 _LLMC_TYPES = {20240520: "<u2", 20240801: "<u4"}
 _LLMC_HEADER_BYTES = 1024
+# Megatron's index: a magic string, the version, the type's code, and the lengths of its tables.
+_INDEX_HEADER = struct.Struct("<9sQBQQ")
+_INDEX_MAGIC = b"MMIDIDX\0\0"
+_INDEX_TYPES = {1: "u1", 2: "i1", 3: "<i2", 4: "<i4", 5: "<i8", 8: "<u2"}
+_TEXT_SUFFIXES = {*FORMAT_OF_SUFFIX, "txt", "md", "yaml", "yml", "log", "py", "pkl", "model"}
+_ENDS_AT_ONCE = 1 << 16
 
 
-def file_arrays(file: File, dtype: DTypeLike | None, block_ids: int) -> Iterator[NDArray[Any]]:
-    with open_stored(file) as stored:
-        block_bytes = max(4 * block_ids, signatures.HEAD_BYTES)
-        # Flat ids can begin with any bytes, so here it is the name that tells of compression.
-        if not file.claims_compression:
-            blocks = iter(lambda: stored.read(block_bytes), b"")
-        elif kind := signatures.compression(stored.head):
-            blocks = decompress(kind, stored, file.error, block_bytes)
-        else:
-            raise file.error("the compressed data is truncated or corrupt")
-        head, blocks = peek(blocks, _MAX_HEADER_BYTES)
-        start, item, promised = _layout(head, file, dtype)
-        rest, count = b"", 0
-        for block in skip(blocks, start):
-            data = rest + block
-            whole = len(data) // item.itemsize
-            yield np.frombuffer(data, item, whole)
-            rest, count = data[whole * item.itemsize :], count + whole
-    if promised not in (None, count):
-        raise file.error(f"it holds {count:,} ids but its header says {promised:,}")
+def holds_no_ids(file: File) -> str | None:
+    """Why a file among those of ids is passed over, if it is."""
+    suffix = file.path.removesuffix(".gz").removesuffix(".zst").rpartition(".")[2].lower()
+    if suffix == "idx":
+        return "an index, which is read with the .bin file of the same name"
+    if suffix not in _TEXT_SUFFIXES:
+        return None
+    reason = "not a file of token ids, which are read from .npy, flat, Parquet and Arrow files"
+    if file.named:
+        raise file.error(reason)
+    return reason
+
+
+def jobs(
+    content: Content, span: range | None, find_cut: FindCut, chunk_bytes: int
+) -> Iterator[Job]:
+    file = content.file
+
+    def batch(run: _Run, file_bytes: int) -> Batch:
+        data = checked_ids(run.ids, file.name).view(np.uint8)
+        return Batch(data, 4 * run.bounds, None, run.continues, file.labels, None, file_bytes)
+
+    if reason := holds_no_ids(file):  # an archive's members have not been asked yet
+        raise file.not_text(reason)
+    for run in _runs(content, max(chunk_bytes // 4, 1)):
+        yield partial(batch, run, content.stored.progress())
+
+
+class _Run(NamedTuple):
+    ids: NDArray[Any]
+    bounds: Ints  # of the documents in it
+    continues: bool  # the last goes on in the next run
+
+
+class _Layout(NamedTuple):
+    start: int  # where the ids begin, in bytes
+    item: np.dtype[Any]
+    promised: int | None = None  # how many there should be
+    ends: Iterator[Ints] | None = None  # of the documents, in blocks; None if the file is one
+
+
+def _runs(content: Content, block_ids: int) -> Iterator[_Run]:
+    file = content.file
+    if file.claims_compression and not content.compression:
+        raise file.error("the compressed data is truncated or corrupt")
+    head, blocks = peek(content.blocks, _MAX_HEADER_BYTES)
+    layout = _indexed_layout(file) or _layout(head, file)
+    arrays = _arrays(skip(blocks, layout.start), layout, file, block_ids)
+    following, done = next(arrays, None), 0
+    ends, later_ends = np.zeros(0, np.int64), layout.ends or iter(())
+    while True:
+        ids = np.zeros(0, layout.item) if following is None else following
+        following, stop = next(arrays, None), done + len(ids)
+        while (not len(ends) or ends[-1] <= stop) and (more := next(later_ends, None)) is not None:
+            ends = np.append(ends, more)
+        own, ends = np.split(ends, [np.searchsorted(ends, stop, "right")])
+        is_open = not len(own) or int(own[-1]) < stop
+        bounds = np.concatenate([[0], own - done, np.full(int(is_open), len(ids))])
+        yield _Run(ids, bounds, is_open and following is not None)
+        if following is None:
+            return
+        done = stop
+
+
+def _arrays(
+    blocks: Iterator[bytes], layout: _Layout, file: File, block_ids: int
+) -> Iterator[NDArray[Any]]:
+    rest, count, item = b"", 0, layout.item
+    for block in blocks:
+        data = rest + block
+        whole = np.frombuffer(data, item, len(data) // item.itemsize)
+        yield from (whole[start : start + block_ids] for start in range(0, len(whole), block_ids))
+        rest, count = data[whole.nbytes :], count + len(whole)
+    if layout.promised not in (None, count):
+        source = "header" if layout.ends is None else "index"
+        raise file.error(f"it holds {count:,} ids but its {source} says {layout.promised:,}")
     if rest:
         raise file.error(
             f"its size is no multiple of that of {item}; it is truncated or of another type"
         )
 
 
-def _layout(
-    head: bytes, file: File, dtype: DTypeLike | None
-) -> tuple[int, np.dtype[Any], int | None]:
-    """Where the ids start, their type, and how many a header promises."""
+def _indexed_layout(file: File) -> _Layout | None:
+    """That of a .bin file with Megatron's index beside it."""
+    stem, suffix, _ = file.path.rpartition(".bin")
+    if not suffix or file.archives or not os.path.isfile(path := f"{stem}.idx"):
+        return None
+    index = File(path, None, file.options)
+    try:
+        with open(path, "rb") as source:
+            header = source.read(_INDEX_HEADER.size)
+        if not header.startswith(_INDEX_MAGIC):
+            if file.options.dtype is None:
+                raise index.error(f"not Megatron's index; without one, give {keyword('dtype')}")
+            return None
+        _, version, code, n_sequences, n_edges = _INDEX_HEADER.unpack(header)
+        tables = np.memmap(path, np.uint8, "r")[_INDEX_HEADER.size :]
+    except OSError as error:
+        raise index.unreadable(error) from None
+    except struct.error:
+        raise index.error("the index is cut short") from None
+    if version != 1 or code not in _INDEX_TYPES:
+        raise index.error(f"the index has version {version} and type {code}, which are not known")
+    if len(tables) < 12 * n_sequences + 8 * n_edges:
+        raise index.error("the index is cut short")
+    item = np.dtype(_INDEX_TYPES[code])
+    if file.options.dtype is not None and _dtype(file.options.dtype) != item:
+        raise UsageError(f"{index.name} says that the ids are {item}; leave out {keyword('dtype')}")
+    lengths = tables[: 4 * n_sequences].view("<i4")
+    starts = tables[4 * n_sequences : 12 * n_sequences].view("<i8")
+    edges = tables[12 * n_sequences :][: 8 * n_edges].view("<i8")
+    total = int(lengths.sum(dtype=np.int64))
+    return _Layout(0, item, total, _document_ends(starts, edges, item.itemsize, total, index))
+
+
+def _document_ends(starts: Ints, edges: Ints, size: int, total: int, index: File) -> Iterator[Ints]:
+    """A document is the sequences, often sentences, from one edge to the next."""
+    if len(edges) <= 1:  # a writer that marks no documents
+        edges = np.arange(len(starts) + 1)
+    previous = 0
+    for first in range(1, len(edges), _ENDS_AT_ONCE):
+        own = edges[first : first + _ENDS_AT_ONCE]
+        ends, inner = np.full(len(own), total), (own >= 0) & (own < len(starts))
+        ends[inner] = starts[own[inner]] // size
+        steps = np.diff(ends, prepend=previous, append=total)
+        if own.min() < 0 or own.max() > len(starts) or (steps < 0).any():
+            raise index.error("the index is damaged")
+        previous = int(ends[-1])
+        yield ends
+
+
+def _dtype(given: DTypeLike) -> np.dtype[Any]:
+    try:
+        return np.dtype(given)
+    except TypeError:
+        raise UsageError(f"unknown dtype {given!r}") from None
+
+
+def _layout(head: bytes, file: File) -> _Layout:
     if head.startswith(npy.MAGIC_PREFIX):
         header = io.BytesIO(head)
         try:
@@ -157,15 +284,13 @@ def _layout(
         count = int.from_bytes(head[8:12], "little")
     elif head.startswith(b"PK\x03\x04"):
         raise file.error("a zip archive such as .npz or .pt; load it and pass the array")
-    elif dtype is None:
+    elif file.options.dtype is None:
         raise UsageError(
-            f"{file.name} does not say what type its ids have; pass dtype='uint16' or 'uint32'"
+            f"{file.name} does not say what type its ids have; give {keyword('dtype', 'uint16')} "
+            f"or {keyword('dtype', 'uint32')}"
         )
     else:
-        try:
-            start, item, count = 0, np.dtype(dtype), None
-        except TypeError:
-            raise UsageError(f"unknown dtype {dtype!r}") from None
+        start, item, count = 0, _dtype(file.options.dtype), None
     if item.kind not in "iu":
         raise file.error(f"token ids must be integers, not {item}")
-    return start, item, count
+    return _Layout(start, item, count)

@@ -1,5 +1,6 @@
 """Text files: each is one document."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -10,6 +11,7 @@ from lexcount.data.table import Ints
 from lexcount.errors import InputError
 from lexcount.sources import signatures
 from lexcount.sources.batch import MAX_UNCUT_BYTES, Batch, FindCut, Job
+from lexcount.sources.bytes.decoding import repair
 from lexcount.sources.chunks import (
     Cutter,
     Loader,
@@ -23,6 +25,7 @@ from lexcount.sources.file import File
 from lexcount.sources.gutenberg import Stripper
 
 SMALL_BYTES = 1 << 18  # files up to this size are read many to a batch
+_UNFINISHED = re.compile(rb"(?:\r|[\xc0-\xff][\x80-\xbf]*)\Z")  # or it may be
 
 
 def text_cutter(find_cut: FindCut, name: str) -> Cutter:
@@ -40,17 +43,46 @@ def text_cutter(find_cut: FindCut, name: str) -> Cutter:
 def jobs(
     content: Content, span: range | None, find_cut: FindCut, chunk_bytes: int
 ) -> Iterator[Job]:
-    file = content.file
-    cutter = text_cutter(find_cut, file.name)
-    if span:
-        loaders = range_loaders(file, content.start, span, cutter, chunk_bytes)
-    elif file.options.strip_gutenberg:
+    if not span:
+        return document_jobs(content, content.utf8(), find_cut, chunk_bytes)
+    cutter = text_cutter(find_cut, content.file.name)
+    loaders = range_loaders(content.file, content.start, span, cutter, chunk_bytes)
+    return (partial(_text_batch, load) for load in loaders)
+
+
+def document_jobs(
+    content: Content, text: Iterator[bytes], find_cut: FindCut, chunk_bytes: int
+) -> Iterator[Job]:
+    """Those of a file that is one document, whose text comes in blocks."""
+    cutter = text_cutter(find_cut, content.file.name)
+    if content.file.options.strip_gutenberg:
         stripper = Stripper(content.tallies)
-        pieces = cut_blocks(stripper.strip(content.utf8()), cutter, chunk_bytes)
+        pieces = cut_blocks(stripper.strip(text), cutter, chunk_bytes)
         loaders = stream_loaders(content, pieces, stripper.original_offset)
     else:
-        loaders = stream_loaders(content, cut_blocks(content.utf8(), cutter, chunk_bytes))
+        loaders = stream_loaders(content, cut_blocks(text, cutter, chunk_bytes))
     return (partial(_text_batch, load) for load in loaders)
+
+
+def valid_blocks(content: Content) -> Iterator[tuple[bytes, bool]]:
+    """For a parser: blocks of whole, valid characters with LF line ends, and which is the last."""
+    blocks, held, offset, line = content.utf8(), b"", content.start, 1
+    following: bytes | None = next(blocks, b"")
+    while following is not None:
+        data, following = held + following, next(blocks, None)
+        unfinished = following is not None and _UNFINISHED.search(data, max(len(data) - 3, 0))
+        data, held = (data[: unfinished.start()], unfinished[0]) if unfinished else (data, b"")
+        start, offset = offset, offset + len(data)
+        if content.file.options.replaces:
+            data = bytes(repair(memoryview(data), content.tallies))
+        elif (invalid := _core.find_invalid_utf8(data)) >= 0:
+            line += _core.count_line_ends(data[:invalid])
+            raise content.file.undecodable("utf-8", start + invalid, line)
+        line += _core.count_line_ends(data)
+        if b"\r" in data:
+            translated = scratch("translated", len(data))
+            data = bytes(translated[: _core.translate_newlines(data, translated)])
+        yield data, following is None
 
 
 def _text_batch(load: Loader) -> Batch:
@@ -69,7 +101,7 @@ def takes_small_texts(file: File) -> bool:
     """Whether nothing but its name and content could make the file other than UTF-8 text."""
     options, selection = file.options, file.selection
     # A field makes a table of whatever has it for a heading, which no first bytes show.
-    as_text = options.format == "text" or not (options.format or options.field)
+    as_text = options.format == "text" or not (options.format or options.field or options.ids)
     return as_text and file.encoding == "utf-8" and not (selection.by or selection.where)
 
 
