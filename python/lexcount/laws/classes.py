@@ -24,6 +24,7 @@ from lexcount.result import (
     Table,
     hidden,
     number,
+    show,
 )
 from lexcount.stats.classes import holm, mean_interval, share_explained, spread_ratio, welch_p_value
 from lexcount.stats.estimates import SIGNIFICANCE, Floats, interval_of_replicas
@@ -186,14 +187,16 @@ class Classes(Result):
         for own in found[:2]:
             shown = {k: m.mean for k, m in own.means.items() if m.texts >= FEWEST_TEXTS}
             shown = dict(list(shown.items())[:_IN_FIGURE])
-            values = [mean.value for mean in shown.values()]
-            low, high = (
-                [getattr(m.interval, end) for m in shown.values()] for end in ("low", "high")
+            ends = np.array(
+                [[m.value, m.interval.low, m.interval.high] for m in shown.values() if m.interval]
             )
-            panels.append(Panel([Bars([*shown], values, low=low, high=high)], own.title, ""))
+            values, low, high = (ends - (middle := ends[:, 0].mean())).T
+            bars = Bars([*shown], values, low=low, high=high)
+            panels.append(Panel([bars], f"mean less {show(middle)}", "", title=own.title))
         if panels:
             caption = (
-                "The mean of each class and its 95% interval, in the measures that differ most."
+                "How far each class's mean lies from that of all the classes, with its 95% "
+                "interval, in the measures that differ most."
             )
             yield Figure("classes", panels, caption)
 
