@@ -53,7 +53,7 @@ def contrasts(
             return _without_order(laws, corpora[name], samples[name])
         shortest = min(corpora.values(), key=lambda corpus: corpus.n_tokens)
         portion = _portion(corpora[name], samples[name].n_tokens, shortest)
-        return run_laws(laws, portion, _BRIEF).results
+        return dict(run_laws(laws, portion, _BRIEF).results)
 
     # Some laws keep to one thread, so sources go side by side as far as the memory allows.
     sampled = max(min(samples[name].n_tokens, own.limit) for name, own in corpora.items())
@@ -108,7 +108,7 @@ def _without_order(laws: Sequence[Law], corpus: Corpus, sample: EvenSample) -> d
         table = FrequencyTable(falling, np.broadcast_to(np.int64(0), len(falling)), nameless)
         counts = Counts(table, counts.tokenizer, sample.n_tokens)
     able = [law for law in laws if law.name in _FROM_FREQUENCIES]
-    results = run_laws(able, Corpus(counts, seed=corpus.seed), _BRIEF).results
+    results = dict(run_laws(able, Corpus(counts, seed=corpus.seed), _BRIEF).results)
     if counts.has_positions:
         results["heaps"] = _Growth(corpus.counts)
     skipped = Skipped("this law needs the order of every text, which counts do not keep")
@@ -173,7 +173,7 @@ def _on_excerpts(laws: Sequence[Law], texts: list[Text], seed: int) -> list[dict
     with phase("Comparing documents", len(texts), "excerpts") as advance:
 
         def measure(text: Text) -> dict[str, Result]:
-            results = run_laws(laws, Corpus.of(text, seed=seed), _BRIEF).results
+            results = dict(run_laws(laws, Corpus.of(text, seed=seed), _BRIEF).results)
             advance(1)
             return results
 

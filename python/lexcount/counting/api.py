@@ -442,8 +442,8 @@ def read_corpus(
     outcome, budget = _from_sources(locals(), keep=math.inf)
     cap = budget.process_cap or before + budget.cap
     if outcome.order:
-        documents = sum(counts.n_documents for counts in outcome.counts.values())
-        budget.require(BYTES_A_DOCUMENT * documents * (not join), f"{documents:,} documents")
+        n = sum(counts.n_documents for counts in outcome.counts.values())
+        budget.require(BYTES_A_DOCUMENT * n * (not join), f"{n:,} documents")
     stores = outcome.order.stores(outcome.counts, budget) if outcome.order else {}
     corpora: Corpus | dict[str, Corpus] = _by_label(
         {

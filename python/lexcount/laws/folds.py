@@ -86,9 +86,11 @@ class FoldCounts:
         return type(self)(self.layout, empty=False)
 
     def add(self, batch: Passages) -> None:
-        index = self.layout.kept, self.layout.before, self.layout.first_single
-        tables = self.common, self.common_passages, self.rare, self.other_tokens
-        _core.tally_folds(batch.ranks, batch.offsets, *batch.blocks(), *index, *tables)
+        (blocks, folds), layout = batch.blocks(), self.layout
+        _core.tally_folds(
+            batch.ranks, batch.offsets, blocks, folds, layout.kept, layout.before,
+            layout.first_single, self.common, self.common_passages, self.rare, self.other_tokens,
+        )  # fmt: skip
 
     def merge(self, other: Self) -> None:
         self.common += other.common
