@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from pathlib import Path
 
 import lexcount
 import numpy as np
@@ -231,3 +232,10 @@ def test_an_empty_group_is_left_out_with_a_note(tmp_path):
     assert "Left out, with no tokens to compare: mute." in result.notes
     with pytest.raises(InputError, match="mute holds no tokens"):
         by_model(a="one two two", mute="...")
+
+
+def test_counts_saved_under_an_earlier_word_rule_still_compare_with_text():
+    saved = Path(__file__).parents[1] / "storage/version-1/sample-words.parquet"
+    result = compare(saved, reference.book_path("en-alice"), only="keywords")
+    assert 0 < result.divergence.whole_bits <= 1 and result.tokenizers is None
+    assert any("earlier rule for words" in note for note in result.notes)

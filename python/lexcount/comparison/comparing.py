@@ -94,6 +94,8 @@ class Comparison(Result):
             subject = "These texts" if blocks else "They"
             return f"{subject} differ beyond chance in {' and in '.join(found)}."
         if not any(d.test for d in divergences) and not any(law.measures for law in laws):
+            if not divergences and not self.laws:
+                return "Nothing is tested, since the types of different tokenizers do not compare."
             return "There is too little text to tell a difference from chance."
         return (
             f"No difference is significant at the {ALARM_RATE:.0%} level, "
@@ -286,6 +288,13 @@ def _notes(read: Corpora, length: int | None, with_laws: bool, limit_given: bool
         )
     if len({*read.tokenizers.values()}) > 1:
         yield "Divergence, keywords and overlap apply only within one tokenizer."
+    if len({c.counts.tokenizer.identity for c in corpora.values()}) > len(
+        {*read.tokenizers.values()}
+    ):
+        yield (
+            "Some counts were saved under an earlier rule for words, so a word with a ligature, an "
+            "invisible character or an unusual apostrophe may differ for that reason alone."
+        )
     if length is None:
         yield "The texts keep their own lengths, which alone makes most measures differ."
     elif any(corpus.n_tokens > length for corpus in corpora.values()):

@@ -17,6 +17,7 @@ from lexcount.comparison.vocabulary import (
     JointVocabulary,
     Overlap,
     Uses,
+    kind_of_types,
     overlap,
 )
 from lexcount.counting.budget import Budget
@@ -68,7 +69,7 @@ def compare_pair(
     """`bits` and the overlap are those of the samples, and the rest is of the whole corpora."""
     corpora, samples = [all_corpora[n] for n in names], [all_samples[n] for n in names]
     first, second = (corpus.counts for corpus in corpora)
-    if first.tokenizer.identity != second.tokenizer.identity:
+    if kind_of_types(first) != kind_of_types(second):
         skipped = Skipped("the types of different tokenizers do not compare")
         return Pair(names, skipped, skipped, skipped)
     with phase("Matching types", 4, "steps") as advance:

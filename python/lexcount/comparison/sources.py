@@ -11,6 +11,7 @@ from itertools import combinations
 from pathlib import PurePath
 from typing import Any
 
+from lexcount.comparison.vocabulary import kind_of_types
 from lexcount.counting import count, read_corpus
 from lexcount.counting.options import for_pass
 from lexcount.data.corpus import Corpus
@@ -44,7 +45,7 @@ class Corpora:
 
     @property
     def tokenizers(self) -> dict[str, str]:
-        return {name: own.counts.tokenizer.identity for name, own in self.by_name.items()}
+        return {name: kind_of_types(own.counts) for name, own in self.by_name.items()}
 
     def pairs(self) -> list[tuple[str, str]]:
         """Those that share a text or a tokenizer; of many, those with the first."""

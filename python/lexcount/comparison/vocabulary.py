@@ -19,12 +19,18 @@ from lexcount.data.table import BATCH_ROWS, FrequencyTable, Ints, rows_of
 from lexcount.parallel import parallel_map
 from lexcount.result import Estimate, Measure, Number, Result, Section
 from lexcount.stats.estimates import Floats
+from lexcount.tokenizers.words import with_present_rule
 
 Value = TypeVar("Value")
 
 _TOP = 100
 _TYPES_AT_ONCE = 1 << 16
 _RARE = 256  # a count below this fits a byte, and rare types share their entries of the spectrum
+
+
+def kind_of_types(counts: Counts) -> str:
+    """Equal for tables whose types compare. Versions of the rule for words differ in few."""
+    return with_present_rule(counts.tokenizer.identity)
 
 
 class Uses:
