@@ -50,10 +50,12 @@ void Counter::count_windows(const BatchOfText& batch, BatchResult& result) {
   windows_.start(batch.strings);
   totals_.begin_batch(batch.group, batch.place);
   while (windows_.next()) {
-    const auto numbers =
-        cache_.look_up(windows_.text(), windows_.pieces(), [&](Pieces unseen, TokenLists& lists) {
-          encoder_->encode(windows_.text(), unseen, lists);
-        });
+    const auto encode = [&](Pieces unseen, TokenLists& lists) {
+      encoder_->encode(windows_.text(), unseen, lists);
+    };
+    const auto numbers = windows_.holds_ids()
+                             ? cache_.look_up_ids(windows_.text(), windows_.pieces(), encode)
+                             : cache_.look_up(windows_.text(), windows_.pieces(), encode);
     totals_.count(numbers);
     if (by_document) divide_among_documents(batch, numbers, result);
     make_room(false);

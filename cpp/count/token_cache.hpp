@@ -64,18 +64,50 @@ class TokenCache {
     return {numbers_.data(), pieces.count};
   }
 
+  // The same where each piece is an id of four bytes. A model's ids are small enough to index an
+  // array, which is several times as fast as hashing them.
+  template <class Encode>
+  std::span<const uint32_t> look_up_ids(const uint8_t* text, Pieces pieces, Encode encode) {
+    const auto id_at = [&](size_t i) { return load<uint32_t>(text + pieces.begins[i]); };
+    id_numbers_.resize(pieces.count);
+    missed_.clear();
+    uint32_t* const numbers = id_numbers_.data();
+    const std::span<const uint32_t> by_id(by_id_.data(), by_id_.size());
+    for (size_t i = 0; i < pieces.count; ++i) {
+      const uint32_t id = id_at(i);
+      numbers[i] = id < by_id.size() ? by_id[id] : 0;
+      if (numbers[i] == 0) missed_.add(pieces.begins[i], pieces.ends[i]);
+    }
+    const std::span<const uint32_t> found = look_up(text, missed_, encode);
+    for (size_t i = 0, done = 0; done < found.size(); ++i) {
+      if (numbers[i] != 0) continue;
+      numbers[i] = found[done++];
+      if (id_at(i) >= kMostIndexedIds) continue;
+      while (by_id_.size() <= id_at(i)) by_id_.push_back(0);
+      by_id_[id_at(i)] = numbers[i];
+    }
+    return {numbers, pieces.count};
+  }
+
   const TokenLists& lists() const { return lists_; }
   uint32_t limit() const { return keys_.limit(); }
-  size_t bytes() const { return keys_.bytes() + lists_.tokens.bytes() + lists_.bounds.bytes(); }
+  size_t bytes() const {
+    return keys_.bytes() + by_id_.bytes() + lists_.tokens.bytes() + lists_.bounds.bytes();
+  }
   void clear() {
     keys_.clear();
     lists_.clear();
+    by_id_.clear();
   }
 
  private:
+  static constexpr uint32_t kMostIndexedIds = 1 << 18;
+
   KeyTable keys_;
   TokenLists lists_;
   Buffer<uint32_t> numbers_;
+  Buffer<uint32_t> by_id_, id_numbers_;  // the number of each small id, or 0; and of a call's ids
+  PieceList missed_;
 };
 
 }  // namespace lexcount

@@ -28,6 +28,7 @@ class Windows {
   bool next();
 
   const uint8_t* text() const { return text_.data() + kLead; }
+  bool holds_ids() const { return rule_.cuts == Cuts::kIds; }
   Pieces pieces() const { return pieces_; }
   // Offsets in this window at which strings end.
   std::span<const uint32_t> string_ends() const { return string_ends_; }

@@ -136,3 +136,11 @@ def test_ids_in_the_commands(tmp_path, named):
     laws = summary("laws", first, *options, "--replicas=19", "--only=zipf,heaps,taylor")
     assert laws["tokens"] == 6000
     assert "Zipf" in run("compare", first, second, *options, "--only=zipf", "--details").stdout
+
+
+@pytest.mark.parametrize("sizes", [{}, {"cache_bytes": 3000, "window_bytes": 64}])
+def test_small_and_large_ids_together(tmp_path, sizes):
+    values = [0, 1, 7, 50_000, 2**18 - 1, 2**18, 2**32 - 1, *range(300, 900)]
+    np.save(path := tmp_path / "a.npy", ids := np.random.default_rng(3).choice(values, 20_000))
+    with oracles.tuned(**sizes):
+        assert oracles.rows(lexcount.count(path, ids=True)) == oracles.table(ids.tolist())
