@@ -57,8 +57,10 @@ def test_as_pandas_writes_them(tmp_path, orient, field):
     assert (result.texts, result.labels) == (TEXTS, LANGS)
 
 
-def test_columns_out_of_step(tmp_path):
-    path = save(tmp_path / "a.json", '{"text": {"0": "a", "1": "b"}, "lang": {"1": "x", "0": "y"}}')
+@pytest.mark.parametrize("lang", [{1: "x", 0: "y"}, {0: "x"}])
+def test_columns_out_of_step(tmp_path, lang):
+    path = save(tmp_path / "a.json", json.dumps({"text": {0: "a", 1: "b"}, "lang": lang}))
+    assert read(path).texts == ["a", "b"]
     with pytest.raises(InputError, match="same rows in the same order"):
         read(path, by="lang")
 

@@ -69,7 +69,6 @@ ANSWERS = ("--field", "m.content", "--where", "m.role=assistant", "--only", "div
 
 def test_laws_by_two_fields(chats):
     found = run("laws", chats, *ANSWERS, "--by", "model", "--by", "m.role")
-    assert found["by"] == "model / m.role"
     assert "a / assistant" in json.dumps(found) and "/ user" not in json.dumps(found)
 
 

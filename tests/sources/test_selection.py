@@ -192,8 +192,12 @@ def test_malformed_conditions(where):
 
 def test_a_number_is_never_ordered_against_text(tmp_path):
     path = save(tmp_path / "a.csv", 'text,score,kind\na,2,x\nb,"1,5",y\n')
-    with pytest.raises(InputError, match=r"line 3: 'score' holds '1,5'.*score>\"1\""):
+    with pytest.raises(InputError, match=r"line 3: 'score' holds '1,5'.*like 1500\.25"):
         read(path, where="score>1")
+    dated = save(tmp_path / "b.csv", "text,date\na,2019-12-31\nb,2020-01-01\n")
+    with pytest.raises(InputError, match='write date>="2020"'):
+        read(dated, where="date>=2020")
+    assert read(dated, where='date>="2020"').texts == ["b"]
     assert read(path, where=["score>1", "kind=x"]).texts == ["a"]
     assert read(path, where="score>1", errors="replace").tallies == {"bad rows skipped": 1}
 

@@ -292,7 +292,7 @@ def _reference_texts(reference: Reference, like: Counts, options: dict[str, Any]
         texts = list(given)
     else:
         reading: Any = options | {"tokenizer": options.get("tokenizer") or like.tokenizer.name}
-        with sharing_field():
+        with sharing_field(checked=False):
             texts = list(read(given, by="file", limit=_REFERENCE_TOKENS, **reading).values())
     if any(text.counts.tokenizer.identity != like.tokenizer.identity for text in texts):
         raise UsageError("the reference texts must be read with the same tokenizer as the text")

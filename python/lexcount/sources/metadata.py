@@ -194,6 +194,12 @@ class Describer:
             facts=(*known.items(),),
         )
 
+    def conditions_on_rows(self, paths: list[str]) -> list[str]:
+        """Those whose field none of these files has of its own."""
+        known = {name for path in paths if self._conditions for name in self._known(path, {})}
+        pairs = zip(self._options.where, self._conditions, strict=True)
+        return [text for text, condition in pairs if condition.field not in known]
+
     def _rows(self, paths: list[str]) -> list[dict[str, str]]:
         if not (metadata := self._metadata):
             return [{}] * len(paths)

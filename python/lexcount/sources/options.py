@@ -70,11 +70,13 @@ class Condition(NamedTuple):
 
     def incomparable(self, found: str) -> str:
         """What to say where one of `found` and the value is a number, and the other is not."""
-        return (
-            f"{self.field!r} holds {found!r}, which cannot be compared with {self.value!r}, since "
-            f'only one is a number; to compare them as text, write {self.field}{self.operator}"'
-            f'{self.value}"'
-        )
+        problem = f"{self.field!r} holds {found!r}, which cannot be compared with {self.value!r}"
+        if any(re.match(r"\d{4}-\d\d|[^\W\d]", text) for text in (found, self.value)):
+            as_text = f'{self.field}{self.operator}"{self.value}"'
+            return (
+                f"{problem}, since only one is a number (to compare them as text, write {as_text})"
+            )
+        return f"{problem}, since only one is written as a number is, like 1500.25"
 
 
 def _strings(given: object, option: str) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from lexcount.data.notes import Notes
 from lexcount.data.table import Ints
 from lexcount.errors import InputError, UsageError
+from lexcount.printable import printable
 from lexcount.sources.batch import Stream
 from lexcount.sources.content import Content, open_content
 from lexcount.sources.damage import is_damage
@@ -31,7 +32,7 @@ from lexcount.sources.file import (
 from lexcount.sources.formats import FORMATS
 from lexcount.sources.formats.text import SMALL_BYTES, takes_small_texts
 from lexcount.sources.metadata import Describer, Metadata
-from lexcount.sources.options import ReadOptions, codec_name
+from lexcount.sources.options import Condition, ReadOptions, codec_name
 from lexcount.sources.streams import FileStream, Naming, SmallFiles, no_fields
 
 _BUNDLE_BYTES = 1 << 20
@@ -41,6 +42,9 @@ _TELLING_ENDINGS = {f".{suffix}"[-3:] for suffix in TELLING_SUFFIXES}
 _FEW_FILES = 200  # up to here all are looked into first, so that faults show before any counting
 
 _FORMATS_READ: ContextVar[set[str] | None] = ContextVar("formats_read", default=None)
+_WAIVED: ContextVar[list[str]] = ContextVar(
+    "waived"
+)  # fields of conditions, by sources without rows
 
 
 @dataclass
@@ -69,17 +73,20 @@ def _require_rows(fields: Sequence[str], formats: Collection[str]) -> None:
 
 
 @contextmanager
-def sharing_field(field: str | Sequence[str] | None = None) -> Iterator[None]:
+def sharing_field(field: str | Sequence[str] | None = None, checked: bool = True) -> Iterator[None]:
     """For sources that are read apart under the same options, as when a book is compared to rows.
 
-    Any of them may lack rows. It is an error only if `field` is given and all of them do.
+    Any of them may lack rows, and is then read whole. If all do, `field` and conditions on rows are
+    an error, where that is to be `checked` here.
     """
-    token = _FORMATS_READ.set(formats := set[str]())
+    token, other = _FORMATS_READ.set(formats := set[str]()), _WAIVED.set(waived := list[str]())
     try:
         yield
     finally:
         _FORMATS_READ.reset(token)
-    _require_rows(ReadOptions(field=field or ()).field, formats)
+        _WAIVED.reset(other)
+    if checked:
+        _require_rows([*ReadOptions(field=field or ()).field, *waived], formats)
 
 
 def _no_text(skipped: Sequence[str], remarks: Sequence[str] = ()) -> InputError:
@@ -90,20 +97,37 @@ def _no_text(skipped: Sequence[str], remarks: Sequence[str] = ()) -> InputError:
 def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
     planner = _Planner(options or ReadOptions())
     runs = discover(sources, planner.skipped)
-    total = sum(len(run.paths) for run in runs)
-    files = (pair for run in runs for pair in zip(run.paths, run.sizes.tolist(), strict=True))
-    elsewhere = planner.describer.fields_elsewhere(files) if total > 1 else ()
-    is_shared = _FORMATS_READ.get() is not None
-    alone = total == 1 and not is_shared
-    for run in runs:
-        like = File("", None, planner.options, planner.encoding, None, run.named, alone)
-        planner.add(run, replace(like, elsewhere=elsewhere), few=total <= _FEW_FILES)
+    listed = [*planner.skipped]
+    _add_all(planner, runs)
+    if _FORMATS_READ.get() is not None and not planner.may_have_rows:
+        paths = [path for run in runs for path in run.paths]
+        if waived := planner.describer.conditions_on_rows(paths):
+            _WAIVED.get().extend(Condition.parse(text).field for text in waived)
+            kept = [text for text in planner.options.where if text not in waived]
+            planner = _Planner(replace(planner.options, where=kept))
+            planner.skipped += listed
+            name = printable(public_name(paths[0]))
+            planner.remarks.append(
+                f"{name} has no rows, so its source is read without {printable(waived[0])}"
+            )
+            _add_all(planner, runs)
     if not planner.plan.streams:
         raise _no_text(planner.skipped, planner.remarks)
     planner.plan.notes = Notes.joined([Notes(tuple(planner.remarks), tuple(planner.skipped))])
+    is_shared = _FORMATS_READ.get() is not None
     if (fields := planner.options.field) and not (planner.may_have_rows or is_shared):
         raise no_fields("the sources have", fields[0])
     return planner.plan
+
+
+def _add_all(planner: "_Planner", runs: list[Found]) -> None:
+    total = sum(len(run.paths) for run in runs)
+    files = (pair for run in runs for pair in zip(run.paths, run.sizes.tolist(), strict=True))
+    elsewhere = planner.describer.fields_elsewhere(files) if total > 1 else ()
+    alone = total == 1 and _FORMATS_READ.get() is None
+    for run in runs:
+        like = File("", None, planner.options, planner.encoding, None, run.named, alone)
+        planner.add(run, replace(like, elsewhere=elsewhere), few=total <= _FEW_FILES)
 
 
 def plan_texts(texts: Any, options: ReadOptions | None = None) -> Plan:

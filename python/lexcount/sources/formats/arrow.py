@@ -164,14 +164,13 @@ class _Leaf(NamedTuple):
     @classmethod
     def of(cls, values: _Values) -> "_Leaf":
         array, bounds = values.array, None
-        is_float = types.is_floating(array.type)
-        if array.null_count or is_float:
+        if types.is_floating(array.type):
             from pyarrow import compute
 
-            present = (
-                compute.invert(array.is_null(nan_is_null=True)) if is_float else array.is_valid()
-            )
-            array, bounds = array.filter(present), _running_sum(present)
+            if (is_nan := array.is_nan()).true_count:
+                array = compute.if_else(is_nan, pa.nulls(len(array), array.type), array)
+        if array.null_count:
+            array, bounds = array.drop_null(), _running_sum(array.is_valid())
         if len(array) and array.type not in _NARROW + _WIDE:
             try:
                 array = array.cast(pa.large_string())

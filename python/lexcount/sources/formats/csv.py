@@ -15,7 +15,15 @@ from lexcount.sources.chunks import Chunk, Window
 from lexcount.sources.content import Content, peek
 from lexcount.sources.file import File
 from lexcount.sources.formats.csv_header import Dialect, Layout, find_layout, likeliest_names
-from lexcount.sources.formats.rows import Column, Rows, Selected, columns_of, lines_of, watched
+from lexcount.sources.formats.rows import (
+    Column,
+    Rows,
+    Selected,
+    buffer_for,
+    columns_of,
+    lines_of,
+    watched,
+)
 
 STRAY_QUOTES = "cells that go on after their closing quote"
 
@@ -174,7 +182,8 @@ class _RowEnds:
 def _select(chunk: Chunk, layout: Layout, find_cut: FindCut, lasting: bool) -> Selected:
     file, text = chunk.file, chunk.text()
     present = [cell for cell in layout.cells if cell is not None]
-    parsed, out = layout.parse(text, present, lasting)
+    out = buffer_for(text, lasting)
+    parsed = _core.read_csv_rows(text, layout.dialect, layout.width, present, out)
     place, problem = lines_of(chunk, text, parsed), ""
     if len(parsed.bad):
         problem = f"{parsed.problem} cells but {layout.measure} has {layout.width}"

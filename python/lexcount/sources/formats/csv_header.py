@@ -8,11 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from lexcount import _core
 from lexcount.errors import keyword
-from lexcount.sources.chunks import scratch
 from lexcount.sources.file import File
 from lexcount.sources.formats.fields import no_such_field
 
@@ -95,13 +92,6 @@ class Layout(NamedTuple):
     measure: str  # the row that gives the width
     notes: tuple[str, ...]
 
-    def parse(
-        self, text: bytes | memoryview, cells: list[int], lasting: bool = True
-    ) -> tuple[_core.ParsedRows, memoryview]:
-        size = len(text) + _core.ROW_SLACK
-        out = np.empty(size, np.uint8).data if lasting else scratch("output", size)
-        return _core.read_csv_rows(text, self.dialect, self.width, cells, out), out
-
 
 def column_number(name: str) -> int | None:
     """The index of the column that a name such as 2 would choose."""
@@ -121,7 +111,7 @@ def find_layout(
     cells = [*map(cell, selection.columns)]
     if name := selection.lacking([name for name in selection.columns if cell(name) is not None]):
         numbers = map(str, range(1, len(header.names) + 1))
-        raise no_such_field(file, name, header.names if has_header else numbers)
+        raise no_such_field(file, name, header.names if has_header else numbers, True)
     line, delimiter = text[header.start : header.end], header.delimiter
     spaced = delimiter not in " \t" and line.count(f"{delimiter} ") >= max(len(header.names) - 1, 1)
     spaced &= has_header or line.count(f"{delimiter} ") == line.count(delimiter)
@@ -145,7 +135,7 @@ def _find_first_row(text: str, file: File, usual: str) -> tuple[Header, bool, tu
         if header := find_header(text, fields[0], usual):
             return header, True, ()
         hint = f", by number as in {keyword('field', '2')} if there is no header"
-        raise no_such_field(file, fields[0], likeliest_names(text, usual), hint)
+        raise no_such_field(file, fields[0], likeliest_names(text, usual), True, hint)
     first = next(
         (row for row in rows if row.start == rows[0].start and row.delimiter == usual), rows[0]
     )
@@ -187,7 +177,8 @@ def _fitted(layout: Layout, rows: bytes, is_all: bool, quoted_header: bool) -> L
 
     def parse(variant: Layout) -> _core.ParsedRows:
         sample = rows if is_all else rows[: _core.scan_csv(rows, variant.dialect)[1]]
-        return variant.parse(sample, [0, 0, variant.width - 1])[0]
+        out, ends = bytearray(len(sample) + _core.ROW_SLACK), [0, 0, variant.width - 1]
+        return _core.read_csv_rows(sample, variant.dialect, variant.width, ends, out)
 
     if not len(parse(layout).bad):
         return layout

@@ -39,10 +39,13 @@ def option_for(file: File, field: str) -> str:
     return "where" if any(each.field == field for each in selection.where) else "id_field"
 
 
-def no_such_field(file: File, field: str, fields: Iterable[str], hint: str = "") -> FieldError:
+def no_such_field(
+    file: File, field: str, fields: Iterable[str], as_text: bool = False, hint: str = ""
+) -> FieldError:
+    """`as_text` says that the file could be counted whole instead."""
     found = f"the fields are: {names}" if (names := listed(fields)) else "it has no fields"
     option = option_for(file, field)
     advice = f"choose with {keyword(option)}{hint}"
-    if option == "field" and file.format not in ("text", "parquet", "arrow"):
+    if option == "field" and as_text:
         advice += f", or count the file whole with {keyword('format', 'text')}"
     return FieldError(f"{file.name}: no row has the field {field!r}; {found} ({advice})")

@@ -14,10 +14,11 @@ from lexcount._core import JsonLayout
 from lexcount.errors import InputError, keyword
 from lexcount.sources.batch import MAX_RECORD_BYTES, Bytes, FindCut, Job
 from lexcount.sources.bytes.decoding import REPLACED, transcode
-from lexcount.sources.chunks import Chunk, Cutter, Loader, Window, range_loaders, scratch
+from lexcount.sources.chunks import Chunk, Cutter, Loader, Window, range_loaders
 from lexcount.sources.content import Content, peek
 from lexcount.sources.file import File
 from lexcount.sources.formats.json_outline import (
+    OUT_OF_STEP,
     Rereadable,
     Table,
     Wrapping,
@@ -30,6 +31,7 @@ from lexcount.sources.formats.rows import (
     Place,
     Rows,
     Selected,
+    buffer_for,
     columns_of,
     lines_of,
     require_documents,
@@ -124,8 +126,7 @@ class _Parsed(NamedTuple):
         lasting: bool = True,
         max_rows: int | None = None,
     ) -> "_Parsed":
-        size = len(text) + _core.ROW_SLACK
-        out = np.empty(size, np.uint8).data if lasting else scratch("output", size)
+        out = buffer_for(text, lasting)
         return cls(_core.read_json_rows(text, layout, last, *query, max_rows, out), out)
 
     def as_rows(self, file: File, place: Place, known: Callable[[], list[str]]) -> Rows:
@@ -283,7 +284,7 @@ def _wrapped(
             yield partial(Rows.none(file).select, find_cut, chunk=found)
             continue
         if len({parsed.rows.member_names for parsed in found}) > 1:
-            raise file.error("its columns do not list the same rows in the same order")
+            raise file.error(OUT_OF_STEP)
         n_rows, chunks, tallies = len(found[0].rows.starts), [], Counter[str]()
         columns = {index: column.repeated(n_rows) for index, column in constants.items()}
         seen = dict.fromkeys(constants, True)

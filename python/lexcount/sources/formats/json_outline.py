@@ -20,6 +20,8 @@ from lexcount.sources.content import Content
 from lexcount.sources.file import File
 from lexcount.sources.formats.fields import column_for, no_such_field
 
+OUT_OF_STEP = "its columns do not list the same rows in the same order"
+
 _HELD_BYTES = 16 << 20  # of a text that cannot be read again; the rest goes to a temporary file
 _BLOCK_BYTES = 1 << 20
 _HEAD_BYTES = 1 << 16
@@ -28,6 +30,7 @@ _MOST_TOKENS = 20_000  # that are looked at for the names of fields
 
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _MEMBER = re.compile(rb"\s*[{,]\s*(%s)\s*:\s*(?=(\S)\s*(\S?))" % _STRING, re.S)
+_NUMBERED = re.compile(rb'\{\s*"\d+"')  # an object whose members are rows
 _END = re.compile(rb"\s*\}")
 _TOKEN = re.compile(rb'(%s)(\s*:)?|[{}\[\]]|[^\s,"{}\[\]]+|".*' % _STRING, re.S)
 _MESSAGES = ({"role", "content"}, {"role", "parts"}, {"from", "value"})
@@ -216,12 +219,17 @@ class _Outline:
             else:
                 alike = (member.opening, member.size) == (lead.opening, lead.size)
                 fits = member is lead or (alike and (is_key or not rest or lead.opening == b"{"))
+            if not fits and self._is_numbered(lead) and self._is_numbered(member):
+                raise self._file.error(OUT_OF_STEP)
             if not fits:
                 raise _Unsuited
             tables.setdefault(member, Table(member, {})).paths[index] = inner
         if lead is self._whole:
             return Wrapping([*tables.values()], partial(paths_in, self._text.head(lead.span), True))
         return Wrapping([*tables.values()], partial(_fields, self._heads(), lead.opening == b"{"))
+
+    def _is_numbered(self, member: Member) -> bool:
+        return bool(_NUMBERED.match(self._text.read(member.span.start, 256)))
 
     def _rows(self) -> tuple[Member, str]:
         """The member whose elements are the rows, and the first field's path within them."""
@@ -233,8 +241,9 @@ class _Outline:
             names = {path.partition(".")[0] for path in paths_in(self._text.head(member.span))}
             if not any(keys <= names for keys in _MESSAGES):  # a chat is one document
                 return found
-        elif member.opening in b"[{" and self._is_frame and member in self._top.values():
-            return found
+        elif member.opening in b"[{" and member in self._top.values():
+            if self._is_frame or self._is_numbered(member):
+                return found
         raise _Unsuited
 
     def _rows_by_id(self) -> Member:
@@ -245,7 +254,7 @@ class _Outline:
         objects = all(member.opening == b"{" for member in members)
         if objects and column_for([*self._members_of(members[0])], first) is not None:
             return self._whole
-        raise no_such_field(self._file, first, _fields(self._heads(), False))
+        raise no_such_field(self._file, first, _fields(self._heads(), False), as_text=True)
 
     def _heads(self) -> dict[str, bytes]:
         return {
@@ -257,6 +266,6 @@ def _fields(heads: dict[str, bytes], are_columns: bool) -> list[str]:
     """The paths in an object, from how each of its members begins."""
     fields = []
     for name, head in heads.items():
-        keyed = head.startswith(b"{") and (are_columns or bool(re.match(rb'\{\s*"\d+"', head)))
+        keyed = head.startswith(b"{") and (are_columns or bool(_NUMBERED.match(head)))
         fields += [f"{name}.{path}" for path in paths_in(head, keyed)] or [name]
     return fields

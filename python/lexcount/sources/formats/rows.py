@@ -85,6 +85,12 @@ def select(
     return Rows(file, ordered, place).select(find_cut).batch
 
 
+def buffer_for(text: Bytes, lasting: bool) -> memoryview:
+    """Where a reader in C++ puts the first column of this text."""
+    size = len(text) + _core.ROW_SLACK
+    return np.empty(size, np.uint8).data if lasting else scratch("output", size)
+
+
 def columns_of(parsed: _core.ParsedRows, out: memoryview) -> list[Column]:
     """What a reader in C++ has found. `out` is the buffer that it was given."""
     first, *others = (Column(*column) for column in parsed.columns)
@@ -256,13 +262,14 @@ def require_documents(file: File, parts: Iterable[Part]) -> None:
 def _until_sound(file: File, parts: Iterator[Part]) -> Iterator[Batch]:
     """Runs parts in order until they show that the file has what is asked. One is often enough."""
     selection, seen, known, problem = file.selection, set[str](), list[str](), None
-    any_parsed = any_counted = False
+    any_parsed = any_counted = as_text = False
     for part in parts:
         batch, rows, own_problem = part(True)
         flags = rows.seen or [True] * len(selection.columns)
         seen.update(name for name, flag in zip(selection.columns, flags, strict=True) if flag)
         any_parsed |= rows.columns[0].n_rows > len(rows.unparsed)
         any_counted |= len(batch.offsets) > 1
+        as_text |= batch.first_row is None  # only tables know where their rows stand
         if own_problem and not problem and not any_counted:
             problem = own_problem()
         if lacking := selection.lacking(seen):
@@ -273,7 +280,7 @@ def _until_sound(file: File, parts: Iterator[Part]) -> Iterator[Batch]:
         if is_sound:
             return
     if any_parsed and (lacking := selection.lacking(seen)):
-        raise no_such_field(file, lacking, known)
+        raise no_such_field(file, lacking, known, as_text)
     if problem and not any_counted:
         raise problem
 
