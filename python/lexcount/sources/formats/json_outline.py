@@ -241,9 +241,10 @@ class _Outline:
             names = {path.partition(".")[0] for path in paths_in(self._text.head(member.span))}
             if not any(keys <= names for keys in _MESSAGES):  # a chat is one document
                 return found
-        elif member.opening in b"[{" and member in self._top.values():
-            if self._is_frame or self._is_numbered(member):
-                return found
+        is_column = member.opening in b"[{" and member in self._top.values()
+        is_column &= self._is_frame or self._is_numbered(member)
+        if is_column and not (member.opening == b"[" and rest):
+            return found
         raise _Unsuited
 
     def _rows_by_id(self) -> Member:
