@@ -103,8 +103,9 @@ void bind_parsed_rows(py::module_& module) {
     for (const ColumnBuilder& column : self.cast<const ParsedRows&>().columns) {
       py::list scopes;
       for (const auto& ranges : column.scopes) scopes.append(view(ranges, self));
-      all.append(py::make_tuple(view(column.data, self), view(column.offsets, self),
-                                view(column.rows, self), view(column.flaws, self), scopes));
+      const py::object rows = column.one_a_row ? py::object(py::none()) : view(column.rows, self);
+      all.append(py::make_tuple(view(column.data, self), view(column.offsets, self), rows,
+                                view(column.flaws, self), scopes));
     }
     return all;
   };

@@ -1,6 +1,7 @@
 // Rows as columns of strings: what each format of rows is turned into, and `select_rows` takes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -48,7 +49,8 @@ struct ColumnBuilder {
   std::vector<int64_t> offsets{0}, rows{0};
   std::vector<uint8_t> flaws;
   std::vector<std::vector<int64_t>> scopes;
-  bool seen = false;  // some row has the field, if only as a null
+  bool one_a_row = true;  // then `rows` is 0, 1, 2, ...
+  bool seen = false;      // some row has the field, if only as a null
 
   size_t size() const { return offsets.size() - 1; }
   void add(std::string_view value) { offsets.push_back(data.append(value).size()); }
@@ -63,9 +65,19 @@ struct ParsedRows {
   std::string problem;          // what is wrong with the first of those
   int64_t repaired = 0;         // lone surrogates in JSON, stray quotes in CSV
 
+  // Room for rows of a usual length, which spares most of the copying as the columns grow.
+  void reserve_for(std::string_view text) {
+    const size_t rows = std::min<size_t>(text.size() / 64, 1 << 14);
+    starts.reserve(rows);
+    for (ColumnBuilder& column : columns) column.offsets.reserve(rows), column.rows.reserve(rows);
+  }
+
   void end_row(size_t start) {
     starts.push_back(start);
-    for (ColumnBuilder& column : columns) column.rows.push_back(column.size());
+    for (ColumnBuilder& column : columns) {
+      column.rows.push_back(column.size());
+      column.one_a_row &= column.size() == starts.size();
+    }
   }
 
   // Takes back all but the first `size` values of a column.

@@ -51,6 +51,7 @@ class Reader {
          char* out)
       : text_(text), dialect_(dialect), width_(width), columns_of_(width), out_(out) {
     rows_.columns.resize(wanted.size());
+    rows_.reserve_for(text);
     for (size_t column = 0; column < wanted.size(); ++column) {
       columns_of_.at(wanted[column]).push_back(column);
       rows_.columns[column].seen = true;

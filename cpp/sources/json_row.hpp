@@ -53,7 +53,8 @@ class JsonRow {
 
     Node* follow(std::string_view name) const {
       for (const auto& [way, node] : next) {
-        if (way == name) return node;
+        // Names are short, and a loop is quicker than a call of memcmp.
+        if (std::ranges::equal(way, name, [](char a, char b) { return a == b; })) return node;
       }
       return nullptr;
     }
@@ -134,8 +135,11 @@ class JsonRow {
 
   bool scalar(const Node* node) {
     const char* start = scanner_.at;
-    if (scanner_.accept_word("null") || scanner_.accept_word("NaN")) return mark_seen(node), true;
-    const bool truth = scanner_.accept_word("true") || scanner_.accept_word("false");
+    const bool is_word = start < scanner_.end && *start > '9';
+    if (is_word && (scanner_.accept_word("null") || scanner_.accept_word("NaN"))) {
+      return mark_seen(node), true;
+    }
+    const bool truth = is_word && (scanner_.accept_word("true") || scanner_.accept_word("false"));
     if (!truth && !scanner_.accept_number()) return scanner_.fail("a value is missing or misspelt");
     if (!node) return true;
     const Flaw as_text = truth ? Flaw::kTruth : Flaw::kNumber;

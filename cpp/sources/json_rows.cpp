@@ -19,6 +19,7 @@ class Reader {
         scanner_(text, layout != JsonLayout::kLines),
         row_(scanner_, query, rows_, out) {
     rows_.layout = layout;
+    rows_.reserve_for(text);
   }
 
   JsonRows read(bool last) {

@@ -33,7 +33,8 @@ class JsonScanner {
   bool accept(char wanted) { return peek() == wanted && (++at, true); }
 
   bool accept_word(std::string_view word) {
-    return std::string_view(at, end).starts_with(word) && (at += word.size(), true);
+    return at < end && *at == word[0] && std::string_view(at, end).starts_with(word) &&
+           (at += word.size(), true);
   }
 
   bool accept_number() {

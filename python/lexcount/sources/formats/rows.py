@@ -136,6 +136,8 @@ class Rows(NamedTuple):
         `chunk` is the part of a file that the rows were read from.
         """
         file = self.file
+        if chunk and (batch := self._as_they_are(chunk)):
+            return Selected(batch, self, None)
         chosen, data = self._choose(self.unparsed, lasting)
         problem: Callable[[], InputError] | None = None
         if first_bad := chosen.first_bad:
@@ -154,6 +156,17 @@ class Rows(NamedTuple):
         batch = self._batch(chosen, data, chunk)
         batch.tallies += tallies
         return Selected(batch, self, problem)
+
+    def _as_they_are(self, chunk: Chunk) -> Batch | None:
+        """The usual case: one field, of which each row has one string, and nothing to look for."""
+        data, offsets, rows, flaws, _ = self.columns[0]
+        is_usual = len(self.columns) == 1 and rows is None and (flaws is None or not len(flaws))
+        if not is_usual or len(data) > MAX_RUN_BYTES:
+            return None
+        batch = chunk.batch(data, offsets)
+        batch.n_rows = len(offsets) - 1 + chunk.dropped_rows
+        batch.tallies.update({phrase: n for phrase, n in self.tallies.items() if n})
+        return batch
 
     def _choose(self, excluded: Ints, lasting: bool) -> tuple[_core.Selected, memoryview]:
         selection, columns = self.file.selection, self.columns
