@@ -76,7 +76,11 @@ void Totals::count_apart(std::span<const uint32_t> numbers) {
   uint16_t* const counts = current_->counts.data();
   Mark mark = mark_;
   LEXCOUNT_UNROLL
-  for (const uint32_t number : numbers) {
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    // Other groups have pushed these counts out of the cache, and a wrong branch would wait for
+    // one.
+    prefetch(&counts[numbers[std::min(i + 2 * kAhead, numbers.size() - 1)]]);
+    const uint32_t number = numbers[i];
     if (counts[number]++ == 0) *sighting++ = {mark, number};
     mark += pieces[number].tokens;
   }
