@@ -111,7 +111,7 @@ def find_layout(
     cells = [*map(cell, selection.columns)]
     if name := selection.lacking([name for name in selection.columns if cell(name) is not None]):
         numbers = map(str, range(1, len(header.names) + 1))
-        raise no_such_field(file, name, header.names if has_header else numbers, True)
+        raise no_such_field(file, name, header.names if has_header else numbers, as_text=True)
     line, delimiter = text[header.start : header.end], header.delimiter
     spaced = delimiter not in " \t" and line.count(f"{delimiter} ") >= max(len(header.names) - 1, 1)
     spaced &= has_header or line.count(f"{delimiter} ") == line.count(delimiter)
@@ -135,7 +135,7 @@ def _find_first_row(text: str, file: File, usual: str) -> tuple[Header, bool, tu
         if header := find_header(text, fields[0], usual):
             return header, True, ()
         hint = f", by number as in {keyword('field', '2')} if there is no header"
-        raise no_such_field(file, fields[0], likeliest_names(text, usual), True, hint)
+        raise no_such_field(file, fields[0], likeliest_names(text, usual), hint, as_text=True)
     first = next(
         (row for row in rows if row.start == rows[0].start and row.delimiter == usual), rows[0]
     )

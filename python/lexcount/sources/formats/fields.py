@@ -40,7 +40,7 @@ def option_for(file: File, field: str) -> str:
 
 
 def no_such_field(
-    file: File, field: str, fields: Iterable[str], as_text: bool = False, hint: str = ""
+    file: File, field: str, fields: Iterable[str], hint: str = "", as_text: bool = False
 ) -> FieldError:
     """`as_text` says that the file could be counted whole instead."""
     found = f"the fields are: {names}" if (names := listed(fields)) else "it has no fields"

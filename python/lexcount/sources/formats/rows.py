@@ -293,7 +293,7 @@ def _until_sound(file: File, parts: Iterator[Part]) -> Iterator[Batch]:
         if is_sound:
             return
     if any_parsed and (lacking := selection.lacking(seen)):
-        raise no_such_field(file, lacking, known, as_text)
+        raise no_such_field(file, lacking, known, as_text=as_text)
     if problem and not any_counted:
         raise problem
 
