@@ -2,8 +2,10 @@
 
 import ctypes
 import json
+import re
 import sys
 from functools import partial
+from pathlib import Path
 
 import lexcount
 import numpy as np
@@ -67,6 +69,14 @@ def test_the_kernels_still_match_this_release_of_llama_cpp(model):
         assert (make_kernels().vector_bits(f16), make_kernels().vector_bits(q8_0)) == (512, 512)
     elif b"AVX512 = 1" not in info:
         assert make_kernels().vector_bits(f16) == 256
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_ggml_is_loaded_once():
+    """A second copy would have its own list of back ends, which llama.cpp never sees."""
+    make_kernels()
+    files = set(re.findall(r"/(libggml[\w-]*)(\.so\S*)", Path("/proc/self/maps").read_text()))
+    assert len(files) == len({name for name, _ in files}) >= 3
 
 
 def ggml(name, *arguments):

@@ -6,9 +6,10 @@ import ctypes
 import functools
 import os
 import re
+import sys
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from io import StringIO
@@ -44,13 +45,19 @@ def recording() -> Iterator[StringIO]:
 def _load() -> tuple[Any, list[ctypes.CDLL]]:
     module = import_extra("llama_cpp", "generate")
     module.llama_log_set(_keep_message, None)
-    folder, load = module.llama_cpp._base_path, module.llama_cpp.load_shared_library
-    registry = load("ggml", folder)
-    libraries = [load("ggml-base", folder), registry]
+    bindings = module.llama_cpp
+    # A wheel holds each library under several names, and opening another name would load a second
+    # copy. So we look through llama's own links, which only Windows cannot do.
+    libraries = [bindings._lib]
+    if sys.platform == "win32":
+        for name in ("ggml-base", "ggml", "ggml-cpu"):
+            with suppress(FileNotFoundError):
+                libraries.append(bindings.load_shared_library(name, bindings._base_path))
+    registry = next(library for library in libraries if hasattr(library, "ggml_backend_reg_count"))
     # A build may keep its back ends as plug-ins, with one for each kind of processor.
     with recording() as log:
         if not registry.ggml_backend_reg_count():
-            registry.ggml_backend_load_all_from_path(os.fsencode(folder))
+            registry.ggml_backend_load_all_from_path(os.fsencode(bindings._base_path))
         module.llama_backend_init()
     if plug_in := re.search(r"loaded CPU backend from (.+)", log.getvalue()):
         libraries.append(ctypes.CDLL(plug_in[1]))
@@ -71,15 +78,10 @@ def take_error() -> str:
 
 def ggml_address(name: str) -> int:
     """Of one of ggml's functions. Raises RuntimeError if this build lacks it."""
-    module, libraries = _load()
-    for library in libraries:
+    for library in _load()[1]:
         if hasattr(library, name):
             return ctypes.cast(library[name], ctypes.c_void_p).value or 0
-    try:  # Windows does not look in the libraries that another is linked to
-        cpu = module.llama_cpp.load_shared_library("ggml-cpu", module.llama_cpp._base_path)
-        return ctypes.cast(cpu[name], ctypes.c_void_p).value or 0
-    except (OSError, AttributeError):
-        raise RuntimeError(f"it has no function {name}") from None
+    raise RuntimeError(f"it has no function {name}")
 
 
 def _call_ggml(name: str, result: Any, *arguments: Any) -> Any:
