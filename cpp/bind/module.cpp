@@ -10,6 +10,7 @@ void bind_rows(pybind11::module_& module);
 void bind_samples(pybind11::module_& module);
 void bind_order(pybind11::module_& module);
 void bind_markup(pybind11::module_& module);
+void bind_scores(pybind11::module_& module);
 void bind_sources(pybind11::module_& module);
 void bind_stats(pybind11::module_& module);
 void bind_strings(pybind11::module_& module);
@@ -26,6 +27,7 @@ PYBIND11_MODULE(_core, module) {
   lexcount::bind_samples(module);
   lexcount::bind_order(module);
   lexcount::bind_markup(module);
+  lexcount::bind_scores(module);
   lexcount::bind_sources(module);
   lexcount::bind_stats(module);
   lexcount::bind_strings(module);

@@ -568,3 +568,16 @@ class Kernels:
     def __init__(self, find_symbol: Callable[[str], int], most_bits: int, /) -> None: ...
     def vector_bits(self, ggml_type: int, /) -> int: ...
     def callback(self) -> tuple[int, int]: ...
+
+class Scorer:
+    def __init__(self, block_bytes: int, /) -> None: ...
+    def score(
+        self,
+        data: _Bytes,
+        begins: _Ints,
+        ends: _Ints,
+        document_ends: _Ints,
+        resumes: bool,
+        continues: bool,
+        /,
+    ) -> _Ints: ...

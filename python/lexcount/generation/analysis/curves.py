@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from lexcount.data.scores import KINDS, Kind
 from lexcount.generation.analysis.crossing import Crossing
-from lexcount.generation.analysis.order import KINDS, Kind
 from lexcount.generation.analysis.series import MeasuredText, Series
 from lexcount.generation.sweep.store import INFORMATION
 from lexcount.laws.baselines import Baseline

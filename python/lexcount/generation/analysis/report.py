@@ -9,9 +9,9 @@ from itertools import product
 from statistics import median
 
 from lexcount.counting import read
+from lexcount.data.scores import HUMAN_ORDER, human_order
 from lexcount.errors import UnsupportedError, UsageError, keyword
 from lexcount.generation.analysis.curves import MEANS, NULL_MODEL, Curve, make_curve, values_of
-from lexcount.generation.analysis.order import HUMAN_ORDER, human_order
 from lexcount.generation.analysis.series import Source, gather, measure_texts
 from lexcount.generation.analysis.view import describe_report
 from lexcount.generation.sweep.protocol import whole_number
@@ -161,7 +161,7 @@ def report_sweeps(
     if any(text.laws and text.laws.mape is None for text in texts):
         notes.append("MAPE is left blank where half the texts or more repeat too little to fit it.")
     words = median(text.word_order.n_words for text in texts if text.word_order)
-    low, _, high = human_order(words)
+    low, _, high = human_order(words).tolist()
     return SweepReport(
         tokenizer=measured.tokenizer,
         length=measured.length,

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from lexcount.data.scores import KINDS, LOOPING_REPETITION
 from lexcount.data.text import Text
 from lexcount.generation.analysis.curves import NULL_MODEL, Curve, Extreme, TemperaturePoint, listed
-from lexcount.generation.analysis.order import KINDS, LOOPING_REPETITION
 from lexcount.generation.analysis.series import MeasuredText
 from lexcount.generation.sweep.store import INFORMATION
 from lexcount.laws.baselines import Baseline
