@@ -137,3 +137,11 @@ def random_text(seed, length=300, unspaced=True):
     alphabet += rng.sample([" ", "\n", "a", "1", "'", "."], 2)
     repeats = [1] * 24 + [2, 2, 3, 7, 40]
     return "".join(rng.choice(alphabet) * rng.choice(repeats) for _ in range(length))
+
+
+_ALONE = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}\u30fc\uff70\uff9e\uff9f"
+
+
+def scored_words(text):
+    """What stands between spaces, punctuation included; a character in scripts without spaces."""
+    return regex.findall(rf"[{_ALONE}][^\w\s]*|[^\s{_ALONE}]+", text.lower())

@@ -5,8 +5,9 @@ import random
 import numpy as np
 import pytest
 import reference
-from lexcount.generation.analysis import order
-from lexcount.generation.analysis.order import split_words, word_order
+from lexcount.data import scores
+from lexcount.generation.analysis.order import word_order
+from oracles import scored_words
 
 BOOKS = [
     "en-moby-dick",
@@ -24,7 +25,7 @@ def stretches(words, length, count):
 
 @pytest.mark.parametrize("name", BOOKS)
 def test_a_book_is_human_like_and_its_shuffle_is_gibberish(name):
-    words, shuffler = split_words(reference.book(name)[:200_000]), random.Random(0)
+    words, shuffler = scored_words(reference.book(name)[:200_000]), random.Random(0)
     for length in (700, 1500, 15_000):
         for stretch in stretches(words, length, 3):
             assert word_order(" ".join(stretch)).kind == "human-like"
@@ -48,7 +49,7 @@ def test_a_loop_that_varies_is_looping():
         f"I like the {thing} a lot." if i % 2 else f"It is a {thing}."
         for i, thing in enumerate(things)
     )
-    assert word_order(text).repetition < order.LOOPING_REPETITION
+    assert word_order(text).repetition < scores.LOOPING_REPETITION
     assert word_order(text).kind == "looping"
 
 
@@ -60,15 +61,16 @@ def test_noise_is_gibberish_and_a_scrap_is_not_judged():
 def test_repetition_counts_runs_seen_before():
     text = "".join(random.Random(0).choices(["abc" * 4, "xyz", "é", "🐋" * 9], k=500))
     runs = [text[i : i + 32] for i in range(len(text) - 31)]
-    assert order.repetition(text) == pytest.approx(1 - len(set(runs)) / len(runs))
+    assert word_order(text).repetition == pytest.approx(1 - len(set(runs)) / len(runs))
 
 
 @pytest.mark.slow
 def test_the_human_band_is_that_of_the_books():
     names = [name for name in reference.book_encodings() if not name.endswith("-utf8")]
-    books = [split_words(reference.book(name)) for name in names]
-    for length, *band in order.HUMAN_ORDER:
+    books = [scored_words(reference.book(name)) for name in names]
+    for length, *band in scores.HUMAN_ORDER:
         found = [s for book in books for s in stretches(book, length, 40 if length < 2000 else 10)]
-        measured = np.quantile([order.order(stretch) for stretch in found], [0.025, 0.5, 0.975])
+        scored = [word_order(" ".join(stretch)) for stretch in found]
+        measured = np.quantile([own.order for own in scored], [0.025, 0.5, 0.975])
         assert measured == pytest.approx(band, abs=0.001)
-        assert max(order.repetition(" ".join(s)) for s in found) < order.LOOPING_REPETITION
+        assert max(own.repetition for own in scored) < scores.LOOPING_REPETITION

@@ -31,7 +31,11 @@ _FILE = click.Path(path_type=Path, readable=False)
     "document_table",
     type=_FILE,
     metavar="FILE",
-    help="Write each document's tokens and types here, and add document frequencies to -o.",
+    help="Write each document's place and sizes here, and add document frequencies to -o.",
+)
+@click.option("--id-field", metavar="NAME", help="With --documents: a row's id. Default: id.")
+@click.option(
+    "--scores", is_flag=True, help="With --documents: add repetition, order and diversity."
 )
 @source_options
 def command(
@@ -44,6 +48,9 @@ def command(
     **options: Any,
 ) -> None:
     """Count the words or tokens of files, folders, globs, URLs or standard input (-)."""
+    for flag, given in ("--scores", options["scores"]), ("--id-field", options["id_field"]):
+        if given and not document_table:
+            raise UsageError(f"{flag} adds to the table of documents; name one with --documents")
     destinations = [path for path in (output, document_table) if path]
     if len({path.resolve() for path in destinations}) < len(destinations):
         raise UsageError("-o and --documents name the same file")

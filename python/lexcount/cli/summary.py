@@ -3,12 +3,13 @@
 import json
 import sys
 import unicodedata
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from lexcount.cli.flags import with_flags
-from lexcount.data.counts import Counts, top_types, totals
+from lexcount.data.counts import Counts, bytes_per_token, top_types, totals
+from lexcount.data.documents import describe_documents
 from lexcount.data.groups import Groups, labelled
 from lexcount.data.notes import UNLISTED, Notes
 from lexcount.printable import printable
@@ -17,6 +18,7 @@ from lexcount.storage.spill import release_pages
 
 _TYPE_WIDTH = 48
 _TYPES_A_GROUP = 5
+_GROUPS_SHOWN = 20
 _GROUPS_RESIDENT = 8
 
 
@@ -34,6 +36,7 @@ def _json_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
     if (sample := next(iter(labelled(result).values()), None)) is not None:
         info = sample.tokenizer
         common |= {"tokenizer": info.name, "identity": info.identity, "path": info.path}
+    common |= _documents(labelled(result).values())
     if isinstance(result, Counts):
         yield json.dumps({**totals(result), **common, "top": top_types(result, top)}, indent=2)
         return
@@ -41,9 +44,17 @@ def _json_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
     sums = {key: sum(getattr(counts, f"n_{key}") for counts in result.values()) for key in adding}
     yield json.dumps(sums | common, indent=2).removesuffix("\n}") + ',\n  "groups": ['
     for number, (label, counts) in enumerate(_paged(result), 1):
-        group = json.dumps({"group": label, **totals(counts), "top": top_types(counts, top)})
+        shown = {"group": label, **totals(counts)}
+        shown["share"] = counts.n_tokens / sums["tokens"] if sums["tokens"] else None
+        shown["bytes_per_token"] = bytes_per_token(counts)
+        group = json.dumps(shown | _documents([counts]) | {"top": top_types(counts, top)})
         yield f"    {group}{',' * (number < len(result))}"
     yield "  ]\n}"
+
+
+def _documents(groups: Iterable[Counts]) -> dict[str, Any]:
+    tables = [counts.by_document for counts in groups if counts.by_document is not None]
+    return describe_documents(tables) if tables else {}
 
 
 def _paged(groups: Groups) -> Iterator[tuple[str, Counts]]:
@@ -56,15 +67,20 @@ def _paged(groups: Groups) -> Iterator[tuple[str, Counts]]:
 def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[str]:
     if isinstance(result, Counts):
         sizes = {"token": result.n_tokens, "type": result.n_types, "document": result.n_documents}
-        yield ", ".join(f"{n:,} {unit}{'s' * (n != 1)}" for unit, n in sizes.items())
     elif not result:
         yield "0 groups"
         return
+    else:
+        sizes = {"token": sum(counts.n_tokens for counts in result.values())}
+        sizes["document"] = sum(counts.n_documents for counts in result.values())
+        sizes["group"] = len(result)
+    yield ", ".join(f"{n:,} {unit}{'s' * (n != 1)}" for unit, n in sizes.items())
     groups = list(labelled(result).values())
     size, info = sum(counts.n_bytes for counts in groups) / 1e6, groups[0].tokenizer
     speed = f"{size:,.2f} MB in {seconds:.3f} s ({size / seconds:,.0f} MB/s)"
     yield f"{speed}, by {printable(info.name)} ({printable(info.path)})"
     yield from _files_read(result.reading)
+    yield from _document_lines(_documents(groups))
     yield from (
         _types_table(result, top) if isinstance(result, Counts) else _groups_table(result, top)
     )
@@ -80,6 +96,15 @@ def _files_read(reading: Notes) -> Iterator[str]:
     passed = len(reading.skipped) + len(reading.damaged) + reading.tallies.get(UNLISTED, 0)
     if read:
         yield f"Read {', '.join(read)}" + f"; passed over {passed:,}" * bool(passed)
+
+
+def _document_lines(described: dict[str, Any]) -> Iterator[str]:
+    if lengths := described.get("length_percentiles"):
+        names = {"0": "least", "50": "median", "100": "most"}
+        points = (f"{names.get(share, f'{share}%')} {n:,}" for share, n in lengths.items())
+        yield f"Tokens a document: {', '.join(points)}"
+    if kinds := described.get("kinds"):
+        yield f"Documents by kind: {', '.join(f'{n:,} {kind}' for kind, n in kinds.items())}"
 
 
 def _shown(name: str) -> str:
@@ -101,22 +126,31 @@ def _types_table(counts: Counts, top: int) -> Iterator[str]:
 
 
 def _groups_table(groups: Groups, top: int) -> Iterator[str]:
-    headings = "tokens", "types", "documents", "bytes"
+    headings = "tokens", "share", "types", "documents", "bytes", "bytes a token"
+    total = max(sum(counts.n_tokens for counts in groups.values()), 1)
+    shown = dict(islice(groups.items(), _GROUPS_SHOWN))
 
-    def numbers(counts: Counts) -> tuple[int, ...]:
-        return counts.n_tokens, counts.n_types, counts.n_documents, counts.n_bytes
+    def cells(counts: Counts) -> list[str]:
+        numbers = counts.n_tokens, counts.n_types, counts.n_documents, counts.n_bytes
+        tokens, *others = (f"{n:,}" for n in numbers)
+        ratio = bytes_per_token(counts)
+        return [tokens, f"{counts.n_tokens / total:.1%}", *others, f"{ratio:.2f}" if ratio else "-"]
 
-    largest = [f"{max(column):,}" for column in zip(*map(numbers, groups.values()), strict=True)]
-    line = _line_format(headings, [largest])
-    width = max(_width(printable(label)) for label in chain(["group"], groups))
+    rows = [*map(cells, shown.values())]
+    line = _line_format(headings, rows)
+    width = max(_width(printable(label)) for label in chain(["group"], shown))
     yield f"\n{'group':{width}}  {line.format(*headings, 'top')}"
-    for label, counts in _paged(groups):
-        name, types = (
-            printable(label),
-            " ".join(map(_shown, counts.types(min(top, _TYPES_A_GROUP)))),
+    for (label, counts), row in zip(shown.items(), rows, strict=True):
+        name, types = printable(label), map(_shown, counts.types(min(top, _TYPES_A_GROUP)))
+        yield f"{name}{' ' * (width - _width(name))}  {line.format(*row, ' '.join(types))}".rstrip()
+    if more := len(groups) - len(shown):
+        share = 1 - sum(counts.n_tokens for counts in shown.values()) / total
+        yield (
+            f"... and {more:,} more group{'s' * (more != 1)}, with {share:.1%} of the tokens; "
+            "--json and -o give them all"
         )
-        cells = line.format(*(f"{n:,}" for n in numbers(counts)), types)
-        yield f"{name}{' ' * (width - _width(name))}  {cells}".rstrip()
+    if any(counts.n_unknown and not bytes_per_token(counts) for counts in shown.values()):
+        yield "A dash marks text that is lost in unknown tokens; lexcount vocabulary says how much."
 
 
 def _line_format(headings: Sequence[str], widest: Sequence[Sequence[str]]) -> str:

@@ -35,9 +35,23 @@ from lexcount.tokenizers.ids import IDS, ids_of
 
 
 @overload
-def count(sources: Sources, *, by: None = None, **options: Unpack[Options]) -> Counts: ...
+def count(
+    sources: Sources,
+    *,
+    by: None = None,
+    id_field: str | None = None,
+    scores: bool = False,
+    **options: Unpack[Options],
+) -> Counts: ...
 @overload
-def count(sources: Sources, *, by: Names, **options: Unpack[Options]) -> Groups: ...
+def count(
+    sources: Sources,
+    *,
+    by: Names,
+    id_field: str | None = None,
+    scores: bool = False,
+    **options: Unpack[Options],
+) -> Groups: ...
 @with_shared_keywords
 def count(
     sources: Sources,
@@ -56,6 +70,8 @@ def count(
     strip_gutenberg: bool = False,
     metadata: Path | None = None,
     documents: bool = False,
+    id_field: str | None = None,
+    scores: bool = False,
     threads: int | None = None,
     memory: int | str | None = None,
     spill_dir: Path | None = None,
@@ -87,9 +103,23 @@ def count(
 
 
 @overload
-def count_texts(texts: Any, *, by: None = None, **options: Unpack[Options]) -> Counts: ...
+def count_texts(
+    texts: Any,
+    *,
+    by: None = None,
+    id_field: str | None = None,
+    scores: bool = False,
+    **options: Unpack[Options],
+) -> Counts: ...
 @overload
-def count_texts(texts: Any, *, by: Names, **options: Unpack[Options]) -> Groups: ...
+def count_texts(
+    texts: Any,
+    *,
+    by: Names,
+    id_field: str | None = None,
+    scores: bool = False,
+    **options: Unpack[Options],
+) -> Groups: ...
 @with_shared_keywords
 def count_texts(
     texts: Any,
@@ -106,6 +136,8 @@ def count_texts(
     strip_gutenberg: bool = False,
     metadata: Path | None = None,
     documents: bool = False,
+    id_field: str | None = None,
+    scores: bool = False,
     threads: int | None = None,
     memory: int | str | None = None,
     spill_dir: Path | None = None,

@@ -8,18 +8,16 @@ from __future__ import annotations
 
 import array
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lexcount import _core
 from lexcount.counting.scheduler import Place
-from lexcount.counting.task import Counted, Outcome
 from lexcount.data.table import Ints
 from lexcount.storage.spill import Columns, SpillSpace, release_pages
-from lexcount.storage.stacked import ROWS_AT_ONCE, ByDocument
+from lexcount.storage.stacked import ROWS_AT_ONCE
 
 GROUP, STREAM, JOB, CONTINUES, SIZES = range(5)  # the columns of a segment's parts
 
@@ -102,8 +100,8 @@ class PartIndex:
             _core.copy_ranges(self.segments[number].columns[column], starts, sizes, found, places)
         return found
 
-    def by_document(self, column: int) -> Iterator[Ints]:
-        """A column with a figure for each document of a part, with fragments of one added up."""
+    def stretches(self, column: int) -> Iterator[tuple[int, int]]:
+        """All parts, as ranges that are small enough to `read` and end where a document does."""
         offsets, first, n_parts = self.offsets[column], 0, len(self.continues)
         while first < n_parts:
             # Reading a few rows of a mapped file brings in their neighbours, so parts count too.
@@ -111,51 +109,21 @@ class PartIndex:
             last = min(last, first + 512, n_parts)
             while last < n_parts and self.continues[last - 1]:
                 last += 1
+            yield first, last
+            release_pages()
+            first = last
+
+    def numbers(self, column: int) -> Iterator[Ints]:
+        """A whole column of integers, a stretch of parts at a time."""
+        for first, last in self.stretches(column):
+            yield self.read(column, first, last).view(np.int64)
+
+    def by_document(self, column: int) -> Iterator[Ints]:
+        """A column with a figure for each document of a part, with fragments of one added up."""
+        offsets = self.offsets[column]
+        for first, last in self.stretches(column):
             figures = self.read(column, first, last).view(np.int64)
             opens = np.ones(len(figures) + 1, bool)
             ends = (offsets[first + 1 : last + 1] - offsets[first]) // 8
             opens[ends[self.continues[first:last]]] = False
             yield figures if opens.all() else np.add.reduceat(figures, np.flatnonzero(opens[:-1]))
-            release_pages()
-            first = last
-
-
-class DocumentFigures:
-    """Collects each document's tokens and types. A billion documents' figures spill too."""
-
-    def __init__(self, memory_bytes: int, spill: SpillSpace) -> None:
-        self._memory_bytes, self._spill = memory_bytes, spill
-        self._logs = [PartLog(len(ByDocument._fields), memory_bytes, spill)]
-
-    def fresh(self) -> Self:
-        return type(self)(self._memory_bytes, self._spill)
-
-    def wants_tokens(self, group: int, place: Place) -> bool:
-        return False
-
-    def add(self, part: Counted) -> None:
-        figures = ByDocument(part.document_tokens, part.document_types)
-        self.add_figures(part.group, part.place, part.continues, figures)
-
-    def add_figures(self, group: int, place: Place, continues: bool, figures: ByDocument) -> None:
-        self._logs[0].append(group, place, continues, *figures)
-
-    def merge(self, other: Self) -> None:
-        self._logs += other._logs
-
-    def finish(self, outcome: Outcome) -> Outcome:
-        columns = range(len(ByDocument._fields))
-        segments = [log.seal() for log in self._logs]
-        index = PartIndex(segments, len(outcome.counts), columns, self._spill)
-        ordered = Columns(self._memory_bytes, self._spill)
-        for column in columns:
-            for figures in index.by_document(column):
-                ordered.append(column, figures)
-        tokens, types = map(ordered.ints, columns)
-        start = 0
-        for label, counts in outcome.counts.items():
-            own = slice(start, start := start + counts.n_documents)
-            outcome.counts[label] = replace(
-                counts, document_tokens=tokens[own], document_types=types[own]
-            )
-        return outcome

@@ -9,7 +9,7 @@ import numpy as np
 
 from lexcount import _core
 from lexcount.counting.budget import MIB, Budget
-from lexcount.counting.collectors import DocumentFigures
+from lexcount.counting.documents import DocumentCollector
 from lexcount.counting.task import Outcome
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
@@ -20,7 +20,6 @@ from lexcount.parallel import for_each
 from lexcount.storage.spill import Columns, SpillSpace, map_file, release_pages
 from lexcount.storage.stacked import (
     ROWS_AT_ONCE,
-    ByDocument,
     GroupTotals,
     StackedCounts,
     batches_of,
@@ -71,7 +70,10 @@ class _Merge:
         self._numbers: dict[str | None, int] = {}
         self._totals: list[GroupTotals] = []
         self._notes: list[Notes] = []
-        self._documents: DocumentFigures | None = DocumentFigures(budget.table_bytes // 4, spill)
+        self._documents: DocumentCollector | None = DocumentCollector(
+            budget.table_bytes // 4, spill, False
+        )
+        self._scored: set[bool] = set()  # whether the tables of documents have scores
         self._spellings = _Spellings()
 
     def take_in(self, part: StackedCounts) -> None:
@@ -109,18 +111,18 @@ class _Merge:
         if part.by_document is None or self._documents is None:
             self._documents = None
             return
-        for number, (tokens, types) in zip(numbers.tolist(), part.by_document, strict=True):
-            for start in range(0, len(tokens), ROWS_AT_ONCE):
-                span = slice(start, start + ROWS_AT_ONCE)
-                figures = ByDocument(tokens[span], types[span])
-                self._documents.add_figures(number, (index, start // ROWS_AT_ONCE), False, figures)
-                release_pages()
+        self._scored.update(table.score_sums is not None for table in part.by_document)
+        self._documents.add_part(index, numbers.tolist(), part)
 
     def finish(self) -> Outcome:
         if self._first is None:
             raise UsageError("there is nothing to merge")
         if 0 < self._n_with_frequencies < self._n_parts:
             self._notes.append(Notes(("left out document frequencies, which not every part has",)))
+        if self._documents:
+            self._documents.scores = self._scored == {True}
+            if len(self._scored) > 1:
+                self._notes.append(Notes(("left out documents' scores, which not every part has",)))
         stack = StackedCounts(
             self._first.tokenizer,
             self._totals,

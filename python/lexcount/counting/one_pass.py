@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcount import _core
-from lexcount.counting.collectors import DocumentFigures
+from lexcount.counting.documents import DocumentCollector
 from lexcount.counting.merging import finish, new_merger
 from lexcount.counting.parts import Part, parts_of
 from lexcount.counting.scheduler import Handover, Place, Scheduler
@@ -80,9 +80,11 @@ class _Pass:
         self._formats: Counter[str] = Counter()
         self._skipped: list[tuple[Place, str]] = []
         self._collectors: list[PassCollector] = []
+        self._documents = None
         if task.documents:
             share = budget.table_bytes // 4 // budget.threads
-            self._collectors.append(DocumentFigures(share, spill))
+            self._documents = DocumentCollector(share, spill, task.scores)
+            self._collectors.append(self._documents)
         if task.keep:
             self._collectors.append(SpoolWriter(task, spill, self._scheduler.end_at))
         if not task.grouped:
@@ -150,6 +152,10 @@ class _Pass:
             file = getattr(self._streams[place[0]], "file", None)
             refuse = batch.refuse or (file and file.error)
             raise (refuse(str(error)) if refuse else error) from None
+        if self._documents:
+            if self._task.on_caller and place == (0, 0):
+                batch.files = lambda: [""]  # what is in memory has rows, and no name
+            self._documents.add_batch(place, batch)
         self._task.budget.check()
         with self._lock:
             self._tallies.update(batch.tallies)
@@ -172,6 +178,7 @@ class _Pass:
             collector.add(Counted(
                 group.number, place, batch.data, part.begins, part.ends, part.n_bytes,
                 part.continues, keep, codes, tokens, types, spellings, sizes,
+                batch, part, self._task.tokenizer.reads_text,
             ))  # fmt: skip
         with self._lock:
             group.n_tokens += n_tokens

@@ -69,7 +69,10 @@ _MEANINGS = {
     "raw": "Keep the byte-order mark and the line ends of text files.",
     "strip_gutenberg": "Drop Project Gutenberg's header and licence.",
     "metadata": "A table with a `file` column, whose other columns are fields of each file.",
-    "documents": "Also give each document's tokens and types, and each type's document frequency.",
+    "documents": "Also give a table of the documents, with each one's file, row, id, bytes, tokens "
+    "and types, and give each type's document frequency.",
+    "id_field": "The field of a row that names its document: `id` by default. Implies `documents`.",
+    "scores": "Also give each document's repetition, order and diversity. Implies `documents`.",
     "join": "Take the documents as parts of one text, such as a novel's paragraphs.",
     "seed": "Of every random choice. Equal seeds give equal results, whatever the threads.",
     "threads": "By default, all cores.",
@@ -108,6 +111,9 @@ def budget_of(options: Mapping[str, Any], n_groups: int = 0) -> Budget:
 def interpret(options: Mapping[str, Any]) -> tuple[ReadOptions, Task]:
     """An option that is absent or None has its default."""
     given = {name: value for name, value in options.items() if value is not None}
+    scores = bool(given.get("scores"))
+    if documents := bool(given.get("documents")) or scores or "id_field" in given:
+        given.setdefault("id_field", "id")
     names = (field.name for field in fields(ReadOptions))
     reading = ReadOptions(**{name: given[name] for name in names if name in given})
     if reading.ids and given.get("keep_case"):
@@ -116,8 +122,12 @@ def interpret(options: Mapping[str, Any]) -> tuple[ReadOptions, Task]:
     tokenizer = load_tokenizer(named, keep_case=given.get("keep_case", False))
     tokenizer = ids_of(tokenizer) if reading.ids else tokenizer
     budget = budget_of(given)  # only now, since the tokenizer takes some of the memory
-    documents = bool(given.get("documents"))
-    return reading, Task(tokenizer, budget, bool(reading.by), documents, sharding=_sharding(given))
+    if scores and not tokenizer.reads_text:
+        raise UsageError(f"{keyword('scores')} reads the text, so it does not apply to token ids")
+    sharding = _sharding(given)
+    return reading, Task(
+        tokenizer, budget, bool(reading.by), documents, sharding=sharding, scores=scores
+    )
 
 
 @contextmanager
@@ -126,7 +136,7 @@ def reporting_bytes(progress: BytesRead | None) -> Iterator[None]:
     outer = current_listener()
 
     def listener(step: Progress) -> None:
-        if progress and step.unit == "bytes":
+        if progress and step.unit == "bytes" and step.phase == "Counting":
             progress(step.done, step.total)
         if outer:
             outer(step)

@@ -21,6 +21,7 @@ class Part(NamedTuple):
     file_bytes: int
     first_document: int  # its index in the batch
     n_bytes: int
+    indices: Ints | None = None  # of its documents in the batch; None: all of them
 
     @property
     def n_documents(self) -> int:
@@ -75,4 +76,5 @@ def _by_group(batch: Batch, groups: Ints) -> Iterator[Part]:
                 file_bytes[group],
                 int(rows[first]),
                 n_bytes[group],
+                rows[first:last],
             )

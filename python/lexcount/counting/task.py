@@ -11,15 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexcount.counting.budget import Budget
+from lexcount.counting.parts import Part
 from lexcount.counting.scheduler import Place
 from lexcount.data.corpus import TokenStore
+from lexcount.data.documents import NO_FILES, Files
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
 from lexcount.data.passages import Collector
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.parallel import Progress, current_listener, listening
-from lexcount.sources.batch import Bytes, Stream
+from lexcount.sources.batch import Batch, Bytes, Stream
 from lexcount.storage.stacked import StackedCounts
 from lexcount.tokenizers import Tokenizer
 
@@ -42,6 +44,7 @@ class Task:
     on_caller: bool = False  # the streams run the caller's own code
     sharding: Sharding | None = None
     skips_damage: bool = False
+    scores: bool = False  # of each document
 
 
 class Counted(NamedTuple):
@@ -60,6 +63,9 @@ class Counted(NamedTuple):
     document_types: Ints
     new_spellings: NDArray[np.uint8]
     new_sizes: NDArray[np.uint32]
+    batch: Batch  # all of it, before any library has tokenised it
+    part: Part
+    is_text: bool  # and not token ids
 
 
 class PassCollector(Collector[Counted], Protocol):
@@ -84,6 +90,7 @@ class Outcome:
     counts: Labelled
     notes: Notes  # each of the counts has them too, but there may be no group
     order: TokenOrder | None = None
+    files: Files | None = None  # with a table of documents; its groups have them too
 
     def with_notes(self, notes: Notes) -> Outcome:
         if notes == self.notes:
@@ -94,7 +101,10 @@ class Outcome:
     def stack(self, task: Task) -> StackedCounts:
         if self.counts:
             return StackedCounts.of(self.counts)
-        return StackedCounts(task.tokenizer.info, [], self.notes, [], task.documents, [])
+        info = task.tokenizer.info
+        return StackedCounts(
+            info, [], self.notes, [], task.documents, [], files=self.files or NO_FILES
+        )
 
 
 def total_size(streams: Iterable[Stream]) -> int | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexcount.backends import Tabular, backend
+from lexcount.data.documents import TOKENS, TYPES, DocumentTable
 from lexcount.data.notes import Notes
 from lexcount.data.table import FrequencyTable, Ints
 from lexcount.errors import UnsupportedError, UsageError
@@ -42,6 +43,7 @@ class TokenizerInfo:
     unit: Literal["words", "characters", "model", "ids"]
     vocabulary_size: int | None = None
     path: str = "native"  # or the library that did the work
+    unknown_id: int | None = None  # the token for text that the vocabulary cannot spell
 
 
 FREQUENCY_LIST = TokenizerInfo("frequency list", "frequency list", "words")
@@ -60,6 +62,7 @@ class Counts(Tabular):
     document_tokens: Ints | None = None  # with documents=True: one entry a document
     document_types: Ints | None = None
     reading: Notes = field(default_factory=Notes)
+    by_document: DocumentTable | None = None  # all that is known of the documents
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -96,6 +99,13 @@ class Counts(Tabular):
     def document_frequencies(self) -> Ints | None:
         """How many documents hold each type; needs `documents=True`."""
         return self.table.document_frequencies
+
+    @property
+    def n_unknown(self) -> int:
+        """How many tokens stand for text that the tokenizer cannot spell, as `<unk>` does."""
+        if self.tokenizer.unknown_id is None or self.ids is None:
+            return 0
+        return self[self.tokenizer.unknown_id]
 
     def types(self, n: int | None = None) -> list[str]:
         """The `n` commonest types, or all, in rank order."""
@@ -153,8 +163,17 @@ class Counts(Tabular):
         """Write .parquet, which `lexcount.load` reads back, or export .jsonl, .csv or .tsv."""
         backend("storage.saving").save_counts({None: self}, path)
 
+    def with_documents(self, table: DocumentTable) -> Counts:
+        """The same counts, with this table of their documents."""
+        tokens, types = table.figures[:, TOKENS], table.figures[:, TYPES]
+        return replace(self, document_tokens=tokens, document_types=types, by_document=table)
+
+    def documents_table(self) -> pa.Table:
+        """One row a document, with its sizes, place and any scores; needs `documents=True`."""
+        return backend("storage.arrow").documents_table({None: self})
+
     def save_documents(self, path: str | os.PathLike[str]) -> None:
-        """Write each document's tokens and types, a table of its own; needs `documents=True`."""
+        """Write `documents_table()`, which need not fit in memory; needs `documents=True`."""
         backend("storage.saving").save_documents({None: self}, path)
 
     def spectrum(self) -> tuple[Ints, Ints]:
@@ -259,6 +278,13 @@ class Overview(Result):
             figures=[Figure("counts", panels)] if counts.n_tokens else [],
             notes=counts.notes,
         )
+
+
+def bytes_per_token(counts: Counts) -> float | None:
+    """None where unknown tokens may hide enough text to flatter it, since counts cannot tell."""
+    if not (counts.n_tokens and counts.n_bytes) or counts.n_unknown > counts.n_tokens / 1000:
+        return None
+    return counts.n_bytes / counts.n_tokens
 
 
 def totals(counts: Counts) -> dict[str, Any]:

@@ -35,6 +35,10 @@ class Groups(dict[str, Counts], Tabular):
         """As `Counts.save`, with a `group` column."""
         backend("storage.saving").save_counts(dict(self.items()), path)
 
+    def documents_table(self) -> pa.Table:
+        """As `Counts.documents_table`, with a `group` column."""
+        return backend("storage.arrow").documents_table(dict(self.items()))
+
     def save_documents(self, path: str | os.PathLike[str]) -> None:
         """As `Counts.save_documents`, with a `group` column."""
         backend("storage.saving").save_documents(dict(self.items()), path)

@@ -26,11 +26,11 @@ LOOPING_REPETITION = 0.25  # the most in any stretch of the books below is 0.13
 # Words, then the 2.5%, 50% and 97.5% points of `order` in stretches that long from 14 books in
 # seven languages. tests/generation/test_order.py measures them again.
 HUMAN_ORDER = (
-    (150, 0.002, 0.049, 0.151),
-    (400, 0.026, 0.082, 0.202),
-    (1500, 0.055, 0.124, 0.265),
-    (6000, 0.084, 0.163, 0.340),
-    (20_000, 0.121, 0.208, 0.381),
+    (150, 0.001, 0.048, 0.155),
+    (400, 0.027, 0.083, 0.199),
+    (1500, 0.056, 0.124, 0.267),
+    (6000, 0.083, 0.164, 0.339),
+    (20_000, 0.122, 0.207, 0.382),
 )
 
 _LOOPING_ORDER = 1.5  # times the band's top: a loop that varies a word on each turn
@@ -74,7 +74,7 @@ def human_order(n_words: ArrayLike) -> Floats:
     return np.array([np.interp(at, np.log(lengths), column) for column in columns])
 
 
-def sums_of(text: bytes) -> Ints:
-    """Of one text as a single block: a table of one row."""
-    bounds = np.array([0, len(text)])
-    return _core.Scorer(_WHOLE_BYTES).score(text, bounds[:1], bounds[1:], _NO_BOUNDS, False, False)
+def sums_of(text: bytes | bytearray, scorer: _core.Scorer | None = None) -> Ints:
+    """Of one text, as a table of one row. Without a scorer, the text is a single block."""
+    scorer, bounds = scorer or _core.Scorer(_WHOLE_BYTES), np.array([0, len(text)])
+    return scorer.score(text, bounds[:1], bounds[1:], _NO_BOUNDS, False, False)

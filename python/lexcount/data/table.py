@@ -37,6 +37,12 @@ class Strings(NamedTuple):
     def empty(cls, count: int) -> Strings:
         return cls(np.zeros(0, np.uint8), np.zeros(count + 1, np.int64))
 
+    @classmethod
+    def joined(cls, parts: Sequence[Strings]) -> Strings:
+        data = [data[offsets[0] : offsets[-1]] for data, offsets in parts]
+        lengths = [offsets[1:] - offsets[:-1] for _, offsets in parts]
+        return cls(np.concatenate(data), np.cumsum(np.concatenate([[0], *lengths])))
+
     def to_list(self) -> list[bytes]:
         return _core.list_bytes(*self)
 

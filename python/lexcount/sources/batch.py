@@ -63,12 +63,13 @@ class Batch:
     refuse: Callable[[str], Exception] | None = None
     # The first string opens at a cut, and not at the start of its document.
     resumes: bool = False
-    # Of a file of rows: how many this batch accounts for, with those that gave no document; each
-    # document's index among them (None: 0, 1, 2, ...); and how many came before, where known.
+    # Of a file of rows: how many this batch accounts for, with those that gave no document, and
+    # each document's index among them (None: 0, 1, 2, ...).
     n_rows: int = 0
     rows: Ints | None = None
-    first_row: int | None = None
     ids: Strings | None = None  # with `id_field`: each document's, or empty
+    # Names the files that begin here: one, or one for each document. Few callers need the names.
+    files: Callable[[], Sequence[str]] | None = None
 
 
 Job = Callable[[], Batch]

@@ -130,10 +130,16 @@ class File:
     stamp: Stamp | None = field(default=None, repr=False)  # the version that was planned for
     archives: tuple[str, ...] = ()  # the paths of those that it lies in, the outermost first
     damaged: tuple[str, ...] = ()  # it, or files within it, that are known to be: see damage.py
+    given: str | None = None  # its path as the user wrote it, where a worker needs another
 
     @property
     def name(self) -> str:
         return "standard input" if self.path == STDIN else printable(public_name(self.path))
+
+    @property
+    def given_name(self) -> str:
+        """The same on any machine, and without the secrets of a URL."""
+        return public_name(self.given or self.path)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -181,6 +187,7 @@ class File:
         return File(
             path, None, self.options, self.encoding, self.label, False, False, self.facts,
             elsewhere=self.elsewhere, archives=archives, damaged=self.damaged,
+            given=self.given and f"{self.given}/{name}",
         )  # fmt: skip
 
     def require_unchanged(self, status: os.stat_result) -> None:

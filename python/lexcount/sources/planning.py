@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from lexcount.data.notes import Notes
 from lexcount.data.table import Ints
-from lexcount.errors import InputError, UsageError
+from lexcount.errors import InputError, UsageError, keyword
 from lexcount.printable import printable
 from lexcount.sources.batch import Stream
 from lexcount.sources.content import Content, open_content
@@ -61,6 +61,12 @@ class Plan:
             raise InputError(found.damaged[0] + others)
         if not found.formats and found.skipped:
             raise _no_text(found.skipped)
+        has_rows = any(FORMATS[name].rows for name in found.formats)
+        if found.formats and not has_rows and self.options.id_field not in (None, "id"):
+            raise UsageError(
+                f"the sources have no rows, and so no field {self.options.id_field!r}; "
+                f"leave out {keyword('id_field')}"
+            )
         if (shared := _FORMATS_READ.get()) is None:
             _require_rows(self.options.field, found.formats)
         else:

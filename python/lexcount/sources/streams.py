@@ -57,15 +57,19 @@ def _content_jobs(
     if not format_.rows and file.alone and file.options.field:
         raise no_fields(f"{file.name} is read as {format_.title}, which has", file.options.field[0])
     jobs: Iterator[Job] = format_.reader.jobs(content, span, find_cut, chunk_bytes)
-    return jobs if span and span.start else _tallying(content.format, jobs, content.is_sniffed)
+    if span and span.start:
+        return jobs
+    return _tallying(file, content.format, jobs, content.is_sniffed)
 
 
-def _tallying(format_: str, jobs: Iterator[Job], is_sniffed: bool = False) -> Iterator[Job]:
-    """The same jobs, of which the first says what format was read."""
+def _tallying(
+    file: File, format_: str, jobs: Iterator[Job], is_sniffed: bool = False
+) -> Iterator[Job]:
+    """The same jobs, of which the first says what file begins, and in what format."""
 
     def first(job: Job) -> Batch:
         batch = job()
-        batch.formats = {format_: 1}
+        batch.formats, batch.files = {format_: 1}, lambda: [file.given_name]
         if is_sniffed:
             batch.tallies[f"files whose content showed them to be {FORMATS[format_].title}"] += 1
         return batch
@@ -168,7 +172,7 @@ class FilePart:
     def _jobs(self, find_cut: FindCut, chunk_bytes: int) -> Iterator[Job]:
         jobs = self.part.jobs(find_cut, chunk_bytes)
         try:
-            yield from _tallying(self.format, jobs) if self.is_first else jobs
+            yield from _tallying(self.file, self.format, jobs) if self.is_first else jobs
         except InputError:
             self._require_unchanged()  # another version's rows may not fit the plan
             raise
@@ -246,6 +250,7 @@ class SmallFiles:
     sizes: Ints
     labels: list[str] | None
     describer: Describer
+    given: list[str] | None = None  # the paths as the user wrote them, where a worker needs others
 
     @property
     def size(self) -> int:
@@ -266,7 +271,8 @@ class SmallFiles:
 
     def _file(self, index: int) -> File:
         label = None if self.labels is None else self.labels[index]
-        return replace(self.like, path=self.paths[index], size=int(self.sizes[index]), label=label)
+        path, given = self.paths[index], self.given[index] if self.given else None
+        return replace(self.like, path=path, size=int(self.sizes[index]), label=label, given=given)
 
     def _read(self, start: int, stop: int) -> Iterator[Batch | int]:
         paths, sizes = self.paths[start:stop], self.sizes[start:stop]

@@ -4,14 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from lexcount.data.documents import DOCUMENTS_AT_ONCE, batches_by_group
 from lexcount.data.groups import Labelled
+from lexcount.data.scores import KINDS, Scores
 from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.errors import UsageError
-from lexcount.storage.spill import release_pages
 from lexcount.storage.stacked import BYTES_AT_ONCE, ROWS_AT_ONCE, StackedCounts
 
 _TEXT = pa.large_string()
+_KINDS = Strings.of([kind.encode() for kind in (*KINDS, "")])
 
 
 def stack_of(results: Labelled) -> StackedCounts:
@@ -49,33 +52,59 @@ def to_arrow(results: Labelled) -> pa.Table:
 
 
 def documents_schema(stack: StackedCounts) -> pa.Schema:
-    numbers = [(name, pa.int64()) for name in ("document", "tokens", "types")]
-    return pa.schema([("group", _TEXT)] * stack.grouped + numbers)
+    if stack.by_document is None:
+        raise UsageError("these counts have no figures by document; count with documents=True")
+    whole, fraction = pa.int64(), pa.float64()
+    fields = [("group", _TEXT)] * stack.grouped
+    fields += [("document", whole), ("tokens", whole), ("types", whole)]
+    fields += [("file", _TEXT), ("row", whole), ("id", _TEXT), ("bytes", whole)]
+    if all(table.score_sums is not None for table in stack.by_document):
+        fields += [(name, fraction) for name in ("repetition", "order", "diversity")]
+        fields += [("kind", _TEXT)]
+    return pa.schema(fields)
 
 
 def documents_batches(stack: StackedCounts) -> Iterator[pa.RecordBatch]:
-    """One row a document: its group, its number in the group, its tokens and its types."""
+    """One row a document. See docs/documents.md."""
     schema, labels = documents_schema(stack), _Labels(stack)
-    held: list[tuple[Ints, ...]] = []
-    rows, step = 0, labels.rows_at_once
+    size = min(labels.rows_at_once, DOCUMENTS_AT_ONCE)
+    for groups, numbers, documents in batches_by_group(stack.by_document or (), size):
+        tokens, types, n_bytes, positions = documents.figures.T
+        files, rows = documents.files.locate(positions)
+        columns = [*labels.columns(groups), *map(_ints, (numbers, tokens, types))]
+        columns += [_text_or_null(documents.files.names.take(files)), _ints(rows)]
+        columns += [_text_or_null(documents.ids), _ints(n_bytes)]
+        if "kind" in schema.names and documents.score_sums is not None:
+            _, *fractions, kinds = Scores.of(documents.score_sums)
+            columns += map(_fractions, fractions)
+            columns.append(_text_or_null(_KINDS.take(kinds)))
+        yield pa.RecordBatch.from_arrays(columns, schema=schema)
 
-    def joined() -> pa.RecordBatch:
-        groups, *numbers = map(np.concatenate, zip(*held, strict=True))
-        held.clear()
-        release_pages()
-        columns = [*labels.columns(groups), *map(_ints, numbers)]
-        return pa.RecordBatch.from_arrays(columns, schema=schema)
 
-    for group, (tokens, types) in enumerate(stack.by_document or ()):
-        for start in range(0, len(tokens), step):
-            span = slice(start, min(start + step, len(tokens)))
-            numbers = np.arange(span.start, span.stop)
-            held.append((np.full(len(numbers), group), numbers, tokens[span], types[span]))
-            if (rows := rows + len(numbers)) >= step:
-                yield joined()
-                rows = 0
-    if held:
-        yield joined()
+def documents_table(results: Labelled) -> pa.Table:
+    stack = stack_of(results)
+    return pa.Table.from_batches(list(documents_batches(stack)), documents_schema(stack))
+
+
+def _text_or_null(strings: Strings) -> pa.Array:
+    """Null for an empty string. Bytes that are not UTF-8, as in a binary id, are written \\xNN."""
+    array = _strings(strings, _TEXT)
+    try:
+        array.validate(full=True)
+    except pa.ArrowInvalid:
+        array = text_array(strings.names())
+    return _where(array, strings.offsets[1:] > strings.offsets[:-1])
+
+
+def _fractions(values: NDArray[np.float64]) -> pa.Array:
+    """Null for NaN."""
+    array = pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)])
+    return _where(array, ~np.isnan(values))
+
+
+def _where(array: pa.Array, present: NDArray[np.bool_]) -> pa.Array:
+    bits = pa.py_buffer(np.packbits(present, bitorder="little"))
+    return pa.Array.from_buffers(array.type, len(array), [bits, *array.buffers()[1:]])
 
 
 class _Labels:

@@ -44,7 +44,8 @@ def decode_header(encoded: bytes, name: str) -> StackedCounts:
             f"{name}: these counts are in format version {version}, written by a newer lexcount; "
             f"this one reads up to version {FORMAT_VERSION}, so upgrade it"
         )
-    tokenizer = TokenizerInfo(*(header["tokenizer"][field.name] for field in fields(TokenizerInfo)))
+    saved = {"unknown_id": None} | header["tokenizer"]  # release 0.1 did not record it
+    tokenizer = TokenizerInfo(*(saved[field.name] for field in fields(TokenizerInfo)))
     if "groups" in header:
         labels, *numbers = (header["groups"][name] for name in GroupTotals._fields)
         if not all(type(label) is str for label in labels) or len(set(labels)) < len(labels):
@@ -58,6 +59,7 @@ def decode_header(encoded: bytes, name: str) -> StackedCounts:
         tokenizer.unit in _UNITS
         and all(isinstance(text, str) for text in texts)
         and isinstance(tokenizer.vocabulary_size, int | None)
+        and isinstance(tokenizer.unknown_id, int | None)
     ):
         raise ValueError("its tokenizer is unknown")
     if header.get("checksum") not in (None, _checksum(header)):  # release 0.1 wrote none

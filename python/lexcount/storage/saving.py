@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from lexcount.data.counts import SAVED_COUNTS_KEY
 from lexcount.data.groups import Labelled
-from lexcount.errors import UsageError
 from lexcount.output import replacing
 from lexcount.parallel import in_a_pipeline
 from lexcount.storage import arrow
@@ -17,8 +16,8 @@ from lexcount.storage.header import encode_header
 from lexcount.storage.stacked import ROWS_AT_ONCE, StackedCounts
 from lexcount.storage.suffixes import table_suffix
 
-_REPEATING = ("group", "count", "document_frequency")
-_RISING = ("first_position", "document")
+_REPEATING = ("group", "count", "document_frequency", "file", "kind")
+_RISING = ("first_position", "document", "row")
 
 
 def save_counts(results: Labelled, path: str | os.PathLike[str]) -> None:
@@ -32,8 +31,6 @@ def save_stack(stack: StackedCounts, path: str | os.PathLike[str], private: bool
 
 def save_documents(results: Labelled, path: str | os.PathLike[str]) -> None:
     stack = arrow.stack_of(results)
-    if stack.by_document is None:
-        raise UsageError("these counts have no figures by document; count with documents=True")
     _write(arrow.documents_schema(stack), arrow.documents_batches(stack), Path(path), {}, False)
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcount.data.counts import Counts, TokenizerInfo
+from lexcount.data.documents import DocumentTable, Files
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
 from lexcount.data.table import FrequencyTable, Ints, Strings
@@ -29,11 +30,6 @@ class GroupTotals(NamedTuple):
     file_bytes: int
 
 
-class ByDocument(NamedTuple):
-    tokens: Ints
-    types: Ints
-
-
 @dataclass(frozen=True)
 class StackedCounts:
     """The tables of all groups, one after another, in batches that take no notice of groups.
@@ -47,8 +43,9 @@ class StackedCounts:
     notes: Notes
     batches: Iterable[FrequencyTable]
     has_document_frequencies: bool = False
-    by_document: Sequence[ByDocument] | None = None  # for each group
+    by_document: Sequence[DocumentTable] | None = None  # for each group
     source: str = ""  # the file, if it comes from one
+    files: Files | None = None  # that were read for `by_document`, even if they gave no group
 
     @classmethod
     def of(cls, results: Labelled) -> StackedCounts:
@@ -58,11 +55,7 @@ class StackedCounts:
             GroupTotals(label, c.n_tokens, c.n_types, c.n_documents, c.n_bytes, c.n_file_bytes)
             for label, c in results.items()
         ]
-        figures = [
-            ByDocument(c.document_tokens, c.document_types)
-            for c in groups
-            if c.document_tokens is not None and c.document_types is not None
-        ]
+        figures = [c.by_document for c in groups if c.by_document is not None]
         return cls(
             groups[0].tokenizer,
             totals,
@@ -70,6 +63,7 @@ class StackedCounts:
             batches_of(counts.table for counts in groups),
             all(counts.document_frequencies is not None for counts in groups),
             figures if len(figures) == len(groups) else None,
+            files=figures[0].files if figures else None,
         )
 
     @property
@@ -97,15 +91,17 @@ class StackedCounts:
         return self.with_tables(divide(whole, (totals.types for totals in self.totals)))
 
     def with_tables(self, tables: Iterable[FrequencyTable]) -> Labelled:
-        figures: Sequence[tuple[Ints | None, Ints | None]] = self.by_document or [
-            (None, None)
-        ] * len(self.totals)
-        return {
-            group: Counts(table, self.tokenizer, tokens, documents, size, stored, *own, self.notes)
-            for (group, tokens, _, documents, size, stored), table, own in zip(
-                self.totals, tables, figures, strict=True
+        found: Labelled = {
+            group: Counts(
+                table, self.tokenizer, tokens, documents, size, stored, reading=self.notes
+            )
+            for (group, tokens, _, documents, size, stored), table in zip(
+                self.totals, tables, strict=True
             )
         }
+        for group, own in zip(found, self.by_document or (), strict=False):
+            found[group] = found[group].with_documents(own)
+        return found
 
 
 def divide(whole: FrequencyTable, sizes: Iterable[int]) -> list[FrequencyTable]:
@@ -140,13 +136,10 @@ def _joined(tables: list[FrequencyTable]) -> FrequencyTable:
         parts = [getattr(table, name) for table in tables]
         return None if any(part is None for part in parts) else np.concatenate(parts)
 
-    spellings = [table.spellings for table in tables]
-    data = [data[offsets[0] : offsets[-1]] for data, offsets in spellings]
-    lengths = [offsets[1:] - offsets[:-1] for _, offsets in spellings]
     return FrequencyTable(
         np.concatenate([table.frequencies for table in tables]),
         np.concatenate([table.first_positions for table in tables]),
-        Strings(np.concatenate(data), np.cumsum(np.concatenate([[0], *lengths]))),
+        Strings.joined([table.spellings for table in tables]),
         column("ids"),
         column("document_frequencies"),
     )

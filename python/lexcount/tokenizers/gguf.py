@@ -27,7 +27,7 @@ from lexcount.tokenizers.llama_cpp import LlamaVocabulary
 from lexcount.tokenizers.safe_cuts import WHITE_SPACE, around_added, before_marks
 
 _PREFIX = "tokenizer.ggml."
-_NORMAL, _USER_DEFINED = 1, 4
+_NORMAL, _UNKNOWN, _USER_DEFINED = 1, 2, 4
 
 # llama.cpp's names for pre-tokenizers, by rule and by whether a whole word skips merging.
 _FAMILIES = {
@@ -72,7 +72,10 @@ def read_gguf(path: Path) -> CompiledBpe | LibraryTokenizer:
     if not may_strip and (compiled := _native(vocabulary)):
         return compiled
 
-    model, pretokenizer, tokens, _, merges, settings = vocabulary
+    model, pretokenizer, tokens, kinds, merges, settings = vocabulary
+    unknown = metadata.get(f"{_PREFIX}unknown_token_id")
+    if unknown is None and _UNKNOWN in kinds:
+        unknown = kinds.index(_UNKNOWN)
     library = LlamaVocabulary(path, model, tokens)
     added, stripping = library.added_tokens()
     byte_level = model == "gpt2" and "Ġ" in tokens
@@ -85,6 +88,7 @@ def read_gguf(path: Path) -> CompiledBpe | LibraryTokenizer:
         library.encode,
         [around_added(cuts, added, stripping) for cuts in _safe_cuts(vocabulary)],
         partial(read_gguf, path.resolve()),
+        int(unknown) if isinstance(unknown, int | np.integer) else None,
     )
 
 

@@ -64,6 +64,7 @@ def read_json(text: str) -> CompiledBpe | LibraryTokenizer:
         encoder,
         safe_cuts_of(pipeline),
         partial(read_json, text),
+        pipeline.unknown_id(),
     )
 
 

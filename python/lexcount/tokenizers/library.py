@@ -56,10 +56,12 @@ class LibraryTokenizer(NamedTuple):
     encode: Callable[[list[str]], Encoded]
     cuts: list[SafeCuts]  # those that the tokenizer's design allows, the best first
     read_again: Callable[[], CompiledBpe | LibraryTokenizer]  # must pickle
+    unknown_id: int | None = None
 
     def tokenizer(self, name: str) -> Tokenizer:
         size = len(self.spellings.offsets) - 1
-        info = TokenizerInfo(name, f"{self.name} {self.digest}", "model", size, self.name)
+        identity = f"{self.name} {self.digest}"
+        info = TokenizerInfo(name, identity, "model", size, self.name, unknown_id=self.unknown_id)
         cuts = next(filter(self._holds, self.cuts), SafeCuts())
         prepare = partial(self._prepare, cuts, threading.local())
         cutter = cuts.compiled().find

@@ -41,6 +41,13 @@ class Pipeline(NamedTuple):
             return vocabulary.items()
         return ((token, number) for number, (token, _) in enumerate(vocabulary))
 
+    def unknown_id(self) -> int | None:
+        """A Unigram model gives the id of its unknown token, and the others give its spelling."""
+        if isinstance(number := self.model.get("unk_id"), int):
+            return number
+        unknown = self.model.get("unk_token")
+        return next((number for token, number in self.tokens() if token == unknown), None)
+
     def merges(self) -> Iterator[list[str]]:
         merges = self.model.get("merges", [])
         return (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)

@@ -27,7 +27,10 @@ from lexcount.counting.distributed.shards import Shard, paths_of
 from lexcount.counting.saved import open_counts
 from lexcount.counting.spool import N_COLUMNS, Spool
 from lexcount.counting.task import Task
+from lexcount.data.documents import N_FIGURES, DocumentTable, Files
 from lexcount.data.passages import PassageCollector
+from lexcount.data.scores import N_SUMS
+from lexcount.data.table import Strings
 from lexcount.errors import InputError, LexcountError
 from lexcount.output import replacing
 from lexcount.parallel import for_each
@@ -35,7 +38,7 @@ from lexcount.sources.bytes.urls import version_of
 from lexcount.sources.file import is_url
 from lexcount.storage.saving import save_stack
 from lexcount.storage.spill import map_file, release_pages
-from lexcount.storage.stacked import ByDocument, StackedCounts
+from lexcount.storage.stacked import StackedCounts
 
 FORMAT_VERSION = 1
 _LOOKUPS_AT_ONCE = 16
@@ -84,7 +87,9 @@ class Checkpoint:
         names = [
             # A stream's repr has its bytes or rows, its labels and every option of reading.
             "shard-"
-            + digest(common, [(repr(s), [versions[p] for p in paths_of(s)]) for s in shard])
+            + digest(
+                common, task.scores, [(repr(s), [versions[p] for p in paths_of(s)]) for s in shard]
+            )
             for shard in shards
         ]
         found = {path.stem for path in self.folder.glob("shard-*.parquet")}
@@ -111,8 +116,7 @@ class Checkpoint:
 
     def save(self, name: str, stack: StackedCounts, spool: Spool | None) -> None:
         if stack.by_document is not None:
-            columns = [column for figures in stack.by_document for column in figures]
-            _save_arrays(self._path(name, "documents"), None, columns)
+            _save_documents(self._path(name, "documents"), stack)
         if spool is not None:
             arrays: list[Any] = [
                 array for parts, columns in spool.segments for array in (parts, *columns)
@@ -124,9 +128,8 @@ class Checkpoint:
     def opened(self, name: str, task: Task) -> Iterator[StackedCounts]:
         with open_counts(str(self.folder / f"{name}.parquet"), task.budget) as stack:
             if task.documents:
-                _, arrays = _load_arrays(self._path(name, "documents"))
-                columns = [array.view(np.int64) for array in arrays]
-                stack = replace(stack, by_document=[*map(ByDocument, columns[::2], columns[1::2])])
+                files, tables = _load_documents(self._path(name, "documents"), task.scores)
+                stack = replace(stack, by_document=tables, files=files)
             yield stack
 
     def spool(self, name: str) -> Spool:
@@ -152,6 +155,36 @@ class Checkpoint:
 
     def _path(self, name: str, kind: str) -> Path:
         return self.folder / f".{name}.{kind}"
+
+
+def _save_documents(path: Path, stack: StackedCounts) -> None:
+    """The three arrays of the files, which the tables share, and then four for each table."""
+    files, tables = stack.files, stack.by_document or ()
+    assert files is not None
+    arrays: list[Any] = [*files.names, files.starts]
+    for table in tables:
+        (data, offsets), sums = table.ids, table.score_sums
+        arrays += [table.figures, data[offsets[0] : offsets[-1]], offsets]
+        arrays.append(table.figures[:0] if sums is None else sums)
+    _save_arrays(path, files.n_rows, arrays)
+
+
+def _load_documents(path: Path, scores: bool) -> tuple[Files, list[DocumentTable]]:
+    n_rows, (names, offsets, starts, *arrays) = _load_arrays(path)
+    files = Files(Strings(names, offsets.view(np.int64)), starts.view(np.int64), n_rows)
+    tables = []
+    for start in range(0, len(arrays), 4):
+        figures, bounds, sums = (arrays[start + i].view(np.int64) for i in (0, 2, 3))
+        tables.append(
+            DocumentTable(
+                figures.reshape(-1, N_FIGURES),
+                Strings(arrays[start + 1], bounds - bounds[0] if bounds[0] else bounds),
+                sums.reshape(-1, N_SUMS) if scores else None,
+                files,
+                release_pages,
+            )
+        )
+    return files, tables
 
 
 def _save_arrays(path: Path, labels: object, arrays: Sequence[NDArray[Any]]) -> None:

@@ -77,7 +77,8 @@ def _anywhere(stream: Any) -> Any:
     """The same stream for a process in another folder."""
     if isinstance(stream, SmallFiles):
         here = os.getcwd()
-        return replace(stream, paths=[os.path.join(here, path) for path in stream.paths])
+        paths = [os.path.join(here, path) for path in stream.paths]
+        return replace(stream, paths=paths, given=stream.paths)
     if is_url((file := _file_of(stream)).path):
         return stream
     if file.size is None:
@@ -90,4 +91,4 @@ def _anywhere(stream: Any) -> Any:
     if isinstance(stream, FilePart):
         stream = replace(stream, part=_anywhere(stream.part))
     own_path = {"path": path} if hasattr(stream, "path") else {}
-    return replace(stream, file=replace(file, path=path), **own_path)
+    return replace(stream, file=replace(file, path=path, given=file.path), **own_path)

@@ -135,13 +135,16 @@ def small_texts(
         at = _core.find_invalid_utf8(whole := original(index))
         return file_at(index).undecodable("utf-8", at, _core.count_line_ends(whole[:at]) + 1)
 
+    def names(start: int, stop: int) -> list[str]:
+        return [file_at(index).given_name for index in range(start, stop)]
+
     start = 0
     for stop in [*sorted({*suspects, *(unusual or ())}), len(sizes)]:
         if start < stop:
             bounds = offsets[start : stop + 1]
             batch = Batch(texts[bounds[0] : bounds[-1]], bounds - bounds[0])
             batch.invalid, batch.file_bytes = partial(invalid, start), int(stored[start:stop].sum())
-            batch.formats = {"text": stop - start}
+            batch.formats, batch.files = {"text": stop - start}, partial(names, start, stop)
             if labels is not None:
                 codes: dict[str, int] = {}
                 groups = [codes.setdefault(name, len(codes)) for name in labels[start:stop]]
