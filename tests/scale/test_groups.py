@@ -111,8 +111,8 @@ def test_the_command_prints_a_row_a_group(tmp_path):
     )
     lines = [line.split() for line in run("count", path, "--by", "k").stdout.splitlines()]
     assert lines[-2:] == [
-        ["x\\x1b[2J", "3", "2", "1", "5", "a", "b"],
-        ["7", "1", "1", "1", "1", "c"],
+        ["x\\x1b[2J", "3", "75.0%", "2", "1", "5", "1.67", "a", "b"],
+        ["7", "1", "25.0%", "1", "1", "1", "1.00", "c"],
     ]
     found = summary("count", path, "--by", "k")
     assert (found["tokens"], [group["types"] for group in found["groups"]]) == (4, [2, 1])

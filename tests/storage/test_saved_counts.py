@@ -104,7 +104,7 @@ def test_figures_by_document_are_a_table_of_their_own(tmp_path):
     out, own = tmp_path / "c.parquet", tmp_path / "documents.parquet"
     run("count", path, "--by", "k", "-o", out, "--documents", own)
     expected = [("x", 0, 3, 2), ("x", 1, 0, 0), ("x", 2, 1, 1), ("y", 0, 1, 1)]
-    assert pl.read_parquet(own).rows() == expected
+    assert pl.read_parquet(own).select("group", "document", "tokens", "types").rows() == expected
     loaded = lexcount.load(out)["x"]
     assert loaded.document_frequencies.tolist() == [1, 2] and loaded.document_tokens is None
     with pytest.raises(lexcount.UsageError, match="documents=True"):
