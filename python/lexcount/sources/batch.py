@@ -67,6 +67,7 @@ class Batch:
     # each document's index among them (None: 0, 1, 2, ...).
     n_rows: int = 0
     rows: Ints | None = None
+    first_row: int | None = None  # how many came before, which only a table knows
     ids: Strings | None = None  # with `id_field`: each document's, or empty
     # Names the files that begin here: one, or one for each document. Few callers need the names.
     files: Callable[[], Sequence[str]] | None = None

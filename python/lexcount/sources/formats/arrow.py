@@ -301,7 +301,7 @@ def select_arrow(
             raise file.unreadable(error) from None
         rows = rows_of_records(records, file, first_row)
     selected = rows.select(find_cut, lasting)
-    selected.batch.file_bytes = stored
+    selected.batch.file_bytes, selected.batch.first_row = stored, first_row
     return selected
 
 

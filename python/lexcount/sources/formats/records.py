@@ -69,7 +69,9 @@ def record_parts(
     records: Iterable[Any], file: File, find_cut: FindCut, chunk_bytes: int, first_row: int = 0
 ) -> Iterator[Part]:
     def select(lines: list[str], first_row: int, lasting: bool) -> Selected:
-        return _rows_of(lines, file, first_row).select(find_cut, lasting)
+        selected = _rows_of(lines, file, first_row).select(find_cut, lasting)
+        selected.batch.first_row = first_row
+        return selected
 
     lines, size = [], 0
     for line in _lines(records, file, first_row):
