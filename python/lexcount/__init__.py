@@ -12,6 +12,8 @@ _HOMES = {
     "Contrast": "comparison.contrasts",
     "Divergence": "comparison.divergence",
     "Keywords": "comparison.keywords",
+    "Vocabulary": "comparison.usage",
+    "vocabulary": "comparison.usage",
     "Overlap": "comparison.vocabulary",
     "count": "counting",
     "count_and_read": "counting",
@@ -85,6 +87,8 @@ if TYPE_CHECKING:
     from lexcount.comparison.contrasts import Contrast as Contrast
     from lexcount.comparison.divergence import Divergence as Divergence
     from lexcount.comparison.keywords import Keywords as Keywords
+    from lexcount.comparison.usage import Vocabulary as Vocabulary
+    from lexcount.comparison.usage import vocabulary as vocabulary
     from lexcount.comparison.vocabulary import Overlap as Overlap
     from lexcount.counting import count as count
     from lexcount.counting import count_and_read as count_and_read

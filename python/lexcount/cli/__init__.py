@@ -20,6 +20,7 @@ COMMANDS = {
     "count": "Count words or tokens.",
     "laws": "Fit and test the statistical laws of language.",
     "compare": "Compare sources, or one source under several tokenizers.",
+    "vocabulary": "Show how well tokenizers suit a text, and which ids it leaves unused.",
     "merge": "Add up saved counts.",
     "bench": "Time counting a corpus, or generating from a model.",
     "sweep": "Generate texts from a GGUF model over a range of temperatures.",

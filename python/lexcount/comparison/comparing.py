@@ -236,15 +236,19 @@ def compare(
         whole, sample = corpus.counts, samples[name]
         totals = whole.tokenizer.name, corpus.n_documents, whole.n_tokens, whole.n_types
         sizes.append(SourceSize(name, *totals, sample.n_tokens, sample.n_types))
-        economies.append(Economy.of(name, whole, read.words.get(read.origins[name])))
+        words = read.words.get(read.origins[name])
+        economies.append(Economy.of(name, whole, words, read.lost.get(name)))
     differ = any(isinstance(law, Contrast) and law.differing() for law in found.values())
+    shows_tokenizers = len({*read.tokenizers.values()}) > 1 or any(
+        e.unknown_share for e in economies
+    )
     return Comparison(
         sources=tuple(sizes),
         length=length,
         significant=differ or any(pair.significant for pair in vocabularies),
         pairs=vocabularies,
         laws=found,
-        tokenizers=Tokenizers(tuple(economies)) if len({*read.tokenizers.values()}) > 1 else None,
+        tokenizers=Tokenizers(tuple(economies)) if shows_tokenizers else None,
         seed=seed,
         notes=tuple(_notes(read, length, bool(laws), limit is not None)),
         counts={name: corpus.counts for name, corpus in corpora.items()},

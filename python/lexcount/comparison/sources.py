@@ -11,6 +11,7 @@ from itertools import combinations
 from pathlib import PurePath
 from typing import Any
 
+from lexcount.comparison.losses import Losses, characters_tokenizer
 from lexcount.comparison.vocabulary import kind_of_types
 from lexcount.counting import count, read_corpus
 from lexcount.counting.options import for_pass
@@ -20,7 +21,7 @@ from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError, keyword
 from lexcount.laws.measuring import refuse_reading_options
 from lexcount.sources.file import public_name
-from lexcount.tokenizers import Tokenizer
+from lexcount.tokenizers import Tokenizer, load_tokenizer
 
 MOST_COMPARED = 50
 _MOST_PAIRS = 10
@@ -33,13 +34,16 @@ class Corpora:
     by_name: dict[str, Corpus] = field(default_factory=dict)
     origins: dict[str, str] = field(default_factory=dict)  # equal for one text's tokenizers
     words: dict[str, int] = field(default_factory=dict)  # by origin, where tokenizers are compared
+    lost: dict[str, int] = field(default_factory=dict)  # bytes, by name, where they are compared
     empty: list[str] = field(default_factory=list)  # groups left out, as they hold no tokens
 
-    def add(self, name: str, origin: str, corpus: Corpus) -> None:
+    def add(self, name: str, origin: str, corpus: Corpus, lost: int | None = None) -> None:
         while name in self.by_name:
             name += "′"
         if corpus.n_tokens:
             self.by_name[name], self.origins[name] = corpus, origin
+            if lost is not None:
+                self.lost[name] = lost
         else:
             self.empty.append(name)
 
@@ -77,6 +81,11 @@ def read_all(
             "each tokenizer reads the text again, which a pipe cannot give; use a file"
         )
     corpora, labels = Corpora(), _distinct(list(map(_label, tokenizers)))
+    losses = {}
+    if several and not (options.get("ids") or options.get("dtype")):
+        keep_case = bool(options.get("keep_case"))
+        tokenizers = [load_tokenizer(own or "words", keep_case=keep_case) for own in tokenizers]
+        losses = dict(zip(labels, map(Losses, tokenizers), strict=True))
 
     def read(name: str, label: str, reader: Any, **own: Any) -> Iterator[tuple[str, Any]]:
         """Each group of one source, under the name of its origin."""
@@ -96,11 +105,18 @@ def read_all(
         if several:
             words = read(name, "totals of words", count, strip_gutenberg=True)
             corpora.words |= {origin: counts.n_tokens for origin, counts in words}
+        characters = {}
+        if any(own.possible for own in losses.values()):
+            rule = {"tokenizer": characters_tokenizer(), "strip_gutenberg": True}
+            characters = dict(read(name, "totals of characters", count, **rule))
         for tokenizer, label in zip(tokenizers, labels, strict=True):
             for origin, corpus in read(name, label, read_corpus, tokenizer=tokenizer, **settings):
                 alone = len(named) == 1 and not by
                 shown = origin if not several else label if alone else f"{origin}, {label}"
-                corpora.add(shown, origin, corpus)
+                lost = 0 if label in losses else None
+                if label in losses and losses[label].possible:
+                    lost = losses[label].in_text(corpus.counts, characters[origin])
+                corpora.add(shown, origin, corpus, lost)
     _check_number(len(corpora.by_name) + len(corpora.empty), at_least=2)
     if corpora.empty and (len(corpora.by_name) < 2 or not by):
         raise InputError(f"{corpora.empty[0]} holds no tokens to compare")

@@ -79,12 +79,16 @@ class Budget:
 
     def halved(self) -> Budget:
         """For each of a pass and a merge that go on at once."""
+        return self.divided(2)
+
+    def divided(self, n: int) -> Budget:
+        """For each of `n` counts that go on at once."""
         return replace(
             self,
-            cache_bytes=self.cache_bytes // 2,
-            held_bytes=self.held_bytes // 2,
-            working_bytes=self.working_bytes // 2,
-            table_bytes=self.table_bytes // 2,
+            cache_bytes=self.cache_bytes // n,
+            held_bytes=self.held_bytes // n,
+            working_bytes=self.working_bytes // n,
+            table_bytes=self.table_bytes // n,
         )
 
     def require(self, n_bytes: int, what: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from lexcount.parallel import for_each, phase
 from lexcount.sources.batch import Batch, Job, Stream
 from lexcount.storage.spill import SpillSpace
 from lexcount.storage.stacked import GroupTotals, StackedCounts
+from lexcount.tokenizers.tokenizer import shared_cuts
 
 _SMALLEST_SHARE = 256 << 10
 _AFTER_ALL = int(np.iinfo(np.int64).max)  # an empty part there tells the merger of the last group
@@ -68,7 +69,8 @@ class _Pass:
             chunk_bytes = min(chunk_bytes, max(size // (4 * budget.threads), _SMALLEST_SHARE))
         if size is not None:
             jobs = 1 + 2 * size // chunk_bytes  # compressed text is more than its size
-        opens = [partial(stream.jobs, task.tokenizer.find_cut, chunk_bytes) for stream in streams]
+        find_cut = shared_cuts([task.tokenizer, *task.also])
+        opens = [partial(stream.jobs, find_cut, chunk_bytes) for stream in streams]
         self._scheduler = Scheduler(opens, min(budget.threads, jobs), apart=task.documents)
         # Some of a file's rows have no size as stored.
         self._by_row = [hasattr(s, "file") and bool(s.file.group_field) for s in streams]
@@ -89,9 +91,19 @@ class _Pass:
             self._collectors.append(SpoolWriter(task, spill, self._scheduler.end_at))
         if not task.grouped:
             self._group_of(None, ((0, 0), 0))
+        # These are given this pass's batches, and never read for themselves.
+        self._followers = [
+            _Pass(streams, replace(task, tokenizer=other, also=()), spill, lambda _: None)
+            for other in task.also
+        ]
 
     def run(self) -> Outcome:
         self._count_all()
+        for each in self, *self._followers:
+            each._retire_workers()
+        return replace(self._outcome(), also=tuple(f._outcome().counts for f in self._followers))
+
+    def _outcome(self) -> Outcome:
         outcome, groups = self._merge(), self._groups
         for collector in self._collectors:
             outcome = collector.finish(outcome)
@@ -103,6 +115,8 @@ class _Pass:
         handover = Handover(self._new_worker) if self._task.documents else None
         share_out = self._scheduler.feed if self._task.on_caller else self._scheduler.run
         share_out(partial(self._new_thread, handover))
+
+    def _retire_workers(self) -> None:
         for_each(lambda worker: worker.counter.flush(), self._workers, self._task.budget.threads)
         while self._workers:  # the merge needs their memory
             for collector, own in zip(
@@ -119,12 +133,14 @@ class _Pass:
         return worker
 
     def _new_thread(self, handover: Handover[_Worker] | None) -> Callable[[Place, Job], None]:
-        own: list[_Worker] = []
+        own: list[tuple[_Pass, _Worker]] = []
 
         def alone(place: Place, job: Job) -> None:
             if not own:
-                own.append(self._new_worker())
-            self._count(place, job(), own[0])
+                own.extend((each, each._new_worker()) for each in (self, *self._followers))
+            batch = job()
+            for each, worker in own:
+                each._count(place, batch, worker)
 
         def by_document(place: Place, job: Job) -> None:
             assert handover is not None

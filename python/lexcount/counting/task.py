@@ -45,6 +45,8 @@ class Task:
     sharding: Sharding | None = None
     skips_damage: bool = False
     scores: bool = False  # of each document
+    # More tokenizers, which count the same batches and collect nothing. Only a plain pass has any.
+    also: tuple[Tokenizer, ...] = ()
 
 
 class Counted(NamedTuple):
@@ -91,6 +93,7 @@ class Outcome:
     notes: Notes  # each of the counts has them too, but there may be no group
     order: TokenOrder | None = None
     files: Files | None = None  # with a table of documents; its groups have them too
+    also: tuple[Labelled, ...] = ()  # by the task's other tokenizers
 
     def with_notes(self, notes: Notes) -> Outcome:
         if notes == self.notes:

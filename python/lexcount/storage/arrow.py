@@ -1,6 +1,6 @@
 """Counts as Arrow tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,8 @@ from lexcount.data.groups import Labelled
 from lexcount.data.scores import KINDS, Scores
 from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.errors import UsageError
+from lexcount.printable import printable
+from lexcount.storage.spill import release_pages
 from lexcount.storage.stacked import BYTES_AT_ONCE, ROWS_AT_ONCE, StackedCounts
 
 _TEXT = pa.large_string()
@@ -84,6 +86,42 @@ def documents_batches(stack: StackedCounts) -> Iterator[pa.RecordBatch]:
 def documents_table(results: Labelled) -> pa.Table:
     stack = stack_of(results)
     return pa.Table.from_batches(list(documents_batches(stack)), documents_schema(stack))
+
+
+def ids_schema(counts: Mapping[str, Labelled]) -> pa.Schema:
+    grouped = not any(None in groups for groups in counts.values())
+    fields = [("tokenizer", _TEXT)] + [("group", _TEXT)] * grouped
+    fields += [("id", pa.int64()), ("type", _TEXT), ("count", pa.int64())]
+    return pa.schema([*fields, ("bytes", pa.large_binary())])
+
+
+def ids_batches(
+    counts: Mapping[str, Labelled], spellings: Mapping[str, Strings]
+) -> Iterator[pa.RecordBatch]:
+    """Every id in order, for each tokenizer and group. Both mappings are by tokenizer."""
+    schema = ids_schema(counts)
+    for name, groups in counts.items():
+        types, raw = text_array(spellings[name].names()), _strings(spellings[name], schema[-1].type)
+        ids, same = _ints(np.arange(len(types))), _ints(np.zeros(len(types), np.int64))
+        for label, own in groups.items():
+            frequencies = np.zeros(len(ids), np.int64)
+            frequencies[own.ids] = own.frequencies
+            columns = [ids, types, _ints(frequencies), raw]
+            labels = [
+                text_array([printable(name)]),
+                *[text_array([label or ""])] * (label is not None),
+            ]
+            step = min(4 * BYTES_AT_ONCE // (len(name) + len(label or "") + 1) + 1, ROWS_AT_ONCE)
+            for start in range(0, len(ids), step):
+                arrays = [one.take(same.slice(start, step)) for one in labels]
+                arrays += [column.slice(start, step) for column in columns]
+                yield pa.RecordBatch.from_arrays(arrays, schema=schema)
+            if own.table.release:
+                release_pages()
+
+
+def ids_table(counts: Mapping[str, Labelled], spellings: Mapping[str, Strings]) -> pa.Table:
+    return pa.Table.from_batches(list(ids_batches(counts, spellings)), ids_schema(counts))
 
 
 def _text_or_null(strings: Strings) -> pa.Array:

@@ -1,7 +1,7 @@
 """Writing tables: Parquet to load again, or an export for other tools."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from lexcount.data.counts import SAVED_COUNTS_KEY
 from lexcount.data.groups import Labelled
+from lexcount.data.table import Strings
 from lexcount.output import replacing
 from lexcount.parallel import in_a_pipeline
 from lexcount.storage import arrow
@@ -16,7 +17,7 @@ from lexcount.storage.header import encode_header
 from lexcount.storage.stacked import ROWS_AT_ONCE, StackedCounts
 from lexcount.storage.suffixes import table_suffix
 
-_REPEATING = ("group", "count", "document_frequency", "file", "kind")
+_REPEATING = ("group", "count", "document_frequency", "file", "kind", "tokenizer")
 _RISING = ("first_position", "document", "row")
 
 
@@ -32,6 +33,12 @@ def save_stack(stack: StackedCounts, path: str | os.PathLike[str], private: bool
 def save_documents(results: Labelled, path: str | os.PathLike[str]) -> None:
     stack = arrow.stack_of(results)
     _write(arrow.documents_schema(stack), arrow.documents_batches(stack), Path(path), {}, False)
+
+
+def save_ids(
+    counts: Mapping[str, Labelled], spellings: Mapping[str, Strings], path: str | os.PathLike[str]
+) -> None:
+    _write(arrow.ids_schema(counts), arrow.ids_batches(counts, spellings), Path(path), {}, False)
 
 
 def save_table(table: pa.Table, path: str | os.PathLike[str]) -> None:

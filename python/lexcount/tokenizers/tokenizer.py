@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from lexcount import _core
@@ -48,6 +49,23 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         return f"Tokenizer({self.info.name!r}, path={self.info.path!r})"
+
+
+def shared_cuts(tokenizers: Sequence[Tokenizer]) -> FindCut:
+    """Where all of them let text be cut."""
+    finders = [tokenizer.find_cut for tokenizer in tokenizers]
+    if len(finders) == 1:
+        return finders[0]
+
+    def find(data: Bytes, start: int) -> int:
+        agreeing, turns = 0, cycle(finders)
+        while agreeing < len(finders):
+            if (cut := next(turns)(data, start)) < 0:
+                return cut
+            agreeing, start = agreeing + 1 if cut == start else 1, cut
+        return start
+
+    return SparseCuts(find) if any(tokenizer.cutter for tokenizer in tokenizers) else find
 
 
 def _rebuilt(rebuild: Callable[[], Tokenizer], info: TokenizerInfo) -> Tokenizer:
