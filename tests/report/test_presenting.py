@@ -115,3 +115,9 @@ def test_every_output_names_flags(run, capsys, tmp_path, arguments):
     run(*arguments, result=Skipped(f"raise {keyword('limit', 5)}"))
     for output in (capsys.readouterr().out, *(page.read_text() for page in tmp_path.iterdir())):
         assert "raise --limit 5" in output
+
+
+def test_the_hint_in_a_terminal_is_a_line_of_its_own(run, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    run()
+    assert capsys.readouterr().err.startswith("\nAdd --details")

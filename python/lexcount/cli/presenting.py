@@ -92,7 +92,8 @@ class Output:
 
         print_section(section, details=self.details)
         if not self.details and sys.stdout.isatty():
-            self._tell("\nAdd --details for the numbers and tables behind each finding.")
+            self._tell("")
+            self._tell("Add --details for the numbers and tables behind each finding.")
 
     def _write_plots(self, result: Result, folder: Path) -> None:
         stems = figures_by_stem(result)
