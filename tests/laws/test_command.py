@@ -132,3 +132,15 @@ def test_groups_have_findings_in_words(alice, tmp_path):
     )
     assert "Vocabulary grows" in heaps.tables[0].rows[0][1]
     assert "note.txt" not in diversity.verdict
+
+
+def test_a_limit_of_all_samples_nothing(alice, monkeypatch):
+    monkeypatch.setattr("lexcount.data.corpus.SAMPLE_TOKENS", 5000)
+    text = lexcount.read(alice)
+    assert lexcount.measure_laws(alice, only="network").sampled_tokens == 5000
+    assert lexcount.measure_laws(alice, only="network", limit="all").sampled_tokens == len(text)
+    assert lexcount.network(text, limit="all").clustering.tokens == len(text)
+    compared = lexcount.compare(text, text.shuffled(1), only="network", limit="all")
+    assert not any("sample of" in note for note in compared.notes)
+    assert as_json(alice, "--only", "network", "--limit", "all")["sampled_tokens"] == len(text)
+    assert run(alice, "--limit", "most").returncode == 2

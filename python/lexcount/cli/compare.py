@@ -4,7 +4,13 @@ from typing import Any
 
 import click
 
-from lexcount.cli.options import quiet_option, reading_options, resource_options, sharding_options
+from lexcount.cli.options import (
+    limit_option,
+    quiet_option,
+    reading_options,
+    resource_options,
+    sharding_options,
+)
 from lexcount.cli.presenting import Output, details_option, output_options
 from lexcount.cli.progress import progress_bar
 
@@ -30,12 +36,7 @@ from lexcount.cli.progress import progress_bar
     default=True,
     help="Sample the others down to the smallest, where length matters. Default: yes.",
 )
-@click.option(
-    "--limit",
-    type=int,
-    metavar="N",
-    help="Size of the sample for the laws that cannot stream. Default: 5 million tokens.",
-)
+@limit_option
 @click.option("--join", is_flag=True, help="Each source's documents are parts of one text.")
 @click.option("--fdr", default=0.05, metavar="RATE", help="Of keywords that may be false: 0.05.")
 @click.option("--replicas", type=int, metavar="N", help="Random deals in a test. Default: 499.")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from lexcount.cli.destination import check_destination, check_folder, check_report
-from lexcount.cli.options import source_options
+from lexcount.cli.options import limit_option, source_options
 from lexcount.cli.presenting import Output, details_option, output_options
 from lexcount.cli.progress import progress_bar
 from lexcount.errors import InputError, UsageError
@@ -20,12 +20,7 @@ _LISTS = ("metadata", "lexicon", "hyphenation")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=_FILE)
 @click.option("--only", metavar="LAW,...", help="Such as zipf,heaps. Default: all of them.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Of the simulations.")
-@click.option(
-    "--limit",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Size of the sample for the laws that cannot stream. Default: 5 million tokens.",
-)
+@limit_option
 @click.option("--equal-length", is_flag=True, help="With --by, cut every group to the shortest.")
 @click.option(
     "-o",

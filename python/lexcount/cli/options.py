@@ -69,6 +69,16 @@ def _repeatable(flag: str, metavar: str, meaning: str) -> Callable[[Command], Co
     return click.option(flag, metavar=metavar, multiple=True, callback=simplest, help=help_)
 
 
+def _sample_size(_: click.Context, __: click.Parameter, size: str | None) -> int | str | None:
+    return size if size in (None, "all") else int(click.IntRange(1)(size))
+
+
+limit_option = click.option(
+    "--limit",
+    metavar="N|all",
+    callback=_sample_size,
+    help="Size of the sample for the laws that cannot stream. Default: 5 million tokens.",
+)
 tokenizer_option = click.option(
     "-t",
     "--tokenizer",

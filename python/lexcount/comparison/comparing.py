@@ -26,7 +26,7 @@ from lexcount.counting.options import (
     shared,
     with_shared_keywords,
 )
-from lexcount.data.corpus import check_limit, check_seed
+from lexcount.data.corpus import Limit, check_seed, sample_size
 from lexcount.data.counts import Counts
 from lexcount.errors import UsageError, keyword
 from lexcount.laws.law import Law
@@ -137,7 +137,7 @@ def compare(
     *sources: Any,
     only: str | Iterable[str] | None = None,
     equal_length: bool = True,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool | None = None,
     fdr: float = 0.05,
     replicas: int | None = None,
@@ -182,7 +182,8 @@ def compare(
     equal_length
         If false, every source keeps its own length, which alone makes most measures differ.
     limit
-        The size of the sample for the laws that cannot stream: by default 5 million tokens.
+        The size of the sample for the laws that cannot stream, or `"all"`. By default 5 million
+        tokens.
     fdr
         The share of the significant keywords that may be false.
     replicas
@@ -209,7 +210,7 @@ def compare(
     n_deals = DEALS if replicas is None else replicas
     _check(fdr, n_deals)
     check_seed(seed)
-    check_limit(limit)
+    sample_size(limit)
     laws = _chosen_laws(only)
     tokenizers = list(tokenizer) if isinstance(tokenizer, list | tuple) else [tokenizer]
     settings = {"seed": seed, "limit": limit, "join": join}

@@ -23,7 +23,14 @@ from lexcount.counting.options import (
     with_shared_keywords,
 )
 from lexcount.counting.task import Outcome, Task
-from lexcount.data.corpus import BYTES_A_DOCUMENT, Corpus, check_limit, check_seed
+from lexcount.data.corpus import (
+    BYTES_A_DOCUMENT,
+    Corpus,
+    Limit,
+    check_limit,
+    check_seed,
+    sample_size,
+)
 from lexcount.data.counts import Counts
 from lexcount.data.groups import Groups, unlabelled
 from lexcount.data.text import Text
@@ -402,7 +409,7 @@ def count_and_read(
 def read_corpus(
     sources: Sources,
     *,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool = False,
     seed: int = 0,
     by: None = None,
@@ -412,7 +419,7 @@ def read_corpus(
 def read_corpus(
     sources: Sources,
     *,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool = False,
     seed: int = 0,
     by: Names,
@@ -422,7 +429,7 @@ def read_corpus(
 def read_corpus(
     sources: Sources,
     *,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool = False,
     seed: int = 0,
     tokenizer: object = None,
@@ -469,7 +476,7 @@ def read_corpus(
     >>> lexcount.taylor(corpus).alpha, lexcount.diversity(corpus).mtld
     """
     check_seed(seed)
-    check_limit(limit)
+    sample_size(limit)
     before = resident_memory()
     outcome, budget = _from_sources(locals(), keep=math.inf)
     cap = budget.process_cap or before + budget.cap

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
-from typing import Any, NamedTuple, Protocol, Self, TypeVar, cast
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,7 @@ from lexcount.parallel import phase, threads_that_fit, within_memory
 
 Filled = TypeVar("Filled", bound=PassageCollector)
 Value = TypeVar("Value")
+Limit = int | Literal["all"]  # the tokens in the sample
 
 SAMPLE_TOKENS = 5_000_000
 BYTES_A_DOCUMENT = 64  # at the peak, while they are put in random order
@@ -104,14 +105,13 @@ class Corpus:
         store: TokenStore | None = None,
         *,
         seed: int = 0,
-        limit: int | None = None,
+        limit: Limit | None = None,
         join: bool = False,
         memory_cap: float = math.inf,
     ) -> None:
         check_seed(seed)
-        check_limit(limit)
         self.counts, self.seed, self.join = counts, int(seed), join
-        self.limit = SAMPLE_TOKENS if limit is None else int(limit)
+        self.limit = sample_size(limit)
         self.memory_cap = memory_cap  # on the process; it limits the threads that read
         self._store = store
         self._renumbering: Ranks | None = None
@@ -124,7 +124,7 @@ class Corpus:
         data: Corpus | Text | Counts,
         *,
         seed: int | None = None,
-        limit: int | None = None,
+        limit: Limit | None = None,
         join: bool | None = None,
     ) -> Corpus:
         """`data` as a corpus. A setting that is None keeps a corpus's own, or is the default."""
@@ -138,7 +138,8 @@ class Corpus:
                 "from lexcount.read(...), lexcount.read_corpus(...) or lexcount.count(...)"
             )
         own = {"seed": data.seed, "limit": data.limit, "join": data.join}
-        given = {"seed": seed, "limit": limit, "join": join}
+        size = None if limit is None else sample_size(limit)
+        given = {"seed": seed, "limit": size, "join": join}
         settings: Any = own | {name: value for name, value in given.items() if value is not None}
         return data if settings == own else data._with_settings(**settings)
 
@@ -379,6 +380,15 @@ def check_seed(seed: int) -> None:
 def check_limit(limit: float | None) -> None:
     if limit is not None and not (isinstance(limit, Integral | float) and 1 <= limit < 1 << 63):
         raise UsageError(f"{keyword('limit')} must be a number, at least 1, not {limit!r}")
+
+
+def sample_size(limit: Limit | None) -> int:
+    if limit is None:
+        return SAMPLE_TOKENS
+    if limit == "all":
+        return (1 << 63) - 1
+    check_limit(limit)
+    return int(limit)
 
 
 def _stretches(n_rows: int) -> Iterator[slice]:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexcount.data.corpus import Corpus, check_seed
+from lexcount.data.corpus import Corpus, Limit, check_seed
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
@@ -42,7 +42,7 @@ class Frequencies:
         *,
         text: Text | None = None,
         seed: int | None = None,
-        limit: int | None = None,
+        limit: Limit | None = None,
         join: bool | None = None,
     ) -> Frequencies:
         """`text` gives the order of the tokens that `data` counted."""

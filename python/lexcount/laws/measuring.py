@@ -22,7 +22,7 @@ from lexcount.counting.options import (
     shared,
     with_shared_keywords,
 )
-from lexcount.data.corpus import Corpus
+from lexcount.data.corpus import Corpus, Limit
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError, keyword
@@ -51,7 +51,7 @@ class _Keywords(Options, total=False):
 
     only: str | Iterable[str] | None
     seed: int | None
-    limit: int | None
+    limit: Limit | None
     join: bool | None
     equal_length: bool
     replicas: int | None
@@ -77,7 +77,7 @@ def measure_laws(
     *,
     only: str | Iterable[str] | None = None,
     seed: int | None = None,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool | None = None,
     equal_length: bool = False,
     replicas: int | None = None,
@@ -123,7 +123,8 @@ def measure_laws(
     only
         The laws to run, such as `zipf,heaps`. It changes no estimate.
     limit
-        The size of the sample for the laws that cannot stream: by default 5 million tokens.
+        The size of the sample for the laws that cannot stream, or `"all"`. By default 5 million
+        tokens.
     equal_length
         With `by`, measure as many tokens of each group as the shortest has: the middle of a book,
         or an even sample of many documents.

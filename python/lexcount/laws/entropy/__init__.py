@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from lexcount.data.corpus import Corpus, Sample
+from lexcount.data.corpus import Corpus, Limit, Sample
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
@@ -207,7 +207,7 @@ def entropy(
     text: Corpus | Text,
     *,
     unit: Unit | None = None,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool | None = None,
     seed: int | None = None,
     threads: int | None = None,

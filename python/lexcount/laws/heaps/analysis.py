@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lexcount.data.corpus import Corpus
+from lexcount.data.corpus import Corpus, Limit
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.laws.baselines.matching import match_human
@@ -37,7 +37,7 @@ def heaps(
     text: Text | None = None,
     language: str | None = None,
     reference: Text | Sequence[Text] | None = None,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool | None = None,
     seed: int | None = None,
     threads: int | None = None,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.data.corpus import Corpus
+from lexcount.data.corpus import Corpus, Limit
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UsageError, keyword
@@ -154,7 +154,7 @@ def information(
     *,
     context: int = _CONTEXT,
     min_count: int = _MIN_COUNT,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool | None = None,
     seed: int | None = None,
     threads: int | None = None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lexcount.data.corpus import Corpus, Sample
+from lexcount.data.corpus import Corpus, Limit, Sample
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
@@ -216,7 +216,7 @@ def network(
     *,
     span: int = 1,
     sources: int | None = None,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool | None = None,
     seed: int | None = None,
     threads: int | None = None,

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.special import zeta
 
 from lexcount import _core
-from lexcount.data.corpus import Corpus
+from lexcount.data.corpus import Corpus, Limit
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
@@ -66,7 +66,7 @@ def zipf(
     text: Text | None = None,
     language: str | None = None,
     reference: Text | Sequence[Text] | None = None,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool | None = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -118,7 +118,7 @@ def zipf_tail(
     data: Corpus | Text | Counts | ArrayLike,
     *,
     xmin: int | None = None,
-    limit: int | None = None,
+    limit: Limit | None = None,
     join: bool | None = None,
     seed: int | None = None,
     threads: int | None = None,
