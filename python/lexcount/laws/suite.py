@@ -13,7 +13,7 @@ from lexcount.data.counts import Counts, top_types, total_numbers, totals
 from lexcount.data.passages import PassageCollector
 from lexcount.errors import InputError, keyword
 from lexcount.laws.law import Law, LawOptions
-from lexcount.machine import resident_memory
+from lexcount.machine import resident_memory, return_freed_memory
 from lexcount.parallel import Progress, report, threads_that_fit, within_memory
 from lexcount.result import EstimateRow, Result, Section, Skipped, attempt, hidden, plain
 from lexcount.storage.spill import Shelf
@@ -134,6 +134,9 @@ def run_laws(
         report(Progress("Fitting the laws", len(results), len(laws), "laws"))
         if not collectors.get(law.name):
             corpus.forget(collector for own in collectors.values() for collector in own)
+        # A small sample takes more a token, and the last law may have left much that is free.
+        if resident_memory() + 4 * a_thread > corpus.memory_cap:
+            return_freed_memory()
         with within_memory(corpus.memory_cap), threads_that_fit(a_thread):
             results[law.name] = attempt(partial(law.measure, corpus, options), law.title)
     results = {law.name: results[law.name] for law in laws}
