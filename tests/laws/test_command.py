@@ -144,3 +144,25 @@ def test_a_limit_of_all_samples_nothing(alice, monkeypatch):
     assert not any("sample of" in note for note in compared.notes)
     assert as_json(alice, "--only", "network", "--limit", "all")["sampled_tokens"] == len(text)
     assert run(alice, "--limit", "most").returncode == 2
+
+
+def test_the_note_on_the_sample_names_only_the_laws_that_read_it(alice):
+    def notes(only):
+        return " ".join(lexcount.measure_laws(alice, only=only, limit=5000).notes)
+
+    assert "5,000 tokens from across the corpus serves the network." in notes("network,taylor")
+    assert "serves information content and the network." in notes("network,information")
+    assert "sample" not in notes("taylor")
+
+
+def test_an_option_that_no_chosen_law_takes_is_noted(alice):
+    done = run(alice, "--only", "taylor", "--word", "alice", "--window", "500")
+    assert "--word had no effect" in done.stdout and "--window" not in done.stdout
+    joined = lexcount.measure_laws(lexcount.count(alice), only="diversity", join=True)
+    assert "`join=True` had no effect: counts keep no order." in joined.notes
+
+
+@pytest.mark.parametrize("option", [{"window": 1}, {"span": 0}, {"letter": "ab"}])
+def test_a_bad_option_is_named(alice, option):
+    with pytest.raises(lexcount.UsageError, match=f"`{next(iter(option))}` must"):
+        lexcount.measure_laws(alice, **option)

@@ -13,7 +13,7 @@ import numpy as np
 from lexcount.data.corpus import Corpus
 from lexcount.data.passages import PassageCollector
 from lexcount.data.text import Text
-from lexcount.errors import InputError, UsageError
+from lexcount.errors import InputError, UsageError, keyword
 from lexcount.result import Result
 
 File = str | os.PathLike[str]
@@ -81,15 +81,15 @@ class Law:
 def one_letter(letter: str | None) -> str | None:
     """The letter as the word tokenizer spells it."""
     if letter is not None and len(letter := unicodedata.normalize("NFC", str(letter).lower())) != 1:
-        raise UsageError("the letter must be one character")
+        raise UsageError(f"{keyword('letter')} must be one character")
     return letter
 
 
 def check_window(window: int | None) -> None:
     if window is not None and not (isinstance(window, int | np.integer) and window >= 2):
-        raise UsageError("a window must hold a whole number of tokens, at least 2")
+        raise UsageError(f"{keyword('window')} must be a whole number of tokens, at least 2")
 
 
 def check_span(span: int) -> None:
     if not (isinstance(span, int | np.integer) and 1 <= span <= _LONGEST_SPAN):
-        raise UsageError(f"the span must be from 1 to {_LONGEST_SPAN} tokens")
+        raise UsageError(f"{keyword('span')} must be from 1 to {_LONGEST_SPAN} tokens")

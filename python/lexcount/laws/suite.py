@@ -21,6 +21,19 @@ from lexcount.storage.spill import Shelf
 _TOP_TYPES = 10
 _ALWAYS_FITS = 1_000_000  # sampled tokens, under the least cap that the command takes
 _THREAD_BYTES_A_TOKEN = 26  # of the sample, on each thread of the law that needs most
+_SAMPLE_READERS = {
+    "zipf": "Zipf's tests",
+    "entropy": "entropy",
+    "information": "information content",
+    "network": "the network",
+}
+_LAWS_OF_OPTION = {
+    "word": ("recurrence", "correlation"),
+    "letter": ("correlation",),
+    "window": ("taylor",),
+    "span": ("network",),
+    **dict.fromkeys(("lexicon", "hyphenation", "wordnet", "lexicon_encoding"), ("menzerath",)),
+}
 
 
 @dataclass(frozen=True)
@@ -116,6 +129,26 @@ def _check_room(laws: Sequence[Law], corpus: Corpus) -> None:
         )
 
 
+def _sample_notes(results: Mapping[str, Result], sampled: int) -> tuple[str, ...]:
+    measured = {name for name, result in results.items() if not isinstance(result, Skipped)}
+    if not (readers := [reader for law, reader in _SAMPLE_READERS.items() if law in measured]):
+        return ()
+    listed = " and ".join(filter(None, [", ".join(readers[:-1]), readers[-1]]))
+    return (
+        f"A sample of {sampled:,} tokens from across the corpus serves {listed}. "
+        "The counts, and the laws that stream, rest on all of it.",
+    )
+
+
+def _unused_options(laws: Sequence[Law], corpus: Corpus, options: LawOptions) -> Iterator[str]:
+    chosen = {law.name for law in laws}
+    for name, takers in _LAWS_OF_OPTION.items():
+        if getattr(options, name) != getattr(LawOptions, name) and chosen.isdisjoint(takers):
+            yield f"{keyword(name)} had no effect: it is for {' and '.join(takers)}."
+    if corpus.join and not corpus.ordered:
+        yield f"{keyword('join', True)} had no effect: counts keep no order."
+
+
 def run_laws(
     laws: Sequence[Law], corpus: Corpus, options: LawOptions, seconds_before: float = 0.0
 ) -> Laws:
@@ -144,10 +177,7 @@ def run_laws(
     notes, ordered, sampled = counts.notes, None, None
     if corpus.ordered:
         ordered, sampled = corpus.n_tokens, min(corpus.limit, corpus.n_tokens)
-        if sampled < ordered:
-            notes += (
-                "Entropy, information content, the network and the tests on thinned text read a "
-                f"sample of {sampled:,} tokens from across the corpus. The rest reads every token.",
-            )
+        notes += _sample_notes(results, sampled) if sampled < ordered else ()
+    notes += tuple(_unused_options(laws, corpus, options))
     seconds = seconds_before + time.perf_counter() - started
     return Laws(results, corpus.seed, seconds, notes, ordered, sampled, counts)

@@ -295,8 +295,8 @@ def _drift(drift: Drift) -> str:
         return "The order given makes no clear difference."
     side = "above" if drift.largest_gap > 0 else "below"
     return (
-        f"The corpus drifts: in the order given, the curve runs {abs(drift.largest_gap):.0%} "
-        f"{side} that one, as when documents are sorted by source."
+        f"The corpus drifts: in the order given, the curve runs up to "
+        f"{abs(drift.largest_gap):.0%} {side} that one, as when documents are sorted by source."
     )
 
 
