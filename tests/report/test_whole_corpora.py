@@ -267,3 +267,19 @@ def test_short_texts_show_a_common_keyword_beside_long_books():
     short, long = text_of([*books(rng, 20, 400, style)]), text_of([*books(rng, 12, 50_000)])
     found = compare(short, long, only="keywords").keywords.of(0)
     assert [keyword.type for keyword in found] == ["2"]
+
+
+def test_a_filtered_copy_is_not_passed_off_as_an_independent_sample(rows):
+    def divergence(first, second, read=lexcount.read_texts):
+        return compare(read(first), read(second), only="keywords").divergence
+
+    copy = divergence(rows, [row for row in rows if "Alice" not in row][::-1])
+    assert copy.shared == 1 and "100% of the smaller source" in copy.verdict
+    both, first = (len(lexcount.read_texts(part)) for part in (rows[100:150], rows[:150]))
+    assert divergence(rows[:150], rows[100:]).shared == both / first
+    counted = divergence(rows, rows[10:], lexcount.count_texts)
+    assert counted.shared is None and "as when they share text" in counted.verdict
+    for seed in range(5):
+        mixed = np.random.default_rng(seed).permutation(rows).tolist()
+        apart = divergence(mixed[:300], mixed[300:])
+        assert apart.shared == 0 and "no more than chance allows" in apart.verdict

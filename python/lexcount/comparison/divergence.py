@@ -30,6 +30,8 @@ from lexcount.stats.replicas import monte_carlo_test
 
 _CONTRIBUTORS = 50
 _IN_FIGURE = 18
+_MUCH_SHARED = 0.1
+_ALIKE = 0.9  # of the floor; deals of a few long documents put it a little too high
 _ALL_DEALT = 1 << 15  # a vocabulary up to this size is dealt whole
 _TYPES_A_STRATUM = 768
 _TERMS_AT_ONCE = 1 << 15  # they stay in the processor's cache
@@ -58,6 +60,7 @@ class Divergence(Result):
     contributors: tuple[Contributor, ...]
     names: tuple[str, str]
     tokens: tuple[int, int]  # that `bits` rests on
+    shared: float | None  # of the smaller source's tokens, in documents that both have
     whole_tokens: int = hidden()
 
     @property
@@ -67,8 +70,20 @@ class Divergence(Result):
                 f"The divergence is {_bits(self.bits)} bits; there is too little text to test it."
             )
         sizes = f"{_bits(self.bits)} bits, against {_bits(self.floor.value)} from sampling noise."
+        if not self.significant and (sharing := self._sharing(self.floor.value)):
+            return (
+                f"{sharing}: {sizes} The tests assume independent sources, and here miss real "
+                "differences, so go by the keywords' exact counts."
+            )
         finding = "differ" if self.significant else "differ no more than chance allows"
         return f"Their frequencies {finding}: {sizes}"
+
+    def _sharing(self, floor: float) -> str | None:
+        if self.shared is not None and self.shared >= _MUCH_SHARED:
+            return f"They share documents, which make up {self.shared:.0%} of the smaller source"
+        if self.test and self.test.p_value == 1 and self.bits < _ALIKE * floor:
+            return "They are more alike than independent samples, as when they share text"
+        return None
 
     def measured(self) -> list[Measure]:
         found = [
@@ -156,6 +171,7 @@ def divergence(
     dealt: WeightedTypes,
     deals: Deals | None,
     names: tuple[str, str],
+    shared: float | None,
 ) -> Divergence:
     shares = _shares(compared)
     terms = _terms(*shares)
@@ -184,6 +200,7 @@ def divergence(
         contributors=contributors,
         names=names,
         tokens=tokens,
+        shared=shared,
         whole_tokens=int(whole.tokens.sum()),
     )
 

@@ -112,10 +112,16 @@ def compare_pair(
             deals[test] = Deals.of_parts(unit, vocabulary, both, n_deals, seed)
     return Pair(
         names,
-        divergence(compared, whole, dealt, deals.get("divergence"), names),
+        divergence(compared, whole, dealt, deals.get("divergence"), names, _shared(*corpora)),
         keywords(whole, tested, unit, deals.get("keywords"), fdr, names),
         overlap(compared, names),
     )
+
+
+def _shared(first: Corpus, second: Corpus) -> float | None:
+    if not (first.ordered and second.ordered):
+        return None
+    return first.tokens_shared_with(second) / min(first.n_tokens, second.n_tokens)
 
 
 def _count(

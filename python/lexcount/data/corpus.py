@@ -217,6 +217,15 @@ class Corpus:
         pieces = [raw] if self.join else raw.split(EXCERPT_END)
         return [*filter(None, map(decoded_excerpt, pieces))]
 
+    def tokens_shared_with(self, other: Corpus) -> int:
+        """The tokens in passages that both have. They need one seed and one tokenizer."""
+        own, theirs, shared = self._spans, np.sort(other._spans.keys), 0
+        for rows in _stretches(len(own.keys)):
+            keys, lengths = own.keys[rows], own.lengths[rows]
+            found = theirs[np.searchsorted(theirs, keys).clip(max=len(theirs) - 1)] == keys
+            shared += int(lengths[found].sum())
+        return shared
+
     def kept(self, name: Hashable, make: Callable[[], Value]) -> Value:
         """`make()`, worked out once for all the laws that read this corpus."""
         with self._lock:
