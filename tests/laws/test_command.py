@@ -126,9 +126,9 @@ def test_groups_have_findings_in_words(alice, tmp_path):
     section, beta = result.section(), result[str(tmp_path / "alice.txt")].heaps.late_beta
     heaps, diversity = section.parts
     assert "length alone" in section.verdict
-    assert (
-        heaps.verdict
-        == f"β over the last tenfold: {beta:.3f} (alice.txt); skipped in 1 of 2 groups."
+    assert heaps.verdict == (
+        f"The main measure (β over the last tenfold) is {beta:.3f} (alice.txt). "
+        "It depends on length. 1 of the 2 groups lack it."
     )
     assert "Vocabulary grows" in heaps.tables[0].rows[0][1]
     assert "note.txt" not in diversity.verdict

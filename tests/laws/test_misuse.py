@@ -48,7 +48,7 @@ def test_the_order_must_be_that_of_the_counts(text):
 
 
 def test_compare_does_not_ignore_a_tokenizer(text):
-    with pytest.raises(UsageError, match="tokenizer applies to files"):
+    with pytest.raises(UsageError, match="`tokenizer` applies to files"):
         lexcount.compare(text, text, tokenizer="tekken")
 
 

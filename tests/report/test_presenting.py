@@ -9,7 +9,7 @@ import pytest
 from lexcount import LexcountError
 from lexcount.cli import compare
 from lexcount.cli.flags import learn_flags, with_flags
-from lexcount.cli.presenting import command_line, output_options
+from lexcount.cli.presenting import Output, command_line, output_options
 from lexcount.errors import keyword
 from lexcount.result import Skipped
 
@@ -117,7 +117,7 @@ def test_every_output_names_flags(run, capsys, tmp_path, arguments):
         assert "raise --limit 5" in output
 
 
-def test_the_hint_in_a_terminal_is_a_line_of_its_own(run, capsys, monkeypatch):
+def test_the_hint_in_a_terminal_is_a_line_of_its_own(capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    run()
+    Output(False, None, None, False, (), details=False).present(Skipped("too short"), [])
     assert capsys.readouterr().err.startswith("\nAdd --details")
