@@ -212,3 +212,9 @@ def test_odd_texts_give_numbers_or_reasons(kind):
             assert result.section().verdict.endswith(".")
             assert "nan" not in repr(result)
             json.dumps(result.to_dict(), allow_nan=False)
+
+
+def test_the_spectrum_gives_the_mean_log_rank():
+    counts = np.array([120, 61, 38, 30, 30, 19, 9, 9, 9])
+    expected = np.average(np.log(np.arange(1, 10)), weights=counts)
+    assert lexcount.zipf(counts, replicas=19).spectrum.mean_log_rank == pytest.approx(expected)

@@ -66,6 +66,16 @@ class Spectrum:
     def seen(self, times: int) -> Floats:
         return np.asarray((self.types * (self.k == times)).sum(-1))
 
+    @property
+    def log_rank_sums(self) -> Floats:
+        """The sum of ln(rank) over the kinds of each entry."""
+        return np.asarray(-np.diff(gammaln(self.at_least + 1), append=0))
+
+    @property
+    def mean_log_rank(self) -> Floats:
+        """The mean of ln(rank) over observations."""
+        return np.asarray((self.k * self.log_rank_sums).sum(-1) / self.n_tokens)
+
     def share_of_top(self, ranks: ArrayLike) -> Floats:
         """The share of observations that the commonest `ranks` kinds make up."""
         mass = np.cumsum(np.append(0, (self.k * self.types)[::-1]))
