@@ -130,7 +130,7 @@ def test_groups_have_findings_in_words(alice, tmp_path):
         f"The main measure (β over the last tenfold) is {beta:.3f} (alice.txt). "
         "It depends on length. 1 of the 2 groups lack it."
     )
-    assert "Vocabulary grows" in heaps.tables[0].rows[0][1]
+    assert "Vocabulary grows" in heaps.tables[1].rows[0][1]
     assert "note.txt" not in diversity.verdict
 
 

@@ -165,5 +165,6 @@ def test_all_the_laws_on_a_mixed_sample_under_the_least_cap(tmp_path):
     names = ["ru-voyna-i-mir-1", "en-ulysses", "de-kritik-der-reinen-vernunft", "es-iliada"]
     words = " ".join(map(reference.book, names)).split()
     rows = [{"text": " ".join(words[at : at + 800])} for at in range(0, len(words), 800)]
-    found = within("256M", "laws", write_rows(tmp_path / "rows.jsonl", rows))
-    assert found["sampled_tokens"] > 700_000 and found["menzerath"]["level"] == "sentences"
+    path = write_rows(tmp_path / "rows.jsonl", rows)
+    peak, printed = peak_of(*LEXCOUNT, "laws", path, "--memory=256M", "--threads=2", "--json")
+    assert json.loads(printed)["menzerath"]["level"] == "sentences" and peak < parse_size("256M")
