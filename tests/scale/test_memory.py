@@ -161,10 +161,22 @@ def test_compare(saved, tmp_path):
 
 
 def test_all_the_laws_on_a_mixed_sample_under_the_least_cap(tmp_path):
-    """Menzerath's law leaves much freed memory behind, just before entropy needs it."""
-    names = ["ru-voyna-i-mir-1", "en-ulysses", "de-kritik-der-reinen-vernunft", "es-iliada"]
+    names = ["ru-voyna-i-mir-1", "de-kritik-der-reinen-vernunft", "es-iliada", "fr-iliade"]
+    names += ["de-tom-sawyer", "en-ulysses"]
     words = " ".join(map(reference.book, names)).split()
     rows = [{"text": " ".join(words[at : at + 800])} for at in range(0, len(words), 800)]
     path = write_rows(tmp_path / "rows.jsonl", rows)
     peak, printed = peak_of(*LEXCOUNT, "laws", path, "--memory=256M", "--threads=2", "--json")
     assert json.loads(printed)["menzerath"]["level"] == "sentences" and peak < parse_size("256M")
+
+
+@pytest.mark.parametrize(("spare_a_token", "times"), [(60, 2), (1000, 0)])
+def test_freed_memory_goes_back_before_a_law_only_near_the_cap(monkeypatch, spare_a_token, times):
+    """Menzerath's law leaves much behind, and entropy can take 60 bytes a token of a small text."""
+    corpus, freed = lexcount.read_corpus(reference.book_path("en-alice")), []
+    corpus.memory_cap = 1 << 40
+    resident = corpus.memory_cap - spare_a_token * corpus.n_tokens
+    monkeypatch.setattr("lexcount.laws.suite.resident_memory", lambda: resident)
+    monkeypatch.setattr("lexcount.laws.suite.return_freed_memory", lambda: freed.append(1))
+    lexcount.measure_laws(corpus, only="entropy,network")
+    assert len(freed) == times

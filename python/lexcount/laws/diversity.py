@@ -94,6 +94,7 @@ class Diversity(Result):
         return f"{verdict} On average, {window:,} tokens in a row hold {types_inside:,.1f} types."
 
     def measured(self) -> list[Measure]:
+        """MATTR comes first, as the main measure, since length does not move it."""
         return [
             Measure(
                 # Another window makes another measure.
@@ -107,7 +108,7 @@ class Diversity(Result):
                 depends_on_length=name in _DEPEND_ON_LENGTH,
                 compared=True,
             )
-            for name, label in _LABELS.items()
+            for name, label in sorted(_LABELS.items(), key=lambda item: item[0] != "mattr")
             if (value := getattr(self, name)) is not None
         ]
 

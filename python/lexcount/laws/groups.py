@@ -186,10 +186,10 @@ class LawsByGroup(Result):
         return columns
 
     def _main(self, law: str) -> Column | None:
-        """The first of the law's measures that most groups have."""
+        """The first of the law's measures that half of the groups have, or more."""
         own = [column for (name, _), column in self._columns.items() if name == law]
         most = max((len(column.values) for column in own), default=0)
-        return next((column for column in own if 2 * len(column.values) > most), None)
+        return next((column for column in own if 2 * len(column.values) >= most), None)
 
     @cached_property
     def _lengths(self) -> list[int]:
