@@ -83,6 +83,8 @@ def test_json_whose_first_row_is_damaged(source, first):
         'Send this:\n{"text": "a"}\nand wait.\n',
         '"Red fox."\n"Blue owl."\n',
         "version 2 of the text",
+        "WEBVTT is a format of subtitles.\nIt has cues.\n",
+        "WARC/1.0 is a format of archives.\n",
     ],
 )
 def test_prose_stays_text(source, prose):
@@ -160,3 +162,43 @@ def test_a_book_is_compared_with_rows_under_one_field(tmp_path):
     assert lexcount.compare([book, rows], field="body").verdict
     with pytest.raises(UsageError, match="no field 'body'"):
         lexcount.compare([book, save(tmp_path / "c.txt", text)], field="body")
+
+
+@pytest.mark.parametrize("few", [0, 200])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", '<p align="center">Logo</p>\n\nReturns a `Vec<Word>`.\n'),
+        ("a.md", "<details><summary>More</summary>\n\nQ & A\n</details>\n"),
+        ("a.md", f"```json\n{ROW * 500}```\nThose are the rows.\n"),
+        ("a.vue", "<template>\n<div>hi</div>\n</template>\n<script>let a</script>\n"),
+    ],
+    ids=range(4),
+)
+def test_markdown_and_templates_are_text_however_they_open(
+    tmp_path, monkeypatch, few, name, content
+):
+    monkeypatch.setattr("lexcount.sources.planning._FEW_FILES", few)
+    save(tmp_path / name, content)
+    assert read(tmp_path).texts == [content]
+
+
+def test_a_whole_page_is_html_even_under_the_name_of_markdown(tmp_path):
+    assert read(save(tmp_path / "a.md", PAGE)).formats == {"html": 1}
+
+
+def test_a_titled_webvtt_file_is_known_by_its_cue(source):
+    assert read(source("WEBVTT - A film\n\n00:01.000 --> 00:02.000\nred\n")).texts == ["red\n"]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_a_fence_around_json_is_named(tmp_path, name):
+    with pytest.raises(InputError, match="Markdown fence"):
+        read(save(tmp_path / name, f"```json\n{ROW}```\n"))
+
+
+def test_what_is_compressed_twice_is_an_error_even_in_a_folder(tmp_path):
+    save(tmp_path / "a.txt", "words")
+    save(tmp_path / "b.jsonl.gz", gzip.compress(gzip.compress(ROW.encode())))
+    with pytest.raises(InputError, match=r"compressed twice.*gzip -d"):
+        read(tmp_path)

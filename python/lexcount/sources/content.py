@@ -52,6 +52,16 @@ class Content:
         else:
             blocks = iter(lambda: stored.read(block_bytes), b"")
         self.head, self.blocks = peek(blocks, signatures.HEAD_BYTES)
+        if (
+            self.compression
+            and file.format != "ids"
+            and (inner := signatures.compression(self.head))
+        ):
+            # Two layers multiply their ratios, so that a kilobyte could unpack to terabytes.
+            raise file.error(
+                f"it is compressed twice, with {inner} and then {self.compression}; "
+                f"unpack it once with {self.compression} -d and count that"
+            )
         marked = signatures.bom_encoding(self.head)
         self.encoding = marked or file.encoding
         self.archive = signatures.archive_kind(self.head) if may_be_packed else None
@@ -91,12 +101,17 @@ class Content:
             )
         if is_archive:
             raise file.error("the archive is truncated or corrupt")
+        skips_bad_lines = self.format == "jsonl" and file.options.replaces
+        if self.format in ("json", "jsonl") and opening.startswith(b"```") and not skips_bad_lines:
+            raise file.error("line 1: the JSON is in a Markdown fence; delete the lines of ```")
 
     def _choose_format(self, opening: bytes) -> None:
         file = self.file
         if kind := signatures.settings_kind(opening):
             raise file.not_text(kind)
         if self.format == "text":
+            if file.may_quote_markup and signatures.opens_with_fragment(opening):
+                return
             shown = signatures.text_format(opening)
             if shown and shown.refusal and not self._table_format(opening):
                 raise file.error(shown.refusal)

@@ -23,6 +23,10 @@ _WEB_QUERY = re.compile(rf"[?#]|{_SETTINGS.pattern}")
 COMPRESSION_SUFFIXES = frozenset(("gz", "gzip", "bgz", "zst", "zstd", "xz", "lzma", "bz2"))
 ARCHIVE_SUFFIXES = frozenset(("zip", "tar", "tgz", "tbz2", "txz", "tzst"))
 _DRAWINGS = {"svg": "an SVG image", "graphml": "a GraphML network"}  # they open as any XML does
+# Markdown and templates often open with a tag or a block of code, and are plain text all the same.
+_MIXED_SUFFIXES = frozenset(
+    ("md", "markdown", "mdx", "rmd", "qmd", "rst", "vue", "svelte", "astro", "jsx", "tsx", "php")
+)
 TELLING_SUFFIXES = (
     COMPRESSION_SUFFIXES | ARCHIVE_SUFFIXES | FORMAT_OF_SUFFIX.keys() | _DRAWINGS.keys()
 )
@@ -171,9 +175,18 @@ class File:
         return not COMPRESSION_SUFFIXES.isdisjoint(self._suffixes[-1:])
 
     @property
-    def format(self) -> str:
+    def _suffix(self) -> str:
+        """The last, but for that of any compression."""
         suffixes = self._suffixes[:-1] if self.claims_compression else self._suffixes
-        named = self.options.format or FORMAT_OF_SUFFIX.get("".join(suffixes[-1:]), "text")
+        return "".join(suffixes[-1:])
+
+    @property
+    def may_quote_markup(self) -> bool:
+        return self._suffix in _MIXED_SUFFIXES
+
+    @property
+    def format(self) -> str:
+        named = self.options.format or FORMAT_OF_SUFFIX.get(self._suffix, "text")
         return "ids" if self.options.ids and named not in ("parquet", "arrow") else named
 
     @property

@@ -165,6 +165,11 @@ def is_web_page(opening: bytes) -> bool:
     )
 
 
+def opens_with_fragment(opening: bytes) -> bool:
+    """Whether a fence or a tag opens it, and not a page, such as a wrong link downloads."""
+    return opening.startswith((b"<", b"```")) and not is_web_page(opening)
+
+
 def is_server_message(opening: bytes) -> bool:
     return len(opening) < HEAD_BYTES // 2 and bool(re.match(_SERVER_MESSAGE, opening))
 

@@ -69,7 +69,14 @@ _TABLE = (
         "arrow", "Arrow", "parquet", ("arrow", "feather"), (b"ARROW1\0",), binary=True, rows=True
     ),
     Format(
-        "warc", "WARC", "warc", ("warc", "wet"), (b"WARC/1.", b"WARC/0."), binary=True, rows=True
+        "warc",
+        "WARC",
+        "warc",
+        ("warc", "wet"),
+        (b"WARC/1.", b"WARC/0."),
+        matching(rb"WARC/[\d.]+[ \t]*(?:[\r\n]|\Z)"),
+        binary=True,
+        rows=True,
     ),
     Format(
         "conllu",

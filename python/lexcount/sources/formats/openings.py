@@ -62,7 +62,9 @@ def is_vertical(head: bytes) -> bool:
 
 
 def is_subtitles(head: bytes) -> bool:
-    return bool(re.match(rb"WEBVTT(?:\s|\Z)|(?:\d+\s+)?" + CUE_TIMES, head))
+    """Words may follow WEBVTT, but then a cue must show that it is no sentence about the format."""
+    signature = rb"WEBVTT(?:[ \t]*(?:[\r\n]|\Z)|\s.*-->)"
+    return bool(re.match(signature + rb"|(?:\d+\s+)?" + CUE_TIMES, head, re.S))
 
 
 def is_frequency_list(head: bytes) -> bool:
