@@ -1,6 +1,7 @@
 #include "sources/lines.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 
 #include "sources/lanes.hpp"
@@ -56,8 +57,14 @@ size_t whole_lines_size(std::string_view text) {
 }
 
 size_t count_line_ends(std::string_view text) {
-  size_t count = 0;
-  for (size_t at = 0; (at = text.find('\n', at)) != npos; ++at) ++count;
+  size_t count = 0, done = 0;
+  // A byte holds the count of each run, so that the compiler can compare a vector at a time.
+  for (constexpr size_t kRun = 224; done + kRun <= text.size(); done += kRun) {
+    uint8_t ends = 0;
+    for (size_t at = 0; at < kRun; ++at) ends += text[done + at] == '\n';
+    count += ends;
+  }
+  count += std::ranges::count(text.substr(done), '\n');
   for (size_t at = 0; (at = text.find('\r', at)) != npos; ++at) {
     count += !text.substr(at).starts_with("\r\n");
   }

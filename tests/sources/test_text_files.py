@@ -72,6 +72,16 @@ def test_invalid_utf8_is_placed_in_the_file(tmp_path, chunk_bytes, name, strip):
         read(path, chunk_bytes, strip_gutenberg=strip)
 
 
+@pytest.mark.parametrize("chunk_bytes", [100, 5000, 1 << 20])
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_invalid_utf8_names_its_line_where_the_file_cannot_be_read_again(
+    tmp_path, chunk_bytes, end
+):
+    data = (b"a b c" + end) * 9000 + end * 1000 + b"caf\xe9 noir"
+    with pytest.raises(InputError, match="in line 10001;"):
+        read(save(tmp_path / "a.txt.gz", gzip.compress(data)), chunk_bytes)
+
+
 def test_a_fault_in_another_encoding_is_placed_in_the_file(tmp_path):
     path = save(tmp_path / "a.txt", "猫 ".encode("shift_jis") * 3000 + b"\x81 ")
     with pytest.raises(InputError, match=r"SHIFT_JIS at byte offset 9000\b"):

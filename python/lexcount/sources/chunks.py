@@ -145,21 +145,33 @@ def joined(parts: list[memoryview]) -> memoryview:
 
 
 def stream_loaders(
-    content: Content, pieces: Iterable[Piece], original_offset: Callable[[int], int] = int
+    content: Content,
+    pieces: Iterable[Piece],
+    original_offset: Callable[[int], int] = int,
+    counts_lines: bool = False,
 ) -> Iterator[Loader]:
-    """Loaders for the pieces of a file that is read in order."""
+    """Loaders for the pieces of a file that is read in order.
 
-    def load(piece: Piece, file_bytes: int, tallies: Counter[str]) -> Chunk:
+    `counts_lines` is for one that cannot be read again to find the line of a fault.
+    """
+
+    def load(piece: Piece, file_bytes: int, tallies: Counter[str], lines: int) -> Chunk:
         def locate(index: int) -> int:
             return content.start + original_offset(piece.offset + index)
 
         data, resumes = joined(piece.parts), piece.offset > 0
         chunk = Chunk(content.file, data, locate, piece.last, file_bytes, tallies, resumes=resumes)
-        chunk.has_lines = content.in_place and content.encoding == "utf-8"
+        chunk.has_lines = counts_lines or (content.in_place and content.encoding == "utf-8")
+        chunk.lines_before = lines if counts_lines else None
         return chunk
 
+    lines, after_cr = 0, False
     for piece in pieces:
-        yield partial(load, piece, content.stored.progress(), content.take_tallies())
+        yield partial(load, piece, content.stored.progress(), content.take_tallies(), lines)
+        if counts_lines and not piece.last:
+            for part in filter(None, piece.parts):
+                lines += _core.count_line_ends(part) - (after_cr and part[:1] == b"\n")
+                after_cr = part[-1:] == b"\r"
 
 
 def range_loaders(

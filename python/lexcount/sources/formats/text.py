@@ -44,14 +44,20 @@ def jobs(
     content: Content, span: range | None, find_cut: FindCut, chunk_bytes: int
 ) -> Iterator[Job]:
     if not span:
-        return document_jobs(content, content.utf8(), find_cut, chunk_bytes)
+        unchecked = content.encoding == "utf-8" and not content.file.options.replaces
+        counts_lines = unchecked and not content.in_place
+        return document_jobs(content, content.utf8(), find_cut, chunk_bytes, counts_lines)
     cutter = text_cutter(find_cut, content.file.name)
     loaders = range_loaders(content.file, content.start, span, cutter, chunk_bytes)
     return (partial(_text_batch, load) for load in loaders)
 
 
 def document_jobs(
-    content: Content, text: Iterator[bytes], find_cut: FindCut, chunk_bytes: int
+    content: Content,
+    text: Iterator[bytes],
+    find_cut: FindCut,
+    chunk_bytes: int,
+    counts_lines: bool = False,
 ) -> Iterator[Job]:
     """Those of a file that is one document, whose text comes in blocks."""
     cutter = text_cutter(find_cut, content.file.name)
@@ -60,7 +66,8 @@ def document_jobs(
         pieces = cut_blocks(stripper.strip(text), cutter, chunk_bytes)
         loaders = stream_loaders(content, pieces, stripper.original_offset)
     else:
-        loaders = stream_loaders(content, cut_blocks(text, cutter, chunk_bytes))
+        pieces = cut_blocks(text, cutter, chunk_bytes)
+        loaders = stream_loaders(content, pieces, counts_lines=counts_lines)
     return (partial(_text_batch, load) for load in loaders)
 
 
