@@ -247,3 +247,26 @@ def test_a_real_bomb_is_refused_under_caps_on_memory_and_time(tmp_path, kind):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1
     assert ("more than the limit" if kind == tarfile.REGTYPE else "longer than") in done.stderr
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+@pytest.mark.parametrize(
+    "files",
+    [
+        {f"hub/blobs/{'a' * 64}": "red fox", "hub/snapshots/r/a.txt": "red fox"},
+        {"datasets--a--b/refs/main": "r", "datasets--a--b/snapshots/r/a.txt": "red fox"},
+        {"old.txt": "old", "_delta_log/01.json": '{"remove": {"path": "old.txt"}}'},
+        {"d/data-00000-of-00001.arrow": "", "d/data-00000-of-00002.arrow": ""},
+    ],
+    ids=["hub", "hub without links", "delta", "saved"],
+)
+def test_a_layout_that_would_count_twice_must_be_unpacked(tmp_path, pack, files):
+    files = {name: content or parquet("red fox") for name, content in files.items()}
+    with pytest.raises(InputError, match="unpack it and count the folder"):
+        read(save(tmp_path / "packed", pack(files)))
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_a_layout_of_one_version_is_read(tmp_path, pack):
+    files = {"_delta_log/00.json": '{"add": {"path": "a.txt"}}', "blobs/a.txt": "red fox"}
+    assert read(save(tmp_path / "packed", pack(files))).texts == ["red fox"]

@@ -95,6 +95,13 @@ def test_a_hub_cache(tmp_path):
         assert read(source).texts == ["red fox"]
 
 
+def test_a_hub_cache_without_links(tmp_path):
+    save(tmp_path / "snapshots/r1/a.txt", "old")
+    save(tmp_path / "snapshots/r2/a.txt", "red fox")
+    save(tmp_path / "refs/main", "r2")
+    assert read(tmp_path).texts == ["red fox"]
+
+
 @pytest.mark.parametrize("link", [os.link, os.symlink])
 def test_a_file_that_links_reach_twice_counts_once(tmp_path, link):
     link(path := save(tmp_path / "0abc", "text\nred fox"), tmp_path / "a.csv")

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from lexcount.errors import InputError
@@ -140,7 +141,8 @@ def _delta_table(files: _Files) -> dict[str, str]:
 
 def _hub_cache(files: _Files) -> dict[str, str]:
     """Hugging Face's cache names its files in `snapshots`, which has a folder for each revision."""
-    if not any(name.startswith("blobs/") for name in files):
+    # Where links cannot be made, the files lie in the snapshots and there are no blobs.
+    if not ("refs/main" in files or any(name.startswith("blobs/") for name in files)):
         return {}
     current = "snapshots/"
     if "refs/main" in files:
@@ -156,3 +158,40 @@ def _hub_cache(files: _Files) -> dict[str, str]:
 
 
 _LAYOUTS = {"/state.json": _saved_dataset, "/_delta_log/": _delta_table, "/snapshots/": _hub_cache}
+
+_HUB_MEMBER = r"(?:^|/)(?:blobs/(?:[0-9a-f]{40}|[0-9a-f]{64})$|(?:datasets|models)--[^/]+/refs/)"
+
+
+class PackedLayouts:
+    """Refuses an archive of a layout that holds more than its data.
+
+    The file that tells which members count may come after them, when they are counted already.
+    """
+
+    def __init__(self, archive: File) -> None:
+        self._archive = archive
+        self._shard_counts: dict[str, str] = {}  # that the names give, by folder
+
+    def check(self, name: str, blocks: Callable[[], Iterator[bytes]] | None = None) -> None:
+        """A Delta table's log is checked only if its `blocks` are given."""
+        if ("blobs/" in name or "/refs/" in name) and re.search(_HUB_MEMBER, name):
+            raise self._refusal("a Hugging Face hub cache, whose files may repeat")
+        if blocks and "_delta_log/" in name and _shows_versions(name, blocks):
+            raise self._refusal("a Delta table that may keep files of its earlier versions")
+        saved = name.endswith(".arrow") and re.fullmatch(r"(.*/|)data-\d+-of-(\d+)\.arrow", name)
+        if saved and self._shard_counts.setdefault(saved[1], saved[2]) != saved[2]:
+            raise self._refusal("a saved dataset with the files of an earlier save")
+
+    def _refusal(self, kind: str) -> InputError:
+        return self._archive.error(f"it holds {kind}; unpack it and count the folder")
+
+
+def _shows_versions(name: str, blocks: Callable[[], Iterator[bytes]]) -> bool:
+    if not re.search(r"_delta_log/\d+\.json$", name):
+        return ".checkpoint" in name
+    before = b""
+    for block in blocks():
+        if re.search(rb'"(?:remove|deletionVector)"\s*:\s*\{', before + block):
+            return True
+        before = block[-64:]
+    return False

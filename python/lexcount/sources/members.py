@@ -29,7 +29,7 @@ from lexcount.sources.content import Content
 from lexcount.sources.damage import guarded, is_damage, key_of, passed_over
 from lexcount.sources.file import TELLING_SUFFIXES, File, UnavailableError
 from lexcount.sources.formats.text import SMALL_BYTES, small_texts, takes_small_texts
-from lexcount.sources.litter import litter_kind
+from lexcount.sources.litter import PackedLayouts, litter_kind
 from lexcount.sources.metadata import UNMATCHED, Describer
 
 _ZIP_IN_MEMORY_BYTES = 16 << 20
@@ -97,13 +97,14 @@ class ArchiveReader:
     ) -> Iterator[Job]:
         """Small members are gathered, so that a batch holds many as it does of a folder's."""
         small: list[tuple[str, bytes, File]] = []
-        held, seen = 0, set()
+        held, seen, layouts = 0, set(), PackedLayouts(archive)
         common = archive.member("")
         plain = takes_small_texts(common) and self.describer.is_idle and not archive.damaged
         for name, size, blocks in members:
             self.allowance.spend(MEMBER_BYTES)
             if is_hidden(name):
                 continue
+            layouts.check(name, blocks)
             kind = litter_kind(name) or ("a link or a device" if blocks is None else None)
             if kind or blocks is None or hash(name) in seen:
                 yield self._skip(

@@ -23,6 +23,7 @@ from lexcount.sources.discovery import pack_paths
 from lexcount.sources.file import File, NotTextError
 from lexcount.sources.formats import FORMATS
 from lexcount.sources.formats.text import small_texts
+from lexcount.sources.litter import PackedLayouts
 from lexcount.sources.metadata import Describer
 
 if TYPE_CHECKING:
@@ -204,6 +205,9 @@ class ZipMembers:
 
         with open_zip(file) as source:
             entries = zip_entries(source, file)
+        layouts = PackedLayouts(file)
+        for entry in entries:  # since a run sees only its own
+            layouts.check(entry.name)
         sizes = np.array([entry.size for entry in entries], np.float64)
         Allowance(file, lambda: file.size or 0).spend(int(sizes.sum()))
         runs = np.cumsum(sizes + _MEMBER_COST) // run_bytes
