@@ -4,7 +4,7 @@ import matplotlib
 import numpy as np
 import pytest
 from lexcount import Counts, Text, UsageError
-from lexcount.data.counts import rank_frequency
+from lexcount.data.overview import rank_frequency
 from lexcount.render import lettering
 from lexcount.render.drawing import images, lay_out
 from lexcount.render.plots import write_plots

@@ -130,6 +130,12 @@ def test_no_format_imports_more_than_it_needs(tmp_path, row_files):
     assert command("-c", script, *light, *row_files).stdout.splitlines() == [b"", b"pyarrow"]
 
 
+def test_the_count_command_does_not_import_the_classes_of_results(tmp_path):
+    path = save(tmp_path / "a.txt", "words")
+    imports = command("-X", "importtime", "-m", "lexcount", "count", path).stderr
+    assert b"lexcount.data.counts" in imports and b"lexcount.result" not in imports
+
+
 def test_saved_counts_are_never_split(tmp_path):
     counts = lexcount.count_texts(map(str, random.Random(2).sample(range(10**15), 280_000)))
     counts.save(path := tmp_path / "counts.parquet")

@@ -9,7 +9,8 @@ from functools import partial
 from typing import Any, cast
 
 from lexcount.data.corpus import Corpus
-from lexcount.data.counts import Counts, top_types, total_numbers, totals
+from lexcount.data.counts import Counts, top_types, totals
+from lexcount.data.overview import total_numbers
 from lexcount.data.passages import PassageCollector
 from lexcount.errors import InputError, keyword
 from lexcount.laws.law import Law, LawOptions

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from lexcount import __version__
-from lexcount.data.counts import Counts, top_types_table
+from lexcount.data.counts import Counts
+from lexcount.data.overview import top_types_table
 from lexcount.errors import UsageError
 from lexcount.output import MAKER, PAGE_OPENING, replacing
 from lexcount.render.markup import asset, attribute, body_html, element, section_html, text
