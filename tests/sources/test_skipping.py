@@ -108,15 +108,17 @@ def test_damaged_members_leave_the_rest_of_their_archive(tmp_path):
     assert counts.most_common() == [("red", 2), ("fox", 2)] and len(counts.reading.damaged) == 5
 
 
-def test_a_checkpoint_neither_keeps_nor_forgets_the_damage(tmp_path, folder):
+def test_a_checkpoint_neither_keeps_nor_forgets_the_damage(tmp_path, folder, caplog):
     clean = lexcount.count(folder)
     save(folder / "m.jsonl.gz", cut(ROWS))
     options = {"errors": "skip", "checkpoint": tmp_path / "kept", "shard_size": 10}
     for _ in range(2):
         counts = lexcount.count(folder, **options)
         assert facts(counts) == facts(clean) and len(counts.reading.damaged) == 1
+    assert "not used" not in caplog.text
     save(folder / "m.jsonl.gz", gzip.compress(b'{"text": "mended"}'))
     counts = lexcount.count(folder, **options)
+    assert "not used" in caplog.text
     assert (counts.n_tokens, counts.notes) == (5, ())
 
 

@@ -133,7 +133,8 @@ class File:
     elsewhere: tuple[str, ...] = ()  # wanted fields that some of the files are known to have
     stamp: Stamp | None = field(default=None, repr=False)  # the version that was planned for
     archives: tuple[str, ...] = ()  # the paths of those that it lies in, the outermost first
-    damaged: tuple[str, ...] = ()  # it, or files within it, that are known to be: see damage.py
+    # It, or files within it, that are known to be: see damage.py.
+    damaged: tuple[str, ...] = field(default=(), repr=False)
     given: str | None = None  # its path as the user wrote it, where a worker needs another
 
     @property

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 
 from lexcount import __version__
 from lexcount.counting.collectors import SIZES, Segment
-from lexcount.counting.distributed.shards import Shard, paths_of
+from lexcount.counting.distributed.shards import Shard, damaged_in, paths_of
 from lexcount.counting.saved import open_counts
 from lexcount.counting.spool import N_COLUMNS, Spool
 from lexcount.counting.task import Task
@@ -41,6 +41,7 @@ from lexcount.storage.spill import map_file, release_pages
 from lexcount.storage.stacked import StackedCounts
 
 FORMAT_VERSION = 1
+_WITHOUT = "-without-"
 _LOOKUPS_AT_ONCE = 16
 _BYTES_AT_ONCE = 4 << 20
 
@@ -90,10 +91,12 @@ class Checkpoint:
             + digest(
                 common, task.scores, [(repr(s), [versions[p] for p in paths_of(s)]) for s in shard]
             )
+            + _left_out(shard)
             for shard in shards
         ]
+        inputs = {name.partition(_WITHOUT)[0] for name in names}
         found = {path.stem for path in self.folder.glob("shard-*.parquet")}
-        if others := len(found.difference(names)):
+        if others := sum(name.partition(_WITHOUT)[0] not in inputs for name in found):
             _log.warning(
                 f"{others:,} of the {len(found):,} shards in {self.folder} are not used: "
                 "their inputs or options have changed"
@@ -236,3 +239,9 @@ def _version(path: str) -> object:
         raise InputError(f"{path}: {error.strerror}") from None
     # Tools that restore a file's time of modification cannot restore its time of change.
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _left_out(shard: Shard) -> str:
+    """Ends the name of a shard that is counted again without its damaged files."""
+    damaged = [damaged_in(stream) for stream in shard]
+    return _WITHOUT + digest(damaged) if any(damaged) else ""

@@ -68,6 +68,10 @@ def paths_of(stream: Stream) -> list[str]:
     return stream.paths if isinstance(stream, SmallFiles) else [_file_of(stream).path]
 
 
+def damaged_in(stream: Stream) -> tuple[str, ...]:
+    return (stream.like if isinstance(stream, SmallFiles) else _file_of(stream)).damaged
+
+
 def _file_of(stream: Any) -> File:
     file: File = stream.file
     return file
