@@ -1,6 +1,7 @@
 """Token ids as a reading option: Megatron's files, columns of ids, and names from a tokenizer."""
 
 import struct
+import zipfile
 from itertools import chain, pairwise
 
 import lexcount
@@ -144,3 +145,13 @@ def test_small_and_large_ids_together(tmp_path, sizes):
     np.save(path := tmp_path / "a.npy", ids := np.random.default_rng(3).choice(values, 20_000))
     with oracles.tuned(**sizes):
         assert oracles.rows(lexcount.count(path, ids=True)) == oracles.table(ids.tolist())
+
+
+def test_a_packed_pair_says_that_its_index_is_not_read(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.bin", np.arange(10, dtype="<i4").tobytes())
+        archive.writestr("a.idx", b"MMIDIDX\0\0")
+    with pytest.raises(lexcount.UsageError, match="put both on disk"):
+        lexcount.count(path, ids=True)
+    counts = lexcount.count(path, ids=True, dtype="int32")
+    assert counts.n_tokens == 10 and "is one document" in counts.reading.skipped[0]

@@ -274,3 +274,14 @@ def test_recognition_takes_any_opening():
         opening = "".join(rng.choices(rng.sample(parts, 4), k=rng.randrange(30))).encode().lstrip()
         found = recognise(opening[:4096], binary=False)
         assert found is None or opening.startswith(found.openings)
+
+
+def test_an_lxml_that_hides_its_parser_is_named_and_is_no_damage(tmp_path, monkeypatch):
+    from lexcount.sources.formats import markup
+
+    monkeypatch.setattr(markup, "_libxml2", markup._libxml2.__wrapped__)
+    monkeypatch.setattr(markup.ctypes, "CDLL", lambda path: object())
+    save(tmp_path / "a.txt", "red fox")
+    save(tmp_path / "b.html", "<p>blue owl</p>")
+    with pytest.raises(lexcount.LexcountError, match="needs a build of lxml"):
+        lexcount.count(tmp_path, errors="skip")

@@ -135,6 +135,7 @@ def _data_among(paths: list[str], source: str, skipped: list[str]) -> list[str]:
         first = f"{printable(public_name(paths[0]))} is {litter[paths[0]]}"
         raise InputError(
             f"{printable(public_name(source))}: no data found; {first}: name it to count it"
+            + ", or many with a glob such as '**/README.md'" * (len(paths) > 1)
         )
     skipped += [f"{printable(public_name(path))}: {kind}" for path, kind in sorted(litter.items())]
     return [path for path in paths if path not in litter] if litter else paths

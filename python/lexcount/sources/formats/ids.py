@@ -20,7 +20,7 @@ from lexcount.errors import InputError, UsageError, keyword
 from lexcount.sources.batch import Batch, FindCut, Job
 from lexcount.sources.content import Content, open_content, peek, skip
 from lexcount.sources.discovery import discover
-from lexcount.sources.file import File, one_line
+from lexcount.sources.file import File, NotTextError, is_url, one_line
 from lexcount.sources.formats import FORMAT_OF_SUFFIX
 from lexcount.sources.options import ReadOptions
 
@@ -129,6 +129,8 @@ def holds_no_ids(file: File) -> str | None:
     """Why a file among those of ids is passed over, if it is."""
     suffix = file.path.removesuffix(".gz").removesuffix(".zst").rpartition(".")[2].lower()
     if suffix == "idx":
+        if file.archives or is_url(file.path):
+            return "an index that is not on disk, so its .bin file is one document"
         return "an index, which is read with the .bin file of the same name"
     if suffix not in _TEXT_SUFFIXES:
         return None
@@ -148,7 +150,7 @@ def jobs(
         return Batch(data, 4 * run.bounds, None, run.continues, file.labels, None, file_bytes)
 
     if reason := holds_no_ids(file):  # an archive's members have not been asked yet
-        raise file.not_text(reason)
+        raise file.error(reason, NotTextError)
     for run in _runs(content, max(chunk_bytes // 4, 1)):
         yield partial(batch, run, content.stored.progress())
 
@@ -285,9 +287,11 @@ def _layout(head: bytes, file: File) -> _Layout:
     elif head.startswith(b"PK\x03\x04"):
         raise file.error("a zip archive such as .npz or .pt; load it and pass the array")
     elif file.options.dtype is None:
+        on_disk = "if it has an .idx file, put both on disk and count that; else "
+        on_disk *= bool(file.archives) or is_url(file.path)
         raise UsageError(
-            f"{file.name} does not say what type its ids have; give {keyword('dtype', 'uint16')} "
-            f"or {keyword('dtype', 'uint32')}"
+            f"{file.name} does not say what type its ids have; {on_disk}"
+            f"give {keyword('dtype', 'uint16')} or {keyword('dtype', 'uint32')}"
         )
     else:
         start, item, count = 0, _dtype(file.options.dtype), None

@@ -140,9 +140,10 @@ def _libxml2() -> list[int]:
 
     library = ctypes.CDLL(etree.__file__)
     names = "htmlCreatePushParserCtxt", "htmlCtxtUseOptions", "htmlParseChunk", "htmlFreeParserCtxt"
-    if etree.LIBXML_VERSION < (2, 14) or not hasattr(library, names[0]):
+    if etree.LIBXML_VERSION < (2, 14) or not all(hasattr(library, name) for name in names):
         raise LexcountError(
             "reading HTML needs a build of lxml that exports libxml2 2.14 or later, as its wheels "
-            "for Linux do: pip install --force-reinstall --only-binary lxml lxml"
+            "for Linux do (pip install --force-reinstall --only-binary lxml lxml); elsewhere, "
+            "convert the pages with pandoc -t plain"
         )
     return [ctypes.cast(library[name], ctypes.c_void_p).value or 0 for name in names]
