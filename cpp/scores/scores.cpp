@@ -19,8 +19,15 @@ constexpr size_t kRun = 32;  // characters: a repeat this long is seldom chance
 // characters one by one. Each state is named for the last character.
 enum State : unsigned { kSpace, kFirstRun, kLaterRun, kSign, kAlone, kStates };
 
-// A step is the next state, times eight, and what the character does.
-enum Effect : unsigned { kOpensWord = 1, kExtendsPart = 2, kInFirstPart = 4 };
+// A step is a byte: the next state times eight, and what the character does.
+enum Effect : unsigned {
+  kOpensWord = 1,
+  kExtendsPart = 2,
+  kPastFirstPart = 4,
+  kStateBits = 8 * 7,
+  kPastWord = 64,
+  kNewSymbol = 128,
+};
 
 // What the scores need of a character.
 struct Character {
@@ -36,16 +43,19 @@ constexpr uint64_t steps_by(Step step) {
   return steps;
 }
 
-constexpr unsigned kOpens = kOpensWord | kInFirstPart;
-constexpr uint64_t kSpaceSteps = steps_by([](unsigned) { return 8 * kSpace; });
-constexpr uint64_t kAloneSteps = steps_by([](unsigned) { return 8 * kAlone | kOpens; });
+constexpr uint64_t kSpaceSteps = steps_by([](unsigned state) {
+  return 8 * kSpace | kPastFirstPart | kPastWord | (state == kSpace ? 0u : kNewSymbol);
+});
+constexpr uint64_t kAloneSteps =
+    steps_by([](unsigned) { return 8 * kAlone | kOpensWord | kNewSymbol; });
 constexpr uint64_t kLetterSteps = steps_by([](unsigned state) {
-  if (state == kSpace || state == kAlone) return 8 * kFirstRun | kOpens;
-  if (state == kFirstRun) return 8 * kFirstRun | kExtendsPart | kInFirstPart;
-  return 8 * kLaterRun | (state == kLaterRun ? kExtendsPart : 0u);
+  if (state == kSpace || state == kAlone) return 8 * kFirstRun | kOpensWord | kNewSymbol;
+  if (state == kFirstRun) return 8 * kFirstRun | kExtendsPart | kNewSymbol;
+  return 8 * kLaterRun | kPastFirstPart | kNewSymbol | (state == kLaterRun ? kExtendsPart : 0u);
 });
 constexpr uint64_t kSignSteps = steps_by([](unsigned state) {
-  return state == kSpace ? 8 * kSign | kOpens : 8 * (state == kAlone ? kAlone : kSign);
+  if (state == kSpace) return 8 * kSign | kOpensWord | kNewSymbol;
+  return 8 * (state == kAlone ? kAlone : kSign) | kPastFirstPart | kNewSymbol;
 });
 
 uint64_t scrambled(char32_t c) {
@@ -188,6 +198,46 @@ size_t Matcher::count_distinct(std::span<const uint64_t> keys) {
   return distinct;
 }
 
+// A Bloom filter picks out the keys that may have come before, and a second, of just those, finds
+// their earlier places too. Few keys are left to match, and the filters stay in the cache.
+size_t Matcher::count_repeats(std::span<uint64_t> keys) {
+  static constexpr auto kMasks = [] {
+    std::array<uint64_t, 1024> masks{};
+    uint64_t random = 1;
+    for (uint64_t& mask : masks) {
+      while (std::popcount(mask) < 4) mask |= uint64_t{1} << ((random *= kGoldenRatio) >> 58);
+    }
+    return masks;
+  }();
+  int shift = 0;
+  const auto new_filter = [&](size_t n_words) {
+    shift = 63 - static_cast<int>(std::bit_width(n_words / 2));
+    filter_.resize(size_t{1} << (64 - shift));
+    std::fill(filter_.begin(), filter_.end(), 0);
+    return filter_.data();
+  };
+  doubtful_.resize(keys.size());
+  uint64_t *filter = new_filter(keys.size() / 4), *doubtful = doubtful_.data();
+  LEXCOUNT_UNROLL
+  for (const uint64_t key : keys) {
+    const uint64_t mask = kMasks[key % kMasks.size()], seen = filter[key >> shift];
+    filter[key >> shift] = seen | mask;
+    if ((seen & mask) == mask) *doubtful++ = key;  // repeats come in rows, so this is predicted
+  }
+  doubtful_.set_end(doubtful);
+  if (doubtful_.empty()) return 0;
+
+  filter = new_filter(std::min(doubtful_.size(), keys.size() / 4));
+  for (const uint64_t key : doubtful_) filter[key >> shift] |= kMasks[key % kMasks.size()];
+  size_t kept = 0;
+  LEXCOUNT_UNROLL
+  for (const uint64_t key : keys) {
+    const uint64_t mask = kMasks[key % kMasks.size()];
+    if ((filter[key >> shift] & mask) == mask) keys[kept++] = key;
+  }
+  return kept - count_distinct(keys.first(kept));
+}
+
 Scorer::Scorer(size_t block_bytes) : block_bytes_(block_bytes) {
   if (block_bytes < 4 || block_bytes >> 30) throw std::out_of_range("no such size of a block");
 }
@@ -230,25 +280,23 @@ void Scorer::add_text(ByteView text) {
 }
 
 void Scorer::add_block(ByteView text) {
-  for (auto* buffer : {&symbols_, &starts_, &ends_}) buffer->resize(text.size() + 1);
+  for (auto* buffer : {&symbols_, &starts_, &ends_}) buffer->resize(text.size() + 2);
   const Character* const common = common_characters().data();
-  // Each is written at every character, and only moves on where it should, so that nothing
-  // branches. The first word goes to index 1.
+  // Each is written at every character, so that nothing branches. What is not wanted goes to the
+  // next place, which a later character overwrites. The first word goes to index 1.
   uint64_t *symbol = symbols_.data(), *const starts = starts_.data(), *const ends = ends_.data();
-  uint64_t part = 0, first_part = 0, last_part = 0;
+  uint64_t part = 0;
   size_t n_words = 0, extra_bytes = 0;
   unsigned state = 8 * kSpace;
   const auto step = [&](const Character& character) {
-    const unsigned next = character.steps >> state & 63, before = state;
-    state = next & ~7u;
+    const uint64_t next = character.steps >> state;
+    state = next & kStateBits;
     *symbol = character.symbol;
-    symbol += (state | before) != 8 * kSpace;
+    symbol += (next & kNewSymbol) != 0;
     part = (9 * part & all_if(next & kExtendsPart)) + character.letter;
-    first_part ^= (first_part ^ part) & all_if(next & kInFirstPart);
-    last_part ^= (last_part ^ part) & all_if(state != 8 * kSpace);
     n_words += next & kOpensWord;
-    starts[n_words] = first_part;
-    ends[n_words] = last_part;
+    starts[n_words + ((next & kPastFirstPart) != 0)] = part;
+    ends[n_words + ((next & kPastWord) != 0)] = part;
   };
   for (const uint8_t *p = text.data(), *const end = p + text.size(); p < end;) {
     if (*p < 0x80) [[likely]] {
@@ -282,6 +330,7 @@ void Scorer::add_repetition(ByteView text, size_t n_characters) {
   const size_t n_runs = symbols_.size() - kRun + 1;
   uint64_t hash = 0;
   for (size_t i = 0; i + 1 < kRun; ++i) hash = std::rotl(hash, 1) ^ symbols[i];
+  LEXCOUNT_UNROLL
   for (size_t i = 0; i < n_runs; ++i) {
     hash = std::rotl(hash, 1) ^ symbols[i + kRun - 1];
     const uint64_t leaving = std::rotl(symbols[i], kRun - 1);
@@ -289,7 +338,7 @@ void Scorer::add_repetition(ByteView text, size_t n_characters) {
     hash ^= leaving;
   }
   sums_.runs += static_cast<int64_t>(n_runs);
-  sums_.repeated_runs += static_cast<int64_t>(n_runs - matcher_.count_distinct({symbols, n_runs}));
+  sums_.repeated_runs += static_cast<int64_t>(matcher_.count_repeats({symbols, n_runs}));
 }
 
 // A pair is the last part of one word and the first part of the next.

@@ -27,12 +27,15 @@ class Matcher {
   // The index of the first key that equals each key. It lasts until the next call.
   std::span<const uint32_t> firsts(std::span<const uint64_t> keys);
   size_t count_distinct(std::span<const uint64_t> keys);
+  // How many equal an earlier key, where few do. The keys must be hashes, and are overwritten.
+  size_t count_repeats(std::span<uint64_t> keys);
 
  private:
   template <class Settle>
   void match(std::span<const uint64_t> keys, Settle settle);
 
   Buffer<uint32_t> slots_, waiting_, firsts_;
+  Buffer<uint64_t> filter_, doubtful_;
 };
 
 class Scorer {
