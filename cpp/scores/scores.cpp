@@ -107,6 +107,7 @@ CountClasses classify(std::span<const uint32_t> firsts, Buffer<uint32_t>& tally,
   std::fill(class_of_count.begin(), class_of_count.end(), 0);
   for (const uint32_t count : tally) ++class_of_count[count];
   CountClasses found;
+  found.counts.reserve(16), found.types.reserve(16);  // enough for a short document
   for (uint32_t count = 1; count <= most; ++count) {
     if (class_of_count[count] == 0) continue;
     found.types.push_back(class_of_count[count]);

@@ -48,7 +48,7 @@ class Losses:
         if not (self._tokenizer.prepare and self._tokenizer.reads_text):
             return False
         plain, indented = self._ids(["a b", "a\n    b"])
-        return plain.tolist() == indented.tolist()
+        return np.array_equal(plain, indented)
 
     def in_text(self, counts: Counts, characters: Counts) -> int:
         """The bytes lost of one text, from its counts by this tokenizer and by characters."""

@@ -207,10 +207,8 @@ class Vocabulary(Result):
         notes = []
         if any(row.lost_share for row in self.rows):
             notes.append("Bytes a token and tokens a word charge one token for each lost byte.")
-        notes += [
-            f"{name} keeps no line breaks or indentation, and is not charged for them."
-            for name in self.folds_white_space
-        ]
+        if folding := ", ".join(self.folds_white_space):
+            notes.append(f"These keep no line breaks or indentation, and go uncharged: {folding}.")
         if grouped:
             unused = ", ".join(f"{n:,} of {name}" for name, n in self.unused_in_all.items())
             notes.append(f"Ids that no group uses: {unused}.")
@@ -297,7 +295,8 @@ def vocabulary(
         raise InputError("the sources hold no text to tokenise")
 
     spellings = {name: own.spellings or Strings.empty(0) for name, own in models.items()}
-    fallbacks = {name: _fallbacks(own) for name, own in spellings.items()}
+    used = {name: _used(counts[name], len(own.offsets) - 1) for name, own in spellings.items()}
+    fallbacks = {name: _fallbacks(own, used[name]) for name, own in spellings.items()}
     rows = []
     for group in found[0]:
         words = found[len(models)][group].n_tokens if is_text else None
@@ -307,7 +306,7 @@ def vocabulary(
                 lost = losses[name].in_text(own, found[-1][group])
             economy = Economy.of(name, own, words, lost)
             rows.append(Usage.of(economy, group, own, words, fallbacks[name]))
-    unused = {name: _unused(counts[name], len(fallbacks[name])) for name in models}
+    unused = {name: int(np.count_nonzero(~own)) for name, own in used.items()}
     folding = tuple(name for name in lossy if losses[name].folds_white_space)
     return Vocabulary(tuple(rows), unused, folding, notes.sentences(), counts, spellings)
 
@@ -332,18 +331,18 @@ def _models(given: Sequence[Any], is_text: bool) -> dict[str, Tokenizer]:
     return models
 
 
-def _fallbacks(spellings: Strings) -> NDArray[np.bool_]:
-    """Which ids are raw bytes: SentencePiece's <0x41>, or byte-level BPE's parts of letters."""
-    return np.array(
-        [
-            len(own.decode(errors="ignore").encode()) < len(own) or bool(_BYTE_TOKEN.fullmatch(own))
-            for own in spellings.to_list()
-        ]
-    )
-
-
-def _unused(groups: Labelled, size: int) -> int:
+def _used(groups: Labelled, size: int) -> NDArray[np.bool_]:
     used = np.zeros(size, bool)
     for counts in groups.values():
         used[counts.ids] = True
-    return size - int(used.sum())
+    return used
+
+
+def _fallbacks(spellings: Strings, used: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which used ids are raw bytes: SentencePiece's <0x41>, or parts of characters."""
+    found = np.zeros_like(used)
+    found[used] = [
+        len(own.decode(errors="ignore").encode()) < len(own) or bool(_BYTE_TOKEN.fullmatch(own))
+        for own in spellings.take(np.flatnonzero(used)).to_list()
+    ]
+    return found

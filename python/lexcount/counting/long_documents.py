@@ -93,7 +93,7 @@ def _score_sums(stream: Stream, task: Task) -> Ints:
         text = bytearray()
         for job in stream.jobs(task.tokenizer.find_cut, task.budget.chunk_bytes):
             batch = job()
-            text += memoryview(batch.data)[batch.offsets[0] : batch.offsets[-1]]
+            text += bytes(batch.data[batch.offsets[0] : batch.offsets[-1]])
             while len(text) > BLOCK_BYTES + 3:
                 end = BLOCK_BYTES
                 while end < BLOCK_BYTES + 3 and text[end] & 0xC0 == 0x80:  # inside a character

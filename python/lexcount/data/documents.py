@@ -105,12 +105,13 @@ def describe_documents(tables: Iterable[DocumentTable]) -> dict[str, Any]:
 
     A percentile is the least length that at least that share of the documents do not pass.
     """
-    lengths, documents = np.zeros(0, np.int64), np.zeros(0)
+    lengths, documents = np.zeros(0, np.int64), np.zeros(0, np.int64)
     kinds, scored = np.zeros(UNJUDGED + 1, np.int64), False
     for _, _, rows in batches_by_group(tables):
         # Few lengths can differ: N tokens have at most the square root of 2N.
         lengths, again = np.unique(np.append(lengths, rows.figures[:, TOKENS]), return_inverse=True)
-        documents = np.bincount(again, np.append(documents, np.ones(len(rows))))
+        weights = np.append(documents, np.ones(len(rows)))
+        documents = np.bincount(again, weights).astype(np.int64)
         if rows.score_sums is not None:
             kinds += np.bincount(Scores.of(rows.score_sums).kinds, minlength=len(kinds))
             scored = True

@@ -60,10 +60,13 @@ def _formatted(
 
     parts: list[Any] = []
     for opening, column in zip(openings, rows.columns, strict=True):
-        if column.type in _QUOTED:
+        if column.type in _QUOTED and column.null_count < len(column):
             coded = column.dictionary_encode()
-            quoted = [f'"{escape(text)}"' for text in coded.dictionary.to_pylist()]
-            column = pa.array(quoted, pa.string()).take(coded.indices)
+            texts = coded.dictionary.cast(pa.large_string())
+            # No escaped text holds a line end.
+            quoted = _core.format_rows([_buffers(texts)], ['"', '"\n'], len(texts), escape)
+            cells = pc.split_pattern(text_array([quoted.decode()]), "\n").flatten()
+            column = cells.take(coded.indices)
         parts += [opening, column.cast(pa.string()).fill_null(null)]
     lines = pc.binary_join_element_wise(*parts, ending, "")
     return bytes(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
