@@ -170,8 +170,8 @@ def stream_loaders(
         yield partial(load, piece, content.stored.progress(), content.take_tallies(), lines)
         if counts_lines and not piece.last:
             for part in filter(None, piece.parts):
-                lines += _core.count_line_ends(part) - (after_cr and part[:1] == b"\n")
-                after_cr = part[-1:] == b"\r"
+                lines += _core.count_line_ends(part) - (after_cr and part[0] == ord("\n"))
+                after_cr = part[-1] == ord("\r")
 
 
 def range_loaders(

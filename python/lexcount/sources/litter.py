@@ -14,11 +14,12 @@ from lexcount.sources.file import File, is_url, public_name, without_query
 from lexcount.sources.options import ReadOptions
 
 _PROSE = r"(\.(md|txt|rst|html?|markdown))?"
+# No pattern opens with a group, so that a search can drop most of them at the first character.
 _NAMES = {
     "a README file": rf"readme([._-][a-z]{{2}})?{_PROSE}",
-    "a licence": rf"(licen[cs]e(-mit|-apache|[_-]data)?|copying){_PROSE}",
+    "a licence": rf"licen[cs]e(-mit|-apache|[_-]data)?{_PROSE}|copying{_PROSE}",
     "a citation": r"citation\.(cff|bib)",
-    "a list of checksums": r"((md5|sha\d{1,3})sums?|checksums?)(\.\w+)?",
+    "a list of checksums": r"md5sums?(\.\w+)?|sha\d{1,3}sums?(\.\w+)?|checksums?(\.\w+)?",
     "a writer's bookkeeping": r"_success|_(common_)?metadata|_(started|committed)_\w+",
     "a dataset's description": r"dataset_(infos?|dict)\.json",
     "a cache of the datasets library": r"cache-[0-9a-f]{16}\w*\.arrow",
@@ -41,7 +42,9 @@ _FOLDERS = {
 _MALFORMED = ValueError, LookupError, TypeError, AttributeError, RecursionError
 _ANY_NAME = "|".join(_NAMES.values())  # compiled only if a folder is read
 _ANY_ENDING = tuple(_ENDINGS)
-_HINTS = [*(f"{ending}\0" for ending in _ENDINGS), "/_"]  # as all of _FOLDERS open
+_ANY_SUFFIX = "|".join(ending[1:] for ending in _ENDINGS if ending[0] == ".")
+# Each opens with one fixed character, which the search leaps to. All of _FOLDERS open with "_".
+_HINTS = "~\0", rf"\.(?:{_ANY_SUFFIX})\0", f"/(?:_|(?:{_ANY_NAME})\0)"
 _RUN = 256
 
 
@@ -61,7 +64,7 @@ def litter_kind(path: str) -> str | None:
 def _may_hold_litter(names: list[str], top: str) -> bool:
     """Few files are litter, and one search of many names is faster than a look at each."""
     text = "\0".join(["", *names, ""]).replace(f"\0{top}", "\0/").lower()
-    return any(hint in text for hint in _HINTS) or bool(re.search(f"/(?:{_ANY_NAME})\0", text))
+    return any(re.search(hint, text) for hint in _HINTS)
 
 
 def find_litter(paths: list[str], top: str) -> dict[str, str]:
@@ -74,7 +77,7 @@ def find_litter(paths: list[str], top: str) -> dict[str, str]:
         if _may_hold_litter(run := names[start : start + _RUN], top):
             kinds = enumerate((litter_kind(name[len(top) :]) for name in run), start)
             found |= {paths[index]: kind for index, kind in kinds if kind}
-    everything = "/" + "/".join(names)
+    everything = "/".join(["", *names])
     for marker, rule in _LAYOUTS.items():
         if marker not in everything:
             continue
