@@ -44,7 +44,8 @@ py::tuple count(Counter& counter, const py::buffer& data, const Ints& begins, co
   BatchResult result = without_gil([&] { return counter.count(batch); });
   return py::make_tuple(result.tokens, adopt(std::move(result.sequence)),
                         to_array(result.document_tokens), to_array(result.document_types),
-                        adopt(std::move(result.new_spellings)), adopt(std::move(result.new_sizes)));
+                        adopt(std::move(result.new_spellings)), adopt(std::move(result.new_sizes)),
+                        to_array(result.string_tokens));
 }
 
 void add_rows(Merger& merger, const Ints& groups, uint64_t part, const py::buffer& data,
@@ -96,6 +97,11 @@ void bind_merger(py::module_& module) {
             self.add_batch(group, {part, 0}, tokens);
           },
           ReleaseGil())
+      .def("prune",
+           [](Merger& self, uint64_t min_count, std::optional<uint64_t> top) {
+             self.prune(Pruning(min_count, top.value_or(Pruning::kAll)));
+           })
+      .def("left_out", [](const Merger& self) { return to_array(self.left_out()); })
       .def("seal", &Merger::seal, ReleaseGil())
       .def("combine", &Merger::combine, ReleaseGil())
       .def("lay_out", &Merger::lay_out, ReleaseGil())

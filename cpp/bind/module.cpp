@@ -6,6 +6,7 @@ void bind_compare(pybind11::module_& module);
 void bind_counting(pybind11::module_& module);
 void bind_tokenizers(pybind11::module_& module);
 void bind_generation(pybind11::module_& module);
+void bind_ngrams(pybind11::module_& module);
 void bind_rows(pybind11::module_& module);
 void bind_samples(pybind11::module_& module);
 void bind_order(pybind11::module_& module);
@@ -23,6 +24,7 @@ PYBIND11_MODULE(_core, module) {
   lexcount::bind_corpus(module);
   lexcount::bind_compare(module);
   lexcount::bind_generation(module);
+  lexcount::bind_ngrams(module);
   lexcount::bind_rows(module);
   lexcount::bind_samples(module);
   lexcount::bind_order(module);

@@ -45,6 +45,7 @@ void Counter::count_windows(const BatchOfText& batch, BatchResult& result) {
   const size_t documents = ends.empty() ? batch.strings.size() : ends.size();
   if (by_document) result.document_tokens.resize(documents);
   if (options_.count_documents) result.document_types.resize(documents);
+  if (batch.keep_tokens && !ends.empty()) result.string_tokens.resize(batch.strings.size());
   strings_done_ = document_ = 0;
 
   windows_.start(batch.strings);
@@ -109,6 +110,8 @@ void Counter::add_to_document(const BatchOfText& batch, std::span<const uint32_t
     result.document_types[document_] += static_cast<int64_t>(totals_.count_in_document(tokens_));
   }
   if (!batch.keep_tokens) return;
+  if (!result.string_tokens.empty())
+    result.string_tokens[strings_done_] += static_cast<int64_t>(tokens_.size());
   std::transform(tokens_.begin(), tokens_.end(), result.sequence.extend(tokens_.size()),
                  [first = first_code_](uint32_t token) { return first + token; });
 }

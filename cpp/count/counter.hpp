@@ -34,6 +34,7 @@ struct BatchResult {
   Buffer<uint8_t> new_spellings;
   Buffer<uint32_t> new_sizes;
   std::vector<int64_t> document_tokens;  // with keep_tokens or count_documents
+  std::vector<int64_t> string_tokens;    // with keep_tokens, if documents have several strings
   std::vector<int64_t> document_types;   // with count_documents
 };
 

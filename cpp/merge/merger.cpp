@@ -21,6 +21,7 @@ struct Merger::Workspace {
   std::optional<Scatter> by_rank;
   std::vector<uint64_t> rows_by_group;
   std::vector<Extent> range_extents;
+  std::optional<Pruning> pruning;
 };
 
 // Lends a workspace, so that its pages are faulted in once a thread and not once a bin.
@@ -29,7 +30,7 @@ class Merger::Lease {
   explicit Lease(Merger& merger) : merger_(merger) {
     const std::lock_guard lock(merger.mutex_);
     if (merger.idle_workspaces_.empty()) {
-      workspace_.reset(new Workspace{{merger.kernel_, merger.working_bytes_}, {}, {}, {}, {}});
+      workspace_.reset(new Workspace{{merger.kernel_, merger.working_bytes_}, {}, {}, {}, {}, {}});
     } else {
       workspace_ = std::move(merger.idle_workspaces_.back());
       merger.idle_workspaces_.pop_back();
@@ -149,11 +150,15 @@ void Merger::combine(size_t bin) {
     workspace->by_rank.emplace(ranges(), std::min(wanted, working_bytes_ / 8));
     workspace->rows_by_group.resize(rows_by_group_.size());
     workspace->range_extents.resize(ranges());
+    if (!pruning_.idle()) workspace->pruning = pruning_;
   }
   workspace->combiner.combine(store_, blocks, [&](std::span<Record> rows) {
     uint32_t range_of[Combiner::kBatch];
     placement_.place(rows, range_of);
     for (size_t i = 0; i < rows.size(); ++i) {
+      const Tally& tally = rows[i].tally;
+      auto& pruning = workspace->pruning;
+      if (pruning && !pruning->keeps(rows[i].group, tally.count, tally.first.offset)) continue;
       ++workspace->rows_by_group.at(rows[i].group);
       workspace->range_extents[range_of[i]] += {1, rows[i].spelling.size()};
       workspace->by_rank->add(range_of[i], rows[i]);
@@ -171,6 +176,7 @@ const TableLayout& Merger::lay_out(bool with_documents) {
     for (size_t i = 0; i < rows_by_group_.size(); ++i)
       rows_by_group_[i] += workspace->rows_by_group[i];
     for (size_t i = 0; i < ranges(); ++i) range_extents_[i] += workspace->range_extents[i];
+    if (workspace->pruning) workspace->pruning->report(left_out_);
   }
   idle_workspaces_.clear();
   Extent total;

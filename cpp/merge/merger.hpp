@@ -17,6 +17,7 @@
 #include "merge/bins.hpp"
 #include "merge/combiner.hpp"
 #include "merge/placement.hpp"
+#include "merge/pruning.hpp"
 #include "merge/ranking.hpp"
 #include "support/strings.hpp"
 
@@ -49,6 +50,9 @@ class Merger {
   // Says how many tokens a group has in a batch, from which positions are resolved.
   void add_batch(uint32_t group, Place place, uint64_t tokens);
 
+  // Leaves out of the table what `pruning` does not keep. It must come before `seal`.
+  void prune(Pruning pruning) { pruning_ = std::move(pruning); }
+
   void seal();
   void combine(size_t bin);
   const TableLayout& lay_out(bool with_documents);
@@ -56,6 +60,8 @@ class Merger {
 
   size_t ranges() const { return placement_.ranges(); }
   const std::vector<uint64_t>& rows_by_group() const { return rows_by_group_; }
+  // Once laid out: see Pruning::report.
+  const std::vector<int64_t>& left_out() const { return left_out_; }
 
  private:
   struct Workspace;
@@ -76,6 +82,8 @@ class Merger {
   Placement placement_;
   std::vector<Extent> range_extents_;  // each range's size, and once laid out its start
   std::vector<uint64_t> rows_by_group_;
+  Pruning pruning_;
+  std::vector<int64_t> left_out_;
   TableLayout layout_;
 };
 

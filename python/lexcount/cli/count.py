@@ -7,10 +7,11 @@ from typing import Any
 import click
 
 from lexcount.cli.destination import check_destination
-from lexcount.cli.options import source_options
+from lexcount.cli.options import min_count_option, ngram_option, source_options
 from lexcount.cli.progress import progress_bar, show_notes
 from lexcount.cli.summary import print_summary
 from lexcount.counting import count
+from lexcount.data.counts import Counts
 from lexcount.errors import UsageError
 from lexcount.tokenizers import load_tokenizer
 
@@ -37,6 +38,13 @@ _FILE = click.Path(path_type=Path, readable=False)
 @click.option(
     "--scores", is_flag=True, help="With --documents: add repetition, order and diversity."
 )
+@ngram_option
+@min_count_option
+@click.option(
+    "--rank-by",
+    type=click.Choice(["pmi", "logdice", "g2"], case_sensitive=False),
+    help="Show the bigrams whose tokens attract each other most.",
+)
 @source_options
 def command(
     sources: tuple[str, ...],
@@ -44,6 +52,7 @@ def command(
     output: Path | None,
     as_json: bool,
     document_table: Path | None,
+    rank_by: str | None,
     quiet: bool,
     **options: Any,
 ) -> None:
@@ -60,10 +69,24 @@ def command(
         raise UsageError("--strip-gutenberg does not apply to token ids")
     if options["tokenizer"] is not None:  # loaded first, so that MB/s is the speed of counting
         options["tokenizer"] = load_tokenizer(options["tokenizer"], keep_case=options["keep_case"])
+    if rank_by and options["ngram"] > 2:
+        raise UsageError("--rank-by needs bigrams: --ngram 2")
+    if rank_by and options["by"]:
+        raise UsageError("--rank-by takes one table; choose a group with --where, and not --by")
+    # Association needs every row, so its table is pruned afterwards.
+    min_count = options.pop("min_count") if rank_by else options["min_count"]
+    if options["ngram"] > 1 and not (output or rank_by):
+        options["top"] = top  # only the rows that are shown need be spelled and ranked
 
     started = time.perf_counter()
     with progress_bar(quiet):
         result = count(sources, documents=bool(document_table), **options)
+    collocations = None
+    if rank_by and isinstance(result, Counts):
+        measure: Any = rank_by.replace("logdice", "log_dice")
+        floor = {} if min_count is None else {"min_count": min_count}
+        collocations = result.collocations(top, rank_by=measure, **floor)
+        result = result.prune(min_count or 1)
     seconds = time.perf_counter() - started
 
     show_notes(result.notes, quiet)
@@ -71,4 +94,4 @@ def command(
         result.save(output)
     if document_table:
         result.save_documents(document_table)
-    print_summary(result, seconds, top, as_json)
+    print_summary(result, seconds, top, as_json, collocations)

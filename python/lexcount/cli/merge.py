@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from lexcount.cli.destination import check_destination
-from lexcount.cli.options import quiet_option, resource_options
+from lexcount.cli.options import min_count_option, quiet_option, resource_options
 from lexcount.cli.progress import show_notes
 from lexcount.cli.summary import print_summary
 from lexcount.counting import merge
@@ -27,6 +27,7 @@ from lexcount.counting import merge
 )
 @click.option("--top", type=click.IntRange(0), default=10, metavar="N", help="Types to show.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@min_count_option
 @resource_options
 @quiet_option
 def command(

@@ -87,6 +87,14 @@ tokenizer_option = click.option(
     "name, hf:REPO, or a tokenizer.json, tekken.json or .gguf file.",
 )
 
+ngram_option = click.option(
+    "--ngram", type=int, default=1, metavar="N", help="The types are runs of N tokens, up to 64."
+)
+
+min_count_option = click.option(
+    "--min-count", type=int, metavar="K", help="Keep only the types seen at least K times."
+)
+
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress and no notes.")
 
 resource_options = _all_of(

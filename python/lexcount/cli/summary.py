@@ -8,7 +8,8 @@ from itertools import chain, islice
 from typing import Any
 
 from lexcount.cli.flags import with_flags
-from lexcount.data.counts import Counts, bytes_per_token, top_types, totals
+from lexcount.data.collocations import Collocation
+from lexcount.data.counts import Counts, bytes_per_token, hides_text, top_types, totals
 from lexcount.data.documents import describe_documents
 from lexcount.data.groups import Groups, labelled
 from lexcount.data.notes import UNLISTED, Notes
@@ -22,13 +23,26 @@ _GROUPS_SHOWN = 20
 _GROUPS_RESIDENT = 8
 
 
-def print_summary(result: Counts | Groups, seconds: float, top: int, as_json: bool) -> None:
+def print_summary(
+    result: Counts | Groups,
+    seconds: float,
+    top: int,
+    as_json: bool,
+    collocations: list[Collocation] | None = None,
+) -> None:
     """Line by line, since there may be a million groups."""
-    lines = (_json_lines if as_json else _text_lines)(result, seconds, top)
+    if as_json:
+        lines = _json_lines(result, seconds, top, collocations)
+    elif collocations is None:
+        lines = _text_lines(result, seconds, top)
+    else:
+        lines = chain(_text_lines(result, seconds, 0), _collocations_table(collocations))
     sys.stdout.writelines(line + "\n" for line in lines)
 
 
-def _json_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[str]:
+def _json_lines(
+    result: Counts | Groups, seconds: float, top: int, collocations: list[Collocation] | None
+) -> Iterator[str]:
     common: dict[str, Any] = {"seconds": seconds, "notes": [*map(with_flags, result.notes)]}
     reading = result.reading
     common["formats"] = reading.formats
@@ -36,6 +50,10 @@ def _json_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
     if (sample := next(iter(labelled(result).values()), None)) is not None:
         info = sample.tokenizer
         common |= {"tokenizer": info.name, "identity": info.identity, "path": info.path}
+        if sample.pruned and sample.pruned.min_count > 1:
+            common["min_count"] = sample.pruned.min_count
+    if collocations is not None:
+        common["collocations"] = [own._asdict() for own in collocations]
     common |= _documents(labelled(result).values())
     if isinstance(result, Counts):
         yield json.dumps({**totals(result), **common, "top": top_types(result, top)}, indent=2)
@@ -66,12 +84,14 @@ def _paged(groups: Groups) -> Iterator[tuple[str, Counts]]:
 
 def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[str]:
     if isinstance(result, Counts):
-        sizes = {"token": result.n_tokens, "type": result.n_types, "document": result.n_documents}
+        unit = "token" if result.ngram == 1 else f"{result.ngram}-gram"
+        sizes = {unit: result.n_tokens, "type": result.n_types, "document": result.n_documents}
     elif not result:
         yield "0 groups"
         return
     else:
-        sizes = {"token": sum(counts.n_tokens for counts in result.values())}
+        n = next(iter(result.values())).ngram
+        sizes = {"token" if n == 1 else f"{n}-gram": sum(counts.n_tokens for counts in result.values())}
         sizes["document"] = sum(counts.n_documents for counts in result.values())
         sizes["group"] = len(result)
     yield ", ".join(f"{n:,} {unit}{'s' * (n != 1)}" for unit, n in sizes.items())
@@ -80,6 +100,10 @@ def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
     speed = f"{size:,.2f} MB in {seconds:.3f} s ({size / seconds:,.0f} MB/s)"
     yield f"{speed}, by {printable(info.name)} ({printable(info.path)})"
     yield from _files_read(result.reading)
+    if (pruned := groups[0].pruned) and pruned.min_count > 1:
+        spectra = (counts.spectrum() for counts in groups)
+        n = sum(int(types[k >= pruned.min_count].sum()) for k, types in spectra)
+        yield f"Kept {n:,} type{'s' * (n != 1)} seen at least {pruned.min_count:,} times"
     yield from _document_lines(_documents(groups))
     yield from (
         _types_table(result, top) if isinstance(result, Counts) else _groups_table(result, top)
@@ -107,15 +131,20 @@ def _document_lines(described: dict[str, Any]) -> Iterator[str]:
         yield f"Documents by kind: {', '.join(f'{n:,} {kind}' for kind, n in kinds.items())}"
 
 
-def _shown(name: str) -> str:
+def _shown(name: str, width: int = _TYPE_WIDTH) -> str:
     """Quoted where spaces would not show, since " the" and "the" are different tokens."""
-    name = printable(name if len(name) <= _TYPE_WIDTH else name[: _TYPE_WIDTH - 3] + "...")
+    name = printable(name if len(name) <= width else name[: width - 3] + "...")
     return f'"{name}"' if " " in name else name
 
 
 def _types_table(counts: Counts, top: int) -> Iterator[str]:
     rows = [
-        (f"{rank}", f"{count:,}", f"{count / counts.n_tokens:.2%}", _shown(name))
+        (
+            f"{rank}",
+            f"{count:,}",
+            f"{count / counts.n_tokens:.2%}",
+            _shown(name, _TYPE_WIDTH * counts.ngram),
+        )
         for rank, (name, count) in enumerate(counts.most_common(top), 1)
     ]
     if rows:
@@ -123,6 +152,17 @@ def _types_table(counts: Counts, top: int) -> Iterator[str]:
         line = _line_format(headings[:-1], rows[:1] + rows[-1:])
         yield ""
         yield from (line.format(*row) for row in chain([headings], rows))
+
+
+def _collocations_table(found: list[Collocation]) -> Iterator[str]:
+    headings = "rank", "count", "PMI", "logDice", "G²", "bigram"
+    rows = [
+        (f"{rank}", f"{count:,}", f"{pmi:.2f}", f"{log_dice:.2f}", f"{g2:,.1f}", _shown(name))
+        for rank, (name, count, pmi, log_dice, g2) in enumerate(found, 1)
+    ]
+    line = _line_format(headings[:-1], rows)
+    yield ""
+    yield from (line.format(*row) for row in chain([headings], rows))
 
 
 def _groups_table(groups: Groups, top: int) -> Iterator[str]:
@@ -149,7 +189,7 @@ def _groups_table(groups: Groups, top: int) -> Iterator[str]:
             f"... and {more:,} more group{'s' * (more != 1)}, with {share:.1%} of the tokens; "
             "--json and -o give them all"
         )
-    if any(counts.n_unknown and not bytes_per_token(counts) for counts in shown.values()):
+    if any(hides_text(counts) for counts in shown.values()):
         yield "A dash marks text that is lost in unknown tokens; lexcount vocabulary says how much."
 
 

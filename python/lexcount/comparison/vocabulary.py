@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexcount.data.counts import Counts
-from lexcount.data.table import BATCH_ROWS, FrequencyTable, Ints, rows_of
+from lexcount.data.table import BATCH_ROWS, FrequencyTable, Ints, id_names, rows_of
 from lexcount.parallel import parallel_map
 from lexcount.result import Estimate, Measure, Number, Result, Section
 from lexcount.stats.estimates import Floats
@@ -115,7 +115,7 @@ class JointVocabulary:
             for start in np.unique(rows // BATCH_ROWS) * BATCH_ROWS:
                 some = np.flatnonzero((rows >= start) & (rows < start + BATCH_ROWS))
                 if counts.tokenizer.unit == "ids" and counts.ids is not None:
-                    names[own[some]] = counts.ids[rows[some]].astype(str).tolist()
+                    names[own[some]] = id_names(counts.ids[rows[some]])
                 else:
                     names[own[some]] = counts.table.spellings.take(rows[some]).names()
                 self._release()

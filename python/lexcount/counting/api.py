@@ -14,13 +14,16 @@ from lexcount.counting.budget import Budget
 from lexcount.counting.dispatch import count_plan
 from lexcount.counting.options import (
     BytesRead,
+    CountOptions,
     Names,
+    NgramOptions,
     Options,
     Path,
     budget_of,
     interpret,
     reporting_bytes,
     with_shared_keywords,
+    with_types,
 )
 from lexcount.counting.task import Outcome, Task
 from lexcount.data.corpus import (
@@ -31,7 +34,7 @@ from lexcount.data.corpus import (
     check_seed,
     sample_size,
 )
-from lexcount.data.counts import Counts
+from lexcount.data.counts import Counts, Pruned
 from lexcount.data.groups import Groups, unlabelled
 from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError
@@ -48,7 +51,7 @@ def count(
     by: None = None,
     id_field: str | None = None,
     scores: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[CountOptions],
 ) -> Counts: ...
 @overload
 def count(
@@ -57,7 +60,7 @@ def count(
     by: Names,
     id_field: str | None = None,
     scores: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[CountOptions],
 ) -> Groups: ...
 @with_shared_keywords
 def count(
@@ -65,6 +68,9 @@ def count(
     *,
     tokenizer: object = None,
     keep_case: bool = False,
+    ngram: int = 1,
+    min_count: int = 1,
+    top: int | None = None,
     field: Names | None = None,
     where: Names | None = None,
     by: Names | None = None,
@@ -104,6 +110,7 @@ def count(
     --------
     >>> lexcount.count("book.txt").most_common(3)
     >>> lexcount.count("crawl/*.jsonl", tokenizer="tekken", by="lang")["en"].n_types
+    >>> lexcount.count("crawl/", ngram=13, top=100).most_common(3)
     """
     outcome, _ = _from_sources(locals())
     return unlabelled(outcome.counts, outcome.notes)
@@ -116,7 +123,7 @@ def count_texts(
     by: None = None,
     id_field: str | None = None,
     scores: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[CountOptions],
 ) -> Counts: ...
 @overload
 def count_texts(
@@ -125,7 +132,7 @@ def count_texts(
     by: Names,
     id_field: str | None = None,
     scores: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[CountOptions],
 ) -> Groups: ...
 @with_shared_keywords
 def count_texts(
@@ -133,6 +140,9 @@ def count_texts(
     *,
     tokenizer: object = None,
     keep_case: bool = False,
+    ngram: int = 1,
+    min_count: int = 1,
+    top: int | None = None,
     field: Names | None = None,
     where: Names | None = None,
     by: Names | None = None,
@@ -181,6 +191,9 @@ def count_ids(
     *,
     dtype: DTypeLike | None = None,
     tokenizer: object = None,
+    ngram: int = 1,
+    min_count: int = 1,
+    top: int | None = None,
     documents: bool = False,
     threads: int | None = None,
     memory: int | str | None = None,
@@ -210,16 +223,18 @@ def count_ids(
     from lexcount.counting.ids import IdStream, count_dense
 
     resources: Any = {"threads": threads, "memory": memory, "spill_dir": spill_dir}
+    types: Any = {"ngram": ngram, "min_count": min_count, "top": top}
     paths = ids if isinstance(ids, list | tuple) and ids else [ids]
     if all(isinstance(path, str | os.PathLike) for path in paths):
         options = {"dtype": dtype, "tokenizer": tokenizer, "documents": documents} | resources
-        found: Counts = count(paths, ids=True, **options)
+        found: Counts = count(paths, ids=True, **options, **types)
         return found
     named = IDS if tokenizer is None else ids_of(load_tokenizer(tokenizer))
     task = Task(named, Budget.of(threads, memory, spill_dir), documents=documents, on_caller=True)
-    is_plain = not documents and tokenizer is None
+    task = with_types(task, types)
+    is_plain = not documents and tokenizer is None and task.ngram == 1
     if is_plain and (counts := count_dense(ids, task.budget.threads)) is not None:
-        return counts
+        return counts.prune(min_count, top)
     return count_plan(Plan([IdStream(ids, dtype)]), task, True).counts[None]
 
 
@@ -413,7 +428,7 @@ def read_corpus(
     join: bool = False,
     seed: int = 0,
     by: None = None,
-    **options: Unpack[Options],
+    **options: Unpack[NgramOptions],
 ) -> Corpus: ...
 @overload
 def read_corpus(
@@ -423,7 +438,7 @@ def read_corpus(
     join: bool = False,
     seed: int = 0,
     by: Names,
-    **options: Unpack[Options],
+    **options: Unpack[NgramOptions],
 ) -> dict[str, Corpus]: ...
 @with_shared_keywords
 def read_corpus(
@@ -434,6 +449,7 @@ def read_corpus(
     seed: int = 0,
     tokenizer: object = None,
     keep_case: bool = False,
+    ngram: int = 1,
     field: Names | None = None,
     where: Names | None = None,
     by: Names | None = None,
@@ -529,6 +545,7 @@ def load(
 def merge(
     parts: Iterable[Counts | Groups | Path],
     *,
+    min_count: int = 1,
     threads: int | None = None,
     memory: int | str | None = None,
     spill_dir: Path | None = None,
@@ -551,8 +568,10 @@ def merge(
     """
     from lexcount.counting.saved import merge_parts
 
+    rule = Pruned.asked(min_count, None)
     single = isinstance(parts, str | os.PathLike | Counts | Groups)
     outcome = merge_parts([parts] if single else parts, Budget.of(threads, memory, spill_dir))
+    outcome = outcome.pruned(rule)
     return unlabelled(outcome.counts, outcome.notes)
 
 

@@ -11,7 +11,7 @@ from itertools import groupby
 from lexcount.counting.long_documents import count_here
 from lexcount.counting.task import Outcome, Task
 from lexcount.data.notes import Notes
-from lexcount.errors import InputError
+from lexcount.errors import InputError, UsageError, keyword
 from lexcount.sources import Plan
 from lexcount.sources.batch import Stream
 from lexcount.sources.file import File
@@ -37,7 +37,13 @@ def saved_file(stream: Stream) -> File | None:
 
 def count_plan(plan: Plan, task: Task, tokenizer_given: bool) -> Outcome:
     """Saved counts have lost their order, so with any of them the outcome has no order."""
+    return _count_plan(plan, task, tokenizer_given).pruned(task.pruned)
+
+
+def _count_plan(plan: Plan, task: Task, tokenizer_given: bool) -> Outcome:
     if plan.options.format == "counts":
+        if task.ngram > 1:
+            raise UsageError(f"{keyword('ngram')} needs text, and a frequency list has no order")
         from lexcount.counting.frequency_lists import merge_lists
 
         outcome = merge_lists(plan.streams, task, tokenizer_given)
@@ -82,7 +88,8 @@ def _with_saved(
         for is_text, run in groupby(sources, lambda source: source[0] is None):
             files, streams = zip(*run, strict=True)
             if is_text:
-                yield _count(list(streams), replace(task, budget=budget, keep=0)).stack(task)
+                whole = replace(task, budget=budget, keep=0, pruned=None)
+                yield _count(list(streams), whole).stack(task)
             for file in filter(None, files):
                 with open_counts(file.path, budget) as stack:
                     yield as_source(stack, file, task, tokenizer_given)

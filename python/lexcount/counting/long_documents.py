@@ -40,7 +40,11 @@ def is_one_document(stream: Stream) -> bool:
 
 
 def count_here(streams: Sequence[Stream], task: Task) -> Outcome:
-    """`run_pass`, but for long documents."""
+    """`run_pass`, but for n-grams and long documents."""
+    if task.ngram > 1:
+        from lexcount.counting.ngrams import count_ngrams
+
+        return count_ngrams(streams, task)
     if not task.documents or task.keep:
         return run_pass(streams, task)
     total, budget = total_size(streams), task.budget

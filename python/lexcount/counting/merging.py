@@ -13,8 +13,8 @@ from lexcount.counting.documents import DocumentCollector
 from lexcount.counting.task import Outcome
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
-from lexcount.data.table import FrequencyTable, Ints, Strings
-from lexcount.errors import InputError, UsageError
+from lexcount.data.table import FrequencyTable, Ints, Strings, in_rows
+from lexcount.errors import InputError, UsageError, keyword
 from lexcount.machine import return_freed_memory
 from lexcount.parallel import for_each
 from lexcount.storage.spill import Columns, SpillSpace, map_file, release_pages
@@ -48,6 +48,17 @@ def check_alike(first: StackedCounts, other: StackedCounts) -> None:
         source = f" in {stack.source}" if stack.source else ""
         return f"{stack.tokenizer.name} ({stack.tokenizer.identity}){source}"
 
+    if other.pruned:
+        source = f"{other.source}: " if other.source else ""
+        raise InputError(
+            f"{source}counts that keep only {other.pruned[0].rule} cannot be merged; count the "
+            f"parts without {keyword('min_count')}, and give it to the merge"
+        )
+    if (n := first.tokenizer.ngram) != (m := other.tokenizer.ngram):
+        raise InputError(
+            f"counts of {n}-grams and of {m}-grams cannot be merged: "
+            f"{described(first)} and {described(other)}"
+        )
     if first.tokenizer.identity != other.tokenizer.identity:
         problem = f"cannot be merged: {described(first)} and {described(other)}"
         if len({with_present_rule(stack.tokenizer.identity) for stack in (first, other)}) > 1:
@@ -89,7 +100,10 @@ class _Merge:
             groups, rows = batch
             keys = rows.keys()
             if rows.ids is not None and part.tokenizer.unit == "model":
-                self._spellings.learn(rows.ids, rows.spellings)
+                if part.tokenizer.ngram == 1:
+                    self._spellings.learn(rows.ids, rows.spellings)
+                else:  # its text does not show where its tokens meet, so it travels with the ids
+                    keys = _side_by_side(keys, rows.spellings)
             columns = rows.frequencies, rows.first_positions, rows.document_frequencies
             self._merger.add_rows(numbers[groups], index, keys.data, keys.offsets, *columns)
             self._budget.check()
@@ -172,18 +186,20 @@ def finish(
     spill: SpillSpace,
 ) -> Labelled:
     """`stack` has all but the rows, with its totals by group number; `spellings` is by token id."""
-    whole = _ranked(merger, budget, spill, stack.has_document_frequencies)
+    whole = ranked(merger, budget, spill, stack.has_document_frequencies)
     sizes = merger.rows_by_group()
     if budget.process_cap and (spill.used or whole.frequencies.nbytes > _WORTH_RETURNING):
         return_freed_memory()
     if stack.has_ids:
-        batches = (_with_ids(rows, spellings) for rows in batches_of([whole]))
+        batches = (
+            _with_ids(rows, spellings, stack.tokenizer.ngram) for rows in batches_of([whole])
+        )
         columns = Columns(budget.table_bytes, spill)
-        whole = gather(batches, columns, True, stack.has_document_frequencies)
+        whole = gather(batches, columns, stack.tokenizer.ngram, stack.has_document_frequencies)
     return stack.with_tables(divide(whole, sizes))
 
 
-def _ranked(
+def ranked(
     merger: _core.Merger, budget: Budget, spill: SpillSpace, with_documents: bool
 ) -> FrequencyTable:
     """All groups' rows. If they are too many for the budget, they are a map of a file."""
@@ -221,8 +237,21 @@ def _ranked(
     )
 
 
-def _with_ids(rows: FrequencyTable, spellings_by_id: Strings | None) -> FrequencyTable:
-    """The engine spells a model's token as its id; this gives it both."""
-    ids = rows.spellings.data.view("<u4").astype(np.int64)
-    spellings = Strings.empty(len(ids)) if spellings_by_id is None else spellings_by_id.take(ids)
-    return replace(rows, ids=ids, spellings=spellings)
+def _with_ids(rows: FrequencyTable, spellings_by_id: Strings | None, n: int) -> FrequencyTable:
+    """The engine spells a model's tokens as their ids, which any text follows; this parts them."""
+    data, offsets = rows.spellings
+    spellings = Strings.empty(len(rows))
+    if len(data) > 4 * n * len(rows):
+        spellings = Strings.cut(data, offsets[:-1] + 4 * n, offsets[1:])
+        data = Strings.cut(data, offsets[:-1], offsets[:-1] + 4 * n).data
+    ids = data.view("<u4").astype(np.int64)
+    if spellings_by_id is not None:
+        spellings = spellings_by_id.take(ids).in_runs(n)
+    return replace(rows, ids=in_rows(ids, n), spellings=spellings)
+
+
+def _side_by_side(first: Strings, second: Strings) -> Strings:
+    """Each of the first followed by its fellow of the second."""
+    offsets = np.column_stack([first.offsets, second.offsets + len(first.data)])
+    data = np.concatenate([first.data, second.data])
+    return Strings.cut(data, offsets[:-1].ravel(), offsets[1:].ravel()).in_runs(2)

@@ -19,6 +19,7 @@ from lexcount.counting.scheduler import Handover, Place, Scheduler
 from lexcount.counting.spool import SpoolWriter
 from lexcount.counting.task import Counted, Outcome, PassCollector, Task, total_size
 from lexcount.data.notes import Notes
+from lexcount.data.table import Ints
 from lexcount.errors import InputError, InvalidUtf8Error
 from lexcount.parallel import for_each, phase
 from lexcount.sources.batch import Batch, Job, Stream
@@ -49,6 +50,13 @@ class _Group:
 class _Worker(NamedTuple):
     counter: _core.Counter
     collectors: list[PassCollector]
+
+
+def _field_tokens(strings: Ints | None, by_string: Ints, by_document: Ints) -> Ints:
+    """`strings` says how many of the engine's strings each field became, if not one."""
+    if strings is None:
+        return by_string if len(by_string) else by_document
+    return np.diff(np.append(0, np.cumsum(by_string))[np.cumsum(strings)], prepend=0)
 
 
 class _Pass:
@@ -159,9 +167,16 @@ class _Pass:
         parts = list(parts_of(batch))
         try:
             prepared = prepare(batch) if prepare else batch
-            for part, same in zip(parts, parts_of(prepared) if prepare else parts, strict=True):
+            alike = parts_of(prepared) if prepare else parts
+            spans = (
+                parts
+                if prepared.fields is None
+                else parts_of(replace(batch, offsets=prepared.fields))
+            )
+            for part, same, span in zip(parts, alike, spans, strict=True):
+                strings = None if prepared.fields is None else span.ends - span.begins
                 if part.label is not None or not self._task.grouped:
-                    self._count_part(place, worker, batch, part, prepared, same)
+                    self._count_part(place, worker, batch, part, prepared, same, strings)
         except InvalidUtf8Error as error:
             raise (batch.invalid(error.args[0]) if batch.invalid else error) from None
         except InputError as error:  # a limit of the engine or a tokenizer, which know no files
@@ -181,19 +196,27 @@ class _Pass:
         self._advance(stored if isinstance(stored := batch.file_bytes, int) else sum(stored))
 
     def _count_part(
-        self, place: Place, worker: _Worker, batch: Batch, part: Part, prepared: Batch, same: Part
+        self,
+        place: Place,
+        worker: _Worker,
+        batch: Batch,
+        part: Part,
+        prepared: Batch,
+        same: Part,
+        strings: Ints | None,
     ) -> None:
         """`same` is `part` as the engine takes it: they differ where a library has tokenised."""
         group = self._group_of(part.label, (place, part.first_document))
         keep = any(own.wants_tokens(group.number, place) for own in worker.collectors)
-        n_tokens, codes, tokens, types, spellings, sizes = worker.counter.count(
+        n_tokens, codes, tokens, types, spellings, sizes, by_string = worker.counter.count(
             prepared.data, same.begins, same.ends, same.document_ends,
             same.continues, group.number, place, keep,
         )  # fmt: skip
+        fields = _field_tokens(strings, by_string, tokens) if self._task.ngram > 1 else tokens[:0]
         for collector in worker.collectors:
             collector.add(Counted(
                 group.number, place, batch.data, part.begins, part.ends, part.n_bytes,
-                part.continues, keep, codes, tokens, types, spellings, sizes,
+                part.continues, keep, codes, tokens, types, spellings, sizes, fields,
                 batch, part, self._task.tokenizer.reads_text,
             ))  # fmt: skip
         with self._lock:

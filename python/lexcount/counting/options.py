@@ -6,13 +6,15 @@ import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
+from numbers import Integral
 from typing import Any, TypedDict, TypeVar
 
 from numpy.typing import DTypeLike
 
 from lexcount.counting.budget import Budget, parse_size
 from lexcount.counting.task import Sharding, Task
+from lexcount.data.counts import LONGEST_NGRAM, Pruned
 from lexcount.errors import UsageError, keyword
 from lexcount.parallel import Progress, current_listener, listening
 from lexcount.sources import ReadOptions
@@ -51,10 +53,24 @@ class Options(TypedDict, total=False):
     shard_size: int | str | None
 
 
+class NgramOptions(Options, total=False):
+    ngram: int
+
+
+class CountOptions(NgramOptions, total=False):
+    min_count: int
+    top: int | None
+
+
 _MEANINGS = {
     "sources": "Files, folders, globs, URLs or `-` for standard input, one or a list.",
     "tokenizer": "What counts as a token: `words` by default, or what `load_tokenizer` takes.",
     "keep_case": "Do not lower-case words.",
+    "ngram": "The types are runs of this many tokens, up to 64. They overlap, and never span "
+    "documents or fields.",
+    "min_count": "Keep only the rows of types seen this often. The totals, the spectrum and "
+    "`n_types` stay those of all.",
+    "top": "Likewise keep only this many rows, which for n-grams is far quicker than all.",
     "field": "The text of a row: `text` by default. A dotted path may cross lists. Several fields "
     "are tokenised apart and make one document.",
     "where": "Conditions that a row must meet, such as `lang=en` or `year>=1900`.",
@@ -125,9 +141,24 @@ def interpret(options: Mapping[str, Any]) -> tuple[ReadOptions, Task]:
     if scores and not tokenizer.reads_text:
         raise UsageError(f"{keyword('scores')} reads the text, so it does not apply to token ids")
     sharding = _sharding(given)
-    return reading, Task(
+    task = Task(
         tokenizer, budget, bool(reading.by), documents, sharding=sharding, scores=scores
     )
+    return reading, with_types(task, given)
+
+
+def with_types(task: Task, options: Mapping[str, Any]) -> Task:
+    """The task, with what `ngram`, `min_count` and `top` ask."""
+    pruned = Pruned.asked(options.get("min_count"), options.get("top"))
+    return replace(task, ngram=checked_ngram(options.get("ngram")), pruned=pruned)
+
+
+def checked_ngram(n: int | None) -> int:
+    if n is not None and not (isinstance(n, Integral) and 1 <= n <= LONGEST_NGRAM):
+        raise UsageError(
+            f"{keyword('ngram')} must be a whole number from 1 to {LONGEST_NGRAM}, not {n!r}"
+        )
+    return int(n or 1)
 
 
 @contextmanager

@@ -84,7 +84,12 @@ def _look_over(names: Iterable[str | os.PathLike[str]], budget: Budget) -> None:
 
 def as_source(stack: StackedCounts, file: File, task: Task, tokenizer_given: bool) -> StackedCounts:
     """Saved counts where text was expected, if they answer what was asked."""
-    found, wanted = stack.tokenizer, task.tokenizer.info
+    found, wanted = stack.tokenizer, task.tokenizer.info.of_ngrams(stack.tokenizer.ngram)
+    if task.ngram not in (1, found.ngram):
+        held = "single tokens" if found.ngram == 1 else f"{found.ngram}-grams"
+        raise InputError(f"{file.name} holds counts of {held}; {task.ngram}-grams need the text")
+    if stack.pruned and task.pruned and 1 < task.pruned.min_count < stack.pruned[0].min_count:
+        raise InputError(f"{file.name} keeps only {stack.pruned[0].rule}; rarer ones need the text")
     if tokenizer_given and with_present_rule(found.identity) != wanted.identity:
         raise InputError(
             f"{file.name} was counted with {found.name} ({found.identity}), "

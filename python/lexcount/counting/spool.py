@@ -31,8 +31,8 @@ from lexcount.storage.spill import Columns, SpillSpace, release_pages
 from lexcount.storage.stacked import batches_of, gather
 
 EXCERPT_BYTES = 4 << 20
-CODES, LENGTHS, SLICE_LABELS, SLICE_TEXT, SPELLINGS, SPELLING_SIZES = range(6)
-N_COLUMNS = 6
+CODES, LENGTHS, SLICE_LABELS, SLICE_TEXT, SPELLINGS, SPELLING_SIZES, FIELDS = range(7)
+N_COLUMNS = 7
 
 _HELD_BYTES = 64 << 20  # the system's cache serves the rest nearly as fast
 _TOKENS_AT_ONCE = 1 << 20
@@ -95,7 +95,7 @@ class SpoolWriter:
         if task.stop_when_kept and so_far.end:
             self._end_at(so_far.end)
         # The share falls as the text grows, so whatever is wanted in the end is kept now.
-        strings = slice(None if task.tokenizer.reads_text else 0)
+        strings = slice(None if task.tokenizer.reads_text and task.ngram == 1 else 0)
         text, labels = _core.choose_slices(
             part.data, part.begins[strings], part.ends[strings], part.continues,
             highest_slice_key(so_far.n_bytes),
@@ -103,6 +103,7 @@ class SpoolWriter:
         self._logs[0].append(
             part.group, part.place, part.continues,
             part.codes, part.document_tokens, labels, text, part.new_spellings, part.new_sizes,
+            part.field_tokens,
         )  # fmt: skip
 
     def merge(self, other: Self) -> None:
@@ -162,7 +163,8 @@ class Spool:
 
     def stores(self, counts: Labelled, budget: Budget) -> dict[str | None, SpooledTokens]:
         reader = SpoolReader(self, budget)
-        reader.join([counts[label].table for label in self.labels])
+        if self.labels:
+            reader.join([counts[label].table for label in self.labels])
         numbers = {label: number for number, label in enumerate(self.labels)}
         return {label: SpooledTokens(reader, numbers[label], own) for label, own in counts.items()}
 
@@ -208,38 +210,40 @@ class SpoolReader:
         self._rows_of_groups: list[Ranks] = []  # where there are several
         spill = SpillSpace(budget.spill_folder)
         with spill.in_use():
-            columns = CODES, LENGTHS, SLICE_LABELS, SLICE_TEXT
+            columns = CODES, LENGTHS, SLICE_LABELS, SLICE_TEXT, FIELDS
             self.index = PartIndex(spool.segments, len(spool.labels), columns, spill)
 
-    def join(self, tables: list[FrequencyTable]) -> None:
-        """Find the first row, among all groups' tables, with the type of each code and row."""
-        if not tables:
-            return
+    def join(self, tables: list[FrequencyTable]) -> FrequencyTable:
+        """Find the first row with the type of each code and row, in all the tables as one."""
         budget, whole = self.budget, tables[0]
         spill = SpillSpace(budget.spill_folder)
         with spill.in_use(), using_threads(budget.threads):
             if len(tables) > 1:
                 columns = Columns(budget.table_bytes // 4, spill)
-                whole = gather(batches_of(tables), columns, whole.ids is not None, False)
+                whole = gather(batches_of(tables), columns, whole.ids_a_row, False)
                 (rows,) = rows_of(whole, [whole.keys()], budget.table_bytes)
                 ends = np.cumsum([*map(len, tables)])
                 self._rows_of_groups = np.split(spill.stashed(rows), ends[:-1])
             queries = [_spellings(segment, spill) for segment in self.index.segments]
             if whole.ids is None or any(len(own.data) for own in queries):
-                self._rows_of_codes = rows_of(whole, queries, budget.table_bytes)
+                self._rows_of_codes = rows_of(whole, queries, budget.table_bytes, release_pages)
             else:  # a model's ids are their own codes
                 ids = id_keys(np.arange(whole.ids.max(initial=0) + 1))
                 self._rows_of_codes = rows_of(whole, [ids], budget.table_bytes) * len(queries)
         release_pages()
+        return whole
 
     @cached_property
     def document_offsets(self) -> Ints:
         """Of all groups' documents, as if the groups lay end to end."""
+        return self.offsets_of(LENGTHS)
+
+    def offsets_of(self, column: int) -> Ints:
         spill, total = SpillSpace(self.budget.spill_folder), 0
         with spill.in_use():
             columns = Columns(self.budget.table_bytes // 8, spill)
             columns.append("offsets", np.zeros(1, np.int64))
-            for lengths in self.index.by_document(LENGTHS):
+            for lengths in self.index.by_document(column):
                 columns.append("offsets", total + np.cumsum(lengths))
                 total += int(lengths.sum())
             return columns.ints("offsets")
@@ -255,7 +259,10 @@ class SpoolReader:
 
     def types_between(self, start: int, stop: int) -> Ranks:
         """Each token as the first row, among all groups' tables, that has its type."""
-        types = np.empty(stop - start, np.uint32)
+        return self.read_into(start, np.empty(stop - start, np.uint32))
+
+    def read_into(self, start: int, types: Ranks) -> Ranks:
+        stop = start + len(types)
         for number, starts, sizes, places in self.index.ranges(CODES, 4 * start, 4 * stop):
             codes = self.index.segments[number].columns[CODES].view(np.uint32)
             rows = self._rows_of_codes[number]

@@ -14,6 +14,7 @@ from lexcount.counting.budget import Budget
 from lexcount.counting.parts import Part
 from lexcount.counting.scheduler import Place
 from lexcount.data.corpus import TokenStore
+from lexcount.data.counts import Pruned, TokenizerInfo
 from lexcount.data.documents import NO_FILES, Files
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
@@ -47,6 +48,12 @@ class Task:
     scores: bool = False  # of each document
     # More tokenizers, which count the same batches and collect nothing. Only a plain pass has any.
     also: tuple[Tokenizer, ...] = ()
+    ngram: int = 1
+    pruned: Pruned | None = None  # rows that may be left out, since no merge will follow
+
+    @property
+    def info(self) -> TokenizerInfo:
+        return self.tokenizer.info.of_ngrams(self.ngram)
 
 
 class Counted(NamedTuple):
@@ -65,6 +72,7 @@ class Counted(NamedTuple):
     document_types: Ints
     new_spellings: NDArray[np.uint8]
     new_sizes: NDArray[np.uint32]
+    field_tokens: Ints  # if n-grams are counted: as `document_tokens`, for each string of the text
     batch: Batch  # all of it, before any library has tokenised it
     part: Part
     is_text: bool  # and not token ids
@@ -101,12 +109,17 @@ class Outcome:
         counts = {label: replace(own, reading=notes) for label, own in self.counts.items()}
         return replace(self, counts=counts, notes=notes)
 
+    def pruned(self, rule: Pruned | None) -> Outcome:
+        if rule is None:
+            return self
+        counts = {label: own.prune(rule.min_count, rule.top) for label, own in self.counts.items()}
+        return replace(self, counts=counts)
+
     def stack(self, task: Task) -> StackedCounts:
         if self.counts:
             return StackedCounts.of(self.counts)
-        info = task.tokenizer.info
         return StackedCounts(
-            info, [], self.notes, [], task.documents, [], files=self.files or NO_FILES
+            task.info, [], self.notes, [], task.documents, [], files=self.files or NO_FILES
         )
 
 

@@ -23,6 +23,7 @@ def total_numbers(counts: Counts) -> list[Number]:
         Number("types", counts.n_types),
         Number("documents", counts.n_documents, detail=counts.n_documents == 1),
         Number("tokenizer", counts.tokenizer.name),
+        *[Number("tokens in an n-gram", counts.ngram)] * (counts.ngram > 1),
     ]
 
 
@@ -45,7 +46,7 @@ class Overview(Result):
     def section(self) -> Section:
         counts = self.counts
         panels = [Panel([Points(*rank_frequency(counts))], "rank, r", "count", log="xy")]
-        if counts.has_positions:
+        if counts.has_positions and not counts.pruned:
             growth = Line(*counts.growth(), role="data")
             panels.append(Panel([growth], "tokens read, n", "types seen, V", log="xy"))
         return Section(

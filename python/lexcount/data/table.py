@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,6 +44,12 @@ class Strings(NamedTuple):
         lengths = [offsets[1:] - offsets[:-1] for _, offsets in parts]
         return cls(np.concatenate(data), np.cumsum(np.concatenate([[0], *lengths])))
 
+    @classmethod
+    def cut(cls, data: NDArray[np.uint8], begins: Ints, ends: Ints) -> Strings:
+        offsets = np.zeros(len(begins) + 1, np.int64)
+        np.cumsum(ends - begins, out=offsets[1:])
+        return cls(_core.join_strings(data, begins, ends, b""), offsets)
+
     def to_list(self) -> list[bytes]:
         return _core.list_bytes(*self)
 
@@ -51,10 +58,11 @@ class Strings(NamedTuple):
         return _core.list_names(*self)
 
     def take(self, rows: NDArray[np.integer]) -> Strings:
-        begins, ends = self.offsets[:-1][rows], self.offsets[1:][rows]
-        offsets = np.zeros(len(rows) + 1, np.int64)
-        np.cumsum(ends - begins, out=offsets[1:])
-        return Strings(_core.join_strings(self.data, begins, ends, b""), offsets)
+        return Strings.cut(self.data, self.offsets[:-1][rows], self.offsets[1:][rows])
+
+    def in_runs(self, n: int) -> Strings:
+        """Each `n` in a row as one."""
+        return Strings(self.data, np.ascontiguousarray(self.offsets[::n]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +72,16 @@ class FrequencyTable:
     frequencies: Ints
     first_positions: Ints
     spellings: Strings
-    ids: Ints | None = None
+    ids: Ints | None = None  # for n-grams, a row of N for each type
     document_frequencies: Ints | None = None
     release: Callable[[], None] | None = None  # gives mapped pages back to the system
 
     def __len__(self) -> int:
         return len(self.frequencies)
+
+    @property
+    def ids_a_row(self) -> int:
+        return 0 if self.ids is None else math.prod(self.ids.shape[1:])
 
     def rows(self, start: int, stop: int) -> FrequencyTable:
         """A view of consecutive rows."""
@@ -88,7 +100,7 @@ class FrequencyTable:
         return np.concatenate([_core.hash_spellings(*rows.keys()) for rows in self.batches()])
 
     def keys(self) -> Strings:
-        """What makes a row a type of its own: its id's four bytes, or else its spelling."""
+        """What makes a row a type of its own: the four bytes of each id, or else its spelling."""
         return self.spellings if self.ids is None else id_keys(self.ids)
 
     def batches(self) -> Iterator[FrequencyTable]:
@@ -113,7 +125,17 @@ class FrequencyTable:
 
 
 def id_keys(ids: Ints) -> Strings:
-    return Strings(ids.astype("<u4").view(np.uint8), 4 * np.arange(len(ids) + 1))
+    size = 4 * math.prod(ids.shape[1:])
+    return Strings(ids.astype("<u4").ravel().view(np.uint8), size * np.arange(len(ids) + 1))
+
+
+def id_names(ids: Ints) -> list[str]:
+    """Such as "17", or "17 4" for a bigram."""
+    return [" ".join(map(str, own)) if ids.ndim > 1 else str(own) for own in ids.tolist()]
+
+
+def in_rows(ids: Ints, ids_a_row: int) -> Ints:
+    return ids.reshape(-1, ids_a_row) if ids_a_row > 1 else ids
 
 
 def rows_of(

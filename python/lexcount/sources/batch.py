@@ -48,6 +48,8 @@ class Batch:
     documents: Ints | None = None
     # The last document goes on in the stream's next batch, as that batch's first document.
     continues: bool = False
+    # Where a tokenizer has split the strings: the one that was string i is fields[i]:fields[i + 1].
+    fields: Ints | None = None
     # With `by`: the distinct group labels, and each document's index among them (None: all 0).
     labels: Sequence[str] = ()
     groups: Ints | None = None

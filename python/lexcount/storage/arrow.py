@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from lexcount import _core
 from lexcount.data.documents import DOCUMENTS_AT_ONCE, batches_by_group
 from lexcount.data.groups import Labelled
 from lexcount.data.scores import KINDS, Scores
@@ -30,7 +31,8 @@ def stack_of(results: Labelled) -> StackedCounts:
 def counts_schema(stack: StackedCounts) -> pa.Schema:
     fields = [("group", _TEXT)] * stack.grouped
     fields += [("type", _TEXT), ("count", pa.int64()), ("first_position", pa.int64())]
-    fields += [("id", pa.int64()), ("bytes", pa.large_binary())] * stack.has_ids
+    kind = pa.int64() if stack.tokenizer.ngram == 1 else pa.large_list(pa.int64())
+    fields += [("id", kind), ("bytes", pa.large_binary())] * stack.has_ids
     return pa.schema(fields + [("document_frequency", pa.int64())] * stack.has_document_frequencies)
 
 
@@ -42,7 +44,7 @@ def counts_batches(stack: StackedCounts) -> Iterator[pa.RecordBatch]:
             columns = labels.columns(groups[start : start + len(rows)])
             columns += [_types(stack, rows), _ints(rows.frequencies), _ints(rows.first_positions)]
             if rows.ids is not None:
-                columns += [_ints(rows.ids), _strings(rows.spellings, pa.large_binary())]
+                columns += [_ids(rows.ids), _strings(rows.spellings, pa.large_binary())]
             if rows.document_frequencies is not None and stack.has_document_frequencies:
                 columns.append(_ints(rows.document_frequencies))
             yield pa.RecordBatch.from_arrays(columns, schema=schema)
@@ -162,6 +164,20 @@ def _ints(values: Ints) -> pa.Array:
     return pa.Array.from_buffers(pa.int64(), len(values), [None, buffer])
 
 
+def _ids(ids: Ints) -> pa.Array:
+    if ids.ndim == 1:
+        return _ints(ids)
+    return pa.LargeListArray.from_arrays(
+        _ints(ids.shape[1] * np.arange(len(ids) + 1)), _ints(ids.ravel())
+    )
+
+
+def joined_ids(lists: pa.Array, separator: str) -> pa.Array:
+    import pyarrow.compute as pc
+
+    return pc.binary_join(lists.cast(pa.large_list(_TEXT)), text_array([separator])[0])
+
+
 def _strings(strings: Strings, kind: pa.DataType) -> pa.Array:
     data, offsets = strings
     parts = offsets - offsets[0], data[offsets[0] : offsets[-1]]
@@ -176,8 +192,7 @@ def _types(stack: StackedCounts, rows: FrequencyTable) -> pa.Array:
     if rows.ids is None:
         return _strings(rows.spellings, _TEXT)
     if stack.tokenizer.unit == "ids":
-        return _ints(rows.ids).cast(_TEXT)
-    # Groups repeat the same tokens, so each is named once.
-    _, first, again = np.unique(rows.ids, return_index=True, return_inverse=True)
-    names = [name.encode() for name in rows.spellings.take(first).names()]
-    return _strings(Strings.of(names).take(again), _TEXT)
+        return (
+            _ints(rows.ids).cast(_TEXT) if rows.ids.ndim == 1 else joined_ids(_ids(rows.ids), " ")
+        )
+    return _strings(Strings(*_core.escape_invalid(*rows.spellings)), _TEXT)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from lexcount import _core
 from lexcount.data.table import Ints
 from lexcount.printable import printable
-from lexcount.storage.arrow import text_array
+from lexcount.storage.arrow import joined_ids, text_array
 
 if TYPE_CHECKING:
     import regex
@@ -38,10 +38,19 @@ def export(
             f'{", " if n else "{"}"{_json_escaped(name)}": ' for n, name in enumerate(schema.names)
         ]
         ending, escape, null = "}\n", _json_escaped, "null"
+    # The ids of an n-gram are an array in JSON, and else a cell with spaces between them.
+    lists = [n for n, kind in enumerate(schema.types) if pa.types.is_large_list(kind)]
+    before, after = list(quotes), list(quotes)
+    for n in lists:
+        before[n], after[n] = ('"', '"') if delimiter else ("[", "]")
     frame = [
-        a + b + c for a, b, c in zip(["", *quotes], [*openings, ending], [*quotes, ""], strict=True)
+        a + b + c for a, b, c in zip(["", *after], [*openings, ending], [*before, ""], strict=True)
     ]
     for batch in batches:
+        for n in lists:
+            batch = batch.set_column(
+                n, schema.names[n], joined_ids(batch[n], " " if delimiter else ", ")
+            )
         for start in range(0, len(batch), _ROWS):
             rows = batch.slice(start, _ROWS)
             if all(own.type in _NATIVE and not own.null_count for own in rows.columns):

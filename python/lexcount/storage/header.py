@@ -6,13 +6,15 @@ import zlib
 from dataclasses import asdict, fields
 from typing import Any
 
+import numpy as np
+
 from lexcount import __version__
-from lexcount.data.counts import TokenizerInfo
+from lexcount.data.counts import LONGEST_NGRAM, Pruned, TokenizerInfo
 from lexcount.data.notes import Notes
 from lexcount.errors import InputError
 from lexcount.storage.stacked import GroupTotals, StackedCounts
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # only of n-grams and of pruned counts, which version 1 would misread
 _TALLY = re.compile(r"(.+): (\d[\d,]*)", re.DOTALL)
 _UNITS = ("words", "characters", "model", "ids")
 
@@ -20,8 +22,19 @@ _UNITS = ("words", "characters", "model", "ids")
 def encode_header(stack: StackedCounts) -> bytes:
     header: dict[str, Any] = {"format_version": FORMAT_VERSION, "written_by": __version__}
     header |= {"tokenizer": asdict(stack.tokenizer), "notes": stack.notes.sentences()}
+    if stack.tokenizer.ngram == 1 and not stack.pruned:
+        header["format_version"] = 1
+        del header["tokenizer"]["ngram"]
     header["reading"] = asdict(stack.notes)
     columns = {name: [row[i] for row in stack.totals] for i, name in enumerate(GroupTotals._fields)}
+    if stack.pruned:
+        header |= {
+            "min_count": min(own.min_count for own in stack.pruned),
+            "top": stack.pruned[0].top,
+        }
+        header["left_out"] = [[own.counts, own.types] for own in stack.pruned]
+        pairs = zip(columns["types"], stack.pruned, strict=True)
+        columns["types"] = [rows + sum(own.types) for rows, own in pairs]
     if stack.grouped:
         header["groups"] = columns
     else:
@@ -33,6 +46,7 @@ def encode_header(stack: StackedCounts) -> bytes:
 def _checksum(header: dict[str, Any]) -> int:
     """Parquet's checksums cover its pages and not its metadata, where the totals are."""
     covered = {key: header.get(key) for key in ("tokenizer", "groups", *GroupTotals._fields[1:])}
+    covered |= {key: header[key] for key in ("min_count", "top", "left_out") if key in header}
     return zlib.crc32(json.dumps(covered, default=int, sort_keys=True).encode())
 
 
@@ -44,7 +58,7 @@ def decode_header(encoded: bytes, name: str) -> StackedCounts:
             f"{name}: these counts are in format version {version}, written by a newer lexcount; "
             f"this one reads up to version {FORMAT_VERSION}, so upgrade it"
         )
-    saved = {"unknown_id": None} | header["tokenizer"]  # release 0.1 did not record it
+    saved = {"unknown_id": None, "ngram": 1} | header["tokenizer"]  # release 0.1 did not record them
     tokenizer = TokenizerInfo(*(saved[field.name] for field in fields(TokenizerInfo)))
     if "groups" in header:
         labels, *numbers = (header["groups"][name] for name in GroupTotals._fields)
@@ -60,12 +74,22 @@ def decode_header(encoded: bytes, name: str) -> StackedCounts:
         and all(isinstance(text, str) for text in texts)
         and isinstance(tokenizer.vocabulary_size, int | None)
         and isinstance(tokenizer.unknown_id, int | None)
+        and tokenizer.ngram in range(1, LONGEST_NGRAM + 1)
     ):
         raise ValueError("its tokenizer is unknown")
     if header.get("checksum") not in (None, _checksum(header)):  # release 0.1 wrote none
         raise ValueError("its totals do not match their checksum")
     totals = [GroupTotals(*row) for row in zip(labels, *numbers, strict=True)]
-    return StackedCounts(tokenizer, totals, _notes(header), [])
+    pruned = _pruned(header) if "left_out" in header else None
+    if pruned:
+        pairs = zip(totals, pruned, strict=True)
+        totals = [row._replace(types=row.types - sum(own.types)) for row, own in pairs]
+    return StackedCounts(tokenizer, totals, _notes(header), [], pruned=pruned)
+
+
+def _pruned(header: dict[str, Any]) -> list[Pruned]:
+    rule = Pruned(int(header["min_count"]), None if header["top"] is None else int(header["top"]))
+    return [rule.lacking(*np.array(own, np.int64)) for own in header["left_out"]]
 
 
 def _notes(header: dict[str, Any]) -> Notes:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import mul
 from typing import BinaryIO
 
 import numpy as np
@@ -88,11 +89,14 @@ def _rows(parquet: pq.ParquetFile, stack: StackedCounts) -> Iterator[FrequencyTa
     spelled = "bytes" if stack.has_ids else "type"
     numbers = ["count", "first_position"] + ["id"] * stack.has_ids
     numbers += ["document_frequency"] * stack.has_document_frequencies
+    n = stack.tokenizer.ngram
     for group in range(parquet.num_row_groups):
-        for batch in parquet.iter_batches(ROWS_AT_ONCE, [group], [*numbers, spelled], False):
+        for batch in parquet.iter_batches(
+            ROWS_AT_ONCE // max(n // 2, 1), [group], [*numbers, spelled], False
+        ):
             if any(column.null_count for column in batch.columns):
                 raise ValueError("a value is missing")
-            ints = {name: _values(batch.column(name)) for name in numbers}
+            ints = {name: _values(batch.column(name), n if name == "id" else 1) for name in numbers}
             yield FrequencyTable(
                 ints["count"],
                 ints["first_position"],
@@ -102,7 +106,12 @@ def _rows(parquet: pq.ParquetFile, stack: StackedCounts) -> Iterator[FrequencyTa
             )
 
 
-def _values(column: pa.Array) -> Ints:
+def _values(column: pa.Array, n_in_a_row: int = 1) -> Ints:
+    if n_in_a_row > 1:
+        is_list = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
+        if not is_list or np.any(np.diff(column.offsets) != n_in_a_row) or column.values.null_count:
+            raise ValueError(f"a row does not have {n_in_a_row} ids")
+        return _values(column.flatten()).reshape(-1, n_in_a_row)
     if column.type != pa.int64():
         raise ValueError("a column of numbers has another type")
     return np.frombuffer(column.buffers()[1], np.int64, len(column), 8 * column.offset)
@@ -122,6 +131,8 @@ def _checked(stack: StackedCounts, name: str) -> Iterator[FrequencyTable]:
     """Every law relies on these, so a table that another tool has edited must not pass."""
     tokens = np.array([totals.tokens for totals in stack.totals], np.int64)
     found = np.zeros_like(tokens)
+    if stack.pruned:
+        found += [sum(map(mul, own.counts, own.types)) for own in stack.pruned]
     id_limit = _MAX_MODEL_ID if stack.tokenizer.unit == "model" else 1 << 32
     before = -1, 0, 0  # the last row's group, count and first position
     with _explaining(name):

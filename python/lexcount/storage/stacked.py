@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from lexcount.data.counts import Counts, TokenizerInfo
+from lexcount.data.counts import Counts, Pruned, TokenizerInfo
 from lexcount.data.documents import DocumentTable, Files
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
-from lexcount.data.table import FrequencyTable, Ints, Strings
+from lexcount.data.table import FrequencyTable, Ints, Strings, in_rows
 from lexcount.storage.spill import Columns, SpillSpace, release_pages
 
 # A batch has at most this many rows, and this many bytes of spellings unless it is a single row.
@@ -46,16 +46,18 @@ class StackedCounts:
     by_document: Sequence[DocumentTable] | None = None  # for each group
     source: str = ""  # the file, if it comes from one
     files: Files | None = None  # that were read for `by_document`, even if they gave no group
+    pruned: Sequence[Pruned] | None = None  # for each group; `totals` count only the rows kept
 
     @classmethod
     def of(cls, results: Labelled) -> StackedCounts:
         """`results` must hold a group at least, and be of one tokenizer."""
         groups = list(results.values())
         totals = [
-            GroupTotals(label, c.n_tokens, c.n_types, c.n_documents, c.n_bytes, c.n_file_bytes)
+            GroupTotals(label, c.n_tokens, len(c), c.n_documents, c.n_bytes, c.n_file_bytes)
             for label, c in results.items()
         ]
         figures = [c.by_document for c in groups if c.by_document is not None]
+        rule = next((replace(c.pruned, counts=(), types=()) for c in groups if c.pruned), None)
         return cls(
             groups[0].tokenizer,
             totals,
@@ -64,11 +66,12 @@ class StackedCounts:
             all(counts.document_frequencies is not None for counts in groups),
             figures if len(figures) == len(groups) else None,
             files=figures[0].files if figures else None,
+            pruned=rule and [c.pruned or rule for c in groups],
         )
 
     @property
     def has_ids(self) -> bool:
-        return self.tokenizer.unit in ("model", "ids")
+        return bool(self.tokenizer.ids_a_row)
 
     @property
     def grouped(self) -> bool:
@@ -87,16 +90,18 @@ class StackedCounts:
     def collect(self, memory_bytes: int, spill: SpillSpace) -> Labelled:
         """Columns that outgrow `memory_bytes` go to spill files, and are mapped from there."""
         columns = Columns(memory_bytes, spill)
-        whole = gather(self.batches, columns, self.has_ids, self.has_document_frequencies)
+        whole = gather(
+            self.batches, columns, self.tokenizer.ids_a_row, self.has_document_frequencies
+        )
         return self.with_tables(divide(whole, (totals.types for totals in self.totals)))
 
     def with_tables(self, tables: Iterable[FrequencyTable]) -> Labelled:
         found: Labelled = {
             group: Counts(
-                table, self.tokenizer, tokens, documents, size, stored, reading=self.notes
+                table, self.tokenizer, tokens, documents, size, stored, reading=self.notes, pruned=pruned
             )
-            for (group, tokens, _, documents, size, stored), table in zip(
-                self.totals, tables, strict=True
+            for (group, tokens, _, documents, size, stored), table, pruned in zip(
+                self.totals, tables, self.pruned or repeat(None, len(self.totals)), strict=True
             )
         }
         for group, own in zip(found, self.by_document or (), strict=False):
@@ -114,15 +119,16 @@ def batches_of(tables: Iterable[FrequencyTable]) -> Iterator[FrequencyTable]:
     rows = size = 0
     for table in tables:
         offsets, start = table.spellings.offsets, 0
+        most_rows = ROWS_AT_ONCE // max(table.ids_a_row // 2, 1)
         while start < len(table):
-            stop = min(start + ROWS_AT_ONCE - rows, len(table))
+            stop = min(start + most_rows - rows, len(table))
             limit = offsets[start] + BYTES_AT_ONCE - size
             if offsets[stop] > limit:
                 stop = start + max(int(np.searchsorted(offsets[start:stop], limit, "right")) - 1, 1)
             held.append(table if stop - start == len(table) else table.rows(start, stop))
             rows, size = rows + stop - start, size + offsets[stop] - offsets[start]
             start = stop
-            if stop < len(table) or rows == ROWS_AT_ONCE or size >= BYTES_AT_ONCE:
+            if stop < len(table) or rows == most_rows or size >= BYTES_AT_ONCE:
                 yield _joined(held)
                 held, rows, size = [], 0, 0
                 if table.release:
@@ -146,16 +152,16 @@ def _joined(tables: list[FrequencyTable]) -> FrequencyTable:
 
 
 def gather(
-    batches: Iterable[FrequencyTable], columns: Columns, ids: bool, documents: bool
+    batches: Iterable[FrequencyTable], columns: Columns, ids_a_row: int, documents: bool
 ) -> FrequencyTable:
-    """Batches as one table. The flags say whether it has ids, and document frequencies."""
+    """Batches as one table. `documents` says whether it has document frequencies."""
     names = ["frequencies", "first_positions"]
-    names += ["ids"] * ids + ["document_frequencies"] * documents
+    names += ["ids"] * bool(ids_a_row) + ["document_frequencies"] * documents
     columns.append("offsets", np.zeros(1, np.int64))
     size = 0
     for rows in batches:
         for name in names:
-            columns.append(name, getattr(rows, name))
+            columns.append(name, getattr(rows, name).ravel())
         data, offsets = rows.spellings
         columns.append("offsets", offsets[1:] + (size - offsets[0]))
         columns.append("data", data[offsets[0] : offsets[-1]])
@@ -163,5 +169,5 @@ def gather(
     return FrequencyTable(
         spellings=Strings(columns.bytes("data"), columns.ints("offsets")),
         release=release_pages if columns.spilled else None,
-        **{name: columns.ints(name) for name in names},
+        **{name: in_rows(columns.ints(name), ids_a_row * (name == "ids")) for name in names},
     )

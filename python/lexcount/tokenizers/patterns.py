@@ -137,7 +137,12 @@ def _prepare(pattern: regex.Pattern[str], keep_case: bool, batch: Batch) -> Batc
                 if len(pending) >= _MATCHES_AT_ONCE:
                     pack()
     pack()
-    documents = np.array(bounds)[slice(None) if batch.documents is None else batch.documents]
+    fields = np.array(bounds)
+    documents = fields if batch.documents is None else fields[batch.documents]
     return replace(
-        batch, data=data, offsets=np.cumsum(np.concatenate(lengths)), documents=documents
+        batch,
+        data=data,
+        offsets=np.cumsum(np.concatenate(lengths)),
+        documents=documents,
+        fields=fields,
     )

@@ -84,7 +84,7 @@ class Checkpoint:
         versions = {path: _version(path) for path in paths if not is_url(path)}
         urls = paths - versions.keys()
         for_each(lambda url: versions.update({url: _version(url)}), urls, _LOOKUPS_AT_ONCE)
-        common = __version__, task.tokenizer.info.identity, task.documents, str(task.keep)
+        common = __version__, task.info.identity, task.documents, str(task.keep)
         names = [
             # A stream's repr has its bytes or rows, its labels and every option of reading.
             "shard-"

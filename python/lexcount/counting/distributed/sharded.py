@@ -52,7 +52,7 @@ class Runner(Protocol):
 
 def count_in_shards(streams: list[Stream], task: Task, sharding: Sharding) -> Outcome:
     checkpoint = Checkpoint(Path(sharding.checkpoint)) if sharding.checkpoint else None
-    steps = Steps(replace(task, sharding=None), checkpoint)
+    steps = Steps(replace(task, sharding=None, pruned=None), checkpoint)
     runner: Runner
     if sharding.cluster is None:
         runner, slots = _InTurn(steps), 1
@@ -68,7 +68,7 @@ def count_in_shards(streams: list[Stream], task: Task, sharding: Sharding) -> Ou
 
 
 def _divided(streams: list[Stream], steps: Steps, size: int | None, slots: int) -> list[Shard]:
-    whole_documents = steps.task.documents or bool(steps.task.keep)
+    whole_documents = steps.task.documents or bool(steps.task.keep) or steps.task.ngram > 1
     if steps.checkpoint:
         total = sum(stream.size or 0 for stream in streams)
         size = steps.checkpoint.settle_shard_size(size, even_size(total, slots))

@@ -53,7 +53,7 @@ def _shards(
     shards: list[Shard] = []
     room = 0
     for stream in map(_anywhere, streams):
-        # Figures by document, and passages, need each document in one shard.
+        # Figures by document, passages and n-grams need each document in one shard.
         whole = (stream.size or 0) > unit_bytes and documents and is_one_document(stream)
         for unit in [stream] if whole else split([stream], unit_bytes):
             if unit.size is None or unit.size >= 2 * room:

@@ -29,7 +29,9 @@ class Partial:
         """Tells Dask what is worth moving or spilling."""
         batches = [] if isinstance(self.kept, str) else self.kept.batches
         tokens = self.spool.__sizeof__() if self.spool else 0
-        return tokens + sum(40 * len(rows) + rows.spellings.data.nbytes for rows in batches)
+        return tokens + sum(
+            (32 + 8 * rows.ids_a_row) * len(rows) + rows.spellings.data.nbytes for rows in batches
+        )
 
 
 class ShardScan(NamedTuple):
