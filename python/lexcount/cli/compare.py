@@ -6,6 +6,7 @@ import click
 
 from lexcount.cli.options import (
     limit_option,
+    ngram_option,
     quiet_option,
     reading_options,
     resource_options,
@@ -41,6 +42,7 @@ from lexcount.cli.progress import progress_bar
 @click.option("--fdr", default=0.05, metavar="RATE", help="Of keywords that may be false: 0.05.")
 @click.option("--replicas", type=int, metavar="N", help="Random deals in a test. Default: 499.")
 @click.option("--seed", default=0, metavar="N", help="Of the samples and tests. Default: 0.")
+@ngram_option
 @details_option
 @output_options
 @reading_options

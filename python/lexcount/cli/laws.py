@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from lexcount.cli.destination import check_destination, check_folder, check_report
-from lexcount.cli.options import limit_option, source_options
+from lexcount.cli.options import limit_option, ngram_option, source_options
 from lexcount.cli.presenting import Output, details_option, output_options
 from lexcount.cli.progress import progress_bar
 from lexcount.errors import InputError, UsageError
@@ -59,6 +59,7 @@ _LISTS = ("metadata", "lexicon", "hyphenation")
 @click.option("--wordnet", type=_FILE, help="WordNet's folder, to lemmatise for Menzerath's law.")
 @click.option("--lexicon-encoding", metavar="NAME", help="Of those lists. Default: UTF-8.")
 @click.option("--graphml", type=_FILE, metavar="FILE", help="Write the word network.")
+@ngram_option
 @details_option
 @output_options
 @source_options
@@ -85,7 +86,9 @@ def command(
     if table:
         check_destination(Path(table), inputs)
     if graphml:
-        if options["by"] or "network" not in [law.name for law in choose_laws(options["only"])]:
+        if options["by"] or "network" not in [
+            law.name for law in choose_laws(options["only"], options["ngram"])
+        ]:
             raise UsageError("--graphml needs the network law, and no --by")
         check_folder(Path(graphml))
         check_report(Path(graphml), inputs)

@@ -91,7 +91,9 @@ def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
         return
     else:
         n = next(iter(result.values())).ngram
-        sizes = {"token" if n == 1 else f"{n}-gram": sum(counts.n_tokens for counts in result.values())}
+        sizes = {
+            "token" if n == 1 else f"{n}-gram": sum(counts.n_tokens for counts in result.values())
+        }
         sizes["document"] = sum(counts.n_documents for counts in result.values())
         sizes["group"] = len(result)
     yield ", ".join(f"{n:,} {unit}{'s' * (n != 1)}" for unit, n in sizes.items())

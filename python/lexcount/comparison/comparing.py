@@ -16,6 +16,7 @@ from lexcount.comparison.efficiency import Economy, Tokenizers
 from lexcount.comparison.keywords import Keywords
 from lexcount.comparison.measuring import contrasts
 from lexcount.comparison.pairs import Pair, compare_pair
+from lexcount.comparison.phrases import Phrases
 from lexcount.comparison.sources import Corpora, read_all
 from lexcount.comparison.vocabulary import Overlap
 from lexcount.counting.options import (
@@ -23,6 +24,7 @@ from lexcount.counting.options import (
     Names,
     Path,
     budget_of,
+    checked_ngram,
     shared,
     with_shared_keywords,
 )
@@ -72,6 +74,11 @@ class Comparison(Result):
     @property
     def keywords(self) -> Keywords | Skipped:
         return self.pairs[0].keywords
+
+    @property
+    def phrases(self) -> Phrases | Skipped | None:
+        """With `ngram`: the phrases that each source over-uses."""
+        return self.pairs[0].phrases
 
     @property
     def overlap(self) -> Overlap | Skipped:
@@ -144,6 +151,7 @@ def compare(
     seed: int = 0,
     tokenizer: Any = None,
     keep_case: bool = False,
+    ngram: int = 1,
     field: Names | None = None,
     where: Names | None = None,
     by: Names | None = None,
@@ -204,6 +212,7 @@ def compare(
     >>> result = lexcount.compare({"Melville": "moby.txt", "Twain": "tom.txt"})
     >>> result.divergence.bits, result.keywords.of(1)[0].type
     >>> lexcount.compare("crawl/", "filtered/", only="keywords").keywords.strongest[:10]
+    >>> lexcount.compare("model.jsonl", "human.jsonl", ngram=4).phrases.of(0, 10)
     """
     options = shared(locals())
     options.pop("tokenizer", None)
@@ -218,8 +227,12 @@ def compare(
     budget = budget_of(options)
     with using_threads(budget.threads):
         with sharing_field(field):
-            read = read_all(sources, tokenizers or [None], by, settings, options)
+            read = read_all(
+                sources, tokenizers or [None], by, checked_ngram(ngram), settings, options
+            )
         corpora, pairs = read.by_name, read.pairs()
+        ngram = next(iter(corpora.values())).counts.ngram
+        laws = laws if only is not None else choose_laws(None, ngram)
         length = min(own.n_tokens for own in corpora.values()) if equal_length else None
         unit = unit_of([*corpora.values()])
         samples = {
@@ -249,7 +262,7 @@ def compare(
         significant=differ or any(pair.significant for pair in vocabularies),
         pairs=vocabularies,
         laws=found,
-        tokenizers=Tokenizers(tuple(economies)) if shows_tokenizers else None,
+        tokenizers=Tokenizers(tuple(economies)) if shows_tokenizers and ngram == 1 else None,
         seed=seed,
         notes=tuple(_notes(read, length, bool(laws), limit is not None)),
         counts={name: corpus.counts for name, corpus in corpora.items()},

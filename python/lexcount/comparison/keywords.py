@@ -65,7 +65,7 @@ class _Listed(NamedTuple):
         which = np.arange(len(self.q)) if which is None else which
         counts, sizes = self.counts[:, which], np.array(tokens)
         first, second = np.log2(np.maximum(counts, 0.5) / sizes[:, None])
-        numbers = _commoner_in(counts, sizes), first - second, _g2(counts, sizes), self.q[which]
+        numbers = commoner_in(counts, sizes), first - second, g2_of(counts, sizes), self.q[which]
         names, pairs = [self.names[i] for i in which.tolist()], zip(*counts.tolist(), strict=True)
         return list(zip(names, pairs, *(column.tolist() for column in numbers), strict=True))
 
@@ -100,7 +100,7 @@ class Keywords(Result):
 
     @cached_property
     def _sides(self) -> Ints:
-        return _commoner_in(self.listed.counts, np.array(self.tokens))
+        return commoner_in(self.listed.counts, np.array(self.tokens))
 
     @property
     def significant(self) -> bool:
@@ -216,23 +216,27 @@ def types_to_test(whole: JointSpectrum) -> Chosen:
     return whole.choose((uses > (uses[past[0]] if len(past) else 0)).astype(float))
 
 
+def false_discovery_rates(whole: JointSpectrum, tested: Chosen, deals: Deals | None) -> Floats:
+    """Documents and blocks need `deals`; how tokens would fall is known without."""
+    if deals:
+        sides = commoner_in(whole.counts[:, tested.entries], whole.tokens)
+        return dealt_false_discovery_rates(deals, tested.types, sides)
+    return (
+        _binomial_false_discovery_rates(whole, tested.entries) if len(tested.types) else np.ones(0)
+    )
+
+
 def keywords(
     whole: JointSpectrum,
     tested: Chosen,
     unit: Unit,
     deals: Deals | None,
+    q: Floats,
     fdr: float,
     names: tuple[str, str],
 ) -> Keywords:
-    """Documents and blocks need `deals`; how tokens would fall is known without."""
     counts, tokens = whole.counts[:, tested.entries], whole.tokens
-    if deals:
-        q = dealt_false_discovery_rates(deals, tested.types, _commoner_in(counts, tokens))
-    elif len(tested.types):
-        q = _binomial_false_discovery_rates(whole, tested.entries)
-    else:
-        q = np.ones(0)
-    g2, sides = _g2(whole.counts, tokens), _commoner_in(whole.counts, tokens)
+    g2, sides = g2_of(whole.counts, tokens), commoner_in(whole.counts, tokens)
 
     def listed(types: Ints, entries: Ints) -> _Listed:
         order = np.argsort(-g2[entries], kind="stable")
@@ -261,11 +265,11 @@ def _expected(counts: Ints, tokens: Ints) -> Floats:
     return np.outer(tokens / tokens.sum(), counts.sum(axis=0))
 
 
-def _commoner_in(counts: Ints, tokens: Ints) -> Ints:
+def commoner_in(counts: Ints, tokens: Ints) -> Ints:
     return np.asarray(counts[0] / tokens[0] < counts[1] / tokens[1], np.int64)
 
 
-def _g2(counts: Ints, tokens: Ints) -> Floats:
+def g2_of(counts: Ints, tokens: Ints) -> Floats:
     logs = np.log(np.maximum(counts, 1) / _expected(counts, tokens))
     return np.asarray(np.maximum(2 * (counts * logs).sum(axis=0), 0))
 
@@ -307,9 +311,9 @@ def _binomial_false_discovery_rates(whole: JointSpectrum, entries: Ints) -> Floa
 
     distinct, again, n_types = np.unique(entries, return_inverse=True, return_counts=True)
     counts, tokens = whole.counts[:, distinct], whole.tokens
-    p = erfc(np.sqrt(_g2(counts, tokens) / 2))
+    p = erfc(np.sqrt(g2_of(counts, tokens) / 2))
     few = np.flatnonzero(_expected(counts, tokens).min(axis=0) < _FEW_EXPECTED)
-    rarer = 1 - _commoner_in(counts[:, few], tokens)
+    rarer = 1 - commoner_in(counts[:, few], tokens)
     below = counts[1 - rarer, few], counts[rarer, few] + 1, tokens[1 - rarer] / tokens.sum()
     p[few] = 2 * betainc(*below)  # the binomial's lower tail
     order = np.argsort(p)

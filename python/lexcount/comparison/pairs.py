@@ -9,8 +9,9 @@ import numpy as np
 
 from lexcount.comparison.dealing import FEWEST_TOKENS, Deals, EvenSample, Unit, divide, unit_of
 from lexcount.comparison.divergence import Divergence, divergence, types_to_deal
-from lexcount.comparison.keywords import Keywords, keywords, types_to_test
+from lexcount.comparison.keywords import Keywords, false_discovery_rates, keywords, types_to_test
 from lexcount.comparison.parts import PartCounts, Parts
+from lexcount.comparison.phrases import Phrases, phrases
 from lexcount.comparison.vocabulary import (
     Chosen,
     JointSpectrum,
@@ -40,6 +41,7 @@ class Pair(Result):
     divergence: Divergence | Skipped
     keywords: Keywords | Skipped
     overlap: Overlap | Skipped
+    phrases: Phrases | Skipped | None = None  # of n-grams
 
     @property
     def significant(self) -> bool:
@@ -52,7 +54,10 @@ class Pair(Result):
                 yield row._replace(labels={"group": " − ".join(self.names)})
 
     def section(self) -> Section:
-        parts = [part.section() for part in (self.divergence, self.keywords, self.overlap)]
+        # The keywords among n-grams would show each phrase many times over.
+        lists = [self.keywords, *([] if self.phrases is None else [self.phrases])]
+        lists = lists[1:] if isinstance(self.phrases, Phrases) else lists
+        parts = [part.section() for part in (self.divergence, *lists, self.overlap)]
         verdict = f"{parts[0].verdict} {parts[1].verdict}".strip()
         return Section(" and ".join(self.names), verdict=verdict, parts=parts)
 
@@ -110,11 +115,19 @@ def compare_pair(
         ]
         for test, both in zip(wanted, zip(*counted, strict=True), strict=True):
             deals[test] = Deals.of_parts(unit, vocabulary, both, n_deals, seed)
+    q = false_discovery_rates(whole, tested, deals.get("keywords"))
+    joined: Phrases | Skipped | None = None
+    if first.ngram > 1 and "keywords" in deals:
+        joined = phrases(corpora, whole, tested, deals["keywords"], q, fdr, names)
+    elif first.ngram > 1:
+        unordered = "phrases need the order of the text, which counts do not keep"
+        joined = Skipped(unordered if unit == "tokens" else "too few n-grams recur", "Phrases")
     return Pair(
         names,
         divergence(compared, whole, dealt, deals.get("divergence"), names, _shared(*corpora)),
-        keywords(whole, tested, unit, deals.get("keywords"), fdr, names),
+        keywords(whole, tested, unit, deals.get("keywords"), q, fdr, names),
         overlap(compared, names),
+        joined,
     )
 
 

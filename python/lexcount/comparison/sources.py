@@ -19,7 +19,7 @@ from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError, keyword
-from lexcount.laws.measuring import refuse_reading_options
+from lexcount.laws.measuring import check_already_read, refuse_reading_options
 from lexcount.sources.file import public_name
 from lexcount.tokenizers import Tokenizer, load_tokenizer
 
@@ -63,6 +63,7 @@ def read_all(
     sources: Sequence[Any],
     tokenizers: Sequence[Any],
     by: Any,
+    ngram: int,
     settings: dict[str, Any],
     options: dict[str, Any],
 ) -> Corpora:
@@ -70,6 +71,8 @@ def read_all(
     named, several = _named(sources), len(tokenizers) > 1
     _check_number(len(named) * len(tokenizers), at_least=1 if by else 2)
     in_memory = [isinstance(source, Corpus | Text | Counts) for source in named.values()]
+    if several and ngram > 1:
+        raise UsageError(f"tokenizers compare by single tokens, and not with {keyword('ngram')}")
     if several and any(in_memory):
         raise UsageError("to compare tokenizers give files, not a Text or Counts")
     if all(in_memory):
@@ -100,7 +103,8 @@ def read_all(
 
     for (name, source), ready in zip(named.items(), in_memory, strict=True):
         if ready:
-            corpora.add(name, name, Corpus.of(source, **settings))
+            check_already_read(corpus := Corpus.of(source, **settings), ngram)
+            corpora.add(name, name, corpus)
             continue
         if several:
             words = read(name, "totals of words", count, strip_gutenberg=True)
@@ -110,7 +114,9 @@ def read_all(
             rule = {"tokenizer": characters_tokenizer(), "strip_gutenberg": True}
             characters = dict(read(name, "totals of characters", count, **rule))
         for tokenizer, label in zip(tokenizers, labels, strict=True):
-            for origin, corpus in read(name, label, read_corpus, tokenizer=tokenizer, **settings):
+            for origin, corpus in read(
+                name, label, read_corpus, tokenizer=tokenizer, ngram=ngram, **settings
+            ):
                 alone = len(named) == 1 and not by
                 shown = origin if not several else label if alone else f"{origin}, {label}"
                 lost = 0 if label in losses else None
@@ -120,6 +126,10 @@ def read_all(
     _check_number(len(corpora.by_name) + len(corpora.empty), at_least=2)
     if corpora.empty and (len(corpora.by_name) < 2 or not by):
         raise InputError(f"{corpora.empty[0]} holds no tokens to compare")
+    for name, corpus in corpora.by_name.items():
+        corpus.counts.require_all_rows(f"comparing {name}")
+    if len(lengths := {corpus.counts.ngram for corpus in corpora.by_name.values()}) > 1:
+        raise InputError(f"counts of {min(lengths)}-grams and {max(lengths)}-grams do not compare")
     return corpora
 
 

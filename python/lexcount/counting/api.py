@@ -36,12 +36,15 @@ from lexcount.data.corpus import (
 )
 from lexcount.data.counts import Counts, Pruned
 from lexcount.data.groups import Groups, unlabelled
+from lexcount.data.notes import Notes
 from lexcount.data.text import Text
-from lexcount.errors import InputError, UsageError
+from lexcount.errors import InputError, UsageError, keyword
 from lexcount.machine import resident_memory
 from lexcount.sources import Plan, Sources, plan, plan_texts
 from lexcount.tokenizers import load_tokenizer
 from lexcount.tokenizers.ids import IDS, ids_of
+
+_BYTES_AN_NGRAM = 64
 
 
 @overload
@@ -499,6 +502,7 @@ def read_corpus(
     if outcome.order:
         n = sum(counts.n_documents for counts in outcome.counts.values())
         budget.require(BYTES_A_DOCUMENT * n * (not join), f"{n:,} documents")
+    outcome = _in_order_if_it_fits(outcome, budget)
     stores = outcome.order.stores(outcome.counts, budget) if outcome.order else {}
     corpora: Corpus | dict[str, Corpus] = _by_label(
         {
@@ -573,6 +577,16 @@ def merge(
     outcome = merge_parts([parts] if single else parts, Budget.of(threads, memory, spill_dir))
     outcome = outcome.pruned(rule)
     return unlabelled(outcome.counts, outcome.notes)
+
+
+def _in_order_if_it_fits(outcome: Outcome, budget: Budget) -> Outcome:
+    """Reading in order takes memory for every type, and n-grams have nearly one for each token."""
+    n_types = sum(own.n_types for own in outcome.counts.values() if own.ngram > 1)
+    if outcome.order is None or _BYTES_AN_NGRAM * n_types <= budget.cap:
+        return outcome
+    enough = keyword("memory", f"{(_BYTES_AN_NGRAM * n_types >> 30) + 1}G")
+    note = f"kept the counts alone, since the order of {n_types:,} distinct n-grams needs {enough}"
+    return replace(outcome, order=None).with_notes(Notes.joined([outcome.notes, Notes((note,))]))
 
 
 def _kept(limit: float | None) -> float:

@@ -21,7 +21,7 @@ from lexcount.counting.merging import finish, new_merger, ranked
 from lexcount.counting.one_pass import run_pass
 from lexcount.counting.spool import CODES, FIELDS, N_COLUMNS, Spool, SpoolReader
 from lexcount.counting.task import Outcome, Task
-from lexcount.data.counts import Counts, Pruned, TokenizerInfo
+from lexcount.data.counts import Pruned, TokenizerInfo
 from lexcount.data.documents import N_FIGURES, TOKENS, TYPES, DocumentTable, batches_by_group
 from lexcount.data.table import FrequencyTable, Ints, Ranks, Strings
 from lexcount.parallel import for_each, phase

@@ -141,9 +141,7 @@ def interpret(options: Mapping[str, Any]) -> tuple[ReadOptions, Task]:
     if scores and not tokenizer.reads_text:
         raise UsageError(f"{keyword('scores')} reads the text, so it does not apply to token ids")
     sharding = _sharding(given)
-    task = Task(
-        tokenizer, budget, bool(reading.by), documents, sharding=sharding, scores=scores
-    )
+    task = Task(tokenizer, budget, bool(reading.by), documents, sharding=sharding, scores=scores)
     return reading, with_types(task, given)
 
 

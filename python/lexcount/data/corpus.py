@@ -38,6 +38,7 @@ SAMPLE_TOKENS = 5_000_000
 BYTES_A_DOCUMENT = 64  # at the peak, while they are put in random order
 _COLLECTOR_BYTES = 64 << 20  # of all the laws' collectors and a batch, beside 16 bytes a type
 _ROWS_AT_ONCE = 1 << 17
+_NO_ORDER = "this law needs the order of the text, which counts do not keep"
 INDEPENDENT_DOCUMENTS = "independent documents"
 INDEPENDENT_BLOCKS = "independent blocks of text"
 
@@ -162,8 +163,9 @@ class Corpus:
 
     def require_order(self, least: int = 2) -> None:
         """Raise UnsupportedError unless there are `least` tokens in order, of two types."""
+        self.counts.require_single_tokens()
         if not self.ordered:
-            raise UnsupportedError("this law needs the order of the text, which counts do not keep")
+            raise UnsupportedError(_NO_ORDER)
         if self.n_tokens < least:
             raise UnsupportedError(
                 f"needs at least {least:,} tokens; the text has {self.n_tokens:,}"
@@ -303,8 +305,7 @@ class Corpus:
     @property
     def _ordered_store(self) -> TokenStore:
         if self._store is None:
-            self.require_order()
-        assert self._store is not None
+            raise UnsupportedError(_NO_ORDER)
         return self._store
 
     @property

@@ -53,7 +53,11 @@ class TokenizerInfo:
 
     def of_ngrams(self, n: int) -> TokenizerInfo:
         identity = f"{self.identity}; {n}-grams"
-        return TokenizerInfo(self.name, identity, self.unit, path=self.path, ngram=n) if n > 1 else self
+        return (
+            TokenizerInfo(self.name, identity, self.unit, path=self.path, ngram=n)
+            if n > 1
+            else self
+        )
 
     @property
     def ids_a_row(self) -> int:
@@ -147,6 +151,12 @@ class Counts(Tabular):
     def ngram(self) -> int:
         """The tokens in each type. With N over 1, `n_tokens` and positions count n-grams."""
         return self.tokenizer.ngram
+
+    def require_single_tokens(self, purpose: str = "this law") -> None:
+        if self.ngram > 1:
+            raise UnsupportedError(
+                f"{purpose} is of single tokens, and these are {self.ngram}-grams"
+            )
 
     def require_all_rows(self, purpose: str) -> None:
         if self.pruned:

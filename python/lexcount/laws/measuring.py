@@ -15,9 +15,10 @@ from lexcount.counting.budget import Budget
 from lexcount.counting.options import (
     BytesRead,
     Names,
-    Options,
+    NgramOptions,
     Path,
     budget_of,
+    checked_ngram,
     for_pass,
     shared,
     with_shared_keywords,
@@ -46,7 +47,7 @@ _REFERENCE_TOKENS = 4_000_000  # of each file: enough for windows as long as any
 _BYTES_A_RESULT, _RESULT_BYTES_A_TOKEN, _MOST_HELD = 200_000, 20, 256 << 20
 
 
-class _Keywords(Options, total=False):
+class _Keywords(NgramOptions, total=False):
     """Spares the overloads from spelling out the keywords again."""
 
     only: str | Iterable[str] | None
@@ -93,6 +94,7 @@ def measure_laws(
     lexicon_encoding: str | None = None,
     tokenizer: object = None,
     keep_case: bool = False,
+    ngram: int = 1,
     field: Names | None = None,
     where: Names | None = None,
     by: Names | None = None,
@@ -171,18 +173,24 @@ def measure_laws(
         arguments["language"] = language_code(language)  # refused now, not after a long count
     chosen = {field.name: arguments.get(field.name) for field in fields(LawOptions)}
     law_options = LawOptions(**{name: value for name, value in chosen.items() if value is not None})
-    budget = budget_of(options)
+    budget, ngram = budget_of(options), checked_ngram(ngram)
     corpora: dict[str, Corpus]
     if isinstance(data, Corpus | Counts | Text):
         refuse_reading_options(options | {"by": by})
         corpora = {"": Corpus.of(data, seed=seed, limit=limit, join=join)}
+        check_already_read(corpora[""], ngram)
     else:
         data = list(data) if isinstance(data, Iterator) else data  # groups may be read twice
-        found = read_corpus(data, by=by, seed=seed or 0, limit=limit, join=bool(join), **options)
+        found = read_corpus(
+            data, by=by, ngram=ngram, seed=seed or 0, limit=limit, join=bool(join), **options
+        )
         if not (corpora := {"": found} if isinstance(found, Corpus) else found):
             raise InputError("the sources hold no documents to group")
         del found
     first = next(iter(corpora.values())).counts
+    laws = laws if only is not None else choose_laws(None, first.ngram)
+    if first.ngram > 1 and (reference is not None or language is not None):
+        raise UsageError(f"there is no human baseline for {keyword('ngram', first.ngram)}")
     if reference is not None:
         law_options = replace(law_options, reference=_reference_texts(reference, first, options))
     with using_threads(threads):
@@ -192,7 +200,7 @@ def measure_laws(
         length, notes = _equal_length(corpora) if equal_length else (None, ())
         by_token = {}
         # The token paper sets words beside tokens, which takes a second pass.
-        words = tokenizer is None and first.tokenizer.unit == "words"
+        words = tokenizer is None and first.tokenizer.unit == "words" and first.ngram == 1
         if (
             words
             and all(c.ordered for c in corpora.values())
@@ -277,6 +285,11 @@ def _each_group(
             )
 
         return dict(zip(names, parallel_map(measure, names), strict=True))
+
+
+def check_already_read(corpus: Corpus, ngram: int) -> None:
+    if ngram not in (1, corpus.counts.ngram):
+        raise UsageError(f"{keyword('ngram')} applies to files, not to text that is already read")
 
 
 def refuse_reading_options(options: dict[str, Any]) -> None:

@@ -31,10 +31,10 @@ LAWS = [
 ]
 
 
-def choose_laws(only: str | Iterable[str] | None) -> list[Law]:
+def choose_laws(only: str | Iterable[str] | None, ngram: int = 1) -> list[Law]:
     """All laws, or those named in a list or a string such as "zipf,heaps"."""
     if only is None:
-        return LAWS
+        return LAWS if ngram == 1 else [ZIPF, HEAPS, DIVERSITY]  # the others rest on neighbours
     names = {n.strip().lower() for n in (only.split(",") if isinstance(only, str) else only)} - {""}
     known = [law.name for law in LAWS]
     if not names or names - set(known):

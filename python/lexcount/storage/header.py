@@ -58,7 +58,9 @@ def decode_header(encoded: bytes, name: str) -> StackedCounts:
             f"{name}: these counts are in format version {version}, written by a newer lexcount; "
             f"this one reads up to version {FORMAT_VERSION}, so upgrade it"
         )
-    saved = {"unknown_id": None, "ngram": 1} | header["tokenizer"]  # release 0.1 did not record them
+    saved = {"unknown_id": None, "ngram": 1} | header[
+        "tokenizer"
+    ]  # release 0.1 did not record them
     tokenizer = TokenizerInfo(*(saved[field.name] for field in fields(TokenizerInfo)))
     if "groups" in header:
         labels, *numbers = (header["groups"][name] for name in GroupTotals._fields)

@@ -98,7 +98,14 @@ class StackedCounts:
     def with_tables(self, tables: Iterable[FrequencyTable]) -> Labelled:
         found: Labelled = {
             group: Counts(
-                table, self.tokenizer, tokens, documents, size, stored, reading=self.notes, pruned=pruned
+                table,
+                self.tokenizer,
+                tokens,
+                documents,
+                size,
+                stored,
+                reading=self.notes,
+                pruned=pruned,
             )
             for (group, tokens, _, documents, size, stored), table, pruned in zip(
                 self.totals, tables, self.pruned or repeat(None, len(self.totals)), strict=True

@@ -73,6 +73,7 @@ def match_human(
     def match() -> HumanMatch:
         if corpus is None:
             raise UnsupportedError("a bare array has no tokenizer to choose a baseline by")
+        corpus.counts.require_single_tokens("the human baseline")
         if reference is None:
             baseline = corpus.kept(
                 ("baseline", language), lambda: _baseline(corpus, language, None)

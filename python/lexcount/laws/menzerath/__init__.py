@@ -253,6 +253,8 @@ def menzerath(
 def _measure_sizes(
     corpus: Corpus, counts: Counts, level: Level | None, options: LawOptions
 ) -> _Measured:
+    counts.require_single_tokens()
+    counts.require_all_rows("this law")
     sentences, tokenizer = None, counts.tokenizer
     of_words = tokenizer.unit == "words" and tokenizer.name != "whitespace"
     if not of_words and (sentences := Sentences(corpus)):  # the law is about words in any case
