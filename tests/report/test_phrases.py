@@ -43,7 +43,7 @@ def test_a_planted_phrase_shows_once_and_a_loop_not_at_all(sides, tokenizer, n):
     first, *others = result.phrases.of(0)
     assert first.phrase.strip() == STOCK and first.ngram in first.phrase and first.q <= 0.05
     assert first.counts == tuple(own[first.ngram] for own in result.counts.values())
-    assert not any(word in p.phrase for p in others for word in ("tapestry", "testament", "gull"))
+    assert [p for p in others if any(w in p.phrase for w in ("tapestry", "enduring", "gull"))] == []
     assert [p for p in result.phrases.phrases if p.q <= 0.05] == [first]
 
 
@@ -59,7 +59,9 @@ def test_a_long_notice_shows_once_and_fields_stay_apart(tmp_path):
         rows = [
             {"a": f"{notice * side} x{n} one two three", "b": "four five six"} for n in range(30)
         ]
-        write_rows(tmp_path / f"{side}.jsonl", rows if side else [{"a": "p q r s " * 99}] * 30)
+        write_rows(
+            tmp_path / f"{side}.jsonl", rows if side else [{"a": "p q r s " * 99, "b": ""}] * 30
+        )
     paths = sorted(tmp_path.iterdir())
     found = lexcount.compare(*paths, ngram=3, field=["a", "b"], only="keywords").phrases
     short, other, long = sorted((phrase.phrase for phrase in found.of(1)), key=len)

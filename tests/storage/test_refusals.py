@@ -51,9 +51,9 @@ def test_loading_runs_no_code(saved):
 
 
 def test_newer(saved):
-    rewrite(saved, format_version=2, tokenizer="as yet unknown")
+    rewrite(saved, format_version=3, tokenizer="as yet unknown")
     for read in (lexcount.load, lexcount.count, lexcount.merge):
-        with pytest.raises(lexcount.InputError, match="version 2, written by a newer"):
+        with pytest.raises(lexcount.InputError, match="version 3, written by a newer"):
             read(saved)
 
 

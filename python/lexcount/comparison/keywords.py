@@ -216,26 +216,22 @@ def types_to_test(whole: JointSpectrum) -> Chosen:
     return whole.choose((uses > (uses[past[0]] if len(past) else 0)).astype(float))
 
 
-def false_discovery_rates(whole: JointSpectrum, tested: Chosen, deals: Deals | None) -> Floats:
-    """Documents and blocks need `deals`; how tokens would fall is known without."""
-    if deals:
-        sides = commoner_in(whole.counts[:, tested.entries], whole.tokens)
-        return dealt_false_discovery_rates(deals, tested.types, sides)
-    return (
-        _binomial_false_discovery_rates(whole, tested.entries) if len(tested.types) else np.ones(0)
-    )
-
-
 def keywords(
     whole: JointSpectrum,
     tested: Chosen,
     unit: Unit,
     deals: Deals | None,
-    q: Floats,
     fdr: float,
     names: tuple[str, str],
 ) -> Keywords:
+    """Documents and blocks need `deals`; how tokens would fall is known without."""
     counts, tokens = whole.counts[:, tested.entries], whole.tokens
+    if deals:
+        q = dealt_false_discovery_rates(deals, tested.types, commoner_in(counts, tokens))
+    elif len(tested.types):
+        q = _binomial_false_discovery_rates(whole, tested.entries)
+    else:
+        q = np.ones(0)
     g2, sides = g2_of(whole.counts, tokens), commoner_in(whole.counts, tokens)
 
     def listed(types: Ints, entries: Ints) -> _Listed:

@@ -9,7 +9,7 @@ import numpy as np
 
 from lexcount.comparison.dealing import FEWEST_TOKENS, Deals, EvenSample, Unit, divide, unit_of
 from lexcount.comparison.divergence import Divergence, divergence, types_to_deal
-from lexcount.comparison.keywords import Keywords, false_discovery_rates, keywords, types_to_test
+from lexcount.comparison.keywords import Keywords, keywords, types_to_test
 from lexcount.comparison.parts import PartCounts, Parts
 from lexcount.comparison.phrases import Phrases, phrases
 from lexcount.comparison.vocabulary import (
@@ -115,17 +115,16 @@ def compare_pair(
         ]
         for test, both in zip(wanted, zip(*counted, strict=True), strict=True):
             deals[test] = Deals.of_parts(unit, vocabulary, both, n_deals, seed)
-    q = false_discovery_rates(whole, tested, deals.get("keywords"))
     joined: Phrases | Skipped | None = None
     if first.ngram > 1 and "keywords" in deals:
-        joined = phrases(corpora, whole, tested, deals["keywords"], q, fdr, names)
+        joined = phrases(corpora, whole, tested, deals["keywords"], fdr, names)
     elif first.ngram > 1:
         unordered = "phrases need the order of the text, which counts do not keep"
         joined = Skipped(unordered if unit == "tokens" else "too few n-grams recur", "Phrases")
     return Pair(
         names,
         divergence(compared, whole, dealt, deals.get("divergence"), names, _shared(*corpora)),
-        keywords(whole, tested, unit, deals.get("keywords"), q, fdr, names),
+        keywords(whole, tested, unit, deals.get("keywords"), fdr, names),
         overlap(compared, names),
         joined,
     )

@@ -4,26 +4,31 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from lexcount.comparison.dealing import Deals, Unit
-from lexcount.comparison.keywords import commoner_in, g2_of, small_chance
+from lexcount.comparison.keywords import (
+    commoner_in,
+    dealt_false_discovery_rates,
+    g2_of,
+    small_chance,
+)
 from lexcount.comparison.vocabulary import Chosen, JointSpectrum
 from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.passages import Passages, mixed
 from lexcount.data.table import MISSING, Ints, Ranks
 from lexcount.parallel import parallel_map
-from lexcount.result import Result, Section, Table, show_type
-from lexcount.stats.estimates import Floats
+from lexcount.printable import printable
+from lexcount.result import Result, Section, Table
 
 _LISTED = 50  # of each source
 _IN_VERDICT = 3
-_TRIMMED = 2  # parts of each source, those that use an n-gram most
+_TRIMMED = 2  # parts, those that use an n-gram most
 _CANDIDATES = 50_000
 _SEEDS, _READINGS = 150, 4
 _USES = 32  # of each seed, whose surroundings are read
@@ -38,7 +43,7 @@ class Phrase(NamedTuple):
     ngram: str
     counts: tuple[int, int]
     commoner_in: int  # 0 for the first text, 1 for the second
-    log2_ratio: float  # this and `g2` are as for a keyword, but of the trimmed counts
+    log2_ratio: float  # this and the rest are as for a keyword, but of the trimmed counts
     g2: float
     q: float
 
@@ -69,8 +74,8 @@ class Phrases(Result):
         return Section(
             "Phrases",
             explanation="Runs of tokens that one source uses more than the other. Pieces of one "
-            "phrase are joined, and the numbers are those of its strongest piece. The ratio and G² "
-            f"discount the two {self.unit} of each source that use it most, as a loop would.",
+            "phrase are joined, and the numbers are of its strongest piece. The ratio and test "
+            f"discount the two {self.unit} that use it most, as a loop would.",
             verdict=self.verdict,
             tables=[table for side in (0, 1) if (table := self._table(side)).rows],
         )
@@ -78,7 +83,7 @@ class Phrases(Result):
     def _table(self, side: int) -> Table:
         rows = [
             (
-                show_type(_shortened(p.phrase, 200)),
+                printable(_shortened(p.phrase, 200)),
                 *p.counts,
                 2 ** abs(p.log2_ratio),
                 p.g2,
@@ -102,46 +107,63 @@ def phrases(
     whole: JointSpectrum,
     tested: Chosen,
     deals: Deals,
-    q: Floats,
     fdr: float,
     names: tuple[str, str],
 ) -> Phrases:
-    """`q` is that of each of the `tested` n-grams, as a keyword."""
-    counts, (trimmed, sizes) = whole.counts[:, tested.entries], _trimmed(deals, tested.types)
+    """Tested as keywords are, on the trimmed counts."""
+    deals, trimmed = _trimmed(deals, tested.types)
+    left = trimmed.any(axis=0)
+    tested, trimmed = Chosen(tested.types[left], tested.entries[left]), trimmed[:, left]
+    counts, sizes = whole.counts[:, tested.entries], _by_source(deals, deals.sizes)
     g2, sides = g2_of(trimmed, sizes), commoner_in(trimmed, sizes)
-    q = np.where(sides == commoner_in(counts, whole.tokens), q, 1)
+    q = dealt_false_discovery_rates(deals, tested.types, sides)
     ratios = np.subtract(*np.log2(np.maximum(trimmed, 0.5) / sizes[:, None]))
-    found: list[Phrase] = []
+    found, n_pieces = list[Phrase](), list[int]()
     for side, corpus in enumerate(corpora):
-        own = np.flatnonzero((sides == side) & (trimmed[side] > 0) & (g2 > 1e-6))
+        own = np.flatnonzero((sides == side) & (g2 > 1e-6))
         own = own[np.argsort(-g2[own], kind="stable")[:_CANDIDATES]]
         joined = _joined(corpus, whole.vocabulary.rows(tested.types[own])[side])
         seeds = own[[*joined]]
         columns = whole.vocabulary.names(tested.types[seeds]), map(tuple, counts.T[seeds].tolist())
         numbers = (column[seeds].tolist() for column in (sides, ratios, g2, q))
-        found += map(Phrase, joined.values(), *columns, *numbers)
+        texts = (_text(pieces, corpus.counts) for pieces in joined.values())
+        found += map(Phrase, texts, *columns, *numbers)
+        n_pieces += map(len, joined.values())
+    # Many true n-grams may be a single phrase, while each false one is a phrase of its own.
+    rates = np.array([phrase.q for phrase in found])
+    factors = [np.mean(n_pieces, where=rates <= rate) for rate in rates]
+    found = [p._replace(q=min(float(p.q * n), 1.0)) for p, n in zip(found, factors, strict=True)]
     return Phrases(tuple(sorted(found, key=lambda phrase: -phrase.g2)), fdr, deals.unit, names)
 
 
-def _trimmed(deals: Deals, types: Ints) -> tuple[Ints, Ints]:
-    """Both sources' counts and sizes, if no part used a type more than the one that is third."""
-    n_first, step = int(deals.hands[0].sum()), max(_COUNTS_AT_ONCE // len(deals.sizes), 1)
+def _trimmed(deals: Deals, types: Ints) -> tuple[Deals, Ints]:
+    """The deals, and both sources' counts, if no part used a type more than the part that is third.
 
-    def of_some(start: int) -> Ints:
-        sums = []
-        for own in np.hsplit(deals.counts(types[start : start + step]), [n_first]):
-            third = np.sort(own)[:, -_TRIMMED - 1, None]
-            sums.append([np.minimum(own, third).sum(axis=1), own.sum(axis=1)])
-        return np.array(sums)
+    The rule does not ask which source a part is from, so the parts can still be dealt fairly.
+    """
+    step = max(_COUNTS_AT_ONCE // len(deals.sizes), 1)
 
-    trimmed, whole = np.dstack(parallel_map(of_some, range(0, len(types), step))).swapaxes(0, 1)
-    sizes = np.add.reduceat(deals.sizes, [0, n_first]) - (whole - trimmed).sum(axis=1)
-    return trimmed, np.maximum(sizes, 1)
+    def capped(counts: Ints) -> Ints:
+        return np.minimum(counts, np.sort(counts)[:, -_TRIMMED - 1, None])
+
+    def of_some(start: int) -> tuple[Ints, Ints]:
+        counts = capped(whole := deals.counts(types[start : start + step]))
+        return _by_source(deals, counts.T), (whole - counts).sum(axis=0)
+
+    sums, removed = zip(*parallel_map(of_some, range(0, len(types), step)), strict=True)
+    sizes = np.maximum(deals.sizes - sum(removed), 1)
+    return replace(deals, sizes=sizes, counts=lambda some: capped(deals.counts(some))), np.hstack(
+        sums
+    )
 
 
-def _joined(corpus: Corpus, rows: Ints) -> dict[int, str]:
-    """The phrases of these n-grams, strongest first, by the index of the *seed* each grew from."""
-    counts, found, taken = corpus.counts, dict[int, str](), set[int]()
+def _by_source(deals: Deals, by_part: Ints) -> Ints:
+    return np.add.reduceat(by_part, [0, int(deals.hands[0].sum())])
+
+
+def _joined(corpus: Corpus, rows: Ints) -> dict[int, list[int]]:
+    """Each phrase's pieces, by the index of its *seed* in `rows`, which fall in strength."""
+    counts, found, taken = corpus.counts, dict[int, list[int]](), set[int]()
     waiting = dict(enumerate(rows.tolist()))
     for _ in range(_READINGS):
         last = sorted(found)[_LISTED - 1] if len(found) >= _LISTED else len(rows)
@@ -154,8 +176,8 @@ def _joined(corpus: Corpus, rows: Ints) -> dict[int, str]:
                 pieces = _grown(uses.of(number), counts)
                 # A common piece, such as "one of the", may be in many phrases.
                 shared = counts.frequencies[[*taken.intersection(pieces)]]
-                if not (shared <= 4 * counts.frequencies[row]).any():
-                    found[at] = _text(pieces, counts)
+                if 2 * len(shared) <= len(pieces) and (shared > 4 * counts.frequencies[row]).all():
+                    found[at] = pieces
                 taken.update(pieces)
     return dict(sorted(found.items())[:_LISTED])
 

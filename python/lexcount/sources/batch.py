@@ -48,8 +48,6 @@ class Batch:
     documents: Ints | None = None
     # The last document goes on in the stream's next batch, as that batch's first document.
     continues: bool = False
-    # Where a tokenizer has split the strings: the one that was string i is fields[i]:fields[i + 1].
-    fields: Ints | None = None
     # With `by`: the distinct group labels, and each document's index among them (None: all 0).
     labels: Sequence[str] = ()
     groups: Ints | None = None
@@ -73,6 +71,8 @@ class Batch:
     ids: Strings | None = None  # with `id_field`: each document's, or empty
     # Names the files that begin here: one, or one for each document. Few callers need the names.
     files: Callable[[], Sequence[str]] | None = None
+    # Where a tokenizer has split the strings: the one that was string i is fields[i]:fields[i + 1].
+    fields: Ints | None = None
 
 
 Job = Callable[[], Batch]
