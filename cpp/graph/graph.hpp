@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -39,6 +40,12 @@ class Graph {
   // `ends` are as count_links gives them. Triangles are quick because low ranks are the hubs.
   Graph(size_t n_nodes, std::span<const uint32_t> ends);
 
+  // For a graph whose arrays are maps of files, as read_links gives them. `neighbours` must outlive
+  // it. They are read in rising order, and `release` is called every few megabytes to drop their
+  // pages. Triangles are found for `links_at_once` links at a time, which take 8 bytes each.
+  Graph(size_t n_nodes, std::span<const uint32_t> ends, std::span<const uint32_t> neighbours,
+        size_t links_at_once, std::function<void()> release);
+
   size_t n_nodes() const { return starts_.size() - 1; }
   size_t n_links() const { return neighbours_.size() / 2; }
   Buffer<int64_t> degrees() const;
@@ -50,6 +57,7 @@ class Graph {
   Distances distances(std::span<const uint32_t> sources) const;
 
  private:
+  void lay_out(std::span<const uint32_t> ends);
   size_t degree(size_t node) const { return starts_[node + 1] - starts_[node]; }
   std::span<const uint32_t> neighbours(size_t node) const {
     return {neighbours_.data() + starts_[node], degree(node)};
@@ -60,7 +68,10 @@ class Graph {
   }
 
   std::vector<size_t> starts_, first_link_;
-  Buffer<uint32_t> neighbours_;  // each node's, by rising rank
+  Buffer<uint32_t> held_;
+  std::span<const uint32_t> neighbours_;  // each node's, by rising rank
+  size_t links_at_once_ = ~size_t{0};
+  std::function<void()> release_;
 };
 
 }  // namespace lexcount

@@ -1,6 +1,7 @@
 #include "graph/links.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <stdexcept>
 #include <vector>
@@ -78,6 +79,44 @@ Links count_links(const Sample& sample, size_t span) {
     }
   }
   return links;
+}
+
+void write_pairs(const Sample& batch, size_t span, SortedNgrams::Writer& writer) {
+  batch.check();
+  if (writer.table().n() != 2 || batch.n_types > writer.table().alphabet()) {
+    throw std::invalid_argument("the table is not one of pairs");
+  }
+  // By Zipf's law, each doubling of the rank has about as many tokens.
+  const size_t doublings = std::bit_width(batch.n_types) + size_t{1};
+  const auto write = [&](uint32_t from, uint32_t to, uint32_t fold) {
+    const size_t part = std::bit_width(from) * SortedNgrams::kParts / doublings;
+    writer.add(static_cast<uint32_t>(part), fold, [=](size_t i) { return i == 0 ? from : to; });
+  };
+  each_pair(batch, span, [&](uint32_t low, uint32_t high, uint32_t fold) {
+    write(low, high, fold);
+    write(high, low, fold);
+  });
+}
+
+LinksAndNeighbours read_links(SortedNgrams::Reader& row, size_t most) {
+  LinksAndNeighbours found;
+  while (!row.at_end() && found.neighbours.size() < most) {
+    const uint32_t from = row.symbol(0), to = row.symbol(1);
+    uint64_t weight = 0;
+    uint16_t folds = 0;
+    do {
+      weight += row.count();
+      folds |= static_cast<uint16_t>(1 << row.tag());
+      row.next();
+    } while (row.shared() == 2);
+    found.neighbours.push_back(to);
+    if (to > from) continue;
+    found.links.ends.push_back(to);
+    found.links.ends.push_back(from);
+    found.links.weights.push_back(static_cast<int64_t>(weight));
+    found.links.folds.push_back(folds);
+  }
+  return found;
 }
 
 }  // namespace lexcount

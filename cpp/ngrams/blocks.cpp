@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 #include <map>
 #include <numeric>
 #include <stdexcept>
@@ -13,12 +12,8 @@
 #include "unicode/utf8.hpp"
 
 namespace lexcount {
-namespace {
 
-constexpr size_t kFolds = Sample::kFolds;
-using FoldEdges = std::array<size_t, kFolds + 1>;
-
-constexpr double kLogUnit = 1 << 24;  // logarithms are summed as integers, in these parts of a bit
+using FoldEdges = std::array<size_t, Sample::kFolds + 1>;
 
 // Symbols are numbered from 1, and a 0 follows each passage.
 template <class Symbol>
@@ -37,6 +32,11 @@ struct Symbols {
   }
 };
 
+namespace {
+
+constexpr size_t kFolds = Sample::kFolds;
+constexpr double kLogUnit = 1 << 24;  // logarithms are summed as integers, in these parts of a bit
+
 Symbols<uint32_t> token_symbols(const Sample& sample) {
   Symbols<uint32_t> symbols;
   symbols.alphabet = sample.n_types + 1;
@@ -49,50 +49,11 @@ Symbols<uint32_t> token_symbols(const Sample& sample) {
   return symbols;
 }
 
-// The alphabet is larger than the symbols can number if the text has over 65,535 characters.
-Symbols<uint16_t> spelled_symbols(const Sample& sample, const Strings& spellings, bool letters) {
-  Symbols<uint16_t> symbols;
-  symbols.alphabet = 257;
-  std::vector<uint16_t> numbers(256);  // by code point
-  std::iota(numbers.begin(), numbers.end(), uint16_t{1});
-  Buffer<uint8_t> padded, bytes;
-  padded.append(spellings.data.data(), spellings.data.size());
-  sample.each_stretch([&](size_t begin, size_t end, size_t passage_end, uint32_t fold) {
-    for (const uint32_t rank : sample.passages.ranks.subspan(begin, end - begin)) {
-      const ByteView spelling(padded.data() + spellings.begins[rank], spellings[rank].size());
-      bytes.reserve(bytes.size() + 1);  // so that even an empty spelling has room to overrun
-      copy_overrunning(spelling, bytes.extend(spelling.size()));
-    }
-    // The last bytes may begin a character that the passage's next stretch completes.
-    const size_t held_back = end == passage_end ? 0 : std::min<size_t>(3, bytes.size());
-    const uint8_t *p = bytes.begin(), *const last = bytes.end();
-    uint16_t* out = symbols.text.extend(bytes.size() + 3);
-    while (p < last - held_back) {
-      if (*p < 0x80) {
-        *out++ = *p++ + 1;
-      } else if (const size_t size = valid_char_size(p, last); size == 0) {
-        ++p;
-      } else if (!letters) {
-        for (const uint8_t* stop = p + size; p < stop;) *out++ = *p++ + 1;
-      } else {
-        const char32_t c = next_char(p);
-        if (c >= numbers.size()) numbers.resize(std::bit_ceil(size_t{c} + 1));
-        if (numbers[c] == 0) numbers[c] = static_cast<uint16_t>(symbols.alphabet++);
-        *out++ = numbers[c];
-      }
-    }
-    symbols.text.set_end(out);
-    bytes.set_end(std::copy(p, last, bytes.begin()));
-    symbols.end_stretch(fold, end == passage_end);
-  });
-  return symbols;
-}
-
 // What is gathered for the blocks of one size.
 class Tally {
  public:
   // Enters a distinct block, and returns the logarithm of its count.
-  uint32_t add(uint32_t count) {
+  uint32_t add(uint64_t count) {
     if (count < kSmall) return ++small_[count], logs_[count];
     ++large_[count];
     return logarithm(count);
@@ -106,7 +67,7 @@ class Tally {
       if (kinds > 0) result.counts.push_back(count), result.kinds.push_back(kinds);
     };
     for (uint32_t count = 1; count < kSmall; ++count) enter(count, small_[count]);
-    for (const auto& [count, kinds] : large_) enter(count, kinds);
+    for (const auto& [count, kinds] : large_) enter(static_cast<int64_t>(count), kinds);
     result.blocks = blocks;
     result.singles = singles_;
     for (size_t f = 0; f < kFolds; ++f) result.log_counts[f] = double(log_counts_[f]) / kLogUnit;
@@ -129,12 +90,19 @@ class Tally {
     }
   }
 
+  // Adds uses in one fold of a block that has been entered.
+  void add_uses(size_t fold, uint64_t uses, uint32_t log_count) {
+    blocks[fold] += static_cast<int64_t>(uses);
+    log_counts_[fold] += uses * log_count;
+    singles_[fold] += log_count == 0;
+  }
+
   std::array<int64_t, kFolds> blocks{};
 
  private:
   static constexpr uint32_t kSmall = 1024;
 
-  static uint32_t logarithm(uint32_t count) {
+  static uint32_t logarithm(uint64_t count) {
     return static_cast<uint32_t>(std::lround(std::log2(count) * kLogUnit));
   }
   static const std::array<uint32_t, kSmall>& small_logs() {
@@ -148,7 +116,7 @@ class Tally {
 
   const uint32_t* logs_ = small_logs().data();
   std::array<int64_t, kSmall> small_{};
-  std::map<uint32_t, int64_t> large_;
+  std::map<uint64_t, int64_t> large_;
   std::array<uint64_t, kFolds> log_counts_{};
   std::array<int64_t, kFolds> singles_{};
 };
@@ -324,6 +292,22 @@ std::vector<BlockCounts> count_blocks(const Symbols<Symbol>& symbols, BlockLimit
   return result;
 }
 
+template <class Symbol>
+void write_symbols(const Symbols<Symbol>& symbols, SortedNgrams::Writer& writer) {
+  if (symbols.alphabet > writer.table().alphabet()) throw std::out_of_range("an unknown symbol");
+  for (uint32_t fold = 0; fold < kFolds; ++fold) {
+    for (size_t i = symbols.fold_edges[fold]; i < symbols.fold_edges[fold + 1]; ++i) {
+      const Symbol* next = &symbols.text[i];
+      if (*next == 0) continue;
+      writer.add(SortedNgrams::any_part(*next), fold, [&](size_t) {
+        const Symbol symbol = *next;
+        next += symbol != 0;
+        return symbol;
+      });
+    }
+  }
+}
+
 void check(const Sample& sample, BlockLimits limits) {
   sample.check();
   if (limits.longest > 32) throw std::invalid_argument("blocks have at most 32 symbols");
@@ -336,14 +320,104 @@ std::vector<BlockCounts> count_token_blocks(const Sample& sample, BlockLimits li
   return count_blocks(token_symbols(sample), limits);
 }
 
-std::vector<BlockCounts> count_spelled_blocks(const Sample& sample, const Strings& spellings,
-                                              bool letters, BlockLimits limits) {
-  check(sample, limits);
+Speller::Speller(const Strings& spellings, bool letters)
+    : begins_(spellings.begins.begin(), spellings.begins.end()),
+      ends_(spellings.ends.begin(), spellings.ends.end()),
+      letters_(letters),
+      numbers_(256) {
   spellings.check();
-  if (spellings.size() != sample.n_types) throw std::invalid_argument("a type has no spelling");
-  const Symbols<uint16_t> symbols = spelled_symbols(sample, spellings, letters);
-  if (symbols.alphabet - 1 > std::numeric_limits<uint16_t>::max()) return {};
+  data_.append(spellings.data.data(), spellings.data.size());  // for the slack past its end
+  std::iota(numbers_.begin(), numbers_.end(), uint16_t{1});
+}
+
+Symbols<uint16_t> Speller::spell(const Sample& sample) {
+  sample.check();
+  if (begins_.size() != sample.n_types) throw std::invalid_argument("a type has no spelling");
+  Symbols<uint16_t> symbols;
+  Buffer<uint8_t> bytes;
+  sample.each_stretch([&](size_t begin, size_t end, size_t passage_end, uint32_t fold) {
+    for (const uint32_t rank : sample.passages.ranks.subspan(begin, end - begin)) {
+      const ByteView spelling(data_.data() + begins_[rank],
+                              static_cast<size_t>(ends_[rank] - begins_[rank]));
+      bytes.reserve(bytes.size() + 1);  // so that even an empty spelling has room to overrun
+      copy_overrunning(spelling, bytes.extend(spelling.size()));
+    }
+    // The last bytes may begin a character that the passage's next stretch completes.
+    const size_t held_back = end == passage_end ? 0 : std::min<size_t>(3, bytes.size());
+    const uint8_t *p = bytes.begin(), *const last = bytes.end();
+    uint16_t* out = symbols.text.extend(bytes.size() + 3);
+    while (p < last - held_back) {
+      if (*p < 0x80) {
+        *out++ = *p++ + 1;
+      } else if (const size_t size = valid_char_size(p, last); size == 0) {
+        ++p;
+      } else if (!letters_) {
+        for (const uint8_t* stop = p + size; p < stop;) *out++ = *p++ + 1;
+      } else {
+        const char32_t c = next_char(p);
+        if (c >= numbers_.size()) numbers_.resize(std::bit_ceil(size_t{c} + 1));
+        if (numbers_[c] == 0) numbers_[c] = static_cast<uint16_t>(alphabet_++);
+        *out++ = numbers_[c];
+      }
+    }
+    symbols.text.set_end(out);
+    bytes.set_end(std::copy(p, last, bytes.begin()));
+    symbols.end_stretch(fold, end == passage_end);
+  });
+  symbols.alphabet = alphabet_;
+  return symbols;
+}
+
+void Speller::learn(const Sample& sample) {
+  const std::lock_guard lock(mutex_);
+  spell(sample);
+}
+
+std::vector<BlockCounts> count_spelled_blocks(const Sample& sample, Speller& speller,
+                                              BlockLimits limits) {
+  check(sample, limits);
+  const Symbols<uint16_t> symbols = speller.spell(sample);
+  if (speller.overflowed()) return {};
   return count_blocks(symbols, limits);
+}
+
+void write_blocks(const Sample& batch, Speller* speller, SortedNgrams::Writer& writer) {
+  if (speller) return write_symbols(speller->spell(batch), writer);
+  batch.check();
+  write_symbols(token_symbols(batch), writer);
+}
+
+// One block of each size is open at a time. It closes at the first row that does not begin with it,
+// and hands its uses to the block that is one symbol shorter.
+std::vector<BlockCounts> read_blocks(const SortedNgrams& table, size_t part) {
+  struct Open {
+    std::array<uint64_t, kFolds> uses{};
+    uint64_t total = 0;
+    uint32_t folds = 0;  // a bit for each in which it has a use
+  };
+  std::vector<Open> open(table.n() + 1);
+  std::vector<Tally> tallies(table.n());
+  for (SortedNgrams::Reader row(table, part); !row.at_end();) {
+    size_t n = table.n();
+    while (row.symbol(n - 1) == 0) --n;
+    open[n].uses[row.tag()] += row.count();
+    open[n].total += row.count();
+    open[n].folds |= 1u << row.tag();
+    for (row.next(); n > row.shared(); --n) {
+      Open &own = open[n], &shorter = open[n - 1];
+      const uint32_t log_count = tallies[n - 1].add(own.total);
+      shorter.total += std::exchange(own.total, 0);
+      shorter.folds |= own.folds;
+      for (; own.folds != 0; own.folds &= own.folds - 1) {
+        const auto fold = static_cast<size_t>(std::countr_zero(own.folds));
+        tallies[n - 1].add_uses(fold, own.uses[fold], log_count);
+        shorter.uses[fold] += std::exchange(own.uses[fold], 0);
+      }
+    }
+  }
+  std::vector<BlockCounts> result;
+  for (const Tally& tally : tallies) result.push_back(tally.finish());
+  return result;
 }
 
 }  // namespace lexcount

@@ -62,4 +62,51 @@ Contexts::Contexts(const Sample& sample, size_t longest, size_t probe_step)
   }
 }
 
+void write_contexts(const Sample& batch, std::span<const int64_t> positions, size_t probe_step,
+                    SortedNgrams::Writer& writer) {
+  batch.check();
+  const size_t longest = writer.table().n() - 1;
+  if (positions.size() != batch.passages.size() || batch.n_types >= writer.table().alphabet() ||
+      longest == 0 || probe_step == 0) {
+    throw std::invalid_argument("no such contexts");
+  }
+  const uint32_t* const ranks = batch.passages.ranks.data();
+  size_t passage = 0;
+  batch.each_stretch([&](size_t begin, size_t end, size_t, uint32_t fold) {
+    while (static_cast<size_t>(batch.passages.offsets[passage + 1]) <= begin) ++passage;
+    const auto first = static_cast<size_t>(batch.passages.offsets[passage]);
+    for (size_t i = begin; i < end; ++i) {
+      const auto symbol = [&](size_t k) -> uint32_t {
+        return k == longest ? ranks[i] : k < i - first ? ranks[i - k - 1] + 1 : 0;
+      };
+      const bool probed = (static_cast<size_t>(positions[passage]) + i - first) % probe_step == 0;
+      writer.add(SortedNgrams::any_part(symbol(0)), fold | probed << Sample::kFoldBits, symbol);
+    }
+  });
+}
+
+ContextRows::ContextRows(const SortedNgrams& table, size_t part) : row_(table, part) {
+  for (size_t length = 1; length < table.n(); ++length) {
+    levels_.push_back({row_, Buffer<uint64_t>(table.alphabet())});
+  }
+  count_ahead();
+}
+
+void ContextRows::count_ahead() {
+  if (at_end()) return;
+  for (size_t length = row_.shared() + 1; length <= levels_.size(); ++length) {
+    auto& [ahead, uses, followers, total] = levels_[length - 1];
+    for (const uint32_t rank : followers) uses[rank] = 0;
+    followers.clear();
+    total = 0;
+    do {
+      const uint32_t rank = ahead.symbol(levels_.size());
+      if (uses[rank] == 0) followers.push_back(rank);
+      uses[rank] += ahead.count();
+      total += ahead.count();
+      ahead.next();
+    } while (ahead.shared() >= length);
+  }
+}
+
 }  // namespace lexcount

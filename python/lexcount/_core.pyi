@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, ClassVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -540,14 +540,17 @@ _BlockCounts = tuple[_Ints, _Ints, _Ints, _Ints, NDArray[np.float64]]
 def count_token_blocks(
     sample: _Sample, longest: int, most_unseen: float, /
 ) -> list[_BlockCounts]: ...
+
+class Speller:
+    def __init__(self, data: _Bytes, offsets: _Ints, letters: bool, /) -> None: ...
+    def learn(self, batch: _Sample, /) -> None: ...
+    @property
+    def alphabet(self) -> int: ...
+    @property
+    def overflowed(self) -> bool: ...
+
 def count_spelled_blocks(
-    sample: _Sample,
-    data: _Bytes,
-    offsets: _Ints,
-    letters: bool,
-    longest: int,
-    most_unseen: float,
-    /,
+    sample: _Sample, speller: Speller, longest: int, most_unseen: float, /
 ) -> list[_BlockCounts]: ...
 def sum_surprisals(
     sample: _Sample,
@@ -565,8 +568,55 @@ def count_links(
 ) -> tuple[NDArray[np.uint32], _Ints, NDArray[np.uint16]]:
     """(the two ends of each link, its weight, the set of folds in which it occurs)."""
 
+class SortedNgrams:
+    PARTS: ClassVar[int]
+    def __init__(self, n: int, alphabet: int, descriptor: int, /) -> None: ...
+    def merge(self, part: int, /) -> None: ...
+    def blocks(self, part: int, /) -> list[_BlockCounts]: ...
+
+class SortedNgramWriter:
+    def __init__(self, table: SortedNgrams, n_bytes: int, /) -> None: ...
+    def write_blocks(self, batch: _Sample, speller: Speller | None, /) -> None: ...
+    def write_contexts(self, batch: _Sample, positions: _Ints, probe_step: int, /) -> None: ...
+    def write_pairs(self, batch: _Sample, span: int, /) -> None: ...
+    def flush(self) -> None: ...
+
+class SortedNgramReader:
+    def __init__(self, table: SortedNgrams, part: int, /) -> None: ...
+    @property
+    def at_end(self) -> bool: ...
+    def links(
+        self, most: int, /
+    ) -> tuple[tuple[NDArray[np.uint32], _Ints, NDArray[np.uint16]], NDArray[np.uint32]]:
+        """(the next links, as `count_links` gives them; the next `most` neighbours)."""
+
+class TableSurprisals:
+    def __init__(
+        self,
+        table: SortedNgrams,
+        probabilities: NDArray[np.float64],
+        smoothings: NDArray[np.float64],
+        n_ranks: int,
+        /,
+    ) -> None: ...
+    def probe(self, part: int, /) -> None: ...
+    def choose(self) -> None: ...
+    def add(self, part: int, /) -> None: ...
+    def take(self) -> tuple[NDArray[np.float64], _Ints, _Ints]: ...
+
 class Graph:
+    @overload
     def __init__(self, n_nodes: int, ends: NDArray[np.uint32], /) -> None: ...
+    @overload
+    def __init__(
+        self,
+        n_nodes: int,
+        ends: NDArray[np.uint32],
+        neighbours: NDArray[np.uint32],
+        links_at_once: int,
+        release: Callable[[], None],
+        /,
+    ) -> None: ...
     def degrees(self) -> _Ints: ...
     def neighbours_degrees(self) -> _Ints: ...
     def triangles(

@@ -85,13 +85,14 @@ def test_a_models_tokens_spell_the_text_again():
 
 def test_a_long_sample_is_spelled_in_part_and_says_so(moby, monkeypatch):
     monkeypatch.setattr(blocks, "_SPELLED_BYTES", 400_000)
-    part = blocks.part_to_spell(Corpus.of(moby).sample)
+    corpus = Corpus.of(moby, limit=200_000)
+    part = blocks.part_to_spell(corpus, corpus.sample)
     assert 0.3 < len(part.text) / len(moby) < 0.4
     assert np.diff(part.folds.edges).min() >= 4000 and part.folds.edges[-1] == len(part.text)
     assert moby.counts.index("ahab") in part.text.ranks  # he is not named in the opening
-    assert set(lexcount.entropy(moby).estimates()["tokens"].to_pylist()) == {
+    assert set(lexcount.entropy(corpus).estimates()["tokens"].to_pylist()) == {
         len(part.text),
-        len(moby),
+        200_000,
     }
 
 

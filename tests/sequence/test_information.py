@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from lexcount import Corpus, Text
 from lexcount.laws.information.surprisal import SMOOTHINGS, sum_surprisals
-from lexcount.laws.sampling import arrays
 from scipy import stats
 
 
@@ -36,7 +35,7 @@ def test_agrees_with_a_model_rebuilt_without_each_token(rng, longest):
         gains = np.log(candidates / p).sum(axis=1)
         chosen.append(gains.argmax() if gains.max() > np.log(400) else -1)
         p = p if chosen[-1] < 0 else candidates[chosen[-1]]
-    found = sum_surprisals(arrays(sample), text.counts.frequencies, longest, 6)
+    found = sum_surprisals(sample, longest, 6)
     cells = np.minimum(words, 6) * 16 + np.repeat(np.arange(16), np.diff(sample.folds.edges))
     assert found.smoothings.tolist() == chosen and min(chosen[:2]) >= 0
     assert found.uses.ravel().tolist() == np.bincount(cells, minlength=7 * 16).tolist()

@@ -28,7 +28,7 @@ from lexcount.counting.options import (
     shared,
     with_shared_keywords,
 )
-from lexcount.data.corpus import Limit, check_seed, sample_size
+from lexcount.data.corpus import Limit, check_sample_limit, check_seed
 from lexcount.data.counts import Counts
 from lexcount.errors import UsageError, keyword
 from lexcount.laws.law import Law
@@ -190,8 +190,8 @@ def compare(
     equal_length
         If false, every source keeps its own length, which alone makes most measures differ.
     limit
-        The size of the sample for the laws that cannot stream, or `"all"`. By default 5 million
-        tokens.
+        The size of the sample for the laws that cannot stream: by default 5 million tokens.
+        With "all", entropy, information content and the network read every token that is compared.
     fdr
         The share of the significant keywords that may be false.
     replicas
@@ -219,7 +219,7 @@ def compare(
     n_deals = DEALS if replicas is None else replicas
     _check(fdr, n_deals)
     check_seed(seed)
-    sample_size(limit)
+    check_sample_limit(limit)
     laws = _chosen_laws(only)
     tokenizers = list(tokenizer) if isinstance(tokenizer, list | tuple) else [tokenizer]
     settings = {"seed": seed, "limit": limit, "join": join}
@@ -321,5 +321,7 @@ def _notes(read: Corpora, length: int | None, with_laws: bool, limit_given: bool
     if not with_laws or unit == "tokens":
         if limit_given:
             yield f"Nothing here reads the sample whose size {keyword('limit')} sets."
-    elif (length or max(corpus.n_tokens for corpus in corpora.values())) > limit:
+    elif (length or max(corpus.n_tokens for corpus in corpora.values())) > limit and not any(
+        corpus.beyond_sample for corpus in corpora.values()
+    ):
         yield f"Laws that cannot stream read a sample of {limit:,} tokens ({keyword('limit')})."

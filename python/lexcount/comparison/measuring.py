@@ -59,6 +59,8 @@ def contrasts(
     sampled = max(min(samples[name].n_tokens, own.limit) for name, own in corpora.items())
     threads, found = current_threads(), dict[str, dict[str, Result]]()
     at_once = max(1, min(threads, len(corpora), memory // (_BYTES_A_SAMPLED_TOKEN * sampled)))
+    if any(corpus.beyond_sample for corpus in corpora.values()):
+        at_once = 1  # a table of n-grams takes all the threads, and the memory that is left
     listener, speaking = current_listener(), threading.Lock()
 
     def run(name: str) -> None:

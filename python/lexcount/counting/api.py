@@ -31,8 +31,8 @@ from lexcount.data.corpus import (
     Corpus,
     Limit,
     check_limit,
+    check_sample_limit,
     check_seed,
-    sample_size,
 )
 from lexcount.data.counts import Counts, Pruned
 from lexcount.data.groups import Groups, unlabelled
@@ -483,6 +483,7 @@ def read_corpus(
     ----------
     limit
         The size of the sample for the laws that cannot stream: by default 5 million tokens.
+        With "all", entropy, information content and the network read every token.
 
     Returns
     -------
@@ -495,7 +496,7 @@ def read_corpus(
     >>> lexcount.taylor(corpus).alpha, lexcount.diversity(corpus).mtld
     """
     check_seed(seed)
-    sample_size(limit)
+    check_sample_limit(limit)
     before = resident_memory()
     outcome, budget = _from_sources(locals(), keep=math.inf)
     cap = budget.process_cap or before + budget.cap
@@ -507,7 +508,13 @@ def read_corpus(
     corpora: Corpus | dict[str, Corpus] = _by_label(
         {
             label: Corpus(
-                counts, stores.get(label), seed=seed, limit=limit, join=join, memory_cap=cap
+                counts,
+                stores.get(label),
+                seed=seed,
+                limit=limit,
+                join=join,
+                memory_cap=cap,
+                spill_dir=budget.spill_folder,
             )
             for label, counts in outcome.counts.items()
         }

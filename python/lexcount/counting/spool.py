@@ -325,6 +325,9 @@ class SpooledTokens:
     def scan(self, scan: Scan, advance: Callable[[int], None]) -> list[PassageCollector]:
         return scan.run(self.reading(), advance)
 
+    def here(self) -> Self:
+        return self
+
     def reading(self) -> Callable[[int, int], Ranks]:
         """A function from (start, stop) to those tokens' ranks, which threads may share."""
         reader, first = self._reader, self._start

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -32,7 +33,7 @@ from lexcount.parallel import phase, threads_that_fit, within_memory
 
 Filled = TypeVar("Filled", bound=PassageCollector)
 Value = TypeVar("Value")
-Limit = int | Literal["all"]  # the tokens in the sample
+Limit = int | Literal["all"]
 
 SAMPLE_TOKENS = 5_000_000
 BYTES_A_DOCUMENT = 64  # at the peak, while they are put in random order
@@ -53,6 +54,9 @@ class TokenStore(Protocol):
     def excerpt_bytes(self) -> bytes | NDArray[np.uint8]: ...
 
     def scan(self, scan: Scan, advance: Callable[[int], None]) -> list[PassageCollector]: ...
+
+    def here(self) -> TokenStore:
+        """The same tokens in a store that this process reads itself."""
 
 
 class Folds(NamedTuple):
@@ -87,6 +91,14 @@ class Sample:
     folds: Folds
     keys: Keys  # of each block
 
+    @property
+    def counts(self) -> Counts:
+        return self.text.counts
+
+    @property
+    def n_tokens(self) -> int:
+        return len(self.text)
+
     def shuffled(self) -> Ranks:
         """The control: `text.ranks` with each block's tokens in random order."""
         return _core.shuffle_within(self.text.ranks, self.text.document_offsets, self.keys)
@@ -109,10 +121,15 @@ class Corpus:
         limit: Limit | None = None,
         join: bool = False,
         memory_cap: float = math.inf,
+        spill_dir: str | os.PathLike[str] | None = None,
     ) -> None:
         check_seed(seed)
+        check_sample_limit(limit)
         self.counts, self.seed, self.join = counts, int(seed), join
-        self.limit = sample_size(limit)
+        # Under "all" the sample keeps its usual size, for the simulations that are matched to it.
+        self.limit = SAMPLE_TOKENS if limit is None or limit == "all" else int(limit)
+        self._limit_given: Limit = "all" if limit == "all" else self.limit
+        self.spill_dir = spill_dir
         self.memory_cap = memory_cap  # on the process; it limits the threads that read
         self._store = store
         self._renumbering: Ranks | None = None
@@ -138,15 +155,20 @@ class Corpus:
                 "give a Text, a Corpus or a Counts, "
                 "from lexcount.read(...), lexcount.read_corpus(...) or lexcount.count(...)"
             )
-        own = {"seed": data.seed, "limit": data.limit, "join": data.join}
-        size = None if limit is None else sample_size(limit)
-        given = {"seed": seed, "limit": size, "join": join}
+        own = {"seed": data.seed, "limit": data._limit_given, "join": data.join}
+        given = {"seed": seed, "limit": limit, "join": join}
         settings: Any = own | {name: value for name, value in given.items() if value is not None}
         return data if settings == own else data._with_settings(**settings)
 
-    def _with_settings(self, seed: int, limit: int, join: bool) -> Corpus:
+    def _with_settings(self, seed: int, limit: Limit, join: bool) -> Corpus:
         return Corpus(
-            self.counts, self._store, seed=seed, limit=limit, join=join, memory_cap=self.memory_cap
+            self.counts,
+            self._store,
+            seed=seed,
+            limit=limit,
+            join=join,
+            memory_cap=self.memory_cap,
+            spill_dir=self.spill_dir,
         )
 
     def __repr__(self) -> str:
@@ -160,6 +182,11 @@ class Corpus:
     def ordered(self) -> bool:
         """False for saved counts, which keep no order."""
         return self._store is not None
+
+    @property
+    def beyond_sample(self) -> bool:
+        """Whether the limit is "all", and the corpus has more tokens in order than its sample."""
+        return self._limit_given == "all" and self.ordered and self.n_tokens > self.limit
 
     def require_order(self, least: int = 2) -> None:
         """Raise UnsupportedError unless there are `least` tokens in order, of two types."""
@@ -256,10 +283,15 @@ class Corpus:
         for collector in collectors:
             self._kept.pop((type(collector), collector.key), None)
 
-    def scan(self, collectors: list[Filled], name: str = "Reading in order") -> list[Filled]:
-        """Collectors like these that have seen every passage. The corpus does not keep them."""
+    def scan(
+        self, collectors: list[Filled], name: str = "Reading in order", *, here: bool = False
+    ) -> list[Filled]:
+        """Collectors like these that have seen every passage. The corpus does not keep them.
+
+        With `here` they stay in this process, even where the tokens lie on a cluster.
+        """
         scan = Scan(self._spans, self.folds.edges, collectors, self._renumbering)
-        return cast(list[Filled], self._run(scan, name))
+        return cast(list[Filled], self._run(scan, name, here))
 
     @property
     def sample(self) -> Sample:
@@ -293,9 +325,10 @@ class Corpus:
             counts,
             self._store,
             seed=self.seed,
-            limit=self.limit,
+            limit=self._limit_given,
             join=self.join,
             memory_cap=self.memory_cap,
+            spill_dir=self.spill_dir,
         )
         part._renumbering = rank_of if self._renumbering is None else rank_of[self._renumbering]
         documents = min(self.n_documents, len(spans.starts))
@@ -330,7 +363,8 @@ class Corpus:
         keys, order = _in_random_order(filled.take_keys(len(spans.starts)), self.seed)
         return spans._replace(keys=keys, positions=_laid_out(spans.lengths, order))
 
-    def _run(self, scan: Scan, name: str) -> list[PassageCollector]:
+    def _run(self, scan: Scan, name: str, here: bool = False) -> list[PassageCollector]:
+        store = self.kept("store here", self._ordered_store.here) if here else self._ordered_store
         n_tokens = int(scan.spans.lengths.sum())
         a_thread = min(40 * n_tokens, _COLLECTOR_BYTES) + 16 * self.counts.n_types + 1
         with (
@@ -338,7 +372,7 @@ class Corpus:
             threads_that_fit(a_thread),
             phase(name, n_tokens, "tokens") as advance,
         ):
-            return self._ordered_store.scan(scan, advance)
+            return store.scan(scan, advance)
 
     def _choose(self, n_tokens: int, block_tokens: int | None) -> tuple[Spans, Folds]:
         """The first `n_tokens` of a random order of blocks, laid out passage by passage."""
@@ -378,7 +412,7 @@ class Corpus:
 
 
 class _Portion(Corpus):
-    def _with_settings(self, seed: int, limit: int, join: bool) -> Corpus:
+    def _with_settings(self, seed: int, limit: Limit, join: bool) -> Corpus:
         raise UsageError("a portion of a corpus keeps the seed, limit and joining of the whole")
 
 
@@ -392,13 +426,11 @@ def check_limit(limit: float | None) -> None:
         raise UsageError(f"{keyword('limit')} must be a number, at least 1, not {limit!r}")
 
 
-def sample_size(limit: Limit | None) -> int:
-    if limit is None:
-        return SAMPLE_TOKENS
-    if limit == "all":
-        return (1 << 63) - 1
-    check_limit(limit)
-    return int(limit)
+def check_sample_limit(limit: Limit | None) -> None:
+    if not isinstance(limit, str):
+        check_limit(limit)
+    elif limit != "all":
+        raise UsageError(f"{keyword('limit')} must be a number or all, not {limit!r}")
 
 
 def _stretches(n_rows: int) -> Iterator[slice]:

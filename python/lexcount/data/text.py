@@ -73,6 +73,9 @@ class Text:
         """Serve a `Corpus`: a text is one that is already in memory."""
         return scan.run(lambda start, stop: self.ranks[start:stop], advance)
 
+    def here(self) -> Text:
+        return self
+
     def __len__(self) -> int:
         return len(self.ranks)
 

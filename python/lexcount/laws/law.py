@@ -76,6 +76,7 @@ class Law:
     # Options under which all of several groups get the same windows.
     alike: Callable[[Sequence[Extent], LawOptions], LawOptions] = lambda _, options: options
     bytes_a_sampled_token: int = 54  # at its peak on one thread, with the sample itself
+    reads_tables: bool = False  # in place of the sample, where the limit is "all"
 
 
 def one_letter(letter: str | None) -> str | None:

@@ -125,8 +125,8 @@ def measure_laws(
     only
         The laws to run, such as `zipf,heaps`. It changes no estimate.
     limit
-        The size of the sample for the laws that cannot stream, or `"all"`. By default 5 million
-        tokens.
+        The size of the sample for the laws that cannot stream: by default 5 million tokens.
+        With "all", entropy, information content and the network read every token.
     equal_length
         With `by`, measure as many tokens of each group as the shortest has: the middle of a book,
         or an even sample of many documents.
@@ -278,11 +278,12 @@ def _each_group(
     ):
 
         def measure(name: str) -> Laws:
-            result = run_laws(laws, _cut(corpora.pop(name), length), options)
+            result = run_laws(laws, corpus := _cut(corpora.pop(name), length), options)
             advance(1)
-            return (
-                replace(result, results=ShelvedResults(result.results, shelf)) if shelf else result
-            )
+            # The links of every token are in a file already, and shelving would load them.
+            if not shelf or corpus.beyond_sample:
+                return result
+            return replace(result, results=ShelvedResults(result.results, shelf))
 
         return dict(zip(names, parallel_map(measure, names), strict=True))
 

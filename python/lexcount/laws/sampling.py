@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +12,13 @@ from numpy.typing import ArrayLike
 from lexcount.data.corpus import Corpus, Sample
 from lexcount.data.table import Ints, Ranks
 from lexcount.errors import UnsupportedError, keyword
+from lexcount.parallel import parallel_map
 from lexcount.result import Estimate, Measure, Panel, Result, Section, show
 from lexcount.stats.blocks import halves, interval_from_halves
 
+Value = TypeVar("Value")
 SampleArrays = tuple[Ranks, Ints, Ints, int]  # as the compiled loops take a sample
+Tokens = Sample | Corpus  # a whole corpus is read through tables: see ngram_tables.py
 
 # One row for the whole sample and then one for each half of it, with 1 for the folds that it has.
 WHOLE_AND_HALVES = np.vstack([np.ones(len(halves().T)), halves()])
@@ -23,17 +28,22 @@ _TOKENS_A_THREAD = 20_000  # fewer are measured sooner than a thread starts
 _NEGLIGIBLE = 0.01
 
 
-def sample_of(corpus: Corpus, least: int) -> Sample:
-    """The sample, for a law that needs `least` tokens and something to precede most of them."""
+def tokens_of(corpus: Corpus, least: int) -> Tokens:
+    """What a law reads that needs `least` tokens, and something to precede most of them."""
     corpus.require_order(least)
     if not least <= min(corpus.limit, corpus.n_tokens) <= _MOST_TOKENS:
         raise UnsupportedError(
-            f"needs a {keyword('limit')} of {least:,} to {_MOST_TOKENS:,} tokens"
+            f"needs a {keyword('limit')} of {least:,} to {_MOST_TOKENS:,} tokens, or all"
         )
-    sample = corpus.sample
-    if len(sample.text) < 2 * len(sample.keys):
+    tokens = every_token(corpus) if corpus.beyond_sample else corpus.sample
+    if tokens.n_tokens < 2 * len(tokens.keys if isinstance(tokens, Sample) else tokens.lengths):
         raise too_short("hold under two tokens each")
-    return sample
+    return tokens
+
+
+def every_token(corpus: Corpus) -> Corpus:
+    """The corpus with ranks like a sample's, whose ties do not follow the order of the shards."""
+    return corpus.kept("every token", lambda: corpus.portion(corpus.n_tokens))
 
 
 def too_short(fact: str) -> UnsupportedError:
@@ -43,8 +53,14 @@ def too_short(fact: str) -> UnsupportedError:
     )
 
 
-def threads_for(sample: Sample) -> int | None:
-    return 1 if len(sample.text) < _TOKENS_A_THREAD else None
+def threads_for(sample: Tokens) -> int | None:
+    return 1 if sample.n_tokens < _TOKENS_A_THREAD else None
+
+
+def text_and_shuffle(sample: Tokens, measure: Callable[[bool], Value]) -> list[Value]:
+    """`measure(shuffled)` for each. A table takes all the threads, so those are made in turn."""
+    both = False, True
+    return parallel_map(measure, both) if isinstance(sample, Sample) else [*map(measure, both)]
 
 
 def arrays(sample: Sample, *, shuffled: bool = False) -> SampleArrays:
@@ -54,16 +70,16 @@ def arrays(sample: Sample, *, shuffled: bool = False) -> SampleArrays:
 
 
 def by_folds(
-    sample: Sample, value: float, on_halves: ArrayLike, variance_ratio: float = 0.5
+    sample: Tokens, value: float, on_halves: ArrayLike, variance_ratio: float = 0.5
 ) -> Estimate:
     """`value` with the interval that its spread over the sample's halves gives."""
     interval = interval_from_halves(
         value, on_halves, variance_ratio=variance_ratio, null_model=sample.folds.null_model
     )
-    return Estimate(float(value), interval, len(sample.text))
+    return Estimate(float(value), interval, sample.n_tokens)
 
 
-def against_control(sample: Sample, value: float, on_halves: ArrayLike) -> Estimate:
+def against_control(sample: Tokens, value: float, on_halves: ArrayLike) -> Estimate:
     """The same for a difference from the shuffle.
 
     Where order has no effect, the noise comes from pairs of tokens that match by chance. A half

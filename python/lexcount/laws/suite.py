@@ -14,6 +14,7 @@ from lexcount.data.overview import total_numbers
 from lexcount.data.passages import PassageCollector
 from lexcount.errors import InputError, keyword
 from lexcount.laws.law import Law, LawOptions
+from lexcount.laws.ngram_tables import require_room, table_bytes
 from lexcount.machine import resident_memory, return_freed_memory
 from lexcount.parallel import Progress, report, threads_that_fit, within_memory
 from lexcount.result import EstimateRow, Result, Section, Skipped, attempt, hidden, plain
@@ -110,23 +111,25 @@ class ShelvedResults(Mapping[str, Result]):
 
 def working_bytes(corpus: Corpus) -> int:
     """What the laws need on one thread, beside the corpus and what they load once."""
-    return Law.bytes_a_sampled_token * min(corpus.limit, corpus.n_tokens) + (1 << 20)
+    tables = table_bytes(corpus) if corpus.beyond_sample else 0
+    return Law.bytes_a_sampled_token * min(corpus.limit, corpus.n_tokens) + tables + (1 << 20)
 
 
 def _check_room(laws: Sequence[Law], corpus: Corpus) -> None:
     """A smaller sample would give other numbers, so it is for the user to ask for one."""
     if not corpus.ordered or (sampled := min(corpus.limit, corpus.n_tokens)) <= _ALWAYS_FITS:
         return
-    a_token = max(law.bytes_a_sampled_token for law in laws)
+    laws = [law for law in laws if not (law.reads_tables and corpus.beyond_sample)]
+    a_token = max((law.bytes_a_sampled_token for law in laws), default=1)
     with within_memory(corpus.memory_cap), threads_that_fit(a_token * sampled):  # frees what it can
         taken = resident_memory()
     if taken + a_token * sampled > corpus.memory_cap:
         # A higher cap keeps more of the table and the tokens in memory.
         enough = f"{((taken + a_token * sampled) * 9 // 8 >> 26) + 1 << 6}M"
+        smaller = f", or a smaller sample with {keyword('limit', _ALWAYS_FITS // 2)}"
         raise InputError(
             f"the laws on a sample of {sampled:,} tokens need more memory; give "
-            f"{keyword('memory', enough)}, or a smaller sample with "
-            f"{keyword('limit', _ALWAYS_FITS // 2)}"
+            f"{keyword('memory', enough)}{'' if corpus.beyond_sample else smaller}"
         )
 
 
@@ -156,6 +159,8 @@ def run_laws(
     """A law that the input cannot support is skipped with its reason, and the others still run."""
     started, counts = time.perf_counter(), corpus.counts
     _check_room(laws, corpus)
+    if corpus.beyond_sample and any(law.reads_tables for law in laws):
+        require_room(corpus)
     collectors: dict[str, Sequence[PassageCollector]] = {}
     for law in laws if corpus.ordered else ():
         if not isinstance(own := attempt(partial(law.collectors, corpus, options)), Skipped):
@@ -179,6 +184,7 @@ def run_laws(
     if corpus.ordered:
         ordered, sampled = corpus.n_tokens, min(corpus.limit, corpus.n_tokens)
         notes += _sample_notes(results, sampled) if sampled < ordered else ()
+        sampled = ordered if corpus.beyond_sample else sampled
     notes += tuple(_unused_options(laws, corpus, options))
     seconds = seconds_before + time.perf_counter() - started
     return Laws(results, corpus.seed, seconds, notes, ordered, sampled, counts)

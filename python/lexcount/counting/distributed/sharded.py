@@ -112,8 +112,11 @@ class _ShardedOrder:
 
     def stores(self, counts: Labelled, budget: Budget) -> Mapping[str | None, TokenStore]:
         if None not in counts:  # a group lies in every shard, so the tokens come here instead
-            return self._gathered().stores(counts, budget)
+            return self.stores_here(counts, budget)
         return {None: _ShardedTokens(self, counts[None], budget)}
+
+    def stores_here(self, counts: Labelled, budget: Budget) -> Mapping[str | None, TokenStore]:
+        return self._gathered().stores(counts, budget)
 
     def texts(self, counts: Labelled, budget: Budget, limit: float) -> dict[str | None, Text]:
         return self._gathered().texts(counts, budget, limit)
@@ -142,6 +145,9 @@ class _ShardedTokens:
             merge_each(merged, filled)
             advance(int(own.scan.spans.lengths.sum()))
         return merged
+
+    def here(self) -> TokenStore:
+        return self._order.stores_here({None: self._counts}, self._budget)[None]
 
     def _divided(self, scan: Scan) -> Iterator[ShardScan]:
         """A shard reads the passages that begin in it. Those of joined text may run on."""

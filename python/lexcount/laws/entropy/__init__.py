@@ -19,6 +19,7 @@ from lexcount.laws.entropy.blocks import (
     block_entropies,
     corrected_entropy,
     count_blocks,
+    fits_twice,
     part_to_spell,
 )
 from lexcount.laws.entropy.curves import INDEPENDENT, MARKOV, SCALING, Chosen, choose_curve
@@ -26,13 +27,14 @@ from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.reporting import curves_table
 from lexcount.laws.sampling import (
     Brief,
+    Tokens,
     bracketed,
     by_folds,
     direction,
     negligible,
     sample_note,
-    sample_of,
     threads_for,
+    tokens_of,
 )
 from lexcount.parallel import current_threads, parallel_map, using_threads
 from lexcount.result import (
@@ -223,7 +225,8 @@ def entropy(
         "tokens", "letters" or "bytes". By default it is the first of those whose blocks recur
         often enough to fit. For a book that is letters: most of its pairs of words occur once.
     limit
-        The size of the sample, drawn from across the text; 5 million tokens by default.
+        The size of the sample, drawn from across the text; 5 million tokens by default. With
+        "all", every token is read, through tables on disk.
     join
         Whether the documents are parts of one text.
     seed
@@ -251,7 +254,7 @@ def entropy(
         first = _fit_first_unit(corpus, unit, controlled=True)
         shuffled_entropy, order_gain = _control(first)
     sample, unit, blocks, (model, found, rivals), _ = first
-    n, tokens = np.arange(1, len(blocks.entropy) + 1), len(sample.text)
+    n, tokens = np.arange(1, len(blocks.entropy) + 1), sample.n_tokens
     found = {name: replace(own, tokens=tokens) for name, own in found.items()}
     steps = [_step(sample, blocks, size) for size in n[1:]]
     rate = steps[-1] if model is SCALING else found["h"]
@@ -267,14 +270,14 @@ def entropy(
         rate_interval=rate.interval,
         shuffled_rate=float(np.diff(shuffled_entropy, prepend=0)[-1]),
         order_gain=order_gain,
-        token_entropy=corrected_entropy(*sample.text.counts.spectrum())[0],
+        token_entropy=corrected_entropy(*sample.counts.spectrum())[0],
         rivals=rivals,
         n=n,
         entropy=blocks.entropy,
         error=blocks.error,
         shuffled_entropy=shuffled_entropy,
         tokens=tokens,
-        sample_tokens=sample.text.counts.n_tokens,
+        sample_tokens=sample.counts.n_tokens,
         corpus_tokens=corpus.n_tokens,
         in_blocks=_in_blocks(sample, blocks),
         steps=steps,
@@ -282,7 +285,7 @@ def entropy(
 
 
 class _Fitted(NamedTuple):
-    sample: Sample
+    sample: Tokens
     unit: Unit
     blocks: BlockEntropies
     curve: Chosen
@@ -290,13 +293,14 @@ class _Fitted(NamedTuple):
 
 
 def _fit_first_unit(corpus: Corpus, unit: Unit | None, *, controlled: bool) -> _Fitted:
-    whole = sample_of(corpus, _FEWEST_SYMBOLS)
+    whole = tokens_of(corpus, _FEWEST_SYMBOLS)
     tried: tuple[Unit, ...] = get_args(Unit) if unit is None else (unit,)
     n_letters = None
     for chosen in tried:
-        sample = whole if chosen == "tokens" else part_to_spell(whole)
+        sample = whole if chosen == "tokens" else part_to_spell(corpus, whole)
         # A long text's letters nearly always serve, so a spare thread starts on their shuffle.
-        both = controlled and chosen != "tokens" and (threads_for(sample) or current_threads()) > 1
+        spare = isinstance(sample, Sample) and (threads_for(sample) or current_threads()) > 1
+        both = controlled and chosen != "tokens" and spare and fits_twice(corpus, sample)
         sizes, *control = parallel_map(
             partial(count_blocks, sample, chosen), (False, True)[: 1 + both]
         )
@@ -329,14 +333,14 @@ def _control(fitted: _Fitted) -> tuple[Floats, Estimate]:
     return control.entropy[:sampled], _estimate(sample, excess[-1] - excess[-2], on_halves, chance)
 
 
-def _step(sample: Sample, blocks: BlockEntropies, n: int) -> Estimate:
+def _step(sample: Tokens, blocks: BlockEntropies, n: int) -> Estimate:
     step = max(blocks.entropy[n - 1] - blocks.entropy[n - 2], 0.0)
     on_halves = blocks.on_halves[:, n - 1] - blocks.on_halves[:, n - 2]
     found = _estimate(sample, step, on_halves, blocks.chance[n - 1])
     return replace(found, interval=found.interval and found.interval.mapped(partial(max, 0.0)))
 
 
-def _in_blocks(sample: Sample, blocks: BlockEntropies) -> Estimate | None:
+def _in_blocks(sample: Tokens, blocks: BlockEntropies) -> Estimate | None:
     """The rate is read at the longest block that each text allows; this compares between texts."""
     if len(blocks.entropy) < (n := _COMPARED_BLOCK):
         return None
@@ -344,7 +348,7 @@ def _in_blocks(sample: Sample, blocks: BlockEntropies) -> Estimate | None:
     return _estimate(sample, bits, on_halves, blocks.chance[n - 1] / n**2)
 
 
-def _estimate(sample: Sample, value: float, on_halves: Floats, chance: float) -> Estimate:
+def _estimate(sample: Tokens, value: float, on_halves: Floats, chance: float) -> Estimate:
     """With an interval from the halves, widened for the variance from chance matches."""
     found = by_folds(sample, value, on_halves)
     if found.interval is None:
@@ -367,4 +371,4 @@ def _measure(corpus: Corpus, options: LawOptions) -> Result:
     return Brief(_TITLE, _EXPLANATION, measures, _curves(unit, blocks.entropy))
 
 
-LAW = Law("entropy", _TITLE, _measure)
+LAW = Law("entropy", _TITLE, _measure, reads_tables=True)

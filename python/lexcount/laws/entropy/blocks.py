@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import digamma, exp1
 
 from lexcount import _core
-from lexcount.data.corpus import SAMPLE_TOKENS, Sample
+from lexcount.data.corpus import SAMPLE_TOKENS, Corpus, Sample
 from lexcount.data.counts import Counts
 from lexcount.data.passages import gathered, mixed
 from lexcount.data.table import Ints, Strings
 from lexcount.data.text import Text
-from lexcount.laws.sampling import WHOLE_AND_HALVES, arrays
+from lexcount.laws.ngram_tables import each_batch, each_part, room_left, sorted_ngrams
+from lexcount.laws.sampling import WHOLE_AND_HALVES, Tokens, arrays, every_token
 from lexcount.stats.estimates import Floats
 
 Unit = Literal["tokens", "letters", "bytes"]
@@ -24,6 +26,8 @@ MOST_UNSEEN = 0.1  # Good and Turing's estimate of the chance of a block that ne
 _SPELLED_BYTES = 1 << 24  # of a sample of the usual size, and more of a larger one
 _MOST_BYTES = 1 << 30
 _RUN_TOKENS = 1 << 12
+_MEMORY_A_BYTE = 10  # to count the blocks that it spells, without a table
+_FEW_TOKENS = 4  # blocks of tokens seldom recur at this size, and shorter rows sort faster
 
 
 class BlockCounts(NamedTuple):
@@ -46,18 +50,33 @@ class BlockEntropies:
     chance: Floats  # the variance from blocks that match by chance, which the halves hardly see
 
 
-def part_to_spell(sample: Sample) -> Sample:
-    """Evenly spaced runs of tokens that spell about 16 MB; the whole sample, if that spells less.
+def _spelled_bytes(sample: Tokens) -> int:
+    counts = sample.counts
+    spaces = counts.n_tokens * (counts.tokenizer.unit == "words")
+    n_bytes = counts.frequencies @ np.diff(counts.table.spellings.offsets) + spaces
+    return int(n_bytes) * sample.n_tokens // counts.n_tokens
+
+
+def fits_twice(corpus: Corpus, sample: Tokens) -> bool:
+    """Whether the text and its shuffle can be spelled side by side."""
+    return 2 * _MEMORY_A_BYTE * _spelled_bytes(sample) < room_left(corpus)
+
+
+def part_to_spell(corpus: Corpus, sample: Tokens) -> Tokens:
+    """Every token, if those are to be read. Of a mere sample, evenly spaced runs of about 16 MB.
 
     A token has several letters, and each letter begins a dozen blocks, so spelling all of a full
     sample would take longer than the other laws together. The part keeps the sample's counts.
     """
-    text, counts = sample.text, sample.text.counts
-    spaces = len(text) * (counts.tokenizer.unit == "words")
-    n_bytes = counts.frequencies @ np.diff(counts.table.spellings.offsets) + spaces
+    if not isinstance(sample, Sample):
+        return sample
+    text, counts, n_bytes = sample.text, sample.counts, _spelled_bytes(sample)
     wanted = min(_SPELLED_BYTES * max(len(text) / SAMPLE_TOKENS, 1), _MOST_BYTES)
     if n_bytes <= wanted:
         return sample
+    if len(text) == corpus.n_tokens:  # a table gives the same counts, more slowly
+        fits = n_bytes <= _MOST_BYTES and _MEMORY_A_BYTE * n_bytes < room_left(corpus)
+        return sample if fits else every_token(corpus)
     starts = np.union1d(text.document_offsets[:-1], np.arange(0, len(text), _RUN_TOKENS))
     lengths, run = np.diff(starts, append=len(text)), starts // _RUN_TOKENS
     kept = (run * (wanted / n_bytes)) % 1 < wanted / n_bytes
@@ -83,7 +102,7 @@ def _spellings(counts: Counts) -> Strings:
 
 
 def count_blocks(
-    sample: Sample,
+    sample: Tokens,
     unit: Unit,
     shuffled: bool = False,
     longest: int = LONGEST,
@@ -93,14 +112,55 @@ def count_blocks(
 
     Letters come from the tokens, not from the raw text, so that a shuffle has its own.
     """
-    tokens, counts = arrays(sample, shuffled=shuffled), sample.text.counts
-    if unit == "tokens":
-        return [*map(BlockCounts._make, _core.count_token_blocks(tokens, longest, most_unseen))]
-    if counts.tokenizer.unit == "ids":
-        return []
-    (data, offsets), letters = _spellings(counts), unit == "letters"
-    sizes = _core.count_spelled_blocks(tokens, data, offsets, letters, longest, most_unseen)
-    return [*map(BlockCounts._make, sizes)]
+    speller = None
+    if unit != "tokens":
+        if sample.counts.tokenizer.unit == "ids":
+            return []
+        speller = _core.Speller(*_spellings(sample.counts), unit == "letters")
+    if isinstance(sample, Sample):
+        tokens = arrays(sample, shuffled=shuffled)
+        if speller is None:
+            sizes = _core.count_token_blocks(tokens, longest, most_unseen)
+        else:
+            sizes = _core.count_spelled_blocks(tokens, speller, longest, most_unseen)
+        return [*map(BlockCounts._make, sizes)]
+    if speller is None and longest > _FEW_TOKENS:
+        short = _from_table(sample, None, shuffled, _FEW_TOKENS, most_unseen)
+        if len(short) < _FEW_TOKENS:
+            return short
+    if speller and unit == "letters":
+        each_batch(sample, shuffled, lambda: lambda batch, _: speller.learn(batch))
+        if speller.overflowed:
+            return []
+    return _from_table(sample, speller, shuffled, longest, most_unseen)
+
+
+def _from_table(
+    corpus: Corpus, speller: _core.Speller | None, shuffled: bool, longest: int, most_unseen: float
+) -> list[BlockCounts]:
+    """The sizes end as a sample's do: see `BlockLimits` in cpp/ngrams/blocks.hpp."""
+    alphabet = speller.alphabet if speller else corpus.counts.n_types + 1
+    with sorted_ngrams(
+        corpus, shuffled, longest, alphabet, lambda out, batch, _: out.write_blocks(batch, speller)
+    ) as table:
+        parts = each_part(corpus, table.blocks, "Counting blocks")
+    sizes = [_added([*map(BlockCounts._make, own)]) for own in zip(*parts, strict=True)]
+
+    def sampled(size: BlockCounts) -> bool:
+        total = size.blocks.sum()
+        return bool(2 * total > sizes[0].blocks.sum() and size.singles.sum() / total <= most_unseen)
+
+    return [*takewhile(sampled, sizes)]
+
+
+def _added(parts: list[BlockCounts]) -> BlockCounts:
+    """For parts that have no block in common."""
+    counts, kinds, blocks, singles, log_counts = zip(*parts, strict=True)
+    distinct, row = np.unique(np.concatenate(counts), return_inverse=True)
+    total = np.bincount(row, np.concatenate(kinds)).astype(np.int64)
+    return BlockCounts(
+        distinct, total, *(np.sum(own, axis=0) for own in (blocks, singles, log_counts))
+    )
 
 
 def corrected_entropy(counts: Ints, kinds: Ints) -> tuple[float, float]:

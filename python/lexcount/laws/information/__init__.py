@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,22 +11,22 @@ from lexcount.data.corpus import Corpus, Limit
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UsageError, keyword
-from lexcount.laws.information.surprisal import Surprisals, sum_surprisals
+from lexcount.laws.information.surprisal import sum_surprisals
 from lexcount.laws.information.trends import VARIANCE_RATIO, FrequentWords, Trend
 from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.sampling import (
     WHOLE_AND_HALVES,
     Brief,
     against_control,
-    arrays,
     bracketed,
     by_folds,
     direction,
     negligible,
     sample_note,
-    sample_of,
+    text_and_shuffle,
+    tokens_of,
 )
-from lexcount.parallel import parallel_map, using_threads
+from lexcount.parallel import using_threads
 from lexcount.result import (
     NORMAL_QUANTILE,
     Cell,
@@ -171,7 +172,8 @@ def information(
     min_count
         A word needs this many uses in the sample. At most the 25,000 commonest are measured.
     limit
-        The size of the sample, drawn from across the text; 5 million tokens by default.
+        The size of the sample, drawn from across the text; 5 million tokens by default. With
+        "all", every token is read, through tables on disk.
     join
         Whether the documents are parts of one text.
     seed
@@ -197,17 +199,10 @@ def information(
         raise UsageError(f"{keyword('context')} must be from 1 to {_LONGEST_CONTEXT} tokens")
     corpus = Corpus.of(text, seed=seed, limit=limit, join=join)
     with using_threads(threads):
-        sample = sample_of(corpus, _FEWEST_TOKENS)
-        words, frequencies = (
-            FrequentWords(sample, max(min_count, 1)),
-            sample.text.counts.frequencies,
-        )
-
-        def predict(shuffled: bool) -> Surprisals:
-            tokens = arrays(sample, shuffled=shuffled)
-            return sum_surprisals(tokens, frequencies, context, words.n_ranks)
-
-        own, control = parallel_map(predict, (False, True))
+        sample = tokens_of(corpus, _FEWEST_TOKENS)
+        words = FrequentWords(sample, max(min_count, 1))
+        predict = partial(sum_surprisals, sample, context, words.n_ranks)
+        own, control = text_and_shuffle(sample, predict)
     in_context, by_frequency, shuffled = map(words.trend, (own, words.by_frequency(own), control))
     uses = WHOLE_AND_HALVES @ own.uses.sum(axis=0)
     bits, shuffled_bits = (WHOLE_AND_HALVES @ one.bits.sum(axis=0) / uses for one in (own, control))
@@ -228,7 +223,7 @@ def information(
         shuffled_bits_a_token=float(shuffled_bits[0]),
         order_gain=against_control(sample, gain[0], gain[1:]),
         lengths=words.lengths,
-        tokens=len(sample.text),
+        tokens=sample.n_tokens,
         corpus_tokens=corpus.n_tokens,
         words=words.words,
     )
@@ -248,10 +243,10 @@ def _curves(lengths: Ints, trend: Trend) -> list[Panel]:
 def _measure(corpus: Corpus, options: LawOptions) -> Result:
     if not options.brief:
         return information(corpus)
-    sample = sample_of(corpus, _FEWEST_TOKENS)
-    words, frequencies = FrequentWords(sample, _MIN_COUNT), sample.text.counts.frequencies
-    trend = words.trend(sum_surprisals(arrays(sample), frequencies, _CONTEXT, words.n_ranks))
+    sample = tokens_of(corpus, _FEWEST_TOKENS)
+    words = FrequentWords(sample, _MIN_COUNT)
+    trend = words.trend(sum_surprisals(sample, _CONTEXT, words.n_ranks))
     return Brief(_TITLE, _EXPLANATION, _compared(trend), _curves(words.lengths, trend))
 
 
-LAW = Law("information", _TITLE, _measure)
+LAW = Law("information", _TITLE, _measure, reads_tables=True)

@@ -13,9 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcount import _core
+from lexcount.data.corpus import Sample
 from lexcount.data.passages import FOLDS
 from lexcount.data.table import Ints
-from lexcount.laws.sampling import SampleArrays
+from lexcount.laws.ngram_tables import each_part, sorted_ngrams
+from lexcount.laws.sampling import Tokens, arrays
 from lexcount.stats.estimates import Floats
 
 _DISCOUNTS = 0.0, 0.3, 0.5, 0.65, 0.75, 0.85, 0.93
@@ -38,11 +40,25 @@ def frequency_probabilities(frequencies: Ints) -> Floats:
 
 
 def sum_surprisals(
-    sample: SampleArrays, frequencies: Ints, context: int, n_ranks: int
+    sample: Tokens, context: int, n_ranks: int, shuffled: bool = False
 ) -> Surprisals:
     """Predict each token from up to `context` tokens of its own document."""
-    step = -(-len(sample[0]) // _TUNING_TOKENS) | 1  # odd, so as not to keep pace with a pattern
-    bits, uses, chosen = _core.sum_surprisals(
-        sample, context, step, frequency_probabilities(frequencies), SMOOTHINGS, n_ranks
-    )
+    step = -(-sample.n_tokens // _TUNING_TOKENS) | 1  # odd, so as not to keep pace with a pattern
+    model = frequency_probabilities(sample.counts.frequencies), SMOOTHINGS, n_ranks
+    if isinstance(sample, Sample):
+        tokens = arrays(sample, shuffled=shuffled)
+        bits, uses, chosen = _core.sum_surprisals(tokens, context, step, *model)
+    else:
+        with sorted_ngrams(
+            sample,
+            shuffled,
+            context + 1,
+            sample.counts.n_types + 1,
+            lambda out, batch, positions: out.write_contexts(batch, positions, step),
+        ) as table:
+            sums = _core.TableSurprisals(table, *model)
+            each_part(sample, sums.probe, "Choosing the smoothing")
+            sums.choose()
+            each_part(sample, sums.add, "Predicting tokens")
+            bits, uses, chosen = sums.take()
     return Surprisals(bits.reshape(-1, FOLDS), uses.reshape(-1, FOLDS), chosen)

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.data.corpus import Sample
 from lexcount.data.table import Ints
 from lexcount.errors import UnsupportedError
 from lexcount.laws.information.surprisal import Surprisals, frequency_probabilities
-from lexcount.laws.sampling import WHOLE_AND_HALVES, by_folds
+from lexcount.laws.sampling import WHOLE_AND_HALVES, Tokens, by_folds
 from lexcount.result import Estimate, hidden
 from lexcount.stats.estimates import Floats
 
@@ -43,8 +42,8 @@ class FrequentWords:
     are followed, which reach below the words of the whole.
     """
 
-    def __init__(self, sample: Sample, min_count: int) -> None:
-        counts = sample.text.counts
+    def __init__(self, sample: Tokens, min_count: int) -> None:
+        counts = sample.counts
         self._sample, frequencies = sample, counts.frequencies
         n_frequent = int(np.count_nonzero(frequencies[:_MOST_WORDS] >= min_count))
         self._least = min_count if n_frequent < _MOST_WORDS else int(frequencies[n_frequent - 1])
@@ -70,7 +69,7 @@ class FrequentWords:
 
     def by_frequency(self, surprisals: Surprisals) -> Surprisals:
         """The same uses, each as surprising as its word is rare."""
-        probabilities = frequency_probabilities(self._sample.text.counts.frequencies)
+        probabilities = frequency_probabilities(self._sample.counts.frequencies)
         bits = -np.log2(np.append(probabilities[: self.n_ranks], 1))
         return surprisals._replace(bits=surprisals.uses * bits[:, None])
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lexcount.data.corpus import Corpus, Limit, Sample
+from lexcount.data.corpus import Corpus, Limit
 from lexcount.data.counts import Counts
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
@@ -20,18 +20,19 @@ from lexcount.laws.network.graphml import graphml
 from lexcount.laws.reporting import p_value
 from lexcount.laws.sampling import (
     Brief,
+    Tokens,
     against_control,
-    arrays,
     bracketed,
     by_folds,
     direction,
     negligible,
     sample_note,
-    sample_of,
+    text_and_shuffle,
     threads_for,
+    tokens_of,
 )
 from lexcount.output import replacing
-from lexcount.parallel import parallel_map, using_threads
+from lexcount.parallel import using_threads
 from lexcount.printable import printable
 from lexcount.result import (
     Cell,
@@ -85,7 +86,7 @@ class Network(Result, GraphStatistics):
     corpus_tokens: int = hidden()
     edges: Edges = hidden()
     weights: Ints = hidden()
-    counts: Counts = hidden()  # of the sample
+    counts: Counts = hidden()  # of the tokens that were read
 
     def graph(self) -> igraph.Graph:
         """The network in igraph, which has to be installed apart.
@@ -234,7 +235,8 @@ def network(
         How many starting words estimate the path length; as many as there are types make it
         exact. By default it is exact in a small graph, and else from 48 words.
     limit
-        The size of the sample, drawn from across the text; 5 million tokens by default.
+        The size of the sample, drawn from across the text; 5 million tokens by default. With
+        "all", every token is read, through tables on disk.
     join
         Whether the documents are parts of one text.
     seed
@@ -261,14 +263,14 @@ def network(
         raise UsageError(f"{keyword('sources')} must be at least 8")
     corpus, tail_from = Corpus.of(text, seed=seed, limit=limit, join=join), _TAIL_FROM * span
     with using_threads(threads):
-        sample = sample_of(corpus, _FEWEST_TOKENS)
+        sample = tokens_of(corpus, _FEWEST_TOKENS)
 
         def measure(shuffled: bool) -> tuple[GraphStatistics, Links]:
-            links = count_links(arrays(sample, shuffled=shuffled), span)
+            links = count_links(sample, span, shuffled)
             return graph_statistics(sample, links, tail_from, sources, corpus.seed), links
 
         with using_threads(threads_for(sample)):
-            (own, links), (control, _) = parallel_map(measure, (False, True))
+            (own, links), (control, _) = text_and_shuffle(sample, measure)
             exponent, test = _degree_exponent(sample, own, tail_from), None
             if exponent and replicas != 0:
                 with suppress(UnsupportedError):
@@ -289,23 +291,23 @@ def network(
         link_change=_link_change(sample, own, control),
         random_clustering=own.mean_degree / (own.n_nodes - 1),
         random_path_length=max(steps, 1),
-        tokens=len(sample.text),
+        tokens=sample.n_tokens,
         corpus_tokens=corpus.n_tokens,
         edges=links.edges,
         weights=links.weights,
-        counts=sample.text.counts,
+        counts=sample.counts,
     )
 
 
-def _link_change(sample: Sample, own: GraphStatistics, control: GraphStatistics) -> Estimate:
+def _link_change(sample: Tokens, own: GraphStatistics, control: GraphStatistics) -> Estimate:
     with np.errstate(divide="ignore", invalid="ignore"):
         on_halves = np.log(own.on_halves.degrees / control.on_halves.degrees)
     ratio = own.n_edges / control.n_edges
     interval = against_control(sample, np.log(ratio), on_halves).interval
-    return Estimate(ratio - 1, interval and interval.mapped(np.expm1), len(sample.text))
+    return Estimate(ratio - 1, interval and interval.mapped(np.expm1), sample.n_tokens)
 
 
-def _degree_exponent(sample: Sample, graph: GraphStatistics, tail_from: int) -> Estimate | None:
+def _degree_exponent(sample: Tokens, graph: GraphStatistics, tail_from: int) -> Estimate | None:
     try:
         fit = fit_tail(Spectrum.of(graph.degrees), tail_from)
     except UnsupportedError:
@@ -331,8 +333,8 @@ def _curves(graph: GraphStatistics) -> list[Panel]:
 def _measure(corpus: Corpus, options: LawOptions) -> Result:
     if not options.brief:
         return network(corpus, span=options.span, replicas=options.replicas)
-    sample, tail_from = sample_of(corpus, _FEWEST_TOKENS), _TAIL_FROM * options.span
-    links = count_links(arrays(sample), options.span)
+    sample, tail_from = tokens_of(corpus, _FEWEST_TOKENS), _TAIL_FROM * options.span
+    links = count_links(sample, options.span)
     graph = graph_statistics(sample, links, tail_from, None, corpus.seed)
     # The path length's interval is of its starting words, and says nothing of other texts.
     steps = replace(graph.path_length, interval=None)
@@ -340,4 +342,4 @@ def _measure(corpus: Corpus, options: LawOptions) -> Result:
     return Brief(_TITLE, _EXPLANATION, measures, _curves(graph))
 
 
-LAW = Law("network", _TITLE, _measure)
+LAW = Law("network", _TITLE, _measure, reads_tables=True)

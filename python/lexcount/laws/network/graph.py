@@ -1,4 +1,4 @@
-"""The links between the words of a sample, and the measures of the graph that they make."""
+"""The links between words, and the measures of the graph that they make."""
 
 from __future__ import annotations
 
@@ -9,19 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexcount import _core
-from lexcount.data.corpus import Sample
+from lexcount.data.corpus import Corpus, Sample
 from lexcount.data.table import Ints
 from lexcount.errors import UnsupportedError
-from lexcount.laws.sampling import SampleArrays, by_folds
+from lexcount.laws.ngram_tables import PARTS, room_left, sorted_ngrams
+from lexcount.laws.sampling import Tokens, arrays, by_folds
 from lexcount.result import Estimate, Interval, hidden
 from lexcount.stats.blocks import halves
 from lexcount.stats.estimates import Floats
 from lexcount.stats.replicas import generator
+from lexcount.storage.spill import Columns, SpillSpace, release_pages
 
 Edges = NDArray[np.uint32]  # one row an edge: the ranks of its two words
 
 _EXACT_PATH_STEPS = 2e7  # nodes × edges: up to here, paths are followed from every node
 _PATH_SOURCES = 48
+_NEIGHBOURS_AT_ONCE = 1 << 18
+_FEWEST_LINKS_AT_ONCE = 1 << 20  # in the search for triangles
 _HALVES = np.packbits(halves(), axis=1, bitorder="little").view("<u2").ravel()  # a bit a fold
 
 
@@ -31,6 +35,7 @@ class Links(NamedTuple):
     edges: Edges
     weights: Ints
     folds: NDArray[np.uint16]  # a bit for each fold in which the pair occurs
+    neighbours: NDArray[np.uint32] | None = None  # every node's, where the arrays are maps of files
 
 
 class HalfGraphs(NamedTuple):
@@ -60,19 +65,56 @@ class GraphStatistics:
     on_halves: HalfGraphs = hidden()
 
 
-def count_links(sample: SampleArrays, span: int) -> Links:
+def count_links(sample: Tokens, span: int, shuffled: bool = False) -> Links:
     """The pairs of different words within `span` tokens of each other in one document."""
-    ends, weights, folds = _core.count_links(sample, span)
-    if len(weights) < 2:
+    if isinstance(sample, Sample):
+        links = Links(*_core.count_links(arrays(sample, shuffled=shuffled), span))
+    else:
+        links = _links_in_files(sample, span, shuffled)
+    if len(links.weights) < 2:
         raise UnsupportedError("needs different words side by side in a document")
-    return Links(ends.reshape(-1, 2), weights, folds)
+    return links._replace(edges=links.edges.reshape(-1, 2))
+
+
+def _links_in_files(corpus: Corpus, span: int, shuffled: bool) -> Links:
+    spill, n_types = SpillSpace(corpus.spill_dir), corpus.counts.n_types
+    with (
+        sorted_ngrams(
+            corpus, shuffled, 2, n_types, lambda out, batch, _: out.write_pairs(batch, span)
+        ) as table,
+        spill.in_use(),
+    ):
+        columns = Columns(0, spill)
+        for part in PARTS:
+            rows = _core.SortedNgramReader(table, part)
+            while not rows.at_end:
+                links, neighbours = rows.links(_NEIGHBOURS_AT_ONCE)
+                found: tuple[NDArray[np.integer], ...] = (*links, neighbours)
+                for name, values in zip(Links._fields, found, strict=True):
+                    columns.append(name, values)
+        return Links(
+            columns.bytes("edges").view(np.uint32),
+            columns.ints("weights"),
+            columns.bytes("folds").view(np.uint16),
+            columns.bytes("neighbours").view(np.uint32),
+        )
+
+
+def _graph(sample: Tokens, links: Links) -> _core.Graph:
+    n_nodes = sample.counts.n_types
+    if isinstance(sample, Sample) or links.neighbours is None:
+        return _core.Graph(n_nodes, links.edges)
+    # A link that is held takes 8 bytes, and a node under 200.
+    at_once = min((room_left(sample) - 200 * n_nodes) / 16, len(links.edges))
+    at_once = int(max(at_once, _FEWEST_LINKS_AT_ONCE))
+    return _core.Graph(n_nodes, links.edges, links.neighbours, at_once, release_pages)
 
 
 def graph_statistics(
-    sample: Sample, links: Links, tail_from: int, sources: int | None, seed: int
+    sample: Tokens, links: Links, tail_from: int, sources: int | None, seed: int
 ) -> GraphStatistics:
-    n_nodes, n_edges, tokens = sample.text.counts.n_types, len(links.edges), len(sample.text)
-    graph = _core.Graph(n_nodes, links.edges)
+    n_nodes, n_edges, tokens = sample.counts.n_types, len(links.edges), sample.n_tokens
+    graph = _graph(sample, links)
     degrees, reach = graph.degrees(), graph.neighbours_degrees()
     triangles, sums = graph.triangles(links.folds, _HALVES, tail_from)
     on_halves, wedges = HalfGraphs(*sums.T), degrees * (degrees - 1.0) / 2

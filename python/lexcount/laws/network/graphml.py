@@ -8,6 +8,7 @@ from lexcount.data.table import Ints
 from lexcount.laws.network.graph import Edges
 from lexcount.output import MAKER
 from lexcount.printable import printable
+from lexcount.storage.spill import release_pages
 
 _EDGES_AT_ONCE = 1 << 14
 _OPENING = f"""\
@@ -40,4 +41,5 @@ def graphml(counts: Counts, edges: Edges, weights: Ints) -> Iterator[bytes]:
                 edges[rows].tolist(), weights[rows].tolist(), strict=True
             )
         ).encode()
+        release_pages()
     yield b"  </graph>\n</graphml>\n"
