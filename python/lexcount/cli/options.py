@@ -77,7 +77,7 @@ limit_option = click.option(
     "--limit",
     metavar="N|all",
     callback=_sample_size,
-    help="Size of the sample for the laws that cannot stream. Default: 5 million tokens.",
+    help="Tokens for entropy, information content and the network. Default: 5 million.",
 )
 tokenizer_option = click.option(
     "-t",

@@ -183,7 +183,9 @@ def run_laws(
     notes, ordered, sampled = counts.notes, None, None
     if corpus.ordered:
         ordered, sampled = corpus.n_tokens, min(corpus.limit, corpus.n_tokens)
-        notes += _sample_notes(results, sampled) if sampled < ordered else ()
+        tabled = {law.name for law in laws if law.reads_tables and corpus.beyond_sample}
+        rest = {name: result for name, result in results.items() if name not in tabled}
+        notes += _sample_notes(rest, sampled) if sampled < ordered else ()
         sampled = ordered if corpus.beyond_sample else sampled
     notes += tuple(_unused_options(laws, corpus, options))
     seconds = seconds_before + time.perf_counter() - started
