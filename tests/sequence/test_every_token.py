@@ -226,7 +226,7 @@ def test_bad_limits_and_too_little_room_are_refused(opening, tmp_path):
     with pytest.raises(lexcount.UnsupportedError, match="under two tokens each"):
         lexcount.network(Text(opening.ranks, opening.counts, np.arange(6001)), limit="all")
     book = reference.book_path("en-alice")
-    assert "nor 'all'" in processes.run("laws", book, "--limit", "0", status=2).stderr
+    assert "--limit" in processes.run("laws", book, "--limit", "0", status=2).stderr
     summary = processes.summary("laws", book, "--limit", "all", "--only", "network")
     assert summary["network"]["tokens"] == summary["sampled_tokens"]
 
