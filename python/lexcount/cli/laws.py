@@ -37,7 +37,11 @@ _LISTS = ("metadata", "lexicon", "hyphenation")
 @click.option(
     "--language",
     metavar="CODE",
-    help="Of the human baseline: de, en, es, fr, ja, ru, zh or all. Default: the likeliest.",
+    help="Of the human baseline: de, en, es, fr, hu, ja, pl, pt, ro, ru, sl, zh or all. "
+    "Default: the likeliest.",
+)
+@click.option(
+    "--genre", metavar="NAME", help="Of the human baseline: fiction or non-fiction. Default: all."
 )
 @click.option(
     "--reference",

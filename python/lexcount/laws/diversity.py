@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Self
@@ -17,6 +18,15 @@ from lexcount.data.passages import FOLDS, PassageCollector, Passages
 from lexcount.data.table import Ints
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
+from lexcount.laws.baselines.matching import (
+    NO_MEASURE,
+    HumanMatch,
+    baseline_options,
+    human_notes,
+    human_numbers,
+    match_human,
+    with_human,
+)
 from lexcount.laws.frequencies import FEWEST_TOKENS, READ_AS_COUNTS, Frequencies, fold_collectors
 from lexcount.laws.law import STREAMING_LAW_BYTES, Law, LawOptions
 from lexcount.parallel import using_threads
@@ -30,6 +40,7 @@ from lexcount.result import (
     Panel,
     Result,
     Section,
+    Skipped,
     hidden,
 )
 from lexcount.stats.blocks import halves
@@ -72,6 +83,8 @@ class Diversity(Result):
     intervals: dict[str, Interval]  # by field
     ordered_tokens: dict[str, int]  # how many tokens MATTR and MTLD rest on, by field
     stretch: str  # what MATTR and MTLD read, unless that is everything
+    human: HumanMatch | Skipped  # of MATTR
+    human_mtld: HumanMatch | Skipped
     spectrum: Spectrum = hidden()
     bare_counts: bool = hidden(default=False)
 
@@ -91,7 +104,8 @@ class Diversity(Result):
         if self.mattr is None:
             return verdict
         window, types_inside = self.mattr_window, self.mattr * self.mattr_window
-        return f"{verdict} On average, {window:,} tokens in a row hold {types_inside:,.1f} types."
+        verdict += f" On average, {window:,} tokens in a row hold {types_inside:,.1f} types."
+        return with_human(verdict, self.human, f"the type-token ratio of {_WINDOW} tokens")
 
     def measured(self) -> list[Measure]:
         """MATTR comes first, as the main measure, since length does not move it."""
@@ -119,10 +133,11 @@ class Diversity(Result):
 
     def section(self) -> Section:
         numbers = [measure.number() for measure in self.measured()]
+        numbers += human_numbers(self.human) + human_numbers(self.human_mtld)
         for top, share in self.coverage.items():
             label = f"tokens in the top {top:,} types"
             numbers.append(Number(label, share, format=".1%", detail=top not in (100, 1000)))
-        notes = [READ_AS_COUNTS] * self.bare_counts
+        notes = [READ_AS_COUNTS] * self.bare_counts + human_notes(self.human)
         if self.stretch:
             notes.append(
                 f"MATTR and MTLD read {self.stretch}; {keyword('join', True)} would read the "
@@ -169,6 +184,9 @@ def diversity(
     *,
     text: Text | None = None,
     window: int = _WINDOW,
+    language: str | None = None,
+    genre: str | None = None,
+    reference: Text | Sequence[Text] | None = None,
     join: bool | None = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -185,6 +203,12 @@ def diversity(
         The order of all the tokens that `data` counted.
     window : int
         The length of MATTR's window, in tokens.
+    language : str, optional
+        Chooses the human baseline. By default it is guessed from the commonest types.
+    genre : str, optional
+        Narrows that baseline to "fiction" or, in English, "non-fiction".
+    reference : Text or list of Text, optional
+        Your own texts, to serve as that baseline.
     join : bool, optional
         Whether the documents are parts of one text. Otherwise no window or run spans two.
     seed : int, optional
@@ -204,11 +228,13 @@ def diversity(
     """
     if not isinstance(window, Integral) or window < 1:
         raise UsageError(f"{keyword('window')} must be a whole number of tokens, at least 1")
+    options = baseline_options(language, genre, reference)
     with using_threads(threads):
-        return _diversity(Frequencies.of(data, text=text, seed=seed, join=join), int(window))
+        frequencies = Frequencies.of(data, text=text, seed=seed, join=join)
+        return _diversity(frequencies, int(window), options)
 
 
-def _diversity(frequencies: Frequencies, window: int) -> Diversity:
+def _diversity(frequencies: Frequencies, window: int, options: LawOptions) -> Diversity:
     spectrum, n = frequencies.spectrum, frequencies.n_tokens
     if not n:
         raise UnsupportedError("there are no tokens")
@@ -236,6 +262,11 @@ def _diversity(frequencies: Frequencies, window: int) -> Diversity:
         stretch = (
             f"the documents of {shortest:,} tokens or more, which hold {least:,} of {n:,} tokens"
         )
+    usual = values | {"mattr": values.get("mattr") if window == _WINDOW else None}
+    human, human_mtld = (
+        match_human(name, usual[name], corpus, options, LAW) if name in values else NO_MEASURE
+        for name in ("mattr", "mtld")
+    )
     tops = [top for top in (10, 100, 1000, 10_000, 100_000) if top < frequencies.n_types]
     return Diversity(
         n_tokens=n,
@@ -252,6 +283,8 @@ def _diversity(frequencies: Frequencies, window: int) -> Diversity:
         intervals=intervals,
         ordered_tokens=read,
         stretch=stretch,
+        human=human,
+        human_mtld=human_mtld,
         spectrum=spectrum,
         bare_counts=frequencies.corpus is None,
     )
@@ -289,10 +322,14 @@ def _collectors(
     return [*fold_collectors(corpus, options), WindowsAndRuns.wanted_by(corpus, window)]
 
 
+def _measure(corpus: Corpus, options: LawOptions) -> Diversity:
+    return _diversity(Frequencies.of(corpus), _WINDOW, options)
+
+
 LAW = Law(
     "diversity",
     "Lexical diversity",
-    lambda corpus, _: diversity(corpus),
+    _measure,
     _collectors,
     bytes_a_sampled_token=STREAMING_LAW_BYTES,
 )

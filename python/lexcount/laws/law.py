@@ -29,6 +29,7 @@ class LawOptions:
     replicas: int | None = None  # of each simulation
     brief: bool = False  # only the measures and curves that `compare` shows are wanted
     language: str | None = None  # of the human baseline
+    genre: str | None = None  # of that baseline
     reference: Sequence[Text] | None = None  # or the texts that make it
     word: str | int | None = None  # for recurrence and correlation
     letter: str | None = None  # for correlation

@@ -27,7 +27,7 @@ from lexcount.data.corpus import Corpus, Limit
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError, keyword
-from lexcount.laws.baselines.lookup import language_code
+from lexcount.laws.baselines.table import check_choice
 from lexcount.laws.descriptors import Descriptors, describe
 from lexcount.laws.frequencies import FEWEST_TOKENS
 from lexcount.laws.groups import LawsByGroup
@@ -57,6 +57,7 @@ class _Keywords(NgramOptions, total=False):
     equal_length: bool
     replicas: int | None
     language: str | None
+    genre: str | None
     reference: Reference | None
     word: str | int | None
     letter: str | None
@@ -83,6 +84,7 @@ def measure_laws(
     equal_length: bool = False,
     replicas: int | None = None,
     language: str | None = None,
+    genre: str | None = None,
     reference: Reference | None = None,
     word: str | int | None = None,
     letter: str | None = None,
@@ -134,6 +136,8 @@ def measure_laws(
         How many simulated samples a test draws. By default 199.
     language
         Of the human baseline. By default, the likeliest.
+    genre
+        Of the human baseline: `fiction` or `non-fiction`. By default, all the language's books.
     reference
         Your own human texts for the baseline, one a file.
     word
@@ -169,8 +173,7 @@ def measure_laws(
         raise UsageError(
             f"{keyword('equal_length', True)} applies to groups; add {keyword('by', 'file')}"
         )
-    if language is not None and reference is None:
-        arguments["language"] = language_code(language)  # refused now, not after a long count
+    check_choice(language, genre, reference is not None)  # refused now, not after a long count
     chosen = {field.name: arguments.get(field.name) for field in fields(LawOptions)}
     law_options = LawOptions(**{name: value for name, value in chosen.items() if value is not None})
     budget, ngram = budget_of(options), checked_ngram(ngram)

@@ -35,6 +35,10 @@ _LAWS_OF_OPTION = {
     "window": ("taylor",),
     "span": ("network",),
     **dict.fromkeys(("lexicon", "hyphenation", "wordnet", "lexicon_encoding"), ("menzerath",)),
+    **dict.fromkeys(
+        ("language", "genre", "reference"),
+        ("zipf", "heaps", "recurrence", "correlation", "taylor", "diversity"),
+    ),
 }
 
 
@@ -148,7 +152,8 @@ def _unused_options(laws: Sequence[Law], corpus: Corpus, options: LawOptions) ->
     chosen = {law.name for law in laws}
     for name, takers in _LAWS_OF_OPTION.items():
         if getattr(options, name) != getattr(LawOptions, name) and chosen.isdisjoint(takers):
-            yield f"{keyword(name)} had no effect: it is for {' and '.join(takers)}."
+            listed = " and ".join(filter(None, [", ".join(takers[:-1]), takers[-1]]))
+            yield f"{keyword(name)} had no effect: it is for {listed}."
     if corpus.join and not corpus.ordered:
         yield f"{keyword('join', True)} had no effect: counts keep no order."
 

@@ -16,7 +16,7 @@ from lexcount.generation.analysis.series import Source, gather, measure_texts
 from lexcount.generation.analysis.view import describe_report
 from lexcount.generation.sweep.protocol import whole_number
 from lexcount.laws.baselines import Baseline, human_baseline
-from lexcount.laws.baselines.lookup import language_code
+from lexcount.laws.baselines.table import language_code
 from lexcount.result import Estimate, EstimateRow, Interval, Result, Section
 
 

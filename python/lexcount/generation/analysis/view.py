@@ -12,7 +12,7 @@ from lexcount.generation.analysis.curves import NULL_MODEL, Curve, Extreme, Temp
 from lexcount.generation.analysis.series import MeasuredText
 from lexcount.generation.sweep.store import INFORMATION
 from lexcount.laws.baselines import Baseline
-from lexcount.laws.baselines.lookup import MEASURES
+from lexcount.laws.baselines.stretches import MEASURES
 from lexcount.result import Cell, Figure, Line, Mark, Number, Panel, Points, Section, Span, Table
 
 Range = tuple[float, float]

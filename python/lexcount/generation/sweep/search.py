@@ -17,9 +17,9 @@ from lexcount.generation.analysis.series import measure_texts
 from lexcount.generation.sweep.protocol import Protocol, Sampling, TextKey
 from lexcount.generation.sweep.run import SweepRun
 from lexcount.laws.baselines import human_baseline
-from lexcount.laws.baselines.lookup import SHORTEST
 
 _LATER_ROUNDS = 4
+_SHORTEST = 500  # tokens; in shorter texts, R is mostly noise
 _TOKENIZER = "tekken"
 
 # Given how many texts each curve is to have at each temperature, the crossing of each curve.
@@ -55,8 +55,8 @@ def search(observe: Observe, n_curves: int, n_temperatures: int, texts: int) -> 
 def check_searchable(cells: Sequence[Sampling], protocol: Protocol, language: str) -> None:
     if len({cell.temperature for cell in cells}) < 3:
         raise UsageError("a search needs at least three temperatures to choose from")
-    if protocol.length < 2 * SHORTEST:
-        raise UsageError(f"a search needs a length of at least {2 * SHORTEST} tokens")
+    if protocol.length < _SHORTEST:
+        raise UsageError(f"a search needs a length of at least {_SHORTEST} tokens")
     try:
         human_baseline(protocol.length, tokenizer=_TOKENIZER, language=language)
     except UnsupportedError as error:

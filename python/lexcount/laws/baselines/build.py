@@ -4,76 +4,88 @@ from __future__ import annotations
 
 import json
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
-from lexcount.counting import read
-from lexcount.data.text import Text
-from lexcount.laws.baselines.lookup import MEASURES, POOLED, SHORTEST, measure, windows
+from lexcount.errors import LexcountError
+from lexcount.laws.baselines.bands import (
+    Score,
+    borrow_spread,
+    grouped,
+    row_lengths,
+    score_held_out,
+    set_bands,
+    set_drift,
+)
+from lexcount.laws.baselines.books import TOKENIZERS, Book, measure_books
+from lexcount.laws.baselines.table import ALL
 from lexcount.output import replacing
-from lexcount.sources.metadata import Metadata
 
-_LENGTHS = [SHORTEST, 500, 1000, 2000, 4000, 8000, 16_000, 24_000, 50_000, 100_000, 200_000]
 _NAMES = {
     "de": "German",
     "en": "English",
     "es": "Spanish",
     "fr": "French",
+    "hu": "Hungarian",
     "ja": "Japanese",
+    "pl": "Polish",
+    "pt": "Portuguese",
+    "ro": "Romanian",
     "ru": "Russian",
+    "sl": "Slovenian",
     "zh": "Chinese",
-    POOLED: "all languages",
+    ALL: "all languages",
 }
-_ENOUGH_BOOKS = 3
+_COMMONEST = 20
 
 
-def tabulate(books: Mapping[str, Sequence[Text]]) -> dict[str, dict[str, Any]]:
-    """One tokenizer's part of the table, from books by language code."""
-    groups = {**books, POOLED: [book for group in books.values() for book in group]}
-    table = {code: _entry(code, group) for code, group in groups.items()}
-    richest = table[max(books, key=lambda code: len(books[code]))]
-    for entry in table.values():
-        _borrow_spread(entry, richest)
-    return table
+def tabulate(books: Sequence[Book]) -> dict[str, Any]:
+    """The table, as `table.py` reads it."""
+    groups, bands = grouped(books), {}
+    for (tokenizer, code, genre), own in groups.items():
+        name = f"of {genre} " * (genre != ALL) + f"in {_NAMES.get(code, code)}"
+        bands[tokenizer, code, genre] = set_bands(name, own, row_lengths(own))
+    tokenizers: dict[str, Any] = {tokenizer: {} for tokenizer in TOKENIZERS}
+    for (tokenizer, code, genre), found in bands.items():
+        others = (own for key, own in bands.items() if key[0] == tokenizer and key[1] != ALL)
+        borrow_spread(found, max(others, key=lambda own: own.books[0]))
+        common = _commonest([b for b in books if (b.tokenizer, b.language) == (tokenizer, code)])
+        entry = {"name": _NAMES.get(code, code), "commonest": common, "genres": {}}
+        tokenizers[tokenizer].setdefault(code, entry)["genres"][genre] = asdict(found)
+    drifts = {name: set_drift([b for b in books if b.tokenizer == name]) for name in TOKENIZERS}
+    return {"version": 2, "drift": drifts, "tokenizers": tokenizers}
 
 
-def _entry(code: str, books: Sequence[Text]) -> dict[str, Any]:
-    # The last row is as long as the middle book, so that every row has half the books or more.
-    whole = sorted(map(len, books))[(len(books) - 1) // 2]
-    lengths = [length for length in _LENGTHS if length < whole] + [whole]
-    rows = [measure([w for book in books for w in windows(book, n)]) for n in lengths]
-    common = Counter(name for book in books for name in book.counts.types(40) if _is_word(name))
-    return {
-        "name": _NAMES.get(code, code),
-        "commonest": [name for name, _ in common.most_common(20)],
-        "lengths": lengths,
-        "books": [sum(len(book) >= length for book in books) for length in lengths],
-        **{name: [list(row.get(name, (None, None))) for row in rows] for name in MEASURES},
-    }
+def _commonest(books: Sequence[Book]) -> list[str]:
+    common = Counter(name for book in books for name in book.commonest if name.strip().isalpha())
+    return [name for name, _ in common.most_common(_COMMONEST)]
 
 
-def _is_word(name: str) -> bool:
-    return name.strip().isalpha()
+def as_json(table: Mapping[str, Any]) -> str:
+    """The file's text: four digits, and one line a measure."""
+    rounded = json.loads(json.dumps(table), parse_float=lambda text: float(f"{float(text):.4g}"))
+    text = json.dumps(rounded, indent=1, ensure_ascii=False)
+    return re.sub(r'\n +(?=[-\d\[\]]|null|"[^"\n]*",?\n)', "", text) + "\n"
 
 
-def _borrow_spread(entry: dict[str, Any], richest: dict[str, Any]) -> None:
-    """One or two books cannot show how authors differ: take at least the richest language's."""
-    for row, books in enumerate(entry["books"]):
-        for name in MEASURES if books < _ENOUGH_BOOKS else ():
-            own, other = entry[name][row], richest[name][min(row, len(richest[name]) - 1)]
-            if own[0] and other[0]:
-                own[1] = max(own[1], own[0] * other[1] / other[0])
-
-
-def as_json(tokenizers: Mapping[str, Any]) -> str:
-    """The file's text: four decimals, and one line a list."""
-    rounded = json.loads(json.dumps(tokenizers), parse_float=lambda text: round(float(text), 4))
-    text = json.dumps({"version": 1, "tokenizers": rounded}, indent=1, ensure_ascii=False)
-    return re.sub(r"\n {5,}|\n {4}(?=\])", "", text) + "\n"
+def report(scores: Sequence[Score]) -> Iterator[str]:
+    """A Markdown table of the rates on held-out books, in which each stretch counts once."""
+    yield "| Measure | Held out | Inside | Bands | The worst band |\n|---|---:|---:|---:|---|"
+    rows = {score.measure: [s for s in scores if s.measure == score.measure] for score in scores}
+    rows["all but the forecast"] = [score for score in scores if score.measure != "forecast"]
+    for measure, own in rows.items():
+        worst = min(own, key=lambda score: score.inside / score.total)
+        once = [score for score in own if not score.is_pool] or own
+        inside, total = sum(s.inside for s in once), sum(s.total for s in once)
+        yield (
+            f"| {measure} | {total:,} | {inside / total:.1%} | {len(own):,} | "
+            f"{worst.inside} of {worst.total} ({', '.join(worst.group)}, {worst.length:,}) |"
+        )
 
 
 @click.command()
@@ -81,16 +93,19 @@ def as_json(tokenizers: Mapping[str, Any]) -> str:
 @click.argument("metadata", type=click.Path(exists=True))
 @click.argument("output", type=click.Path(path_type=Path))
 def main(folder: str, metadata: str, output: Path) -> None:
-    """Measure the books of FOLDER to which the table METADATA gives a `language` code."""
-    rows, tokenizers = Metadata(metadata), {}
-    for tokenizer in "words", "tekken":
-        books = defaultdict(list)
-        for name, text in read(folder, by="file", metadata=metadata, tokenizer=tokenizer).items():
-            if language := (rows.row(name) or {}).get("language"):
-                books[language].append(text)
-        tokenizers[tokenizer] = tabulate(books)
+    """Measure the books of FOLDER to which the table METADATA gives a `language` code.
+
+    The table may also give a `genre`, an `author` and an `encoding`. Where a language has 30 books,
+    the bands and the forecast are then scored on authors held out.
+    """
+    try:
+        books = list(measure_books(folder, metadata))
+    except LexcountError as error:
+        raise click.ClickException(str(error)) from None
     with replacing(output) as file:
-        file.write(as_json(tokenizers).encode())
+        file.write(as_json(tabulate(books)).encode())
+    if scores := list(score_held_out(books)):
+        click.echo("\n".join(report(scores)))
 
 
 if __name__ == "__main__":

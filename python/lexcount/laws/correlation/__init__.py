@@ -12,6 +12,15 @@ from lexcount.data.corpus import Corpus
 from lexcount.data.passages import PassageCollector
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
+from lexcount.laws.baselines.matching import (
+    NO_MEASURE,
+    HumanMatch,
+    baseline_options,
+    human_notes,
+    human_numbers,
+    match_human,
+    with_human,
+)
 from lexcount.laws.correlation.memory import FEWEST_WINDOWS, Memory, memory
 from lexcount.laws.correlation.series import (
     LetterSeries,
@@ -66,6 +75,7 @@ class Correlation(Result):
     word: Memory | Skipped
     letter: Memory | Skipped
     rare: Memory | Skipped
+    human: HumanMatch | Skipped  # of the rare words' γ
     scope: Scope = hidden()
 
     @property
@@ -111,11 +121,12 @@ class Correlation(Result):
         elif main.interval and main.interval.high < min(chance):
             finding = f"{uses[0].upper()}{uses[1:]} are spread more evenly than by chance"
         low, high = main.fitted_range
-        return (
+        verdict = (
             f"{finding} over {low:,} to {high:,} tokens: γ is "
             f"{against(self.gamma, self.interval, self.shuffled_gamma)} when "
             f"shuffled. The power law is off by up to {main.misfit:.0%}."
         )
+        return with_human(verdict, self.human)
 
     def section(self) -> Section:
         measured = self._measured_series
@@ -141,6 +152,7 @@ class Correlation(Result):
             "exponential decay, which has a limited reach, is likelier.",
             *[self.scope.note] * bool(self.scope.note),
             *[f"{part.title}: {part.skipped}." for part in parts if isinstance(part, Skipped)],
+            *human_notes(self.human),
         ]
         return Section(
             _TITLE,
@@ -152,6 +164,7 @@ class Correlation(Result):
             numbers=[
                 number(f"γ of {self.series}", self.gamma, self.interval),
                 number("γ shuffled", self.shuffled_gamma),
+                *human_numbers(self.human),
                 p_value("p of text against shuffle", self._main.test),
             ],
             tables=[Table("Each series", columns, rows)],
@@ -203,6 +216,9 @@ def correlation(
     word: str | int | None = None,
     *,
     letter: str | None = None,
+    language: str | None = None,
+    genre: str | None = None,
+    reference: Text | Sequence[Text] | None = None,
     join: bool | None = None,
     replicas: int = 199,
     seed: int | None = None,
@@ -216,6 +232,9 @@ def correlation(
         text: the tokens in order, from `lexcount.read` or `lexcount.read_corpus`.
         word: a word or token id. By default it is the burstiest of the hundred commonest.
         letter: one character. By default it is the commonest letter.
+        language: of the human baseline. By default it is guessed from the commonest types.
+        genre: narrows that baseline to "fiction" or, in English, "non-fiction".
+        reference: your own texts, to serve as that baseline.
         join: whether the documents are parts of one text, such as a novel's chapters.
         replicas: how many simulations the test against the shuffle draws.
         seed: of the shuffle, the folds and the simulations. By default a corpus's own, or 0.
@@ -233,8 +252,9 @@ def correlation(
     """
     letter = one_letter(letter)
     corpus = Corpus.of(text, seed=seed, join=join)
+    options = baseline_options(language, genre, reference)
     with using_threads(threads):
-        return _measure(corpus, LawOptions(replicas=replicas, word=word, letter=letter))
+        return _measure(corpus, replace(options, replicas=replicas, word=word, letter=letter))
 
 
 def _scope(corpus: Corpus) -> Scope:
@@ -302,7 +322,11 @@ def _measure(corpus: Corpus, options: LawOptions) -> Correlation:
     if isinstance(main, Skipped):
         raise UnsupportedError(main.skipped)
     summary = main.name, main.gamma, main.interval, main.shuffled_gamma, main.tokens
-    return Correlation(*summary, word, letter, rare, _scope(corpus))
+    human: HumanMatch | Skipped = NO_MEASURE
+    if isinstance(rare, Memory):
+        usual = None if options.longest_window else rare.gamma
+        human = match_human("gamma", usual, corpus, options, LAW)
+    return Correlation(*summary, word, letter, rare, human, _scope(corpus))
 
 
 def _alike(groups: Sequence[Extent], options: LawOptions) -> LawOptions:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from lexcount.data.corpus import Corpus, Limit
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
-from lexcount.laws.baselines.matching import match_human
+from lexcount.laws.baselines.matching import baseline_options, match_human
 from lexcount.laws.descriptors import measure_growth
 from lexcount.laws.folds import FoldCounts
 from lexcount.laws.frequencies import Frequencies, fold_collectors
@@ -36,6 +36,7 @@ def heaps(
     *,
     text: Text | None = None,
     language: str | None = None,
+    genre: str | None = None,
     reference: Text | Sequence[Text] | None = None,
     limit: Limit | None = None,
     join: bool | None = None,
@@ -54,6 +55,8 @@ def heaps(
         The order of all the tokens that `data` counted.
     language : str, optional
         Chooses the human baseline for R. By default it is guessed from the commonest types.
+    genre : str, optional
+        Narrows that baseline to "fiction" or, in English, "non-fiction".
     reference : Text or list of Text, optional
         Your own texts, to serve as that baseline.
     limit : int, optional
@@ -80,12 +83,10 @@ def heaps(
     with using_threads(threads):
         Corpus.of(data)  # refuses a bare array, which has no positions
         frequencies = Frequencies.of(data, text=text, seed=seed, limit=limit, join=join)
-        return _heaps(frequencies, LawOptions(language=language), reference)
+        return _heaps(frequencies, baseline_options(language, genre, reference))
 
 
-def _heaps(
-    frequencies: Frequencies, options: LawOptions, reference: Text | Sequence[Text] | None
-) -> Heaps:
+def _heaps(frequencies: Frequencies, options: LawOptions) -> Heaps:
     frequencies.require_enough()
     assert frequencies.corpus is not None
     counts = frequencies.corpus.counts
@@ -123,9 +124,7 @@ def _heaps(
         ),
         random_order=random_order,
         surge=checks.surge(counts),
-        human=_LEFT_OUT
-        if options.brief
-        else match_human("R", growth.R, frequencies.corpus, options.language, reference),
+        human=match_human("R", growth.R, frequencies.corpus, options, None),
         rivals=_LEFT_OUT
         if options.brief
         else attempt(lambda: checks.rivals(frequencies, curve, on_halves)),
@@ -157,7 +156,7 @@ def _in_random_order(
 
 
 def _measure(corpus: Corpus, options: LawOptions) -> Heaps:
-    return _heaps(Frequencies.of(corpus), options, options.reference)
+    return _heaps(Frequencies.of(corpus), options)
 
 
 LAW = Law(

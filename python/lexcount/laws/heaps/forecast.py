@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcount.errors import UsageError
+from lexcount.laws.baselines.table import forecast_drift
 from lexcount.laws.frequencies import Frequencies
 from lexcount.laws.heaps.growth import Curve
 from lexcount.result import NORMAL_QUANTILE, Interval, Result
@@ -21,9 +22,6 @@ from lexcount.stats.spectrum import Spectrum, rarefy
 
 FARTHEST = 1000  # times the data
 
-# What a forecast cannot know: the spread of ln(truth / forecast) for each factor of e in size,
-# beyond sampling. docs/methods.md says on which books these numbers were set.
-_DRIFT = 0.043
 _DECAY_NOISE = 2  # sampling moves the decay with the slope, which widens the slope's margin
 _LEAD, _MOST_LEAD = 0.7, 0.05
 _DOUBLINGS = 2.0 ** np.arange(-6, 1)
@@ -45,12 +43,12 @@ class Trend(NamedTuple):
     slope: float
     decay: float
     lead: float  # what topics that go on changing add to the slope
-    drift: float
+    noise: float  # the slope's standard error, where it was read off the curve
     assumption: str
 
     @classmethod
     def of_documents(cls, passages: Spectrum, n_passages: int) -> Trend:
-        return cls(*_rarefied(passages, n_passages), 0, _DRIFT, "more of the same mixture")
+        return cls(*_rarefied(passages, n_passages), 0, 0, "more of the same mixture")
 
     @classmethod
     def of_text(cls, spectrum: Spectrum, curve: Curve) -> Trend:
@@ -67,16 +65,13 @@ class Trend(NamedTuple):
         if not (excess > _LEAST_INNOVATION * (1 - slopes)).all():
             # A first half that is poorer than a random half shows topics that change.
             lead = min(_LEAD * max(float(shuffled[-2] - log_types[-2]), 0), _MOST_LEAD)
-            return cls(*_rarefied(spectrum, n), lead, _DRIFT, "topics that drift as in a book")
+            return cls(*_rarefied(spectrum, n), lead, 0, "topics that drift as in a book")
         step = math.log(8)
         early, late = (np.diff(log_types[::3]) / step).tolist()
         early_noise, late_noise = (np.exp(-log_types[[0, 3]] / 2) / step).tolist()  # Poisson's
         decay = math.log(early / late) / step if min(early, 1) - late > 3 * early_noise else 0.0
-        slope, drift = (
-            min(late, 1.0) * math.exp(-decay * step / 2),
-            math.hypot(_DRIFT, late_noise),
-        )
-        return cls(slope, decay, 0, drift, "new types that keep coming as they have")
+        slope = min(late, 1.0) * math.exp(-decay * step / 2)
+        return cls(slope, decay, 0, late_noise, "new types that keep coming as they have")
 
 
 def _rarefied(spectrum: Spectrum, units: float) -> tuple[float, float]:
@@ -93,16 +88,24 @@ class Forecast:
     spectrum: Spectrum
     trend: Trend
     slope_margin: float  # from sampling
+    # What a forecast cannot know: the spread of ln(truth / forecast) for each factor of e in size,
+    # beyond sampling. It is set on the books of the human baselines.
+    drift: float
     null_model: str
     most_types: int | None  # that the tokenizer has
 
     @classmethod
     def of(cls, frequencies: Frequencies, trend: Trend, slope_margin: float) -> Forecast:
         corpus = frequencies.corpus
-        most = None if corpus is None else corpus.counts.tokenizer.vocabulary_size
-        null_model = f"{frequencies.null_model}, and {trend.assumption}"
+        assert corpus is not None
+        tokenizer = corpus.counts.tokenizer
         return cls(
-            frequencies.spectrum, trend, slope_margin if slope_margin > 0 else 0, null_model, most
+            frequencies.spectrum,
+            trend,
+            slope_margin if slope_margin > 0 else 0,
+            forecast_drift(tokenizer.name),
+            f"{frequencies.null_model}, and {trend.assumption}",
+            tokenizer.vocabulary_size,
         )
 
     def at(self, n: float) -> Vocabulary:
@@ -113,14 +116,29 @@ class Forecast:
         if (size := round(n)) <= n_tokens:
             mean, error = map(float, rarefy(self.spectrum, size))
             return Vocabulary(size, mean, Interval.around(mean, error, SHUFFLED))
-        (slope, decay, lead, drift, _), reach = self.trend, math.log(size / n_tokens)
-        gain = slope * (-math.expm1(-decay * reach) / decay if decay > 1e-9 else reach)
-        gain += lead * reach * (slope > 0)
-        drift *= math.sqrt(max(reach / math.log(10), 1))  # past tenfold, the errors compound
-        margin = reach * math.hypot(_DECAY_NOISE * self.slope_margin, NORMAL_QUANTILE * drift)
+        gain, sampling, by_drift = self._ahead(size)
+        margin = math.hypot(sampling, by_drift * self.drift)
         most = min(n_types + size - n_tokens, self.most_types or math.inf)
         types, low, high = (
             float(max(min(n_types * math.exp(gain + shift), most), n_types))
             for shift in (0, -margin, margin)
         )
         return Vocabulary(size, types, Interval(low, high, self.null_model))
+
+    def needed_drift(self, size: int, n_types: int) -> float:
+        """The least drift at which the interval for `size` tokens would hold `n_types`."""
+        gain, sampling, by_drift = self._ahead(size)
+        error = math.log(n_types / float(self.spectrum.n_types)) - gain
+        return math.sqrt(max(error**2 - sampling**2, 0)) / by_drift
+
+    def _ahead(self, size: int) -> tuple[float, float, float]:
+        """The gain in ln V, its margin from sampling, and its margin for a drift of 1."""
+        (slope, decay, lead, noise, _) = self.trend
+        reach = math.log(size / float(self.spectrum.n_tokens))
+        gain = slope * (-math.expm1(-decay * reach) / decay if decay > 1e-9 else reach)
+        gain += lead * reach * (slope > 0)
+        # Past tenfold the errors compound, and the more so as a model's vocabulary runs out.
+        compounding = math.sqrt(max(reach / math.log(10), 1))
+        spread = NORMAL_QUANTILE * reach * compounding
+        sampling = math.hypot(_DECAY_NOISE * self.slope_margin * reach, spread * noise)
+        return gain, sampling, spread * (compounding if self.most_types else 1)

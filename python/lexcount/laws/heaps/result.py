@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lexcount.data.table import Ints
-from lexcount.laws.baselines.matching import HumanMatch
+from lexcount.laws.baselines.matching import HumanMatch, human_numbers
 from lexcount.laws.frequencies import WORD_LIST
 from lexcount.laws.heaps.checks import (
     N_OVER_LOG,
@@ -197,8 +197,7 @@ class Heaps(Shape, Result):
 
     def _numbers(self) -> list[Number]:
         numbers = [measure.number() for measure in self.measured()]
-        if isinstance(self.human, HumanMatch):
-            numbers += self.human.numbers()[self.human.length == self.n_tokens :]
+        numbers += human_numbers(self.human)
         if isinstance(relation := self.zipf_relation, ZipfRelation):
             estimates = {
                 f"β from {relation.start:,} to {relation.stop:,} tokens": relation.measured,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtrit
@@ -11,6 +12,15 @@ from lexcount.data.corpus import Corpus
 from lexcount.data.passages import FOLDS, PassageCollector
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
+from lexcount.laws.baselines.matching import (
+    NO_MEASURE,
+    HumanMatch,
+    baseline_options,
+    human_notes,
+    human_numbers,
+    match_human,
+    with_human,
+)
 from lexcount.laws.law import STREAMING_LAW_BYTES, Law, LawOptions
 from lexcount.laws.recurrence.burstiness import Burstiness, burstiness
 from lexcount.laws.recurrence.gaps import (
@@ -40,6 +50,7 @@ from lexcount.result import (
     Points,
     Result,
     Section,
+    Skipped,
     Table,
     hidden,
     number,
@@ -121,6 +132,7 @@ class Recurrence(FrequentGaps):
     test: Significance  # of the fit; its value is the most that a fitted share of gaps is off by
     rivals: Ranking
     running: RunningFrequency
+    human: HumanMatch | Skipped  # of the frequent words' median β
     chosen_by_user: bool = hidden()
     survival: tuple[Floats, Floats] = hidden()  # (τ, the share of gaps longer than τ)
     shuffled_survival: tuple[Floats, Floats] = hidden()
@@ -137,16 +149,18 @@ class Recurrence(FrequentGaps):
         beyond = "more than chance explains" if self.test.rejects else "which chance can explain"
         misfit = f"by up to {self.test.value:.1%} of all gaps, {beyond}"
         if not self.chosen_by_user and self.frequent and len(self.frequent.words) >= _FEWEST_WORDS:
-            return f"{super().verdict} For “{self.word}” the law is off {misfit}."
+            verdict = f"{super().verdict} For “{self.word}” the law is off {misfit}."
+            return with_human(verdict, self.human)
         finding = f"No clear sign that “{self.word}” comes in bursts"
         if self.interval and self.interval.high < min(1, self.shuffled_beta):
             finding = f"“{self.word}” comes in bursts"
         elif self.interval and self.interval.low > max(1, self.shuffled_beta):
             finding = f"“{self.word}” recurs more regularly than by chance"
-        return (
+        verdict = (
             f"{finding}: β is {against(self.beta, self.interval, self.shuffled_beta)} when "
             f"shuffled. The law is off {misfit}."
         )
+        return with_human(verdict, self.human)
 
     def section(self) -> Section:
         numbers = [
@@ -170,11 +184,12 @@ class Recurrence(FrequentGaps):
             Figure("recurrence", [self._panel()], f"Gaps between uses of “{self.word}”{rescaled}."),
             Figure("recurrence-running", [self.running.panel(self.word)], running),
         ]
-        notes = [self.scope.note] * bool(self.scope.note)
+        notes = [self.scope.note] * bool(self.scope.note) + human_notes(self.human)
         if frequent := self.frequent:
             overall = [
                 number("median β of frequent words", frequent.median_beta, frequent.interval),
                 number("median β shuffled", frequent.shuffled_median_beta),
+                *human_numbers(self.human),
                 p_value("p of text against shuffle", frequent.test, detail=True),
             ]
             numbers = numbers + overall if self.chosen_by_user else overall + numbers
@@ -206,6 +221,9 @@ def recurrence(
     word: str | int | None = None,
     *,
     min_count: int = _USUAL_MIN_COUNT,
+    language: str | None = None,
+    genre: str | None = None,
+    reference: Text | Sequence[Text] | None = None,
     join: bool | None = None,
     replicas: int = 199,
     seed: int | None = None,
@@ -220,6 +238,9 @@ def recurrence(
         word: the word, or token id, to show in detail. By default it is the burstiest of the
             hundred commonest.
         min_count: the uses that make a word frequent, at least 30.
+        language: of the human baseline. By default it is guessed from the commonest types.
+        genre: narrows that baseline to "fiction" or, in English, "non-fiction".
+        reference: your own texts, to serve as that baseline.
         join: whether the documents are parts of one text, such as a novel's chapters.
         replicas: how many simulations the test of the fit draws.
         seed: of the shuffle, the folds and the simulations. By default a corpus's own, or 0.
@@ -237,8 +258,9 @@ def recurrence(
     if min_count < FEWEST_USES:
         raise UsageError(f"{keyword('min_count')} must be at least {FEWEST_USES}")
     corpus = Corpus.of(text, seed=seed, join=join)
+    options = replace(baseline_options(language, genre, reference), word=word)
     with using_threads(threads):
-        return _measure(corpus, word, min_count, replicas)
+        return _measure(corpus, options, min_count, replicas)
 
 
 def _scope(corpus: Corpus) -> Scope:
@@ -259,8 +281,8 @@ def _richest(corpus: Corpus, rank: int) -> RichestPassage:
     return RichestPassage(rank if len(corpus.lengths) > 1 else None)
 
 
-def _measure(corpus: Corpus, word: str | int | None, min_count: int, replicas: int) -> Recurrence:
-    scope = _scope(corpus)
+def _measure(corpus: Corpus, options: LawOptions, min_count: int, replicas: int) -> Recurrence:
+    scope, word = _scope(corpus), options.word
     corpus.collect_all(_collectors(corpus, word))
     rank = chosen_word(corpus, word)
     (name,), uses = names_of(corpus.counts, np.array([rank])), int(corpus.counts.frequencies[rank])
@@ -278,8 +300,10 @@ def _measure(corpus: Corpus, word: str | int | None, min_count: int, replicas: i
     if np.isnan(beta):
         raise UnsupportedError(f"the gaps of {name!r} hardly vary, as in a loop, so β has no fit")
     null_model = scope.null_model if fit.spread_out[0] else INDEPENDENT_GAPS
+    frequent = burstiness(corpus, min_count, scope.null_model)
+    usual = frequent.median_beta if frequent and min_count == _USUAL_MIN_COUNT else None
     return Recurrence(
-        frequent=burstiness(corpus, min_count, scope.null_model),
+        frequent=frequent,
         tokens=scope.tokens,
         scope=scope,
         word=name,
@@ -291,6 +315,7 @@ def _measure(corpus: Corpus, word: str | int | None, min_count: int, replicas: i
         test=ks_test(gaps, a, beta, replicas, corpus.seed),
         rivals=rank_gap_models(gaps),
         running=running_frequency(corpus.collect(_richest(corpus, rank)).passage, rank),
+        human=match_human("median_beta", usual, corpus, options, LAW) if frequent else NO_MEASURE,
         chosen_by_user=word is not None,
         survival=survival(gaps),
         shuffled_survival=survival(shuffled),
@@ -299,7 +324,7 @@ def _measure(corpus: Corpus, word: str | int | None, min_count: int, replicas: i
 
 def _measure_law(corpus: Corpus, options: LawOptions) -> Result:
     if not options.brief:
-        return recurrence(corpus, options.word, replicas=options.replicas or 199)
+        return _measure(corpus, options, _USUAL_MIN_COUNT, options.replicas or 199)
     scope = _scope(corpus)
     if not (frequent := burstiness(corpus, _USUAL_MIN_COUNT, scope.null_model)):
         raise UnsupportedError("no word is used often enough")

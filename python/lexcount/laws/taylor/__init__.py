@@ -13,6 +13,15 @@ from lexcount.data.counts import Counts
 from lexcount.data.passages import PassageCollector
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
+from lexcount.laws.baselines.matching import (
+    NO_MEASURE,
+    HumanMatch,
+    baseline_options,
+    human_notes,
+    human_numbers,
+    match_human,
+    with_human,
+)
 from lexcount.laws.law import STREAMING_LAW_BYTES, Extent, Law, LawOptions, check_window
 from lexcount.laws.scope import RichestPassage, Scope
 from lexcount.laws.taylor.collector import TaylorSums
@@ -59,6 +68,7 @@ class Taylor(Result):
     tokens: int
     windows: AcrossWindows | Skipped
     documents: AcrossDocuments | Skipped
+    human: HumanMatch | Skipped  # of α across windows
 
     def measured(self) -> list[Measure]:
         found = []
@@ -90,10 +100,11 @@ class Taylor(Result):
         findings = [part.finding for part in parts if not isinstance(part, Skipped)]
         if isinstance(self.windows, Skipped):
             findings.append(f"The law within documents {self.windows.skipped}.")
-        return " ".join(findings)
+        return with_human(" ".join(findings), self.human)
 
     def section(self) -> Section:
         numbers, figures, notes = [measure.number() for measure in self.measured()], [], []
+        numbers += human_numbers(self.human)
         if isinstance(windows := self.windows, AcrossWindows):
             figures.append(windows.figure())
             typically = "typically " * (windows.n_windows * windows.window != windows.tokens)
@@ -116,7 +127,7 @@ class Taylor(Result):
             verdict=self.verdict,
             numbers=numbers,
             figures=figures,
-            notes=notes,
+            notes=notes + human_notes(self.human),
         )
 
 
@@ -125,6 +136,9 @@ def taylor(
     *,
     window: int | None = None,
     corpus: Counts | None = None,
+    language: str | None = None,
+    genre: str | None = None,
+    reference: Text | Sequence[Text] | None = None,
     join: bool | None = None,
     replicas: int = 199,
     seed: int | None = None,
@@ -140,6 +154,9 @@ def taylor(
         window: its length in tokens. By default it is 5,000, or a sixteenth of a shorter document.
         corpus: counts made with `documents=True`, of a corpus of which `text` is only a part.
             They are then used across documents.
+        language: of the human baseline. By default it is guessed from the commonest types.
+        genre: narrows that baseline to "fiction" or, in English, "non-fiction".
+        reference: your own texts, to serve as that baseline.
         join: whether the documents are parts of one text, such as a novel's chapters.
         replicas: how many random documents the control across documents draws.
         seed: of the shuffle, the folds and the control. By default a corpus's own, or 0.
@@ -159,8 +176,11 @@ def taylor(
         raise UsageError(f"{keyword('replicas')} must be at least 1")
     own = Corpus.of(text, seed=seed, join=join)
     larger = corpus and corpus.document_tokens is not None and corpus.n_tokens > own.n_tokens
+    options = replace(
+        baseline_options(language, genre, reference), window=window, replicas=replicas
+    )
     with using_threads(threads):
-        return _measure(own, window, corpus if larger else None, replicas)
+        return _measure(own, options, corpus if larger else None)
 
 
 def _sums(corpus: Corpus, window: int | None) -> TaylorSums:
@@ -174,7 +194,8 @@ def _collectors(corpus: Corpus, window: int | None) -> list[PassageCollector]:
     return [_sums(corpus, window), RichestPassage()]
 
 
-def _measure(corpus: Corpus, window: int | None, larger: Counts | None, replicas: int) -> Taylor:
+def _measure(corpus: Corpus, options: LawOptions, larger: Counts | None = None) -> Taylor:
+    window, replicas = options.window, options.replicas or 199
     if corpus.ordered:
         corpus.collect_all(_collectors(corpus, window))
 
@@ -200,7 +221,12 @@ def _measure(corpus: Corpus, window: int | None, larger: Counts | None, replicas
     if isinstance(main, Skipped):
         reason = windows if corpus.ordered and isinstance(windows, Skipped) else main
         raise UnsupportedError(reason.skipped)
-    return Taylor(main.alpha, main.interval, main.shuffled_alpha, main.tokens, windows, documents)
+    human: HumanMatch | Skipped = NO_MEASURE
+    if isinstance(windows, AcrossWindows):
+        usual = windows.window == window_lengths(np.array(corpus.n_tokens), None)
+        human = match_human("taylor_alpha", windows.alpha if usual else None, corpus, options, LAW)
+    summary = main.alpha, main.interval, main.shuffled_alpha, main.tokens
+    return Taylor(*summary, windows, documents, human)
 
 
 def _alike(groups: Sequence[Extent], options: LawOptions) -> LawOptions:
@@ -215,7 +241,7 @@ def _alike(groups: Sequence[Extent], options: LawOptions) -> LawOptions:
 LAW = Law(
     "taylor",
     _TITLE,
-    lambda corpus, options: taylor(corpus, window=options.window, replicas=options.replicas or 199),
+    _measure,
     lambda corpus, options: _collectors(corpus, options.window),
     _alike,
     bytes_a_sampled_token=STREAMING_LAW_BYTES,

@@ -29,6 +29,9 @@ _USUAL_WINDOW = 5000
 _FEWEST_WORDS = 5
 _NARROWEST = 0.1  # the least standard deviation of the words' ln μ that can carry a slope
 _TOO_EVEN = 0.7  # of the shuffle's prefactor; human text has about 1 or more
+# Halving a passage also halves each rare word's few uses, which shakes the slope. So its variance
+# on half of the windows is about four times that on all of them, where a mean's is twice.
+_STEADYING = math.sqrt(0.5)
 _UNIT = 2.0**-20
 _SUBSETS = 2 * FOLDS - 1  # all windows, then the rows of `halves()`
 
@@ -57,6 +60,7 @@ class LineSums:
                 # Half of a passage's windows give their own slope, with half of its weight.
                 xx, xy = lines[row : row + _SUBSETS, 3:5].T
                 slopes = np.divide(xy, xx, out=np.zeros(_SUBSETS), where=xx > _UNIT)
+                slopes = slopes[0] + _STEADYING * (slopes - slopes[0])
                 self._cut_halves[:, 0] += _in_units(xx[:1] / 2)
                 self._cut_halves[:, 1] += _in_units(xx[0] / 2 * slopes[1:])
             lines = lines[first_rows]

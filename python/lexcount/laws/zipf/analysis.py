@@ -18,7 +18,7 @@ from lexcount.data.corpus import Corpus, Limit
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
-from lexcount.laws.baselines.matching import match_human
+from lexcount.laws.baselines.matching import baseline_options, match_human
 from lexcount.laws.descriptors import FEWEST_COUNTS_FOR_ALPHA, FEWEST_COUNTS_FOR_MAPE
 from lexcount.laws.frequencies import Frequencies, fold_collectors
 from lexcount.laws.law import STREAMING_LAW_BYTES, Law, LawOptions
@@ -65,6 +65,7 @@ def zipf(
     *,
     text: Text | None = None,
     language: str | None = None,
+    genre: str | None = None,
     reference: Text | Sequence[Text] | None = None,
     limit: Limit | None = None,
     join: bool | None = None,
@@ -83,6 +84,8 @@ def zipf(
         The order of all the tokens that `data` counted.
     language : str, optional
         Chooses the human baseline for MAPE. By default it is guessed from the commonest types.
+    genre : str, optional
+        Narrows that baseline to "fiction" or, in English, "non-fiction".
     reference : Text or list of Text, optional
         Your own texts, to serve as that baseline.
     limit : int, optional
@@ -111,7 +114,9 @@ def zipf(
         raise UsageError(f"{keyword('replicas')} must be at least {_FEWEST_REPLICAS} for a test")
     with using_threads(threads):
         frequencies = Frequencies.of(data, text=text, seed=seed, limit=limit, join=join)
-        return _Analysis(frequencies, int(replicas)).result(language, reference)
+        return _Analysis(frequencies, int(replicas)).result(
+            baseline_options(language, genre, reference)
+        )
 
 
 def zipf_tail(
@@ -169,7 +174,7 @@ class _Analysis:
     frequencies: Frequencies
     replicas: int
 
-    def result(self, language: str | None, reference: Text | Sequence[Text] | None) -> Zipf:
+    def result(self, options: LawOptions) -> Zipf:
         frequencies, spectrum = self.frequencies, self.frequencies.spectrum
         frequencies.require_enough()
         if len(spectrum.k) == 1:
@@ -188,7 +193,7 @@ class _Analysis:
         if thinned and not isinstance(rivals, Skipped):
             rivals = discount(rivals, thinned.thinning.lag, thinned.thinning.null_model)
         human = (
-            match_human("mape", cumulative.mape, frequencies.corpus, language, reference)
+            match_human("mape", cumulative.mape, frequencies.corpus, options, None)
             if self.replicas
             else _NOT_SIMULATED
         )
@@ -365,7 +370,13 @@ def _as_alpha(exponent: float) -> float:
 
 def _measure(corpus: Corpus, options: LawOptions) -> Zipf:
     replicas = 0 if options.brief else _REPLICAS if options.replicas is None else options.replicas
-    return zipf(corpus, language=options.language, reference=options.reference, replicas=replicas)
+    return zipf(
+        corpus,
+        language=options.language,
+        genre=options.genre,
+        reference=options.reference,
+        replicas=replicas,
+    )
 
 
 LAW = Law(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.laws.baselines.matching import HumanMatch
+from lexcount.laws.baselines.matching import HumanMatch, human_numbers
 from lexcount.laws.frequencies import READ_AS_COUNTS, WORD_LIST
 from lexcount.laws.zipf.figures import zipf_curves, zipf_figures
 from lexcount.laws.zipf.fits import (
@@ -187,8 +187,7 @@ class Zipf(ZipfFits, Result):
         measures = {measure.name: measure for measure in self.measured()}
         numbers = [measures[name].number() for name in _SHOWN if name in measures]
         numbers.append(measures["r2"].number(detail=True))
-        if isinstance(self.human, HumanMatch):
-            numbers += self.human.numbers()[self.human.length == self.n_tokens :]
+        numbers += human_numbers(self.human)
         return numbers
 
     def _estimator_table(self) -> Table:
