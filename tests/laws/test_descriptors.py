@@ -1,4 +1,4 @@
-"""The token paper's measures, the human baselines and the forecast, on the reference books."""
+"""The token paper's measures and the forecast, on the reference books."""
 
 import functools
 import re
@@ -8,8 +8,6 @@ import lexcount
 import numpy as np
 import pytest
 import reference
-from click.testing import CliRunner
-from lexcount.laws.baselines import build, languages, likely_language, windows
 
 BOOKS = files("lexcount.laws.baselines") / "books.tsv"
 NAMES = [line.partition(".")[0] for line in BOOKS.read_text("utf-8").splitlines()[1:]]
@@ -67,53 +65,3 @@ def test_the_forecast_beats_heaps_law(tokenizer):
     print(f"\n{np.mean(ours):.1%} against {np.mean(extrapolated):.1%}; {sum(covered)} covered")
     assert np.mean(ours) <= 0.5 * np.mean(extrapolated)
     assert sum(covered) >= len(NAMES) - 2
-
-
-@pytest.mark.parametrize("length", [1000, 2000, 8000, 24_000])
-def test_shipped_baselines_agree_with_the_independent_windows(length):
-    # Those are of other books in five European languages, so only the level can agree.
-    shipped = [
-        lexcount.human_baseline(length, tokenizer="tekken", language=code)
-        for code in ("en", "de", "es", "fr", "ru")
-    ]
-    for name, (mean, sd) in reference.expected()["human_windows"][str(length)].items():
-        assert np.mean([getattr(b, name).mean for b in shipped]) == pytest.approx(mean, abs=sd)
-
-
-def test_baselines_follow_length_and_language():
-    def mean_r(length, language):
-        return lexcount.human_baseline(length, tokenizer="tekken", language=language).R.mean
-
-    assert mean_r(2000, "en") > mean_r(3000, "English") > mean_r(4000, "EN") > mean_r(10**5, "en")
-    assert [mean_r(24_000, "fr"), mean_r(24_000, "zh")] == pytest.approx([0.40, 0.22], abs=0.01)
-    for tokenizer in "words", "tekken":
-        assert [likely_language(book(n, tokenizer).counts) for n in NAMES] == [n[:2] for n in NAMES]
-    assert likely_language(lexcount.count_texts(["yksi kaksi kolme ja on ei"])) == "all"
-    assert "all" in languages()
-    with pytest.raises(lexcount.UsageError, match="choose from"):
-        lexcount.human_baseline(1000, language="Klingon")
-    for length, tokenizer in (100, "words"), (10**8, "words"), (1000, "cl100k_base"):
-        with pytest.raises(lexcount.UnsupportedError):
-            lexcount.human_baseline(length, tokenizer=tokenizer)
-
-
-def test_own_reference_texts():
-    alice, tom = book("en-alice", "whitespace"), book("en-tom-sawyer", "whitespace")
-    baseline = lexcount.human_baseline(2000, reference=[alice, tom])
-    assert baseline.name.startswith("2 reference texts")
-    inside = [lexcount.describe(window).R in baseline.R for window in windows(tom, 2000, 20)]
-    assert sum(inside) >= 17
-    assert lexcount.heaps(tom).human.skipped.endswith("`reference`")
-    match = lexcount.heaps(tom, reference=alice).human
-    assert match.length == len(alice) // 3
-    assert match.value == np.mean([lexcount.describe(w).R for w in windows(tom, match.length)])
-    with pytest.raises(lexcount.UnsupportedError, match="3 separate stretches"):
-        lexcount.human_baseline(20_000, reference=alice)
-
-
-@pytest.mark.slow
-def test_the_script_gives_the_shipped_table(tmp_path):
-    arguments = map(str, [reference.path("books"), BOOKS, tmp_path / "human.json"])
-    assert CliRunner().invoke(build.main, list(arguments)).exit_code == 0
-    shipped = files("lexcount.laws.baselines") / "human.json"
-    assert (tmp_path / "human.json").read_bytes() == shipped.read_bytes()

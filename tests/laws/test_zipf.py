@@ -1,5 +1,7 @@
 import functools
 import json
+import os
+from pathlib import Path
 
 import lexcount
 import numpy as np
@@ -37,6 +39,27 @@ def test_table_three_of_the_review(name):
     assert ours == pytest.approx({key: expected["ascii_words"][key] for key in ours}, abs=2e-6)
     published = expected["published_altmann_gerlach"]
     assert ours == pytest.approx(published, abs=0.02 if name == "beagle" else 0.01)
+    assert zipf.rank_mle.test.rejects and zipf.frequency_mle.test.rejects
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("number", "published"),
+    [
+        (140, [1.21, 1.45, 1.22, 0.98]),  # The Jungle
+        (245, [1.20, 1.38, 1.16, 0.98]),  # Life on the Mississippi
+        (1342, [1.21, 1.66, 1.35, 0.98]),  # Pride and Prejudice
+        (996, [1.21, 1.70, 1.38, 0.98]),  # Don Quixote
+    ],
+)
+def test_the_other_four_books_of_table_three(number, published):
+    path = Path(os.environ.get("LEXCOUNT_GUTENBERG", reference.FOLDER), f"{number}.txt")
+    if not path.is_file():
+        reference.unavailable(f"needs Project Gutenberg's {number}.txt in LEXCOUNT_GUTENBERG")
+    zipf = lexcount.zipf(lexcount.read(path).counts, replicas=19)
+    line = zipf.least_squares
+    ours = [zipf.rank_mle.alpha, zipf.frequency_mle.alpha, line.alpha, line.r2]
+    assert ours == pytest.approx(published, abs=0.01)
     assert zipf.rank_mle.test.rejects and zipf.frequency_mle.test.rejects
 
 

@@ -158,7 +158,8 @@ def test_halves_of_one_text_equal_texts_made_of_those_windows(opening):
         own = table[half][:, table[half].std(axis=0) > 0]
         slopes.append(np.polyfit(*np.log([own.mean(axis=0), own.std(axis=0, ddof=1)]), 1)[0])
     result = lexcount.taylor(opening)
-    assert result.interval.low == pytest.approx(interval_from_halves(result.alpha, slopes).low)
+    expected = interval_from_halves(result.alpha, slopes, variance_ratio=0.25)
+    assert result.interval.low == pytest.approx(expected.low)
 
 
 @pytest.mark.parametrize("law", LAWS)

@@ -4,6 +4,7 @@ from itertools import pairwise
 import lexcount
 import numpy as np
 import pytest
+import reference
 from lexcount import Text
 
 ZIPF = np.arange(1, 200_001) ** -1.25 / np.sum(np.arange(1, 200_001) ** -1.25)
@@ -75,3 +76,11 @@ def test_topical_documents_fluctuate_in_proportion(rng):
 def test_counts_without_documents_are_unsupported(rng):
     with pytest.raises(lexcount.UnsupportedError, match="documents=True"):
         lexcount.taylor(corpus(rng, topical=False).counts)
+
+
+def test_the_interval_is_as_wide_as_samples_of_one_book_differ(rng):
+    blocks = lexcount.read(reference.book_path("en-moby-dick")).ranks[:200_000].reshape(-1, 250)
+    samples = (blocks[rng.choice(len(blocks), 16, replace=False)].ravel() for _ in range(200))
+    results = [lexcount.taylor(lexcount.Text.from_ids(sample)) for sample in samples]
+    mean = np.mean([result.alpha for result in results])
+    assert 0.9 <= np.mean([mean in result.interval for result in results]) <= 0.985

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from lexcount.data.table import Ints
 from lexcount.laws.baselines.books import ENOUGH_BOOKS, LONGEST, Book
 from lexcount.laws.baselines.stretches import LABELS
 from lexcount.laws.baselines.table import ALL, FEW_BOOKS, SHORTEST, Bands
@@ -77,7 +78,7 @@ def set_bands(name: str, books: Sequence[Book], lengths: list[int]) -> Bands:
     return Bands(name, lengths, [sum(b.n_tokens >= n for b in books) for n in lengths], rows)
 
 
-def _row(doublings: Floats, values: Floats, authors: Floats) -> list[float] | None:
+def _row(doublings: Floats, values: Floats, authors: Ints) -> list[float] | None:
     """From the stretches half to twice as long, each brought to this length by their trend."""
     near, known = np.abs(doublings) <= 1, np.isfinite(values)
     deciding = near & (doublings >= 0) if (near & (doublings >= 0)).any() else near
