@@ -182,6 +182,11 @@ def test_the_command_takes_a_genre():
     assert "of non-fiction in English" in json.loads(result.stdout)["taylor"]["human"]["baseline"]
 
 
+def test_a_genre_that_the_language_lacks_is_not_ignored():
+    laws = lexcount.measure_laws(book("de-tom-sawyer"), only="heaps", genre="non-fiction")
+    assert "no human baseline ships for non-fiction in German" in laws.notes[-1]
+
+
 def test_own_reference_texts():
     alice, tom = book("en-alice", "whitespace"), book("en-tom-sawyer", "whitespace")
     baseline = lexcount.human_baseline(2000, reference=[alice, tom])

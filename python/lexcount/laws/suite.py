@@ -193,5 +193,8 @@ def run_laws(
         notes += _sample_notes(rest, sampled) if sampled < ordered else ()
         sampled = ordered if corpus.beyond_sample else sampled
     notes += tuple(_unused_options(laws, corpus, options))
+    humans = [result.human for result in results.values() if hasattr(result, "human")]
+    if options.genre and humans and all(isinstance(human, Skipped) for human in humans):
+        notes += (f"{keyword('genre')} had no effect: {humans[0].skipped}.",)
     seconds = seconds_before + time.perf_counter() - started
     return Laws(results, corpus.seed, seconds, notes, ordered, sampled, counts)
