@@ -4,6 +4,7 @@ import dump
 import lexcount
 import pytest
 from clusters import loopback_cluster
+from lexcount.data.passages import Scan
 from lexcount.parallel import listening
 from oracles import tuned
 
@@ -14,6 +15,17 @@ AS_GIVEN = {"beta", "beta_no_prefactor", "R", "late_beta"}
 
 def estimates(laws):
     return {(row["law"], row["measure"]): row for row in laws.estimates().to_pylist()}
+
+
+def forbid_reading_here(monkeypatch):
+    """All but the single stretches of the sample that are set beside human text."""
+    run = Scan.run
+
+    def run_on_a_stretch(scan, *arguments):
+        assert len(scan.spans.lengths) == 1 and scan.spans.lengths[0] < SETTINGS["limit"]
+        return run(scan, *arguments)
+
+    monkeypatch.setattr(Scan, "run", run_on_a_stretch)
 
 
 @pytest.fixture(scope="module")
@@ -62,14 +74,14 @@ def test_a_text_in_memory_gives_the_same(shards, laws):
 def test_a_checkpoint_gives_the_same_and_resumes(shards, laws, tmp_path, monkeypatch):
     kept = SETTINGS | {"checkpoint": tmp_path, "shard_size": "250K"}
     assert estimates(lexcount.measure_laws(shards, **kept)) == estimates(laws)
-    monkeypatch.setattr("lexcount.data.passages.Scan.run", None)
+    forbid_reading_here(monkeypatch)
     assert estimates(lexcount.measure_laws(shards, **kept)) == estimates(laws)
 
 
 def test_a_cluster_gives_the_same_and_its_workers_read_the_tokens(
     shards, laws, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("lexcount.data.passages.Scan.run", None)
+    forbid_reading_here(monkeypatch)
     with loopback_cluster(tmp_path, 2) as (_, client):
         found = lexcount.measure_laws(shards, client=client, shard_size="250K", **SETTINGS)
     assert estimates(found) == estimates(laws)
