@@ -16,7 +16,9 @@ from lexcount.errors import LexcountError
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Backend = Literal["render.drawing", "render.markup", "storage.arrow", "storage.saving"]
+Backend = Literal[
+    "data.overview", "render.drawing", "render.markup", "storage.arrow", "storage.saving"
+]
 
 
 def backend(name: Backend) -> ModuleType:

@@ -41,3 +41,12 @@ def test_saved_counts_in_a_pipe_or_compressed_are_called_so(book, tmp_path):
     (packed := tmp_path / "counts.parquet.gz").write_bytes(gzip.compress(saved.read_bytes()))
     with pytest.raises(InputError, match="holds saved counts"):
         lexcount.count(packed)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"format": "html"}, {"encoding": "cp1252"}, {"metadata": "m.csv"}, {"strip_gutenberg": True}],
+)
+def test_options_of_files_are_refused_for_strings(option):
+    with pytest.raises(UsageError, match=f"`{next(iter(option))}` applies to files"):
+        lexcount.count_texts(["a"], **option)

@@ -19,6 +19,8 @@ from lexcount.counting.options import (
     NgramOptions,
     Options,
     Path,
+    TextCountOptions,
+    TextOptions,
     budget_of,
     interpret,
     reporting_bytes,
@@ -126,7 +128,7 @@ def count_texts(
     by: None = None,
     id_field: str | None = None,
     scores: bool = False,
-    **options: Unpack[CountOptions],
+    **options: Unpack[TextCountOptions],
 ) -> Counts: ...
 @overload
 def count_texts(
@@ -135,7 +137,7 @@ def count_texts(
     by: Names,
     id_field: str | None = None,
     scores: bool = False,
-    **options: Unpack[CountOptions],
+    **options: Unpack[TextCountOptions],
 ) -> Groups: ...
 @with_shared_keywords
 def count_texts(
@@ -307,11 +309,11 @@ def read(
 
 @overload
 def read_texts(
-    texts: Any, *, limit: int | None = None, by: None = None, **options: Unpack[Options]
+    texts: Any, *, limit: int | None = None, by: None = None, **options: Unpack[TextOptions]
 ) -> Text: ...
 @overload
 def read_texts(
-    texts: Any, *, limit: int | None = None, by: Names, **options: Unpack[Options]
+    texts: Any, *, limit: int | None = None, by: Names, **options: Unpack[TextOptions]
 ) -> dict[str, Text]: ...
 @with_shared_keywords
 def read_texts(
@@ -623,6 +625,9 @@ def _from_texts(arguments: dict[str, Any], **keeping: Any) -> tuple[Outcome, Bud
     reading, task = interpret(arguments)
     if task.sharding:
         raise UsageError("a checkpoint or a cluster needs files; texts in memory are counted here")
+    for name in "format", "encoding", "metadata", "strip_gutenberg":
+        if arguments[name]:
+            raise UsageError(f"{keyword(name)} applies to files, not to texts in memory")
     planned = plan_texts(arguments["texts"], reading)
     with reporting_bytes(arguments["progress"]):
         return count_plan(planned, replace(task, on_caller=True, **keeping), True), task.budget

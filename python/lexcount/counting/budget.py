@@ -27,10 +27,10 @@ class ProcessCap(int):
     """A cap on all of this process. A plain number leaves out what the caller already holds."""
 
 
-def parse_size(size: int | str) -> int:
+def parse_size(size: int | str, name: str = "memory") -> int:
     """Bytes, from a number or from text such as "512M" or "1.5GB". Units are powers of 1,024."""
     if not (match := _SIZE.fullmatch(str(size))):
-        raise UsageError(f"{size!r} is not a size such as 512M or 4G")
+        raise UsageError(f"{keyword(name)}: {size!r} is not a size such as 512M or 4G")
     return int(float(match[1]) * 1024 ** " kmgt".index((match[2] or " ").lower()))
 
 

@@ -27,7 +27,7 @@ Names = str | Sequence[str]
 BytesRead = Callable[[int, int | None], None]
 
 
-class Options(TypedDict, total=False):
+class TextOptions(TypedDict, total=False):
     """The shared keywords, for type checkers. `_MEANINGS` says what each is."""
 
     tokenizer: object
@@ -35,8 +35,6 @@ class Options(TypedDict, total=False):
     field: Names | None
     where: Names | None
     format: str | None
-    ids: bool
-    dtype: DTypeLike | None
     encoding: str | None
     errors: str
     raw: bool
@@ -53,13 +51,23 @@ class Options(TypedDict, total=False):
     shard_size: int | str | None
 
 
+class Options(TextOptions, total=False):
+    ids: bool
+    dtype: DTypeLike | None
+
+
 class NgramOptions(Options, total=False):
     ngram: int
 
 
-class CountOptions(NgramOptions, total=False):
+class TextCountOptions(TextOptions, total=False):
+    ngram: int
     min_count: int
     top: int | None
+
+
+class CountOptions(TextCountOptions, Options):
+    pass
 
 
 _MEANINGS = {
@@ -187,7 +195,7 @@ def _sharding(given: dict[str, Any]) -> Sharding | None:
     cluster, folder = given.get("client", given.get("cluster")), given.get("checkpoint")
     if cluster == "" or folder == "":
         raise UsageError("the name of a cluster or checkpoint cannot be empty")
-    size = parse_size(given["shard_size"]) if "shard_size" in given else None
+    size = parse_size(given["shard_size"], "shard_size") if "shard_size" in given else None
     if cluster is None and folder is None:
         if size is not None:
             raise UsageError(f"{keyword('shard_size')} applies only with a checkpoint or a cluster")

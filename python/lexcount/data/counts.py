@@ -249,14 +249,11 @@ class Counts(Tabular):
 
     def plot(self, ax: Axes | None = None, *, panel: int = 0) -> Axes:
         """Draw count against rank (panel 0) and vocabulary growth (panel 1)."""
-        from lexcount.data.overview import Overview
-
-        return Overview(self).plot(ax, panel=panel)
+        axes: Axes = backend("data.overview").Overview(self).plot(ax, panel=panel)
+        return axes
 
     def _repr_html_(self) -> str:
-        from lexcount.data.overview import Overview
-
-        return Overview(self)._repr_html_()
+        return str(backend("data.overview").Overview(self)._repr_html_())
 
     def to_arrow(self) -> pa.Table:
         """type, count and first_position; id and bytes for model tokens; document_frequency."""
