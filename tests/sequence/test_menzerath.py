@@ -185,3 +185,15 @@ def test_one_sentence_a_document_needs_joining(rng):
     with pytest.raises(lexcount.UnsupportedError, match="join=True"):
         lexcount.menzerath(text)
     assert lexcount.menzerath(text, join=True).level == "sentences"
+
+
+def test_alpha_allows_for_the_word_length_of_the_documents_drawn(rng):
+    """Documents differ in word length, so α varies between draws far more than any one point."""
+
+    def document():
+        word = "w" * rng.integers(2, 8)
+        lengths = (rng.integers(1, 4, size=rng.integers(3, 25)) for _ in range(12))
+        return " ".join(" ".join(word + "x" * n for n in own).capitalize() + "." for own in lengths)
+
+    texts = (lexcount.read_texts([document() for _ in range(64)]) for _ in range(30))
+    assert sum(4.5 + 2 in lexcount.menzerath(text).alpha.interval for text in texts) >= 25

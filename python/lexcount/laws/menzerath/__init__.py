@@ -13,7 +13,14 @@ from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
 from lexcount.laws.law import File, Law, LawOptions
-from lexcount.laws.menzerath.curves import CURVES, FEWEST_POINTS, MeanSizes, Trend, trend
+from lexcount.laws.menzerath.curves import (
+    CURVES,
+    FEWEST_POINTS,
+    MeanSizes,
+    Trend,
+    law_parameters,
+    trend,
+)
 from lexcount.laws.menzerath.sentences import Sentences
 from lexcount.laws.menzerath.words import choose_lexicon, syllable_sizes
 from lexcount.laws.reporting import curves_table, p_value
@@ -294,7 +301,7 @@ def _fitted(found: _Measured) -> Menzerath:
     points = found.points
     rivals = rank_curves(CURVES, points.x, points.y, points.sem, null_model=points.null_model)
     law = rivals[rivals.reference].fit
-    alpha, beta, gamma = (replace(own, tokens=found.tokens) for own in law.parameters.values())
+    alpha, beta, gamma = law_parameters(points, law, found.tokens).values()
     chi2 = {entry.fit.model: entry.fit.test.value for entry in rivals.ranked if entry.fit.test}
     return Menzerath(
         found.level,
@@ -323,8 +330,9 @@ def _measure(corpus: Corpus, options: LawOptions) -> Result:
         return _fitted(found)
     points = found.points
     law = fit_curve(CURVES[0], points.x, points.y, points.sem, null_model=points.null_model)
+    parameters = law_parameters(points, law, found.tokens)
     measures = [
-        Measure(name, label, replace(law.parameters[name], tokens=found.tokens), True, True)
+        Measure(name, label, parameters[name], True, True)
         for name, label in (("beta", "β"), ("gamma", "γ"))
     ]
     return Brief(_TITLE, _EXPLANATION, measures, _curves(points, found.level, found.unit))

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc
 
 from lexcount.data.table import Ints
-from lexcount.result import Estimate, Interval
+from lexcount.result import Estimate, Interval, hidden
 from lexcount.stats.estimates import Floats, Significance
-from lexcount.stats.fitting import FREE, Model
+from lexcount.stats.fitting import FREE, Fit, Model, parameters_by_blocks
 from lexcount.stats.lines import fit_line
 
 FEWEST_POINTS = 4  # one more than each function has parameters
@@ -25,6 +25,7 @@ class MeanSizes:
     sem: Floats
     n: Ints
     null_model: str  # behind `sem`
+    on_halves: Floats | None = hidden(default=None)  # y on each row of `halves()`, for sentences
 
 
 def _slope(x: Floats, y: Floats) -> float:
@@ -70,6 +71,22 @@ CURVES = [
         lambda _, y: [[y[0], 0.0, 0.0]],
     ),
 ]
+
+
+def law_parameters(points: MeanSizes, law: Fit, tokens: int) -> dict[str, Estimate]:
+    """Each with the wider of two intervals: the fit's own, and that from the text's halves.
+
+    The fit takes its points as independent. But a passage of long words lifts all of them at once,
+    which only the halves can see; and the halves alone are noisy, since there are few folds.
+    """
+    found = {name: replace(own, tokens=tokens) for name, own in law.parameters.items()}
+    if points.on_halves is None:
+        return found
+    by_halves = parameters_by_blocks(CURVES[0], law, points.x, points.sem, points.on_halves)
+    for name, own in found.items():
+        if own.interval and (other := by_halves[name].interval) and other.high > own.interval.high:
+            found[name] = replace(own, interval=replace(other, null_model=points.null_model))
+    return found
 
 
 @dataclass(frozen=True)

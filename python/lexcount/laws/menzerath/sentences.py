@@ -18,6 +18,7 @@ from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError
 from lexcount.laws.menzerath.curves import FEWEST_POINTS, MeanSizes
 from lexcount.laws.sampling import too_short
+from lexcount.stats.blocks import halves
 from lexcount.stats.estimates import Floats
 
 _FEWEST_SENTENCES = 20  # for a point
@@ -59,7 +60,7 @@ class Sentences:
         characters, offsets = self._characters_before(ranks), np.unique(self.words.document_offsets)
         words, letters = np.diff(offsets), np.diff(characters[offsets])
         n_sentences = np.diff(np.searchsorted(offsets, excerpts))
-        size = letters / words
+        size, levelled = letters / words, None
         if np.count_nonzero(n_sentences) > 1:
             # Languages and sources differ in both lengths, which is no law of their sentences. So a
             # sentence is set against the rest of its own document, and moved to the common level.
@@ -70,7 +71,8 @@ class Sentences:
             kept = own_words > 0
             size = size[kept] - own_letters[kept] / own_words[kept] + characters[-1] / len(ranks)
             words, n_sentences = words[kept], n_sentences[n_sentences > 1]
-        return _by_length(words, size, Folds.of(n_sentences, self._whole_documents))
+            levelled = letters[kept]
+        return _by_length(words, size, Folds.of(n_sentences, self._whole_documents), levelled)
 
     def _characters_before(self, ranks: Ranks) -> Ints:
         data, offsets = self.words.counts.table.spellings
@@ -87,7 +89,8 @@ def _offsets(strings: list[str]) -> Ints:
     return np.append(0, np.cumsum(np.fromiter(map(len, strings), np.int64)))
 
 
-def _by_length(words: Ints, size: Floats, folds: Folds) -> MeanSizes:
+def _by_length(words: Ints, size: Floats, folds: Folds, letters: Ints | None) -> MeanSizes:
+    """`letters` are each sentence's, if the sizes were moved to the common level that they make."""
     fold = np.repeat(np.arange(FOLDS), np.diff(folds.edges))
     cells = (np.searchsorted(_LENGTH_BINS, words, "right") - 1) * FOLDS + fold
     counts, lengths, sizes, squares = (
@@ -100,5 +103,16 @@ def _by_length(words: Ints, size: Floats, folds: Folds) -> MeanSizes:
         between = ((sizes - counts * y[:, None]) ** 2).sum(axis=1) * FOLDS / (FOLDS - 1)
         # Correlation only widens the error, and the estimate from few folds is noisy.
         error = np.sqrt(np.maximum(between, squares.sum(axis=1) - n * y**2)) / n
+        on_halves = y + halves() @ (sizes - counts * y[:, None]).T / (n / 2)
+    if letters is not None:
+        excess = np.bincount(fold, letters - words * (letters.sum() / words.sum()), FOLDS)
+        on_halves += (halves() @ excess / (words.sum() / 2))[:, None]
     kept = (n >= _FEWEST_SENTENCES) & (error > 1e-6) & (y > 0)
-    return MeanSizes(x[kept], y[kept], error[kept], n[kept].astype(np.int64), folds.null_model)
+    return MeanSizes(
+        x[kept],
+        y[kept],
+        error[kept],
+        n[kept].astype(np.int64),
+        folds.null_model,
+        on_halves[:, kept],
+    )
