@@ -43,8 +43,8 @@ class Job:
         self.spill.mkdir()
         lexcount.count_texts(["earlier"]).save(self.out)
         self.earlier = self.out.read_bytes()
-        limits = ["--memory=152M", f"--spill-dir={self.spill}"]
-        self.arguments = ["count", words, "-o", self.out, *limits]
+        self.uncapped = ["count", words, "-o", self.out, f"--spill-dir={self.spill}"]
+        self.arguments = [*self.uncapped, "--memory=152M"]
 
     def reaching(self, phase):
         command = [sys.executable, "-c", _HOLDING, PHASES[phase], *self.arguments]
@@ -98,7 +98,7 @@ def test_a_full_disk(job, memory, message):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
-    done = run(*job.arguments, f"--memory={memory}", status=1, preexec_fn=limit_files)
+    done = run(*job.uncapped, f"--memory={memory}", status=1, preexec_fn=limit_files)
     assert message in done.stderr and done.stderr.count("\n") == 1
     assert job.out.read_bytes() == job.earlier and job.left_behind() == []
 
@@ -116,7 +116,7 @@ def test_spill_files_close_with_the_counts(words):
 def test_kill_at_random_moments(tmp_path, job, kills):
     """Moments are drawn in processor time, so that a busy machine does not shift them."""
     rng, kept = random.Random(kills), tmp_path / "kept"
-    arguments = [*job.arguments, "--checkpoint", kept, "--shard-size=2M", "--memory=160M"]
+    arguments = [*job.uncapped, "--checkpoint", kept, "--shard-size=2M", "--memory=160M"]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     run(*arguments)
     whole = cpu_seconds(resource.getrusage(resource.RUSAGE_CHILDREN)) - cpu_seconds(before)

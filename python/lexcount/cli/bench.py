@@ -8,7 +8,7 @@ from lexcount.cli.options import source_options
 from lexcount.cli.presenting import Output, output_options
 from lexcount.cli.progress import progress_bar, show_notes
 from lexcount.counting.throughput import bench
-from lexcount.errors import UsageError
+from lexcount.errors import UsageError, keyword
 
 
 @click.command("bench")
@@ -33,6 +33,9 @@ def command(
     if len(sources) == 1 and sources[0].lower().endswith(".gguf"):
         from lexcount.generation.throughput import model_throughput
 
+        given = {name for name, value in options.items() if value not in (None, False)}
+        if unusable := given - {"threads", "memory"} | ({"rounds"} if rounds else set()):
+            raise UsageError(f"{keyword(min(unusable))} applies to counting, not to a model")
         limits = {name: options[name] for name in ("threads", "memory")}
         speeds = model_throughput(sources[0], say=lambda note: show_notes([note], quiet), **limits)
         return output.present(speeds, sources)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from numpy.typing import DTypeLike
+
 from lexcount.counting.api import count
 from lexcount.counting.dispatch import saved_file
 from lexcount.counting.options import (
@@ -135,6 +137,8 @@ def bench(
     field: Names | None = None,
     where: Names | None = None,
     format: str | None = None,
+    ids: bool = False,
+    dtype: DTypeLike | None = None,
     encoding: str | None = None,
     errors: str = "strict",
     raw: bool = False,
