@@ -50,10 +50,11 @@ def test_agrees_with_plain_sums(opening):
 
 
 def test_interval_and_test_are_calibrated(rng):
-    series = rng.random((100, 8000)) < 0.05
-    results = [lexcount.correlation(Text.from_ids(one * 1), 1, replicas=39).word for one in series]
-    assert np.mean([1 in result.interval for result in results]) > 0.89
-    assert np.mean([result.test.rejects for result in results]) < 0.1
+    """A rate of 5% has a standard error of 0.7% in this many trials, and of 2.2% in a hundred."""
+    texts = (Text.from_ids((rng.random(8000) < 0.05) * 1) for _ in range(1000))
+    results = [lexcount.correlation(text, 1, seed=seed).word for seed, text in enumerate(texts)]
+    assert 0.91 < np.mean([1 in result.interval for result in results]) < 0.98
+    assert 0.025 < np.mean([result.test.rejects for result in results]) < 0.08
 
 
 def test_a_book_is_correlated_and_its_shuffle_is_not(moby, shuffled_moby):
