@@ -55,3 +55,11 @@ def test_a_bent_curve_is_called_bent():
     assert (
         heaps.bent and "bent curve" in heaps.verdict and f"{heaps.late_beta:.2f}" in heaps.verdict
     )
+
+
+def test_a_short_novels_bend_is_seen():
+    """Its line overshoots by a third, though its last two tenfold steps are nearly alike."""
+    text = lexcount.read_texts([reference.book("en-war-and-peace")])
+    found = [lexcount.heaps(text.stretch(n, n + 30_000)) for n in range(10_000, 490_000, 40_000)]
+    assert all(heaps.line_types > 1.2 * heaps.n_types for heaps in found)
+    assert sum(heaps.bent for heaps in found) >= 10

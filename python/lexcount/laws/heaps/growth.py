@@ -25,6 +25,7 @@ from lexcount.stats.spectrum import Spectrum, rarefy
 
 _SHUFFLED_TOKENS = 1_000_000
 _LEAST_BEND = 0.05
+_NOISY_TOKENS = 100  # a bend that is measured from earlier must be twice as large
 # Each half's folds in order. The first few tokens sway β most, so each pair starts somewhere else.
 _ORDERS = np.array([np.roll(np.flatnonzero(half), i // 2) for i, half in enumerate(halves())])
 
@@ -107,7 +108,8 @@ def shape_fields(
 ) -> dict[str, Any]:
     """The fields of a `Shape`."""
     n = frequencies.n_tokens
-    shortest = max(100 if n >= 10_000 else 10, curve.n[0])
+    # A short novel's bend shows only over three steps, even if the first is then a noisy one.
+    shortest = max(_NOISY_TOKENS if n >= 1000 * _NOISY_TOKENS else 10, curve.n[0])
     shares = [10.0**-i for i in range(15, 1, -1) if n >= shortest * 10**i] + [0.1, 1]
     stretches = [(0.0, 1.0), *pairwise(shares)]
     beta, *slopes = (float(curve.slope(*stretch)) for stretch in stretches)
@@ -121,6 +123,7 @@ def shape_fields(
         for (first, last), slope, margin in zip(stretches[1:], slopes, margins[1:-2], strict=True)
     )
     bend = slopes[-1] - slopes[0]
+    least = _LEAST_BEND * (2 if local[0].start < _NOISY_TOKENS else 1)
     return {
         "beta": beta,
         "beta_interval": frequencies.interval(beta, margins[0]),
@@ -132,7 +135,7 @@ def shape_fields(
         "bend": Estimate(bend, frequencies.interval(bend, margins[-2], -np.inf), n)
         if len(local) > 1
         else None,
-        "bent": abs(bend) > _LEAST_BEND and not abs(bend) <= margins[-2],
+        "bent": abs(bend) > least and not abs(bend) <= margins[-2],
         "line_types": float(
             np.exp(curve.log_types.mean() + beta * (curve.log_n[-1] - curve.log_n.mean()))
         ),

@@ -128,11 +128,9 @@ class Heaps(Shape, Result):
                 f"grows along a bent curve, whose exponent {way} from {slopes[0]:.2f} to "
                 f"{late:.2f} at the end; the best single power, {line}"
             )
-        bend = (
-            "too short a stretch to show a bend"
-            if shape.bend is None
-            else "with no bend beyond chance"
-        )
+        bend = "too short a stretch to show a bend"
+        if shape.bend is not None:
+            bend = f"after n^{slopes[0]:.2f} at its start, which is no clear bend"
         return (
             f"grows roughly as n^{late:.2f} over the last nine tenths, {bend}; the best power "
             f"for the whole curve, {line}"
