@@ -64,6 +64,8 @@ def test_a_word_list(repeats):
 def test_a_shuffled_book_keeps_its_exponent_and_loses_the_trace_of_its_order():
     book = lexcount.read_texts([reference.book("en-tom-sawyer")])
     (zipf, heaps), (shuffled_zipf, shuffled_heaps) = laws_of(book), laws_of(book.shuffled())
-    assert zipf.verdict.split(". ")[0] == shuffled_zipf.verdict.split(". ")[0]
+    assert zipf.verdict.split(" [")[0] == shuffled_zipf.verdict.split(" [")[0]
+    assert zipf.misfit == shuffled_zipf.misfit
+    assert f"[{zipf.finite_mle.interval.low:.3f}, " in zipf.verdict
     assert "below that of the same tokens shuffled" in heaps.verdict and heaps.surge is None
     assert "cannot be told from" in shuffled_heaps.verdict and shuffled_heaps.bent

@@ -8,6 +8,7 @@ import numpy as np
 
 from lexcount.laws.baselines.matching import HumanMatch, human_numbers
 from lexcount.laws.frequencies import READ_AS_COUNTS, WORD_LIST
+from lexcount.laws.sampling import bracketed
 from lexcount.laws.zipf.figures import zipf_curves, zipf_figures
 from lexcount.laws.zipf.fits import (
     ENOUGH_TO_PASS,
@@ -87,11 +88,13 @@ class Zipf(ZipfFits, Result):
         if self.n_types < _FEWEST_TYPES:
             return f"{self.n_types} types are too few to test Zipf's law."
         how = "closely" if self.misfit < _CLOSE else "roughly" if self.misfit < _ROUGH else "poorly"
+        copies = np.gcd.reduce(self.spectrum.k.astype(np.int64))
+        alpha = bracketed(Estimate(finite.alpha, finite.interval if copies == 1 else None))
         fit = (
-            f"Counts follow a power of rank {how}: the best exponent is α = {finite.alpha:.2f}, "
+            f"Counts follow a power of rank {how}: α = {alpha} by finite rank MLE, "
             f"and {self.misfit:.0%} of the tokens would have to move to fit it."
         )
-        if (copies := np.gcd.reduce(self.spectrum.k.astype(np.int64))) > 1:
+        if copies > 1:
             return (
                 f"{fit} Every count is a multiple of {copies:,}, as in a repeated text, so the "
                 "tests and intervals do not apply."
