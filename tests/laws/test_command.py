@@ -127,7 +127,7 @@ def test_groups_have_findings_in_words(alice, tmp_path):
     heaps, diversity = section.parts
     assert "length alone" in section.verdict
     assert heaps.verdict == (
-        f"The main measure (β over the last tenfold) is {beta:.3f} (alice.txt). "
+        f"β over the last tenfold is {beta:.3f} (alice.txt). "
         "It depends on length. 1 of the 2 groups lack it."
     )
     assert "Vocabulary grows" in heaps.tables[1].rows[0][1]

@@ -1,6 +1,7 @@
 """One table for many texts, and whether their classes differ."""
 
 import csv
+import io
 import json
 
 import lexcount
@@ -8,8 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
+from lexcount.laws.classes import Column, compare_classes
+from lexcount.render.terminal import print_section
+from lexcount.render.terms import terms_used
+from lexcount.result import Estimate, Measure
 from lexcount.stats.classes import holm, mean_interval, share_explained, welch_p_value
 from processes import run
+from rich.console import Console
 from scipy import stats
 
 AUTHORS = {
@@ -150,3 +156,64 @@ def test_the_command(shelf, tmp_path):
     assert set(pd.read_csv(tmp_path / "t.csv").group) == set(AUTHORS)
     assert "add --by file" in run("laws", shelf[0], "--equal-length", status=2).stderr
     assert "also an input" in run("laws", shelf[0], *options[2:4], "-o", shelf[1], status=2).stderr
+
+
+def test_english_among_other_languages_is_measured_as_they_are(tmp_path):
+    english = reference.book("en-beagle")[20_000:120_000]
+    cipher = english.translate(str.maketrans("aeiou", "uoaei"))
+    for name, text in ("english", english), ("more", english + " The end."), ("other", cipher):
+        (tmp_path / f"{name}.txt").write_text(text, "utf-8")
+
+    def levels():
+        found = lexcount.measure_laws(tmp_path, by="file", only="menzerath")
+        return [laws.menzerath.level for laws in found.groups.values()]
+
+    assert levels() == ["sentences"] * 3
+    (tmp_path / "other.txt").unlink()
+    assert levels() == ["words"] * 2
+
+
+def classes_of(fields, by_word, by_token):
+    """Each field's classes, given the cumulative slopes of texts 0, 1, 2 and so on."""
+
+    def column(name, values):
+        measure = Measure(name, name, Estimate(0.0))
+        own = {str(i): float(value) for i, value in enumerate(values)}
+        return Column(measure, own, dict.fromkeys(own, 1))
+
+    slopes = {"cumulative": by_word, "cumulative_tekken": by_token}
+    columns = {("zipf", name): column(name, values) for name, values in slopes.items()}
+    fields = {name: {str(i): str(v) for i, v in enumerate(own)} for name, own in fields.items()}
+    return compare_classes(columns, fields, True, 0)
+
+
+def test_a_difference_by_token_alone_is_told_against_the_token_paper():
+    language, noise = np.arange(18) // 6, np.tile([-0.02, 0, 0.02], 6)
+    found = classes_of({"language": language}, 1 + noise + language / 1000, 1 + noise + language)
+    assert not found["language"]["zipf", "cumulative"].differs
+    assert "differ more by Tekken token than by word" in found["language"].verdict
+
+
+def test_authors_inside_languages_are_pointed_out():
+    texts = np.arange(18)
+    slopes = texts // 6 + np.tile([-0.02, 0, 0.02], 6)
+    nested = classes_of({"language": texts // 6, "author": texts // 3}, slopes, slopes)
+    assert "share 6 values of author" in nested["language"].verdict
+    assert "Each author has one language" in nested["author"].verdict
+    crossed = classes_of({"language": texts // 6, "genre": texts % 3}, slopes, slopes)
+    assert crossed["language"]["zipf", "cumulative"].differs
+    assert "genre" not in crossed["language"].verdict
+
+
+def test_the_page_defines_the_terms_of_classes(equal):
+    defined = " ".join(terms_used(equal.section()))
+    for term in "Tekken", "Welch", "Holm", "share explained", "group", "cumulative slope":
+        assert term in defined
+
+
+def test_the_findings_fit_one_screen(equal):
+    book = lexcount.measure_laws(lexcount.read_texts([reference.book("en-beagle")[:200_000]]))
+    for result, height in (book, 40), (equal, 30):
+        console = Console(file=io.StringIO(), force_terminal=True, width=100, height=height)
+        print_section(result.section(), console, details=False)
+        assert len(console.file.getvalue().splitlines()) <= height - 4

@@ -93,6 +93,7 @@ class Classes(Result):
     token_spread: dict[str, Estimate]
     equal_length: bool = hidden()
     n_tests: int = hidden(default=0)  # in all the columns together
+    confounders: tuple[str, ...] = hidden(default=())  # a sentence for each column nested with it
 
     def __getitem__(self, law_and_measure: tuple[str, str]) -> MeasureByClass:
         return {(own.law, own.measure): own for own in self.measures}[law_and_measure]
@@ -112,7 +113,7 @@ class Classes(Result):
             )
         named = ", ".join(f"“{own.title}” ({own.share_explained:.0%})" for own in found[:_NAMED])
         verdict = (
-            f"{len(found)} of {len(tested)} measures differ by {self.field}. "
+            f"{len(found)} of {len(tested)} measures clearly differ by {self.field}. "
             f"The share of the variation between texts that it explains is highest for {named}."
         )
         if not self.equal_length and (n := sum(own.depends_on_length for own in found)):
@@ -120,17 +121,18 @@ class Classes(Result):
                 f" The texts differ in length, which alone can move {n} of those measures; "
                 f"{keyword('equal_length', True)} rules that out."
             )
-        return " ".join([verdict, *self._token_sentences()])
+        return " ".join([verdict, *self.confounders, *self._token_sentences()])
 
     def _token_sentences(self) -> Iterator[str]:
         for law, name in PAPER_MEASURES:
             ratio = self.token_spread.get(name)
-            if ratio and ratio.interval and (by_word := self[law, name]).differs:
+            if not ratio or not ratio.interval:
+                continue
+            by_word, by_token = self[law, name], self[law, name + BY_TOKEN]
+            if by_word.differs or by_token.differs:
                 low, high = ratio.interval.low, ratio.interval.high
                 how = "less" if high < 1 else "more" if low > 1 else "not clearly less"
-                still = ", and they still differ" * (
-                    high < 1 and self[law, name + BY_TOKEN].differs
-                )
+                still = ", and they still differ" * (high < 1 and by_token.differs)
                 yield (
                     f"In “{by_word.label}” the classes differ {how} by Tekken token than by word: "
                     f"{ratio.value:.2f} times as much [{low:.2f}, {high:.2f}]{still}."
@@ -225,9 +227,24 @@ def compare_classes(
             dict(_token_spread(columns, fields[field], seed)),
             equal_length,
             len(p_values),
+            tuple(_confounders(field, fields)),
         )
         for field, own in measures.items()
     }
+
+
+def _confounders(field: str, fields: Mapping[str, Mapping[str, str]]) -> Iterator[str]:
+    """Where each author writes one language, a test of either also finds the other's effect."""
+    own = fields[field]
+    for name, other in fields.items():
+        pairs = [(value, other[group]) for group, value in own.items() if group in other]
+        n_own, n_other = (len({pair[side] for pair in pairs}) for side in (0, 1))
+        if name == field or 2 * (n_pairs := len(set(pairs))) > len(pairs):
+            continue
+        if n_pairs == n_own and n_other > 1:
+            yield f"Each {field} has one {name}, which alone may be the cause."
+        elif n_pairs == n_other > n_own:
+            yield f"The test ignores that the texts share {n_other} values of {name}."
 
 
 def _members(groups: Iterable[str], classes: Mapping[str, str]) -> dict[str, list[str]]:

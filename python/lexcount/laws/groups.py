@@ -227,7 +227,8 @@ class LawsByGroup(Result):
         low, high = (pick(main.values, key=main.values.__getitem__) for pick in (min, max))
         ends = [f"{show(main.values[group])} ({self._label(group)})" for group in (low, high)]
         span = f"is {ends[0]}" if low == high else f"runs from {ends[0]} to {ends[1]}"
-        finding = f"The main measure ({main.measure.label}) {span}."
+        label = main.measure.label
+        finding = f"{label[0].upper() if label[0].isascii() else label[0]}{label[1:]} {span}."
         if self._unequal and main.measure.depends_on_length:
             finding += " It depends on length."
         if missing := len(self.groups) - len(main.values):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcount.data.corpus import Corpus
+from lexcount.data.counts import Counts
 from lexcount.data.passages import PassageCollector
 from lexcount.data.text import Text
 from lexcount.errors import InputError, UsageError, keyword
@@ -36,7 +37,8 @@ class LawOptions:
     window: int | None = None  # for Taylor's law
     longest_window: int | None = None  # for correlation, where groups must share it
     span: int = 1  # for the network
-    lexicon: File | None = None  # this and the rest are for Menzerath's law
+    by_sentences: bool = False  # this and the rest are for Menzerath's law
+    lexicon: File | None = None
     hyphenation: File | None = None
     wordnet: File | None = None
     lexicon_encoding: str | None = None
@@ -52,17 +54,18 @@ class LawOptions:
 
 
 class Extent(NamedTuple):
-    """The size of one of several groups that are measured alike."""
+    """The size and the types of one of several groups that are measured alike."""
 
     tokens: int
     document: int  # half of the tokens are in documents at least this long
+    counts: Counts
 
     @classmethod
     def of(cls, corpus: Corpus, cut_to: int | None) -> Extent:
         tokens = min(corpus.n_tokens, cut_to or corpus.n_tokens)
         lengths = np.sort(corpus.document_lengths)
         middle = lengths[np.searchsorted(np.cumsum(lengths), corpus.n_tokens / 2)] if tokens else 0
-        return cls(tokens, min(int(middle), tokens))
+        return cls(tokens, min(int(middle), tokens), corpus.counts)
 
 
 @dataclass(frozen=True)

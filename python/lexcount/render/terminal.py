@@ -26,6 +26,9 @@ from lexcount.result import (
 _PROSE_WIDTH = 100
 _MANY_PARTS = 4
 _FINDING_ROWS = 12  # of the opening table, without details
+# Without details: whether a title runs into its verdict, and the rows of the opening table.
+_LAYOUTS = (False, _FINDING_ROWS), (True, _FINDING_ROWS), (True, 8), (True, 5), (True, 3)
+_LINES_AFTER = 4  # a hint, the files written and the prompt
 _UNLIMITED = 5000  # a pipe gets every row and sentence on one line, for grep
 
 _COLUMNS, _ROWS = 48, 9
@@ -42,16 +45,29 @@ def print_section(
     console = console or Console(highlight=False)
     if not console.is_terminal:
         console.width = _UNLIMITED
-    with console.capture() as captured:
-        if details:
-            for part in section.walk():
-                _write(console, part.title, _blocks(part, console))
-            if summary := _summary(section, console):  # last, where the eye rests
-                _write(console, "In short", summary)
-        else:
-            _write(console, section.title, _findings(section, console))
-    lines = captured.get().rstrip().split("\n")
+    lines = _in_full(section, console) if details else _on_one_screen(section, console)
     print("\n".join(line.rstrip() for line in lines), file=console.file)
+
+
+def _in_full(section: Section, console: Console) -> list[str]:
+    with console.capture() as captured:
+        for part in section.walk():
+            _write(console, part.title, _blocks(part, console))
+        if summary := _summary(section, console):  # last, where the eye rests
+            _write(console, "In short", summary)
+    return captured.get().rstrip().split("\n")
+
+
+def _on_one_screen(section: Section, console: Console) -> list[str]:
+    """In the roomiest layout that fits. Where none does, the screen scrolls in any case."""
+    tried = []
+    for run_in, rows in _LAYOUTS:
+        with console.capture() as captured:
+            _write(console, section.title, _findings(section, console, run_in, rows))
+        tried.append(lines := captured.get().rstrip().split("\n"))
+        if not console.is_terminal or len(lines) + _LINES_AFTER <= console.height:
+            return lines
+    return tried[0]
 
 
 def _write(console: Console, title: str, blocks: Iterable[RenderableType]) -> None:
@@ -63,15 +79,19 @@ def _write(console: Console, title: str, blocks: Iterable[RenderableType]) -> No
     console.print()
 
 
-def _findings(section: Section, console: Console) -> Iterator[RenderableType]:
+def _findings(
+    section: Section, console: Console, run_in: bool, most_rows: int
+) -> Iterator[RenderableType]:
     if numbers := [number for number in section.numbers if not number.detail]:
         yield Text("; ".join(f"{show(number.label)} {show(number)}" for number in numbers))
     for table in [table for table in section.tables if table.rows and not table.detail][:1]:
-        rows = min(table.terminal_rows or _FINDING_ROWS, _FINDING_ROWS)
-        yield from _table(replace(table, terminal_rows=rows), console.width - 2)
+        # Only a table with a title can say that it was cut short.
+        most = most_rows if table.title else _FINDING_ROWS
+        shown = replace(table, terminal_rows=min(table.terminal_rows or most, most))
+        yield from _table(shown, console.width - 2, wrap=not (run_in and table.title))
     if section.parts:
         yield Text(" ")
-        yield _verdicts(section.parts)
+        yield from _run_in(section.parts) if run_in else [_verdicts(section.parts)]
     for table in (t for part in section.parts for t in part.tables if t.finding and t.rows):
         yield Text(" ")
         yield from _table(table, console.width - 2)
@@ -96,6 +116,12 @@ def _verdicts(parts: Sequence[Section]) -> rich.table.Table:
         if part.skipped or part.verdict:
             grid.add_row(Text(show(part.title)), _verdict(part))
     return grid
+
+
+def _run_in(parts: Sequence[Section]) -> Iterator[Text]:
+    for part in parts:
+        if part.skipped or part.verdict:
+            yield Text.assemble((f"{show(part.title)}: ", "bold"), _verdict(part))
 
 
 def _summary(section: Section, console: Console) -> list[RenderableType]:
@@ -140,12 +166,14 @@ def _numbers(numbers: Sequence[Number]) -> rich.table.Table:
     return grid
 
 
-def _table(table: Table, width: int) -> Iterator[RenderableType]:
+def _table(table: Table, width: int, *, wrap: bool = True) -> Iterator[RenderableType]:
     rows = replace(table, rows=table.rows[: table.terminal_rows]).shown_rows()
+    groups = _groups_that_fit(table, rows, width)
     if table.title:
         left_out = f" (first {len(rows)} of {len(table.rows):,})" * (len(rows) < len(table.rows))
+        left_out += ", in the columns that fit" * (len(groups) > 1 and not wrap)
         yield Text(show(table.title) + left_out, "italic")
-    for columns in _groups_that_fit(table, rows, width):
+    for columns in groups if wrap else groups[:1]:
         grid = rich.table.Table(box=None, pad_edge=False, header_style="dim")
         for i in columns:
             prose = table.holds_text(i)

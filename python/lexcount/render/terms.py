@@ -39,6 +39,36 @@ _TERMS = [
     ),
     ("adjusted p", r"adjusted p", "p multiplied by the number of measures that were tested."),
     (
+        "corrected p, Holm's method",
+        r"corrected p|Holm's",
+        "p raised to allow for the number of tests, so that the chance of any false finding among "
+        "them all is at most 5%.",
+    ),
+    (
+        "Welch's test",
+        r"Welch's",
+        "A test of whether several classes have the same mean. It lets their spreads differ.",
+    ),
+    (
+        "share explained",
+        r"share explained",
+        "How much of the variation between texts lies between their classes: 0% if the classes "
+        "are alike, and 100% if the texts of each class are.",
+    ),
+    ("group", r"[Gg]roups?", "One file, or all the text that shares a value of a field."),
+    (
+        "Tekken",
+        r"[Tt]ekken",
+        "The tokenizer of Mistral's language models. It cuts rarer words into several pieces.",
+    ),
+    (
+        "cumulative slope",
+        r"[Cc]umulative (slope|histogram|α)",
+        "The cumulative histogram gives the number of types that occur k times or more. Its slope "
+        "on logarithmic axes is about 1/α, for Zipf's α.",
+    ),
+    ("tenfold", r"tenfold", "A stretch of a text from some length to ten times that length."),
+    (
         "shuffled",
         r"[Ss]huffl\w+",
         "With the same tokens in random order within each document. What survives this is due to "
@@ -136,8 +166,8 @@ _TERMS = [
     ),
     (
         "variance, standard deviation",
-        r"[Vv]ariances?|standard deviations?",
-        "The mean squared distance of values from their mean, and its square root.",
+        r"[Vv]ariances?|standard deviations?|sd",
+        "The mean squared distance of values from their mean, and its square root (sd).",
     ),
     (
         "standard error",

@@ -140,7 +140,11 @@ class Entropy(Result):
                 (f"step_{n}", f"bits for {symbol} {n} of a block", step)
                 for n, step in enumerate(self.steps, 2)
             ),
-            (f"beta_{self.n[-1]}", "β", self.beta if self.model == SCALING.name else None),
+            (
+                f"beta_{self.n[-1]}",
+                f"β of blocks of up to {self.n[-1]} {self.unit}",
+                self.beta if self.model == SCALING.name else None,
+            ),
         ]
         token_entropy = Estimate(self.token_entropy, tokens=self.sample_tokens)
         return [

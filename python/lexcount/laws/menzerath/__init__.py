@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -12,7 +13,7 @@ from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
 from lexcount.errors import UnsupportedError, UsageError, keyword
-from lexcount.laws.law import File, Law, LawOptions
+from lexcount.laws.law import Extent, File, Law, LawOptions
 from lexcount.laws.menzerath.curves import (
     CURVES,
     FEWEST_POINTS,
@@ -22,7 +23,7 @@ from lexcount.laws.menzerath.curves import (
     trend,
 )
 from lexcount.laws.menzerath.sentences import Sentences
-from lexcount.laws.menzerath.words import choose_lexicon, syllable_sizes
+from lexcount.laws.menzerath.words import choose_lexicon, is_english, syllable_sizes
 from lexcount.laws.reporting import curves_table, p_value
 from lexcount.laws.sampling import Brief, direction
 from lexcount.parallel import using_threads
@@ -325,7 +326,9 @@ def _fitted(found: _Measured) -> Menzerath:
 
 
 def _measure(corpus: Corpus, options: LawOptions) -> Result:
-    found = _measure_sizes(corpus, corpus.counts, None, options)
+    found = _measure_sizes(
+        corpus, corpus.counts, "sentences" if options.by_sentences else None, options
+    )
     if not options.brief:
         return _fitted(found)
     points = found.points
@@ -338,4 +341,17 @@ def _measure(corpus: Corpus, options: LawOptions) -> Result:
     return Brief(_TITLE, _EXPLANATION, measures, _curves(points, found.level, found.unit))
 
 
-LAW = Law("menzerath", _TITLE, _measure)
+def _alike(groups: Sequence[Extent], options: LawOptions) -> LawOptions:
+    """Where only some groups are English, sentences are the level that all of them have."""
+    if options.lexicon or options.hyphenation or options.wordnet:
+        return options
+    found = set()
+    for group in groups:
+        if group.tokens and group.counts.tokenizer.unit == "words" and group.counts.ngram == 1:
+            found.add(is_english(group.counts))
+            if len(found) > 1:
+                return replace(options, by_sentences=True)
+    return options
+
+
+LAW = Law("menzerath", _TITLE, _measure, alike=_alike)
