@@ -94,7 +94,9 @@ def with_numpy(ids, n):
     # Too long for 64 bits, so the opening trigrams are numbered first.
     openings, numbers = np.unique(rolled(ids[: 3 - n], 3, base), return_inverse=True)
     rest = np.uint64(base ** (n - 3))
-    distinct, counts, keys = commonest(numbers.view(np.uint64) * rest + rolled(ids[3:], n - 3, base))
+    distinct, counts, keys = commonest(
+        numbers.view(np.uint64) * rest + rolled(ids[3:], n - 3, base)
+    )
     parts = digits(openings[keys // rest], 3, base), digits(keys % rest, n - 3, base)
     return distinct, counts, np.hstack(parts)
 

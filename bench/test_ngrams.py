@@ -84,7 +84,10 @@ def test_all_trigrams_of_a_gigabyte(race, figure, tmp_path, threads):
     title = "All trigrams of 1 GB to Parquet, in 1 GiB"
     timings = race(title, "mixed corpus", contenders, agree=None, target=2, rounds=1)
     digest = pl.len(), (pl.col("type").hash() // 2**36 * pl.col("count").cast(pl.UInt64)).sum()
-    found = [pl.scan_parquet(p).select(digest).collect(engine="streaming").row(0) for p in paths[: len(timings)]]
+    found = [
+        pl.scan_parquet(p).select(digest).collect(engine="streaming").row(0)
+        for p in paths[: len(timings)]
+    ]
     assert found[0] == found[-1]
     for name, timing in timings.items():
         cap = 1024 if name == "lexcount" else None

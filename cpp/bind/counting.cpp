@@ -126,9 +126,10 @@ void bind_counting(py::module_& module) {
 
   py::class_<Counter>(module, "Counter")
       .def(py::init([](const std::string& kernel, const Tokenizer& tokenizer, Merger& merger,
-                       size_t cache_bytes, size_t window_bytes, bool documents) {
-             return std::make_unique<Counter>(choose_kernel(kernel), tokenizer, merger,
-                                              CounterOptions{cache_bytes, window_bytes, documents});
+                       size_t cache_bytes, size_t window_bytes, bool documents, bool tokens) {
+             return std::make_unique<Counter>(
+                 choose_kernel(kernel), tokenizer, merger,
+                 CounterOptions{cache_bytes, window_bytes, documents, tokens});
            }),
            py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
       .def("count", &count)

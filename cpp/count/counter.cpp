@@ -57,7 +57,7 @@ void Counter::count_windows(const BatchOfText& batch, BatchResult& result) {
     const auto numbers = windows_.holds_ids()
                              ? cache_.look_up_ids(windows_.text(), windows_.pieces(), encode)
                              : cache_.look_up(windows_.text(), windows_.pieces(), encode);
-    totals_.count(numbers);
+    if (options_.count_tokens) totals_.count(numbers);
     if (by_document) divide_among_documents(batch, numbers, result);
     make_room(false);
   }

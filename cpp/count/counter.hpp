@@ -14,6 +14,7 @@ struct CounterOptions {
   size_t cache_bytes = size_t{64} << 20;
   size_t window_bytes = size_t{32} << 10;
   bool count_documents = false;  // each document's types, and each type's documents
+  bool count_tokens = true;      // false where only the sequence is wanted
 };
 
 struct BatchOfText {

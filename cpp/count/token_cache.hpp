@@ -32,9 +32,14 @@ struct TokenLists {
   // Appends the numbered lists to `out`.
   void expand(std::span<const uint32_t> numbers, Buffer<uint32_t>& out) const {
     constexpr uint32_t kUsual = 4;  // copied whatever the length, which spares a branch
+    constexpr size_t kAhead = 24;   // a rare piece's bounds and tokens both miss the cache
     out.reserve(out.size() + kUsual * numbers.size());
     uint32_t* end = out.end();
     for (size_t i = 0; i < numbers.size(); ++i) {
+      if (i + 2 * kAhead < numbers.size()) {
+        prefetch(&bounds[numbers[i + 2 * kAhead]]);
+        prefetch(&tokens[bounds[numbers[i + kAhead]]]);
+      }
       const std::span<const uint32_t> list = (*this)[numbers[i]];
       if (list.size() <= kUsual) [[likely]] {
         std::memcpy(end, list.data(), kUsual * sizeof(uint32_t));

@@ -23,15 +23,11 @@ class Pruning {
   bool idle() const { return idle_; }
 
   bool keeps(uint32_t group, uint64_t count, uint64_t first_position) {
-    if (group >= groups_.size()) groups_.resize(group + size_t{1}, Group{first_bar_, {}, {}, {}});
-    Group& own = groups_[group];
-    if (~count <= own.bar.first && Rank{~count, first_position} < own.bar) {
-      if (top_ != kAll) enter(own, {~count, first_position});
-      return true;
+    if (group < groups_.size()) {  // most rows end here
+      Group& own = groups_[group];
+      if (~count > own.bar.first && count < own.rare.size()) return ++own.rare[count], false;
     }
-    if (count >= own.rare.size() && count < kRare) own.rare.resize(count + 1);
-    ++(count < kRare ? own.rare[count] : own.common[count]);
-    return false;
+    return judge(group, count, first_position);
   }
 
   // Appends (group, count, types left out) for each such pair.
@@ -56,6 +52,18 @@ class Pruning {
     std::vector<uint64_t> rare;
     std::map<uint64_t, uint64_t> common;
   };
+
+  bool judge(uint32_t group, uint64_t count, uint64_t first_position) {
+    if (group >= groups_.size()) groups_.resize(group + size_t{1}, Group{first_bar_, {}, {}, {}});
+    Group& own = groups_[group];
+    if (~count <= own.bar.first && Rank{~count, first_position} < own.bar) {
+      if (top_ != kAll) enter(own, {~count, first_position});
+      return true;
+    }
+    if (count >= own.rare.size() && count < kRare) own.rare.resize(count + 1);
+    ++(count < kRare ? own.rare[count] : own.common[count]);
+    return false;
+  }
 
   void enter(Group& group, Rank rank) const {
     std::vector<Rank>& best = group.best;

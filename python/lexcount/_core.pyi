@@ -411,6 +411,7 @@ class Counter:
         cache_bytes: int,
         window_bytes: int,
         documents: bool,
+        tokens: bool,
         /,
     ) -> None: ...
     def count(

@@ -23,7 +23,7 @@ from lexcount.counting.spool import CODES, FIELDS, N_COLUMNS, Spool, SpoolReader
 from lexcount.counting.task import Outcome, Task
 from lexcount.data.counts import Pruned, TokenizerInfo
 from lexcount.data.documents import N_FIGURES, TOKENS, TYPES, DocumentTable, batches_by_group
-from lexcount.data.table import FrequencyTable, Ints, Ranks, Strings
+from lexcount.data.table import FrequencyTable, Ints, Ranks, Strings, id_keys
 from lexcount.parallel import for_each, phase
 from lexcount.sources.batch import Stream
 from lexcount.storage.spill import Columns, SpillSpace, release_pages
@@ -61,10 +61,18 @@ def count_ngrams(streams: Sequence[Stream], task: Task) -> Outcome:
         single.order.labels,
         task.budget,
     )
-    types = reader.join([single.counts[label].table for label in labels])
+    if task.needs_only_ids:
+        assert task.tokenizer.spellings is not None
+        read, keys = (
+            reader.read_codes_into,
+            (id_keys(np.arange(len(task.tokenizer.spellings.offsets) - 1)), ""),
+        )
+    else:
+        types = reader.join([single.counts[label].table for label in labels])
+        read, keys = reader.read_into, _keys(types, task.tokenizer.info)
     tokens = Tokens(
-        reader.read_into,
-        *_keys(types, task.tokenizer.info),
+        read,
+        *keys,
         reader.offsets_of(FIELDS),
         reader.index.offsets[CODES][reader.index.bounds] // 4,
         reader.document_offsets if task.documents else None,

@@ -271,6 +271,15 @@ class SpoolReader:
             release_pages()
         return types
 
+    def read_codes_into(self, start: int, codes: Ranks) -> Ranks:
+        for number, starts, sizes, places in self.index.ranges(
+            CODES, 4 * start, 4 * start + codes.nbytes
+        ):
+            column = self.index.segments[number].columns[CODES]
+            _core.copy_ranges(column, starts, sizes, codes.view(np.uint8), places)
+        release_pages()
+        return codes
+
     def ranker(self, group: int, n_tokens: int) -> Callable[[Ranks], Ranks]:
         """From what `types_between` gives to the ranks of one group."""
         if not self._rows_of_groups:

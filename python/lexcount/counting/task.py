@@ -52,6 +52,13 @@ class Task:
     pruned: Pruned | None = None  # rows that may be left out, since no merge will follow
 
     @property
+    def needs_only_ids(self) -> bool:
+        """The engine spools a model's own ids, so their n-grams need no table of single tokens."""
+        info = self.tokenizer.info
+        is_native = info.unit == "model" and info.path == "native" and self.tokenizer.reads_text
+        return self.ngram > 1 and is_native and not self.documents
+
+    @property
     def info(self) -> TokenizerInfo:
         return self.tokenizer.info.of_ngrams(self.ngram)
 
