@@ -57,7 +57,7 @@ NgramChunk::NgramChunk(std::span<const uint32_t> tokens, size_t n, uint64_t n_ty
     while (run < runs.ends.size() && static_cast<size_t>(runs.ends[run]) <= i << kNearBits) ++run;
     run_near_[i] = static_cast<uint32_t>(run);
   }
-  records_.resize(tokens.size());
+  records_.resize(blocks());
   bounds_.resize(blocks() * (bins() + 1));
 }
 
@@ -89,8 +89,9 @@ void NgramChunk::sort_block(size_t block) {
   const unsigned bin_bits = bin_bits_, shift = 64 - bin_bits_;
   uint32_t* const next = &bounds_[block * (bins() + 1) + 1];
   each_key(block, [=](size_t, uint64_t key) { ++next[key >> shift]; });
-  for (uint32_t bin = 0, total = 0; bin < bins(); ++bin) total += std::exchange(next[bin], total);
-  uint64_t* const records = &records_[block << offset_bits_];
+  uint32_t total = 0;
+  for (size_t bin = 0; bin < bins(); ++bin) total += std::exchange(next[bin], total);
+  uint64_t* const records = records_[block].extend(total);
   each_key(block, [=](size_t offset, uint64_t key) {
     records[next[key >> shift]++] = key << bin_bits | offset;
   });

@@ -48,7 +48,7 @@ class NgramChunk {
   // `offset_bits` tells keys apart, and what lies below is a token's place in its block.
   std::span<const uint64_t> records(size_t block, size_t bin) const {
     const uint32_t* bounds = &bounds_[block * (bins() + 1) + bin];
-    return {&records_[(block << offset_bits_) + bounds[0]], bounds[1] - bounds[0]};
+    return {records_[block].data() + bounds[0], bounds[1] - bounds[0]};
   }
   unsigned offset_bits() const { return offset_bits_; }
 
@@ -78,7 +78,7 @@ class NgramChunk {
   bool exact_;
   uint64_t base_, leaving_, scramble_, mask_, group_step_;
   Buffer<uint32_t> run_near_;  // the first run that ends past each 64th token
-  Buffer<uint64_t> records_;
+  std::vector<Buffer<uint64_t>> records_;  // by block
   Buffer<uint32_t> bounds_;
 };
 
