@@ -25,7 +25,8 @@ COPY (
         SELECT text FROM read_json('{folder}/*.jsonl*', columns = {{'text': 'VARCHAR'}})
         UNION ALL SELECT text FROM read_parquet('{folder}/*.parquet')
     ), words AS (
-        SELECT regexp_extract_all(nfc_normalize(text), '[^\s\v\x85\pZ]+') AS w FROM texts
+        SELECT nfc_normalize(replace(replace(text, chr(173), ''), '’', chr(39))) AS plain,
+            regexp_extract_all(plain, '[^\s\v\x85\pZ]+') AS w FROM texts
     ), trigrams AS (
         SELECT unnest(w[:-3]) AS a, unnest(w[2:-2]) AS b, unnest(w[3:]) AS c
         FROM words WHERE len(w) > 2

@@ -187,12 +187,13 @@ void NgramTally::hand_over(const NgramChunk& chunk) {
         one_group ? first_group : static_cast<uint32_t>(runs.groups[chunk.run_at(entry.first)]);
     if (pruning_.idle() || pruning_.keeps(group, entry.count, entry.first)) kept_.push_back(number);
   }
+  const auto first_of = [&](size_t i) {
+    return entries_[kept_[std::min(i, kept_.size() - 1)]].first;
+  };
   for (size_t i = 0; i < kept_.size(); ++i) {
-    if (i + kAhead < kept_.size()) chunk.prefetch_at(entries_[kept_[i + kAhead]].first);
-    if (i + kAhead / 2 < kept_.size()) {
-      const uint32_t later = entries_[kept_[i + kAhead / 2]].first;
-      speller_.prefetch_for(chunk.tokens().subspan(later, chunk.n()));
-    }
+    chunk.prefetch_at(first_of(i + kAhead));
+    speller_.prefetch_offsets(chunk.tokens().subspan(first_of(i + kAhead / 2), chunk.n()));
+    speller_.prefetch_keys(chunk.tokens().subspan(first_of(i + kAhead / 4), chunk.n()));
     const Entry& entry = entries_[kept_[i]];
     const size_t run = chunk.run_at(entry.first);
     const auto position =

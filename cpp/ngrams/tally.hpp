@@ -14,7 +14,12 @@ struct NgramSpeller {
   std::string separator;
 
   void append(std::span<const uint32_t> tokens, Buffer<uint8_t>& out) const;
-  void prefetch_for(std::span<const uint32_t> tokens) const {
+
+  // Spelling waits on two loads for each token, so each is asked for well ahead.
+  void prefetch_offsets(std::span<const uint32_t> tokens) const {
+    for (const uint32_t token : tokens) prefetch(types.begins.data() + token);
+  }
+  void prefetch_keys(std::span<const uint32_t> tokens) const {
     for (const uint32_t token : tokens) {
       if (token < types.size()) prefetch(types.data.data() + types.begins[token]);
     }
