@@ -12,6 +12,7 @@ _HOMES = {
     "Contrast": "comparison.contrasts",
     "Divergence": "comparison.divergence",
     "Keywords": "comparison.keywords",
+    "Phrases": "comparison.phrases",
     "Vocabulary": "comparison.usage",
     "vocabulary": "comparison.usage",
     "Overlap": "comparison.vocabulary",
@@ -27,6 +28,7 @@ _HOMES = {
     "Throughput": "counting.throughput",
     "bench": "counting.throughput",
     "Corpus": "data.corpus",
+    "Collocation": "data.collocations",
     "Counts": "data.counts",
     "Groups": "data.groups",
     "Text": "data.text",
@@ -87,6 +89,7 @@ if TYPE_CHECKING:
     from lexcount.comparison.contrasts import Contrast as Contrast
     from lexcount.comparison.divergence import Divergence as Divergence
     from lexcount.comparison.keywords import Keywords as Keywords
+    from lexcount.comparison.phrases import Phrases as Phrases
     from lexcount.comparison.usage import Vocabulary as Vocabulary
     from lexcount.comparison.usage import vocabulary as vocabulary
     from lexcount.comparison.vocabulary import Overlap as Overlap
@@ -101,6 +104,7 @@ if TYPE_CHECKING:
     from lexcount.counting import read_texts as read_texts
     from lexcount.counting.throughput import Throughput as Throughput
     from lexcount.counting.throughput import bench as bench
+    from lexcount.data.collocations import Collocation as Collocation
     from lexcount.data.corpus import Corpus as Corpus
     from lexcount.data.counts import Counts as Counts
     from lexcount.data.groups import Groups as Groups

@@ -14,7 +14,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 RUNNABLE = ["README.md", "docs/guide.md", "docs/commands.md", "docs/python.md"]
-RUNNABLE += ["docs/documents.md", "docs/vocabulary.md"]
+RUNNABLE += ["docs/documents.md", "docs/vocabulary.md", "docs/ngrams.md"]
 RUNNABLE += ["docs/corpora.md", "docs/groups.md"]
 
 

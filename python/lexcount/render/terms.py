@@ -15,6 +15,12 @@ _TERMS = [
         "that cuts a text into tokens.",
     ),
     ("type", r"[Tt]ypes?", "A distinct token: “to be or not to be” has six tokens of four types."),
+    (
+        "n-gram",
+        r"[Nn]-grams?|\d+-grams?",
+        "A run of n tokens: “to be or not” has three 2-grams. Where n-grams are counted, each takes "
+        "the place of a token.",
+    ),
     ("document", r"[Dd]ocuments?", "One file of text, or one row of a table."),
     ("rank", r"[Rr]ank(s|ed|ing)?", "A type's place in order of count; the commonest has rank 1."),
     ("hapax", r"[Hh]apax\w*", "A type that occurs once."),
