@@ -88,12 +88,12 @@ class Comparison(Result):
     def verdict(self) -> str:
         laws = [law for law in self.laws.values() if isinstance(law, Contrast)]
         divergences = [p.divergence for p in self.pairs if isinstance(p.divergence, Divergence)]
-        listed = [p.keywords for p in self.pairs if isinstance(p.keywords, Keywords)]
+        listed = [p.listed for p in self.pairs if not isinstance(p.listed, Skipped)]
         found = []
         if any(divergence.significant for divergence in divergences):
             found.append("the frequencies of their types")
         elif any(keywords.significant for keywords in listed):
-            found.append("their keywords")
+            found.append("their phrases" if isinstance(listed[0], Phrases) else "their keywords")
         if n_differing := sum(bool(law.differing()) for law in laws):
             found.append(f"{n_differing} of the {len(laws)} laws compared")
         if found:

@@ -44,8 +44,13 @@ class Pair(Result):
     phrases: Phrases | Skipped | None = None  # of n-grams
 
     @property
+    def listed(self) -> Phrases | Keywords | Skipped:
+        """What is shown. The keywords among n-grams would give each phrase many times over."""
+        return self.phrases if isinstance(self.phrases, Phrases) else self.keywords
+
+    @property
     def significant(self) -> bool:
-        parts = self.divergence, self.keywords
+        parts = self.divergence, self.listed
         return any(not isinstance(part, Skipped) and part.significant for part in parts)
 
     def estimate_rows(self) -> Iterator[EstimateRow]:
@@ -54,9 +59,7 @@ class Pair(Result):
                 yield row._replace(labels={"group": " − ".join(self.names)})
 
     def section(self) -> Section:
-        # The keywords among n-grams would show each phrase many times over.
-        lists = [self.keywords, *([] if self.phrases is None else [self.phrases])]
-        lists = lists[1:] if isinstance(self.phrases, Phrases) else lists
+        lists = [self.listed, *[own for own in [self.phrases] if isinstance(own, Skipped)]]
         parts = [part.section() for part in (self.divergence, *lists, self.overlap)]
         verdict = f"{parts[0].verdict} {parts[1].verdict}".strip()
         return Section(" and ".join(self.names), verdict=verdict, parts=parts)

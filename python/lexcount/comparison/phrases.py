@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lexcount.comparison.dealing import Deals, Unit
+from lexcount.comparison.dealing import ALARM_RATE, Deals, Unit
 from lexcount.comparison.keywords import (
     commoner_in,
     dealt_false_discovery_rates,
@@ -60,6 +60,11 @@ class Phrases(Result):
     def of(self, side: int, n: int | None = None) -> list[Phrase]:
         """The phrases of the first text (0) or the second (1), or their `n` strongest."""
         return [phrase for phrase in self.phrases if phrase.commoner_in == side][:n]
+
+    @property
+    def significant(self) -> bool:
+        """Whether some phrase is sure enough to show that the sources differ."""
+        return any(phrase.q <= ALARM_RATE for phrase in self.phrases)
 
     @property
     def verdict(self) -> str:

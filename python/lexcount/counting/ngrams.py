@@ -56,27 +56,9 @@ def count_ngrams(streams: Sequence[Stream], task: Task) -> Outcome:
     if not single.counts:
         return replace(single, order=Spool([], []) if task.keep else None)
     assert isinstance(single.order, Spool)
-    reader, labels, budget = (
-        SpoolReader(single.order, task.budget),
-        single.order.labels,
-        task.budget,
-    )
-    if task.needs_only_ids:
-        assert task.tokenizer.spellings is not None
-        read, keys = (
-            reader.read_codes_into,
-            (id_keys(np.arange(len(task.tokenizer.spellings.offsets) - 1)), ""),
-        )
-    else:
-        types = reader.join([single.counts[label].table for label in labels])
-        read, keys = reader.read_into, _keys(types, task.tokenizer.info)
-    tokens = Tokens(
-        read,
-        *keys,
-        reader.offsets_of(FIELDS),
-        reader.index.offsets[CODES][reader.index.bounds] // 4,
-        reader.document_offsets if task.documents else None,
-    )
+    budget, labels = task.budget, single.order.labels
+    reader = SpoolReader(single.order, budget)
+    tokens = _spooled(reader, [single.counts[label].table for label in labels], task)
     spill = SpillSpace(budget.spill_folder)
     with spill.in_use():
         log = PartLog(N_COLUMNS, budget.table_bytes // 8, spill) if task.keep else None
@@ -99,7 +81,19 @@ def count_ngrams(streams: Sequence[Stream], task: Task) -> Outcome:
             if log:
                 counter.log_lengths(group, reader.document_offsets[rows.start : rows.stop + 1])
             counts[label] = own
-        return replace(single, counts=counts, order=log and Spool(labels, [log.seal()]))
+        return replace(single, counts=counts, order=Spool(labels, [log.seal()]) if log else None)
+
+
+def _spooled(reader: SpoolReader, tables: list[FrequencyTable], task: Task) -> Tokens:
+    read: Callable[[int, Ranks], object] = reader.read_into
+    if task.needs_only_ids and (spellings := task.tokenizer.spellings) is not None:
+        read = reader.read_codes_into
+        keys, separator = id_keys(np.arange(len(spellings.offsets) - 1)), ""
+    else:
+        keys, separator = _keys(reader.join(tables), task.tokenizer.info)
+    groups = reader.index.offsets[CODES][reader.index.bounds] // 4
+    documents = reader.document_offsets if task.documents else None
+    return Tokens(read, keys, separator, reader.offsets_of(FIELDS), groups, documents)
 
 
 def _keys(types: FrequencyTable, info: TokenizerInfo) -> tuple[Strings, str]:

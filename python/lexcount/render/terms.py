@@ -18,7 +18,7 @@ _TERMS = [
     (
         "n-gram",
         r"[Nn]-grams?|\d+-grams?",
-        "A run of n tokens: “to be or not” has three 2-grams. Where n-grams are counted, each takes "
+        "A run of n tokens: “to be or not” has three 2-grams. Where they are counted, each takes "
         "the place of a token.",
     ),
     ("document", r"[Dd]ocuments?", "One file of text, or one row of a table."),

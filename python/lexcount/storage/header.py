@@ -33,8 +33,8 @@ def encode_header(stack: StackedCounts) -> bytes:
             "top": stack.pruned[0].top,
         }
         header["left_out"] = [[own.counts, own.types] for own in stack.pruned]
-        pairs = zip(columns["types"], stack.pruned, strict=True)
-        columns["types"] = [rows + sum(own.types) for rows, own in pairs]
+        pairs = zip(stack.totals, stack.pruned, strict=True)
+        columns["types"] = [row.types + sum(own.types) for row, own in pairs]
     if stack.grouped:
         header["groups"] = columns
     else:

@@ -66,7 +66,7 @@ class StackedCounts:
             all(counts.document_frequencies is not None for counts in groups),
             figures if len(figures) == len(groups) else None,
             files=figures[0].files if figures else None,
-            pruned=rule and [c.pruned or rule for c in groups],
+            pruned=[c.pruned or rule for c in groups] if rule else None,
         )
 
     @property
