@@ -71,7 +71,13 @@ py::tuple escape_invalid(const py::buffer& data, const Ints& bounds) {
 void bind_ngrams(py::module_& module) {
   module.def("escape_invalid", &escape_invalid);
   py::class_<HeldSpeller>(module, "NgramSpeller")
-      .def(py::init<const py::buffer&, Ints, std::string>());
+      .def(py::init<const py::buffer&, Ints, std::string>())
+      .def("spell", [](const HeldSpeller& self, const Ranks& tokens, size_t n) {
+        Buffer<uint8_t> text(0);
+        Buffer<int64_t> ends(0);
+        without_gil([&] { self.speller.append_all(span_of(tokens), n, text, ends); });
+        return py::make_tuple(adopt(std::move(text)), adopt(std::move(ends)));
+      });
 
   py::class_<HeldChunk>(module, "NgramChunk")
       .def(py::init<Ranks, size_t, uint64_t, std::array<Ints, 5>, unsigned>())
@@ -98,12 +104,11 @@ void bind_ngrams(py::module_& module) {
           py::arg(), py::arg().noconvert(), py::arg(), py::arg(), py::arg());
 
   py::class_<NgramTally>(module, "NgramTally")
-      .def(py::init([](Merger& merger, const HeldSpeller& speller, uint64_t min_count,
-                       std::optional<uint64_t> top) {
+      .def(py::init([](Merger& merger, uint64_t min_count, std::optional<uint64_t> top) {
              const Pruning pruning(min_count, top.value_or(Pruning::kAll));
-             return std::make_unique<NgramTally>(merger, speller.speller, pruning);
+             return std::make_unique<NgramTally>(merger, pruning);
            }),
-           py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+           py::keep_alive<1, 2>())
       .def(
           "count",
           [](NgramTally& self, const HeldChunk& held, size_t first, size_t last, Ranks& firsts) {

@@ -35,21 +35,6 @@ bool each_piece(const NgramChunk& chunk, size_t bin, Visit visit) {
 
 }  // namespace
 
-void NgramSpeller::append(std::span<const uint32_t> tokens, Buffer<uint8_t>& out) const {
-  for (const uint32_t token : tokens) {
-    if (token >= types.size()) throw std::out_of_range("a token has no type");
-    const ByteView type = types[token];
-    uint8_t* to = out.extend(type.size() + separator.size());
-    if (static_cast<size_t>(types.ends[token]) + 32 <= types.data.size()) {
-      copy_overrunning(type, to);
-    } else {
-      std::copy(type.begin(), type.end(), to);
-    }
-    for (size_t i = 0; i < separator.size(); ++i) to[type.size() + i] = uint8_t(separator[i]);
-  }
-  out.resize(out.size() - separator.size());
-}
-
 // Hashes are trusted at first, and every repeat is then held against the text, where many loads can
 // be in flight at once. In the rare bin where two n-grams share a hash, counting starts again and
 // compares the text at every step.
@@ -175,7 +160,7 @@ void NgramTally::trace(const NgramChunk& chunk, size_t bin, std::span<uint32_t> 
   });
 }
 
-// Only the n-grams that pruning keeps are spelled.
+// The merger knows an n-gram by the bytes of its tokens, which are fewer than those of its text.
 void NgramTally::hand_over(const NgramChunk& chunk) {
   const NgramRuns& runs = chunk.runs();
   const bool one_group = runs.groups.front() == runs.groups.back();
@@ -187,22 +172,17 @@ void NgramTally::hand_over(const NgramChunk& chunk) {
         one_group ? first_group : static_cast<uint32_t>(runs.groups[chunk.run_at(entry.first)]);
     if (pruning_.idle() || pruning_.keeps(group, entry.count, entry.first)) kept_.push_back(number);
   }
-  const auto first_of = [&](size_t i) {
-    return entries_[kept_[std::min(i, kept_.size() - 1)]].first;
-  };
   for (size_t i = 0; i < kept_.size(); ++i) {
-    chunk.prefetch_at(first_of(i + kAhead));
-    speller_.prefetch_offsets(chunk.tokens().subspan(first_of(i + kAhead / 2), chunk.n()));
-    speller_.prefetch_keys(chunk.tokens().subspan(first_of(i + kAhead / 4), chunk.n()));
+    if (i + kAhead < kept_.size()) chunk.prefetch_at(entries_[kept_[i + kAhead]].first);
     const Entry& entry = entries_[kept_[i]];
     const size_t run = chunk.run_at(entry.first);
     const auto position =
         static_cast<uint64_t>(runs.positions[run] - runs.begins[run] + entry.first);
     const uint64_t documents = runs.documents.empty() ? 0 : spreads_[kept_[i]].documents;
-    spelling_.clear();
-    speller_.append(chunk.tokens().subspan(entry.first, chunk.n()), spelling_);
+    key_.clear();  // a copy may be overrun, which the tokens may not
+    key_.append(reinterpret_cast<const uint8_t*>(&chunk.tokens()[entry.first]), 4 * chunk.n());
     const Tally tally{entry.count, documents, {{}, position}};
-    merger_.scatter({static_cast<uint32_t>(runs.groups[run]), spelling_, tally}, pending_);
+    merger_.scatter({static_cast<uint32_t>(runs.groups[run]), key_, tally}, pending_);
   }
 }
 

@@ -1,35 +1,15 @@
 // One thread's counting of the bins of n-gram chunks, whose sums it hands to the merger.
 #pragma once
 
-#include <string>
-
 #include "merge/merger.hpp"
 #include "ngrams/chunk.hpp"
+#include "ngrams/speller.hpp"
 
 namespace lexcount {
 
-// An n-gram's key in a table: the keys of its tokens, with a separator between them.
-struct NgramSpeller {
-  Strings types;
-  std::string separator;
-
-  void append(std::span<const uint32_t> tokens, Buffer<uint8_t>& out) const;
-
-  // Spelling waits on two loads for each token, so each is asked for well ahead.
-  void prefetch_offsets(std::span<const uint32_t> tokens) const {
-    for (const uint32_t token : tokens) prefetch(types.begins.data() + token);
-  }
-  void prefetch_keys(std::span<const uint32_t> tokens) const {
-    for (const uint32_t token : tokens) {
-      if (token < types.size()) prefetch(types.data.data() + types.begins[token]);
-    }
-  }
-};
-
 class NgramTally {
  public:
-  NgramTally(Merger& merger, NgramSpeller speller, Pruning pruning)
-      : merger_(merger), speller_(std::move(speller)), pruning_(std::move(pruning)) {}
+  NgramTally(Merger& merger, Pruning pruning) : merger_(merger), pruning_(std::move(pruning)) {}
 
   // Unless `firsts` is empty, it gets for each n-gram the token at which the first like it begins.
   void count(const NgramChunk& chunk, size_t bin, std::span<uint32_t> firsts);
@@ -61,7 +41,6 @@ class NgramTally {
   void hand_over(const NgramChunk& chunk);
 
   Merger& merger_;
-  NgramSpeller speller_;
   Pruning pruning_;
   Scatter pending_{Merger::kHashBins};
 
@@ -71,7 +50,7 @@ class NgramTally {
   Buffer<Repeat> repeats_;
   Buffer<Spread> spreads_;
   Buffer<uint32_t> kept_;
-  Buffer<uint8_t> spelling_;
+  Buffer<uint8_t> key_;
   Buffer<int64_t> document_types_;
 };
 

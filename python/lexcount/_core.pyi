@@ -451,6 +451,8 @@ def escape_invalid(data: _Bytes, offsets: _Ints, /) -> tuple[NDArray[np.uint8], 
 
 class NgramSpeller:
     def __init__(self, data: _Bytes, offsets: _Ints, separator: str, /) -> None: ...
+    def spell(self, tokens: NDArray[np.uint32], n: int, /) -> tuple[NDArray[np.uint8], _Ints]:
+        """(the n-grams' text, where each ends)."""
 
 class NgramChunk:
     def __init__(
@@ -471,9 +473,7 @@ class NgramChunk:
         """(codes, the spellings of the new ones, their sizes)."""
 
 class NgramTally:
-    def __init__(
-        self, merger: Merger, speller: NgramSpeller, min_count: int, top: int | None, /
-    ) -> None: ...
+    def __init__(self, merger: Merger, min_count: int, top: int | None, /) -> None: ...
     def count(
         self, chunk: NgramChunk, first: int, last: int, firsts: NDArray[np.uint32], /
     ) -> None: ...

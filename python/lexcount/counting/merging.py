@@ -246,7 +246,7 @@ def _with_ids(rows: FrequencyTable, spellings_by_id: Strings | None, n: int) -> 
         data = Strings.cut(data, offsets[:-1], offsets[:-1] + 4 * n).data
     ids = data.view("<u4").astype(np.int64)
     if spellings_by_id is not None:
-        spellings = spellings_by_id.take(ids).in_runs(n)
+        spellings = spellings_by_id.take(ids)
     return replace(rows, ids=in_rows(ids, n), spellings=spellings)
 
 

@@ -13,21 +13,23 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lexcount import _core
 from lexcount.counting.budget import Budget
 from lexcount.counting.collectors import PartLog
-from lexcount.counting.merging import finish, new_merger, ranked
+from lexcount.counting.merging import new_merger, ranked
 from lexcount.counting.one_pass import run_pass
 from lexcount.counting.spool import CODES, FIELDS, N_COLUMNS, Spool, SpoolReader
 from lexcount.counting.task import Outcome, Task
-from lexcount.data.counts import Pruned, TokenizerInfo
+from lexcount.data.counts import Pruned
 from lexcount.data.documents import N_FIGURES, TOKENS, TYPES, DocumentTable, batches_by_group
 from lexcount.data.table import FrequencyTable, Ints, Ranks, Strings, id_keys
-from lexcount.parallel import for_each, phase
+from lexcount.machine import return_freed_memory
+from lexcount.parallel import for_each, parallel_map, phase, using_threads
 from lexcount.sources.batch import Stream
 from lexcount.storage.spill import Columns, SpillSpace, release_pages
-from lexcount.storage.stacked import ROWS_AT_ONCE, StackedCounts, batches_of
+from lexcount.storage.stacked import ROWS_AT_ONCE, batches_of, divide
 
 HASH_BITS = 56  # tests lower it, so that n-grams collide
 
@@ -43,8 +45,9 @@ class Tokens:
     """The tokens of all groups, end to end. Each array of offsets runs from 0 to their number."""
 
     read: Callable[[int, Ranks], object]  # fills an array with the ranks from a position on
-    keys: Strings  # by rank. An n-gram's key is those of its tokens, with `separator` between.
-    separator: str
+    spellings: Strings  # by rank
+    separator: str  # between those of an n-gram
+    ids: Ints | None  # by rank
     field_offsets: Ints  # no n-gram crosses one
     group_offsets: Ints
     document_offsets: Ints | None = None  # if document frequencies are wanted
@@ -63,16 +66,13 @@ def count_ngrams(streams: Sequence[Stream], task: Task) -> Outcome:
     with spill.in_use():
         log = PartLog(N_COLUMNS, budget.table_bytes // 8, spill) if task.keep else None
         counter = NgramCounter(tokens, task.ngram, budget, spill, task.pruned, log)
-        counter.count()
-        stack = StackedCounts.of({label: single.counts[label] for label in labels})
-        stack = replace(stack, tokenizer=task.info, by_document=None)
-        found = finish(counter.merger, stack, task.tokenizer.spellings, budget, spill)
+        tables = counter.count()
         pruned = counter.pruned()
         counts = dict(single.counts)
         figures = counter.figures([counts[label].by_document for label in labels])
         for group, label in enumerate(labels):
             n_ngrams = int(counter.group_sizes[group])
-            own = replace(counts[label], table=found[label].table, tokenizer=task.info)
+            own = replace(counts[label], table=tables[group], tokenizer=task.info)
             own = replace(own, n_tokens=n_ngrams, pruned=pruned[group])
             rows = slice(reader.first_document(group), reader.first_document(group + 1))
             if own.by_document is not None:
@@ -86,25 +86,19 @@ def count_ngrams(streams: Sequence[Stream], task: Task) -> Outcome:
 
 def _spooled(reader: SpoolReader, tables: list[FrequencyTable], task: Task) -> Tokens:
     read: Callable[[int, Ranks], object] = reader.read_into
+    info, ids = task.tokenizer.info, None
     if task.needs_only_ids and (spellings := task.tokenizer.spellings) is not None:
-        read = reader.read_codes_into
-        keys, separator = id_keys(np.arange(len(spellings.offsets) - 1)), ""
+        read, ids = reader.read_codes_into, np.arange(len(spellings.offsets) - 1)
     else:
-        keys, separator = _keys(reader.join(tables), task.tokenizer.info)
+        types = reader.join(tables)
+        spellings, ids = types.spellings, types.ids
+    if info.name.startswith("regex:"):  # a token may hold a space, which must not part it in two
+        plain = (own.replace(b"\\x", b"\\x5cx") for own in spellings.to_list())
+        spellings = Strings.of([own.replace(b" ", b"\\x20") for own in plain])
     groups = reader.index.offsets[CODES][reader.index.bounds] // 4
     documents = reader.document_offsets if task.documents else None
-    return Tokens(read, keys, separator, reader.offsets_of(FIELDS), groups, documents)
-
-
-def _keys(types: FrequencyTable, info: TokenizerInfo) -> tuple[Strings, str]:
-    """Keys and a separator with which no two n-grams come out alike."""
-    if info.unit != "words":
-        return types.keys(), ""
-    if not info.name.startswith("regex:"):
-        return types.spellings, " "
-    # A pattern can match a space, so there it is written \x20.
-    plain = (own.replace(b"\\x", b"\\x5cx") for own in types.spellings.to_list())
-    return Strings.of([own.replace(b" ", b"\\x20") for own in plain]), " "
+    separator = " " * (info.unit == "words")
+    return Tokens(read, spellings, separator, ids, reader.offsets_of(FIELDS), groups, documents)
 
 
 class _Chunk(NamedTuple):
@@ -116,7 +110,7 @@ class _Chunk(NamedTuple):
 
 
 class NgramCounter:
-    """`count` fills the `merger`, from which `merging.ranked` takes the table."""
+    """`count` gives each group's table, and the other methods what was found on the way."""
 
     def __init__(
         self,
@@ -135,22 +129,61 @@ class NgramCounter:
         # A document that fills several chunks has a merger of its own for a while.
         halves = tokens.document_offsets is not None and len(self._chunks) > 1
         self._budget = budget.halved() if halves else budget
-        self._speller = _core.NgramSpeller(*tokens.keys, tokens.separator)
+        if log:  # a spool knows a type as a table does: by its ids, or else by its text
+            keys = tokens.spellings if tokens.ids is None else id_keys(tokens.ids)
+            self._speller = _core.NgramSpeller(*keys, tokens.separator)
         self._before = self._ngrams_before_fields()
         self._group_starts = self._ngrams_before(tokens.group_offsets)
         self.group_sizes = np.diff(self._group_starts)
-        self.merger = self._new_merger()
+        self._merger = self._new_merger()
         self._document_types = Columns(budget.table_bytes // 8, spill)
         self._left_out: list[Ints] = []
         self._n_codes = self._n_logged = 0
 
-    def count(self) -> None:
+    def count(self) -> list[FrequencyTable]:
+        self._fill_merger()
+        by_document = self._tokens.document_offsets is not None
+        table = ranked(self._merger, self._budget, self._spill, by_document)
+        if self._budget.process_cap:
+            return_freed_memory()
+        return divide(self._spelled(table), self._merger.rows_by_group())
+
+    def _spelled(self, table: FrequencyTable) -> FrequencyTable:
+        """The merger's table has ranks for spellings. Text comes last, since it is far longer."""
+        n, tokens, threads = self._n, self._tokens, self._budget.threads
+        speller = _core.NgramSpeller(*tokens.spellings, tokens.separator)
+        ranks = table.spellings.data.view(np.uint32)
+        columns, size = Columns(self._budget.table_bytes, self._spill), 0
+        columns.append("offsets", np.zeros(1, np.int64))
+        step = n * (min(_TOKENS_AT_ONCE * 4, self._budget.working_bytes // 128) // n + 1)
+
+        def spell(start: int) -> tuple[NDArray[np.uint8], Ints, Ints | None]:
+            own = ranks[start : start + step]
+            return *speller.spell(own, n), None if tokens.ids is None else tokens.ids.take(own)
+
+        for first in range(0, len(ranks), step * threads):
+            starts = range(first, len(ranks), step)[:threads]
+            with using_threads(threads):
+                for text, ends, ids in parallel_map(spell, starts):
+                    columns.append("offsets", ends + size)
+                    size = columns.append("text", text)
+                    if ids is not None:
+                        columns.append("ids", ids)
+            release_pages()
+        return replace(
+            table,
+            spellings=Strings(columns.bytes("text"), columns.ints("offsets")),
+            ids=None if tokens.ids is None else columns.ints("ids").reshape(-1, n),
+            release=release_pages if columns.spilled else table.release,
+        )
+
+    def _fill_merger(self) -> None:
         rule = (self._pruned.min_count, self._pruned.top) if self._pruned else (1, None)
-        # The counts of a sole chunk are final, so what is pruned there need never be spelled.
+        # The counts of a sole chunk are final, so what is pruned there need not be merged.
         is_final = len(self._chunks) == 1 and self._fits(self._chunks[0])
         if not is_final:
-            self.merger.prune(*rule)
-        tallies = self._new_tallies(self.merger, *(rule if is_final else (1, None)))
+            self._merger.prune(*rule)
+        tallies = self._new_tallies(self._merger, *(rule if is_final else (1, None)))
         with phase(f"Counting {self._n}-grams", self._n_tokens, "tokens") as self._advance:
             for chunk in self._chunks:
                 fits = self._fits(chunk)
@@ -163,7 +196,7 @@ class NgramCounter:
         """What each group's table lacks, once it is ranked."""
         if self._pruned is None:
             return [None] * len(self.group_sizes)
-        rows = np.concatenate([*self._left_out, self.merger.left_out()]).reshape(-1, 3)
+        rows = np.concatenate([*self._left_out, self._merger.left_out()]).reshape(-1, 3)
         groups, counts, types = rows[np.argsort(rows[:, 0])].T
         bounds = np.searchsorted(groups, np.arange(len(self.group_sizes) + 1)).tolist()
         return [self._pruned.lacking(counts[a:b], types[a:b]) for a, b in pairwise(bounds)]
@@ -246,7 +279,7 @@ class NgramCounter:
         self, merger: _core.Merger, min_count: int = 1, top: int | None = None
     ) -> list[_core.NgramTally]:
         threads = min(self._budget.threads, 1 + self._n_tokens // (_TOKENS_AT_ONCE // 4))
-        return [_core.NgramTally(merger, self._speller, min_count, top) for _ in range(threads)]
+        return [_core.NgramTally(merger, min_count, top) for _ in range(threads)]
 
     def _count_document(self, document: _Chunk) -> Ints:
         merger = self._new_merger()
@@ -260,7 +293,7 @@ class NgramCounter:
         def add(rows: FrequencyTable) -> None:
             once = np.ones(len(rows), np.int64)
             columns = rows.frequencies, rows.first_positions, once
-            self.merger.add_rows(group * once, 0, *rows.spellings, *columns)
+            self._merger.add_rows(group * once, 0, *rows.spellings, *columns)
 
         for_each(add, batches_of([table]), len(tallies))
         return np.array([len(table)])
@@ -296,7 +329,7 @@ class NgramCounter:
             threads,
         )
         binned = _core.NgramChunk(
-            ranks, self._n, len(self._tokens.keys.offsets) - 1, runs, HASH_BITS
+            ranks, self._n, len(self._tokens.spellings.offsets) - 1, runs, HASH_BITS
         )
         for_each(lambda step: binned.sort_blocks(*step), _steps(binned.blocks(), threads), threads)
         firsts, idle = np.empty(len(ranks) if self._log else 0, np.uint32), list(tallies)
@@ -329,7 +362,7 @@ class NgramCounter:
             self._n_codes += len(found[2])
             self._append(group, codes=found[0], spellings=found[1], sizes=found[2])
 
-    def _append(self, group: int, **given: Ints | Ranks | np.typing.NDArray[np.uint8]) -> None:
+    def _append(self, group: int, **given: Ints | Ranks | NDArray[np.uint8]) -> None:
         assert self._log is not None
         names = "codes", "lengths", "slice labels", "slice text", "spellings", "sizes", "fields"
         columns = (given.get(name, np.zeros(0, np.uint8)) for name in names)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lexcount import _core
 from lexcount.data.table import MISSING, FrequencyTable, Ints, Strings, id_keys
@@ -22,7 +23,7 @@ class Collocation(NamedTuple):
 
 def associations(
     table: FrequencyTable, unit: str, n_rows: int
-) -> dict[Association, np.typing.NDArray[np.float64]]:
+) -> dict[Association, NDArray[np.float64]]:
     """The scores of the first `n_rows` rows of a whole table of bigrams."""
     both = table.frequencies[:n_rows].astype(float)
     first, second = (_totals(table, unit, n_rows, side).astype(float) for side in (0, 1))
