@@ -12,7 +12,7 @@ from word_peers import UNUSUAL, WORD
 TOP = 1000
 BLOCK = 1 << 16  # NumPy is faster on slices that stay in cache
 
-# Its table has no ranks or first positions, which lexcount's has.
+# As one query it runs out of memory, so the trigrams go through a file.
 DUCKDB = r"""
 import duckdb, sys
 folder, output, spill, memory, threads = sys.argv[1:]
@@ -31,7 +31,10 @@ COPY (
         SELECT unnest(w[:-3]) AS a, unnest(w[2:-2]) AS b, unnest(w[3:]) AS c
         FROM words WHERE len(w) > 2
     )
-    SELECT concat_ws(' ', a, b, c) AS type, count(*) AS count FROM trigrams GROUP BY 1
+    SELECT concat_ws(' ', a, b, c) AS type FROM trigrams
+) TO '{spill}/every.parquet' (FORMAT parquet, COMPRESSION lz4);
+COPY (
+    SELECT type, count(*) AS count FROM '{spill}/every.parquet' GROUP BY type
 ) TO '{output}' (FORMAT parquet, COMPRESSION zstd)''')
 """
 
