@@ -12,9 +12,9 @@ from word_peers import UNUSUAL, WORD
 TOP = 1000
 BLOCK = 1 << 16  # NumPy is faster on slices that stay in cache
 
-# As one query it runs out of memory, so the trigrams go through a file.
+# One GROUP BY runs out of memory, even from a file, so the trigrams are parted by hash first.
 DUCKDB = r"""
-import duckdb, sys
+import duckdb, os, sys
 folder, output, spill, memory, threads = sys.argv[1:]
 config = {"threads": threads, "memory_limit": memory, "temp_directory": spill}
 connection = duckdb.connect(config=config | {"preserve_insertion_order": False})
@@ -31,11 +31,13 @@ COPY (
         SELECT unnest(w[:-3]) AS a, unnest(w[2:-2]) AS b, unnest(w[3:]) AS c
         FROM words WHERE len(w) > 2
     )
-    SELECT concat_ws(' ', a, b, c) AS type FROM trigrams
-) TO '{spill}/every.parquet' (FORMAT parquet, COMPRESSION lz4);
-COPY (
-    SELECT type, count(*) AS count FROM '{spill}/every.parquet' GROUP BY type
-) TO '{output}' (FORMAT parquet, COMPRESSION zstd)''')
+    SELECT concat_ws(' ', a, b, c) AS type, hash(type) % 8 AS part FROM trigrams
+) TO '{spill}/every' (FORMAT parquet, COMPRESSION lz4, PARTITION_BY part)''')
+os.mkdir(output)
+for part in range(8):
+    connection.execute(f'''
+    COPY (SELECT type, count(*) AS count FROM '{spill}/every/part={part}/*.parquet' GROUP BY type)
+    TO '{output}/{part}.parquet' (FORMAT parquet, COMPRESSION zstd)''')
 """
 
 

@@ -46,7 +46,7 @@ def after_polars(corpus, count):
         *found, rows = count(ids)
         return answer(*found, (" ".join(words.gather(row)) for row in rows.tolist()))
 
-    return run
+    return Contender(run, rounds=1)
 
 
 @pytest.mark.parametrize("n", [2, 3, 5])
@@ -73,16 +73,17 @@ def test_top_13_grams(race, corpus, threads):
     race("The top 1,000 13-grams of tekken", corpus.label, contenders, target=2)
 
 
-def test_all_trigrams_of_a_gigabyte(race, figure, tmp_path, threads):
-    folder, paths = mixed.shards(1000), [tmp_path / f"{name}.parquet" for name in "ab"]
+@pytest.mark.parametrize("megabytes", [100, 1000])
+def test_all_trigrams_to_parquet(race, figure, tmp_path, threads, megabytes):
+    folder, paths = mixed.shards(megabytes), [tmp_path / "ours.parquet", tmp_path / "theirs"]
     options = "-t", "whitespace", "--keep-case", "--ngram=3", "--memory=1G", f"--threads={threads}"
     commands = {
         "lexcount": (*LEXCOUNT, "count", folder, *options, "-o", paths[0]),
         "DuckDB": (sys.executable, "-c", peers.DUCKDB, folder, paths[1], tmp_path, "1GiB", threads),
     }
     contenders = {name: partial(peak_of, *map(str, own)) for name, own in commands.items()}
-    title = "All trigrams of 1 GB to Parquet, in 1 GiB"
-    timings = race(title, "mixed corpus", contenders, agree=None, target=2, rounds=1)
+    title = "All trigrams to Parquet, in 1 GiB"
+    timings = race(title, f"{megabytes:,} MB", contenders, agree=None, target=2, rounds=1)
     digest = pl.len(), (pl.col("type").hash() // 2**36 * pl.col("count").cast(pl.UInt64)).sum()
     found = [
         pl.scan_parquet(p).select(digest).collect(engine="streaming").row(0)
@@ -91,4 +92,10 @@ def test_all_trigrams_of_a_gigabyte(race, figure, tmp_path, threads):
     assert found[0] == found[-1]
     for name, timing in timings.items():
         cap = 1024 if name == "lexcount" else None
-        figure(title, f"peak memory of {name}", timing.answer[0] >> 20, "MiB", at_most=cap)
+        figure(
+            title,
+            f"{megabytes:,} MB: peak memory of {name}",
+            timing.answer[0] >> 20,
+            "MiB",
+            at_most=cap,
+        )

@@ -16,6 +16,7 @@ import regex
 from lexcount.counting import ngrams
 from lexcount.errors import InputError, UnsupportedError, UsageError
 from oracles import tuned
+from processes import LEXCOUNT, peak_of, write_distinct_words
 from sameness import chat_rows, facts, prose, write_rows
 from scipy import stats
 
@@ -265,3 +266,10 @@ def test_association_equals_scipy_and_the_definitions(tokenizer):
         assert [row[column] for row in found] == sorted((r[column] for r in found), reverse=True)
         np.testing.assert_allclose(np.sort(found, axis=0), np.sort(wanted, axis=0), atol=1e-6)
     assert tokenizer != "words" or "hong kong" in [row.type for row in counts.collocations(3)]
+
+
+def test_a_table_larger_than_the_cap(tmp_path):
+    words, saved = write_distinct_words(tmp_path / "words.txt", 1_000_000), tmp_path / "a.parquet"
+    peak, _ = peak_of(*LEXCOUNT, "count", words, "--ngram=13", "--memory=160M", "-o", saved)
+    counts = lexcount.load(saved)
+    assert peak < 160 << 20 and counts.n_types == counts.n_tokens == 1_000_000 - 12

@@ -39,7 +39,12 @@ def test_everything_listens_on_loopback(running):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"tokenizer": "tekken", "by": "file"}, {"documents": True, "keep_case": True}],
+    [
+        {},
+        {"tokenizer": "tekken", "by": "file"},
+        {"documents": True, "keep_case": True},
+        {"tokenizer": "tekken", "ngram": 3, "min_count": 2, "documents": True},
+    ],
     ids=str,
 )
 def test_every_kind_of_shard(client, corpus, options, monkeypatch):
