@@ -77,7 +77,7 @@ class NgramChunk {
   unsigned bin_bits_, offset_bits_;
   bool exact_;
   uint64_t base_, leaving_, scramble_, mask_, group_step_;
-  Buffer<uint32_t> run_near_;  // the first run that ends past each 64th token
+  Buffer<uint32_t> run_near_;              // the first run that ends past each 64th token
   std::vector<Buffer<uint64_t>> records_;  // by block
   Buffer<uint32_t> bounds_;
 };

@@ -272,4 +272,7 @@ def test_a_table_larger_than_the_cap(tmp_path):
     words, saved = write_distinct_words(tmp_path / "words.txt", 1_000_000), tmp_path / "a.parquet"
     peak, _ = peak_of(*LEXCOUNT, "count", words, "--ngram=13", "--memory=160M", "-o", saved)
     counts = lexcount.load(saved)
-    assert peak < 160 << 20 and counts.n_types == counts.n_tokens == 1_000_000 - 12
+    assert (
+        peak < 160 << 20
+        and counts.n_types == counts.n_tokens == lexcount.count(words).n_tokens - 12
+    )

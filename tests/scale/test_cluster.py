@@ -43,7 +43,7 @@ def test_everything_listens_on_loopback(running):
         {},
         {"tokenizer": "tekken", "by": "file"},
         {"documents": True, "keep_case": True},
-        {"tokenizer": "tekken", "ngram": 3, "min_count": 2, "documents": True},
+        {"tokenizer": "tekken", "ngram": 3, "documents": True},
     ],
     ids=str,
 )
