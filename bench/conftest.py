@@ -54,6 +54,13 @@ def threads(pytestconfig):
     return pytestconfig.getoption("--threads")
 
 
+@pytest.fixture
+def released(pytestconfig):
+    if not (command := pytestconfig.getoption("--released")):
+        pytest.skip("name the last release's command with --released")
+    return [command]
+
+
 @pytest.fixture(scope="session")
 def scoreboard(pytestconfig):
     return pytestconfig.stash[SCOREBOARD]

@@ -6,7 +6,6 @@ import time
 from typing import NamedTuple
 
 import mixed
-import pytest
 import reference
 from processes import LEXCOUNT, peak_of
 
@@ -30,13 +29,6 @@ def all_laws(*arguments, command=LEXCOUNT):
     found = run(*command, "laws", *arguments)
     assert "Skipped" not in found.printed and "Word network" in found.printed
     return found
-
-
-@pytest.fixture
-def released(pytestconfig):
-    if not (command := pytestconfig.getoption("--released")):
-        pytest.skip("name the last release's command with --released")
-    return [command]
 
 
 def test_a_book(figure):

@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, Protocol, Self, TypeVar, cast
 
@@ -24,7 +23,14 @@ from lexcount.data.passages import (
     Passages,
     Scan,
     Spans,
-    mixed,
+)
+from lexcount.data.random_order import (
+    ContentKeys,
+    chosen_parts,
+    in_random_order,
+    laid_out,
+    lowest_blocks,
+    stretches,
 )
 from lexcount.data.table import Ints, Ranks
 from lexcount.data.text import EXCERPT_END, Text, decoded_excerpt, rank_codes, ranked_table
@@ -38,7 +44,6 @@ Limit = int | Literal["all"]
 SAMPLE_TOKENS = 5_000_000
 BYTES_A_DOCUMENT = 64  # at the peak, while they are put in random order
 _COLLECTOR_BYTES = 64 << 20  # of all the laws' collectors and a batch, beside 16 bytes a type
-_ROWS_AT_ONCE = 1 << 17
 _NO_ORDER = "this law needs the order of the text, which counts do not keep"
 INDEPENDENT_DOCUMENTS = "independent documents"
 INDEPENDENT_BLOCKS = "independent blocks of text"
@@ -249,7 +254,7 @@ class Corpus:
     def tokens_shared_with(self, other: Corpus) -> int:
         """The tokens in passages that both have. They need one seed and one tokenizer."""
         own, theirs, shared = self._spans, np.sort(other._spans.keys), 0
-        for rows in _stretches(len(own.keys)):
+        for rows in stretches(len(own.keys)):
             keys, lengths = own.keys[rows], own.lengths[rows]
             found = theirs[np.searchsorted(theirs, keys).clip(max=len(theirs) - 1)] == keys
             shared += int(lengths[found].sum())
@@ -355,13 +360,13 @@ class Corpus:
         no_keys = np.broadcast_to(np.uint64(0), len(starts))
         spans = Spans(starts, lengths, no_keys, starts, lengths > 0)
         if not 0 < lengths.min(initial=1) <= lengths.max(initial=1) <= PASSAGE_TOKENS:
-            spans = _chosen_parts(spans, PASSAGE_TOKENS, lambda parts: parts.lengths > 0)[0]
+            spans = chosen_parts(spans, PASSAGE_TOKENS, lambda parts: parts.lengths > 0)[0]
         del lengths
-        keying = _ContentKeys(self.counts.table.type_hashes())
+        keying = ContentKeys(self.counts.table.type_hashes())
         (filled,) = self._run(Scan(spans, spans.starts[:0], [keying]), "Finding documents")
-        assert isinstance(filled, _ContentKeys)
-        keys, order = _in_random_order(filled.take_keys(len(spans.starts)), self.seed)
-        return spans._replace(keys=keys, positions=_laid_out(spans.lengths, order))
+        assert isinstance(filled, ContentKeys)
+        keys, order = in_random_order(filled.take_keys(len(spans.starts)), self.seed)
+        return spans._replace(keys=keys, positions=laid_out(spans.lengths, order))
 
     def _run(self, scan: Scan, name: str, here: bool = False) -> list[PassageCollector]:
         store = self.kept("store here", self._ordered_store.here) if here else self._ordered_store
@@ -384,16 +389,16 @@ class Corpus:
             blocks = passages.take(parent)
             drawn: Keys | Ints = blocks.positions
         else:
-            blocks, parent = _lowest_blocks(passages, block_tokens, n_tokens)
+            blocks, parent = lowest_blocks(passages, block_tokens, n_tokens)
             drawn = blocks.keys
-        room = n_tokens - _laid_out(blocks.lengths, np.argsort(drawn))
+        room = n_tokens - laid_out(blocks.lengths, np.argsort(drawn))
         chosen = np.flatnonzero(room > 0)
         blocks, parent, room = blocks.take(chosen), parent[chosen], room[chosen]
         excess = np.maximum(blocks.lengths - room, 0)
         order, lengths = np.argsort(blocks.positions), blocks.lengths - excess
         units = np.add.reduceat(lengths[order], np.flatnonzero(np.diff(parent[order], prepend=-1)))
         starts, whole = blocks.starts + excess // 2, blocks.whole & (excess == 0)
-        spans = Spans(starts, lengths, blocks.keys, _laid_out(lengths, order), whole)
+        spans = Spans(starts, lengths, blocks.keys, laid_out(lengths, order), whole)
         return spans, Folds.of(units, bool(passages.whole[parent].all()))
 
     def _draw_sample(self) -> Sample:
@@ -433,73 +438,6 @@ def check_sample_limit(limit: Limit | None) -> None:
         raise UsageError(f"{keyword('limit')} must be a number or all, not {limit!r}")
 
 
-def _stretches(n_rows: int) -> Iterator[slice]:
-    """A corpus may have a hundred million documents, so work on them makes no whole copies."""
-    return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, n_rows or 1, _ROWS_AT_ONCE))
-
-
-def _laid_out(lengths: Ints, order: Ints) -> Ints:
-    """Where each item begins, if they lie end to end in this order."""
-    positions, done = np.empty(len(lengths), np.int64), 0
-    for rows in _stretches(len(order)):
-        own = lengths[order[rows]]
-        positions[order[rows]] = done + np.cumsum(own) - own
-        done += int(own.sum())
-    return positions
-
-
-def _in_random_order(keys: Keys, seed: int) -> tuple[Keys, Ints]:
-    """The seeded keys and their order. Each copy of a document gets a key of its own."""
-    row_bits = np.uint64(len(keys).bit_length())
-    row_mask, packed = (np.uint64(1) << row_bits) - np.uint64(1), np.empty_like(keys)
-
-    def sort() -> None:  # several times as fast as argsort, and in place
-        for rows in _stretches(len(keys)):
-            numbers = np.arange(*rows.indices(len(keys)), dtype=np.uint64)
-            packed[rows] = keys[rows] & ~row_mask | numbers
-        packed.sort()
-
-    for rows in _stretches(len(keys)):
-        keys[rows] = mixed(keys[rows], seed % (1 << 63))
-    sort()
-    for rows in _stretches(len(keys)):
-        own = packed[rows]
-        nth_copy = np.arange(*rows.indices(len(keys))) - np.searchsorted(packed, own & ~row_mask)
-        keys[own & row_mask] = mixed(keys[own & row_mask], nth_copy)
-    sort()
-    packed &= row_mask
-    return keys, packed.view(np.int64)
-
-
-def _chosen_parts(
-    spans: Spans, most_tokens: int, wanted: Callable[[Spans], NDArray[np.bool_]]
-) -> tuple[Spans, Ints]:
-    """Those of the spans' equal parts that are wanted, and the span of each."""
-    columns: list[list[NDArray[Any]]] = [[] for _ in range(len(spans) + 1)]
-    for rows in _stretches(len(spans.starts)):
-        parts, parent = spans.take(rows).divided(most_tokens)
-        kept = np.flatnonzero(wanted(parts))
-        for column, values in zip(columns, (*parts, parent + rows.start), strict=True):
-            column.append(values[kept])
-    *found, parent = (np.concatenate(columns.pop(0)) for _ in range(len(columns)))
-    return Spans(*found), parent
-
-
-def _lowest_blocks(passages: Spans, block_tokens: int, n_tokens: int) -> tuple[Spans, Ints]:
-    """The blocks up to some key, enough to hold `n_tokens`, and the passage of each."""
-    share = 1.25 * n_tokens / int(passages.lengths.sum())
-    while True:
-        highest = np.uint64(min(int(share * 2**64), 2**64 - 1))
-        blocks, parent = _chosen_parts(passages, block_tokens, partial(_keys_up_to, highest))
-        if blocks.lengths.sum() >= n_tokens:
-            return blocks, parent
-        share *= 2
-
-
-def _keys_up_to(highest: np.uint64, spans: Spans) -> NDArray[np.bool_]:
-    return spans.keys <= highest
-
-
 class TypeTally:
     """Each type's count, and its first position in the corpus's random order."""
 
@@ -517,31 +455,6 @@ class TypeTally:
     def merge(self, other: Self) -> None:
         self.counts += other.counts
         np.minimum(self.first, other.first, out=self.first)
-
-
-class _ContentKeys:
-    key = None
-
-    def __init__(self, type_hashes: NDArray[np.uint32]) -> None:
-        self._type_hashes = type_hashes
-        self._found: dict[int, Keys] = {}
-
-    def fresh(self) -> Self:
-        return type(self)(self._type_hashes)
-
-    def add(self, batch: Passages) -> None:
-        keys = _core.content_keys(batch.ranks, batch.offsets, self._type_hashes)
-        self._found[int(batch.positions[0])] = keys
-
-    def merge(self, other: Self) -> None:
-        self._found |= other._found
-
-    def take_keys(self, n_passages: int) -> Keys:
-        keys, done = np.empty(n_passages, np.uint64), 0
-        for start in sorted(self._found):
-            own = self._found.pop(start)
-            keys[done : (done := done + len(own))] = own
-        return keys
 
 
 class _Pieces:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from lexcount.errors import InputError, keyword
@@ -68,6 +68,7 @@ def without_query(source: str) -> str:
     return source
 
 
+@lru_cache(16)  # each file is asked several times in a row
 def _suffixes_of(path: str) -> list[str]:
     return os.path.basename(without_query(path)).lower().split(".")[1:]
 

@@ -192,8 +192,15 @@ class _Planner:
 
         def file_at(index: int) -> File:
             size = None if sizes[index] < 0 else int(sizes[index])
-            file = replace(like, path=paths[index], size=size, encoding=encodings[index])
-            return replace(file, label=labels[index] if labels else None, facts=facts[index])
+            label = labels[index] if labels else None
+            return replace(
+                like,
+                path=paths[index],
+                size=size,
+                encoding=encodings[index],
+                label=label,
+                facts=facts[index],
+            )
 
         own = {}
         for index in range(len(paths)) if few else np.flatnonzero(alone).tolist():
