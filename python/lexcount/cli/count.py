@@ -75,7 +75,9 @@ def command(
         raise UsageError("--rank-by takes one table; choose a group with --where, and not --by")
     # Association needs every row, so its table is pruned afterwards.
     min_count = options.pop("min_count") if rank_by else options["min_count"]
-    if options["ngram"] > 1 and not (output or rank_by):
+    if rank_by:
+        options["ngram"] = 2
+    elif options["ngram"] > 1 and not output:
         options["top"] = top  # only the rows that are shown need be spelled and ranked
 
     started = time.perf_counter()
