@@ -3,8 +3,8 @@
 import json
 
 import chdb
+import lexcount
 import numpy as np
-import oracles
 import polars as pl
 import pyarrow as pa
 from word_peers import UNUSUAL, WORD
@@ -42,26 +42,21 @@ for part in range(8):
 
 
 def word_ids(path):
-    """(ids, the words by id). Only distinct space-separated pieces meet the pattern."""
-    pieces = (
-        pl.scan_lines(path, name="piece", glob=False)
-        .select(pl.col("piece").str.split(" ").explode())
-        .filter(pl.col("piece") != "")
-        .select(pl.col("piece").cast(pl.Categorical(categories := pl.Categories.random())))
-        .collect(engine="streaming")["piece"]
-    )
-    distinct = categories.to_series()
-    plain = distinct.str.replace_many(["’", "‘", "\xad"], ["'", "'", ""]).str.normalize("NFC")
-    lists = plain.str.to_lowercase().str.extract_all(WORD).rechunk()
-    unusual = distinct.str.contains(UNUSUAL + r"|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+    """(ids, the words by id). The few lines that a pattern cannot split are left to lexcount."""
+    line, words = pl.col("line"), pl.Categories.random()
+    lines = pl.scan_lines(path, name="line", glob=False).collect(engine="streaming")["line"]
+    rows = (lines.str.len_bytes() != lines.str.len_chars()).arg_true()  # those that are not ASCII
+    others = lines.gather(rows)
+    plain = others.str.replace_many(["’", "‘", "\xad"], ["'", "'", ""]).str.normalize("NFC")
+    unusual = others.str.contains(rf"{UNUSUAL}|[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Thai}}]")
     if unusual.any():
-        by_rule = pl.Series([*map(oracles.words, distinct.filter(unusual))], dtype=lists.dtype)
-        rows = np.arange(len(lists))
-        rows[unusual.to_numpy()] = len(lists) + np.arange(len(by_rule))
-        lists = pl.concat([lists, by_rule]).gather(rows)
-    coded = lists.cast(pl.List(pl.Categorical(words := pl.Categories.random())))
-    ids = coded.to_physical().gather(pieces.to_physical()).explode().drop_nulls()
-    return ids.to_numpy(), words.to_series()
+        text = lexcount.read_texts(others.filter(unusual).to_list())
+        split = np.split(np.array(text.counts.types())[text.ranks], text.document_offsets[1:-1])
+        plain = plain.scatter(unusual.arg_true(), [*map(" ".join, split)])
+    lines = lines.scatter(rows, plain) if len(rows) else lines
+    found = line.str.to_lowercase().str.extract_all(WORD).explode().drop_nulls()
+    coded = lines.to_frame().lazy().select(found.cast(pl.Categorical(words)))
+    return coded.collect(engine="streaming")["line"].to_physical().to_numpy(), words.to_series()
 
 
 def rolled(ids, n, base):

@@ -291,6 +291,8 @@ def _notes(read: Corpora, length: int | None, with_laws: bool, limit_given: bool
     corpora = read.by_name
     own = (f"{read.origins[n]}: {note}" for n, c in corpora.items() for note in c.counts.notes)
     yield from dict.fromkeys(own)
+    if (ngram := next(iter(corpora.values())).counts.ngram) > 1:
+        yield f"The tokens and types here are {ngram}-grams."
     if read.empty:
         yield f"Left out, with no tokens to compare: {', '.join(read.empty)}."
     unit = unit_of([*corpora.values()])
