@@ -278,3 +278,12 @@ def test_millions_of_scored_documents_stay_within_the_cap(tmp_path):
     assert peak_of(*LEXCOUNT, "count", path, *options)[0] < 200 << 20
     last = parquet.read_table(out, columns=["row", "id"]).slice(1_999_999).to_pylist()
     assert last == [{"row": 1_999_999, "id": f"{1_999_999:040}"}]
+
+
+@pytest.mark.parametrize("name", ["en-moby-dick", "ru-voyna-i-mir-1"])
+@pytest.mark.parametrize("length", [150, 250, 600])
+def test_real_prose_is_hardly_ever_gibberish(name, length):
+    words = reference.book(name).split()[10_000:]
+    texts = [" ".join(words[i * length : (i + 1) * length]) for i in range(100)]
+    kinds = lexcount.count_texts(texts, scores=True).documents_table()["kind"].to_pylist()
+    assert kinds.count("gibberish") <= 2 and kinds.count("human-like") > 40

@@ -121,5 +121,5 @@ def describe_documents(tables: Iterable[DocumentTable]) -> dict[str, Any]:
     found = lengths[np.searchsorted(100 * so_far, np.multiply(PERCENTILES, so_far[-1]))].tolist()
     described = {"length_percentiles": dict(zip(map(str, PERCENTILES), found, strict=True))}
     if scored:
-        described["kinds"] = dict(zip((*KINDS, "too short"), kinds.tolist(), strict=True))
+        described["kinds"] = dict(zip((*KINDS, "undecided"), kinds.tolist(), strict=True))
     return described

@@ -35,6 +35,9 @@ HUMAN_ORDER = (
 
 _LOOPING_ORDER = 1.5  # times the band's top: a loop that varies a word on each turn
 _SHUFFLED_ORDER = 0.03  # 150 shuffled words stay below it about 98 times in 100
+# Real prose falls below the band too: up to half of it at 200 words, and a sixth of Russian at any
+# length. So one text is surely gibberish only from this many words, with an order below this.
+_SURE_WORDS, _SURE_ORDER = 400, 0.02
 _FEWEST_CHARACTERS = 1500  # to call a text with hardly any words gibberish
 _WHOLE_BYTES = (1 << 30) - 1
 _NO_BOUNDS = np.zeros(0, np.int64)
@@ -50,7 +53,8 @@ class Scores(NamedTuple):
     kinds: Ints  # an index into KINDS, or UNJUDGED
 
     @classmethod
-    def of(cls, sums: Ints) -> Scores:
+    def of(cls, sums: Ints, doubtful: int = UNJUDGED) -> Scores:
+        """`doubtful` is the kind of a text that is below the band, but may yet be prose."""
         characters, words, runs, repeated, pairs, shuffled_pairs, early, late = sums.T
         with np.errstate(invalid="ignore"):
             repetition, order, diversity = repeated / runs, 1 - pairs / shuffled_pairs, late / early
@@ -61,7 +65,8 @@ class Scores(NamedTuple):
             (is_short & (characters >= _FEWEST_CHARACTERS), GIBBERISH),
             (is_short, UNJUDGED),
             (order > _LOOPING_ORDER * high, LOOPING),
-            (order < np.maximum(low, _SHUFFLED_ORDER), GIBBERISH),
+            ((order < _SURE_ORDER) & (words >= _SURE_WORDS), GIBBERISH),
+            (order < np.maximum(low, _SHUFFLED_ORDER), doubtful),
         ]
         kinds = np.select([met for met, _ in rules], [kind for _, kind in rules], HUMAN_LIKE)
         return cls(words, repetition, order, diversity, kinds)

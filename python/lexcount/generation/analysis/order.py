@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.data.scores import KINDS, Kind, Scores, sums_of
+from lexcount.data.scores import GIBBERISH, KINDS, Kind, Scores, sums_of
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class WordOrder:
 
 
 def word_order(text: str) -> WordOrder:
-    scores = Scores.of(sums_of(text.encode(errors="replace")))
+    # A report goes by the commonest kind among many texts, so one false alarm does no harm.
+    scores = Scores.of(sums_of(text.encode(errors="replace")), doubtful=GIBBERISH)
     repetition, order = np.nan_to_num([scores.repetition[0], scores.order[0]]).tolist()
     return WordOrder(repetition, order, int(scores.words[0]), (*KINDS, None)[int(scores.kinds[0])])
