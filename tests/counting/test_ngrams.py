@@ -276,3 +276,29 @@ def test_a_table_larger_than_the_cap(tmp_path):
         peak < 160 << 20
         and counts.n_types == counts.n_tokens == lexcount.count(words).n_tokens - 12
     )
+
+
+def test_saved_bigrams_do_not_pass_for_the_single_tokens_asked_for(tmp_path):
+    bigrams, path = lexcount.count_texts([prose(0, 400)], ngram=2), tmp_path / "a.parquet"
+    bigrams.save(path)
+    for function in lexcount.count, lexcount.measure_laws:
+        with pytest.raises(InputError, match="single tokens need the text"):
+            function(path, ngram=1)
+    with pytest.raises(InputError, match="single tokens need the text"):
+        lexcount.compare({"a": path, "b": path}, ngram=1)
+    with pytest.raises(UsageError, match="already read"):
+        lexcount.measure_laws(bigrams, ngram=1)
+
+
+def test_log_dice_is_named_as_the_option_names_it():
+    bigrams = lexcount.count_texts([prose(0, 3000)], ngram=2)
+    found = [row.log_dice for row in bigrams.collocations(rank_by="logdice", min_count=2)]
+    assert len(found) > 1 and found == sorted(found, reverse=True)
+
+
+def test_a_limit_that_no_law_of_ngrams_reads_is_noted(tmp_path):
+    (path := tmp_path / "a.txt").write_text(prose(0, 400), "utf-8")
+    for data, limit in (path, "all"), (lexcount.count(path, ngram=2), 100):
+        notes = lexcount.measure_laws(data, ngram=2, only="diversity", limit=limit).notes
+        assert any("limit" in note and "had no effect" in note for note in notes)
+    assert not lexcount.measure_laws(path, ngram=2, only="diversity").notes

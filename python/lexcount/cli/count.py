@@ -11,6 +11,7 @@ from lexcount.cli.options import min_count_option, ngram_option, source_options
 from lexcount.cli.progress import progress_bar, show_notes
 from lexcount.cli.summary import print_summary
 from lexcount.counting import count
+from lexcount.data.collocations import Association
 from lexcount.data.counts import Counts
 from lexcount.errors import UsageError
 from lexcount.tokenizers import load_tokenizer
@@ -52,7 +53,7 @@ def command(
     output: Path | None,
     as_json: bool,
     document_table: Path | None,
-    rank_by: str | None,
+    rank_by: Association | None,
     quiet: bool,
     **options: Any,
 ) -> None:
@@ -69,7 +70,7 @@ def command(
         raise UsageError("--strip-gutenberg does not apply to token ids")
     if options["tokenizer"] is not None:  # loaded first, so that MB/s is the speed of counting
         options["tokenizer"] = load_tokenizer(options["tokenizer"], keep_case=options["keep_case"])
-    if rank_by and options["ngram"] > 2:
+    if rank_by and options["ngram"] not in (None, 2):
         raise UsageError("--rank-by needs bigrams: --ngram 2")
     if rank_by and options["by"]:
         raise UsageError("--rank-by takes one table; choose a group with --where, and not --by")
@@ -77,7 +78,7 @@ def command(
     min_count = options.pop("min_count") if rank_by else options["min_count"]
     if rank_by:
         options["ngram"] = 2
-    elif options["ngram"] > 1 and not output:
+    elif (options["ngram"] or 1) > 1 and not output:
         options["top"] = top  # only the rows that are shown need be spelled and ranked
 
     started = time.perf_counter()
@@ -85,9 +86,8 @@ def command(
         result = count(sources, documents=bool(document_table), **options)
     collocations = None
     if rank_by and isinstance(result, Counts):
-        measure: Any = rank_by.replace("logdice", "log_dice")
         floor = {} if min_count is None else {"min_count": min_count}
-        collocations = result.collocations(top, rank_by=measure, **floor)
+        collocations = result.collocations(top, rank_by=rank_by, **floor)
         result = result.prune(min_count or 1)
     seconds = time.perf_counter() - started
 

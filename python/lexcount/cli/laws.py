@@ -91,7 +91,7 @@ def command(
         check_destination(Path(table), inputs)
     if graphml:
         if options["by"] or "network" not in [
-            law.name for law in choose_laws(options["only"], options["ngram"])
+            law.name for law in choose_laws(options["only"], options["ngram"] or 1)
         ]:
             raise UsageError("--graphml needs the network law, and no --by")
         check_folder(Path(graphml))

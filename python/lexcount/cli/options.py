@@ -88,7 +88,7 @@ tokenizer_option = click.option(
 )
 
 ngram_option = click.option(
-    "--ngram", type=int, default=1, metavar="N", help="The types are runs of N tokens, up to 64."
+    "--ngram", type=int, metavar="N", help="The types are runs of N tokens, up to 64."
 )
 
 min_count_option = click.option(

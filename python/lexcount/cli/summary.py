@@ -33,7 +33,7 @@ def print_summary(
     """Line by line, since there may be a million groups."""
     if as_json:
         lines = _json_lines(result, seconds, top, collocations)
-    elif collocations is None:
+    elif collocations is None or not top:
         lines = _text_lines(result, seconds, top)
     else:
         lines = chain(_text_lines(result, seconds, 0), _collocations_table(collocations))
@@ -157,6 +157,9 @@ def _types_table(counts: Counts, top: int) -> Iterator[str]:
 
 
 def _collocations_table(found: list[Collocation]) -> Iterator[str]:
+    if not found:
+        yield "No bigram is common enough to rank; --min-count sets the least count."
+        return
     headings = "rank", "count", "PMI", "logDice", "G²", "bigram"
     rows = [
         (f"{rank}", f"{count:,}", f"{pmi:.2f}", f"{log_dice:.2f}", f"{g2:,.1f}", _shown(name))

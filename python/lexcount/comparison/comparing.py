@@ -24,7 +24,6 @@ from lexcount.counting.options import (
     Names,
     Path,
     budget_of,
-    checked_ngram,
     shared,
     with_shared_keywords,
 )
@@ -151,7 +150,7 @@ def compare(
     seed: int = 0,
     tokenizer: Any = None,
     keep_case: bool = False,
-    ngram: int = 1,
+    ngram: int | None = None,
     field: Names | None = None,
     where: Names | None = None,
     by: Names | None = None,
@@ -227,9 +226,7 @@ def compare(
     budget = budget_of(options)
     with using_threads(budget.threads):
         with sharing_field(field):
-            read = read_all(
-                sources, tokenizers or [None], by, checked_ngram(ngram), settings, options
-            )
+            read = read_all(sources, tokenizers or [None], by, ngram, settings, options)
         corpora, pairs = read.by_name, read.pairs()
         ngram = next(iter(corpora.values())).counts.ngram
         laws = laws if only is not None else choose_laws(None, ngram)

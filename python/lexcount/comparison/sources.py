@@ -14,7 +14,7 @@ from typing import Any
 from lexcount.comparison.losses import Losses, characters_tokenizer
 from lexcount.comparison.vocabulary import kind_of_types
 from lexcount.counting import count, read_corpus
-from lexcount.counting.options import for_pass
+from lexcount.counting.options import checked_ngram, for_pass
 from lexcount.data.corpus import Corpus
 from lexcount.data.counts import Counts
 from lexcount.data.text import Text
@@ -63,7 +63,7 @@ def read_all(
     sources: Sequence[Any],
     tokenizers: Sequence[Any],
     by: Any,
-    ngram: int,
+    ngram: int | None,
     settings: dict[str, Any],
     options: dict[str, Any],
 ) -> Corpora:
@@ -71,7 +71,7 @@ def read_all(
     named, several = _named(sources), len(tokenizers) > 1
     _check_number(len(named) * len(tokenizers), at_least=1 if by else 2)
     in_memory = [isinstance(source, Corpus | Text | Counts) for source in named.values()]
-    if several and ngram > 1:
+    if checked_ngram(ngram) > 1 and several:
         raise UsageError(f"tokenizers compare by single tokens, and not with {keyword('ngram')}")
     if several and any(in_memory):
         raise UsageError("to compare tokenizers give files, not a Text or Counts")
@@ -125,7 +125,8 @@ def read_all(
                 corpora.add(shown, origin, corpus, lost)
     _check_number(len(corpora.by_name) + len(corpora.empty), at_least=2)
     if corpora.empty and (len(corpora.by_name) < 2 or not by):
-        raise InputError(f"{corpora.empty[0]} holds no tokens to compare")
+        unit = "tokens" if ngram in (None, 1) else f"{ngram}-grams"
+        raise InputError(f"{corpora.empty[0]} holds no {unit} to compare")
     for name, corpus in corpora.by_name.items():
         corpus.counts.require_all_rows(f"comparing {name}")
     if len(lengths := {corpus.counts.ngram for corpus in corpora.by_name.values()}) > 1:

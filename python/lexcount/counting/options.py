@@ -57,11 +57,11 @@ class Options(TextOptions, total=False):
 
 
 class NgramOptions(Options, total=False):
-    ngram: int
+    ngram: int | None
 
 
 class TextCountOptions(TextOptions, total=False):
-    ngram: int
+    ngram: int | None
     min_count: int
     top: int | None
 
@@ -156,7 +156,8 @@ def interpret(options: Mapping[str, Any]) -> tuple[ReadOptions, Task]:
 def with_types(task: Task, options: Mapping[str, Any]) -> Task:
     """The task, with what `ngram`, `min_count` and `top` ask."""
     pruned = Pruned.asked(options.get("min_count"), options.get("top"))
-    return replace(task, ngram=checked_ngram(options.get("ngram")), pruned=pruned)
+    n = options.get("ngram")
+    return replace(task, ngram=checked_ngram(n), ngram_given=n is not None, pruned=pruned)
 
 
 def checked_ngram(n: int | None) -> int:

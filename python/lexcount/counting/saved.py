@@ -82,12 +82,16 @@ def _look_over(names: Iterable[str | os.PathLike[str]], budget: Budget) -> None:
             check_alike(first, stack)
 
 
+def _types_named(ngram: int) -> str:
+    return "single tokens" if ngram == 1 else f"{ngram}-grams"
+
+
 def as_source(stack: StackedCounts, file: File, task: Task, tokenizer_given: bool) -> StackedCounts:
     """Saved counts where text was expected, if they answer what was asked."""
     found, wanted = stack.tokenizer, task.tokenizer.info.of_ngrams(stack.tokenizer.ngram)
-    if task.ngram not in (1, found.ngram):
-        held = "single tokens" if found.ngram == 1 else f"{found.ngram}-grams"
-        raise InputError(f"{file.name} holds counts of {held}; {task.ngram}-grams need the text")
+    if task.ngram_given and task.ngram != found.ngram:
+        held, asked = map(_types_named, (found.ngram, task.ngram))
+        raise InputError(f"{file.name} holds counts of {held}; {asked} need the text")
     if stack.pruned and task.pruned and 1 < task.pruned.min_count < stack.pruned[0].min_count:
         raise InputError(f"{file.name} keeps only {stack.pruned[0].rule}; rarer ones need the text")
     if tokenizer_given and with_present_rule(found.identity) != wanted.identity:

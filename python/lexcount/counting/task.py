@@ -49,6 +49,7 @@ class Task:
     # More tokenizers, which count the same batches and collect nothing. Only a plain pass has any.
     also: tuple[Tokenizer, ...] = ()
     ngram: int = 1
+    ngram_given: bool = False  # if not, saved counts may be of any length
     pruned: Pruned | None = None  # rows that may be left out, since no merge will follow
 
     @property

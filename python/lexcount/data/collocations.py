@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lexcount import _core
 from lexcount.data.table import MISSING, FrequencyTable, Ints, Strings, id_keys
 
-Association = Literal["pmi", "log_dice", "g2"]
+Association = Literal["pmi", "logdice", "log_dice", "g2"]  # as the option or the field spells it
 
 
 class Collocation(NamedTuple):

@@ -133,7 +133,7 @@ class Corpus:
         self.counts, self.seed, self.join = counts, int(seed), join
         # Under "all" the sample keeps its usual size, for the simulations that are matched to it.
         self.limit = SAMPLE_TOKENS if limit is None or limit == "all" else int(limit)
-        self._limit_given: Limit = "all" if limit == "all" else self.limit
+        self.limit_given: Limit = "all" if limit == "all" else self.limit
         self.spill_dir = spill_dir
         self.memory_cap = memory_cap  # on the process; it limits the threads that read
         self._store = store
@@ -160,7 +160,7 @@ class Corpus:
                 "give a Text, a Corpus or a Counts, "
                 "from lexcount.read(...), lexcount.read_corpus(...) or lexcount.count(...)"
             )
-        own = {"seed": data.seed, "limit": data._limit_given, "join": data.join}
+        own = {"seed": data.seed, "limit": data.limit_given, "join": data.join}
         given = {"seed": seed, "limit": limit, "join": join}
         settings: Any = own | {name: value for name, value in given.items() if value is not None}
         return data if settings == own else data._with_settings(**settings)
@@ -191,7 +191,7 @@ class Corpus:
     @property
     def beyond_sample(self) -> bool:
         """Whether the limit is "all", and the corpus has more tokens in order than its sample."""
-        return self._limit_given == "all" and self.ordered and self.n_tokens > self.limit
+        return self.limit_given == "all" and self.ordered and self.n_tokens > self.limit
 
     def require_order(self, least: int = 2) -> None:
         """Raise UnsupportedError unless there are `least` tokens in order, of two types."""
@@ -330,7 +330,7 @@ class Corpus:
             counts,
             self._store,
             seed=self.seed,
-            limit=self._limit_given,
+            limit=self.limit_given,
             join=self.join,
             memory_cap=self.memory_cap,
             spill_dir=self.spill_dir,

@@ -294,7 +294,7 @@ class Counts(Tabular):
     def collocations(
         self, n: int | None = 20, *, rank_by: Association = "log_dice", min_count: int = 5
     ) -> list[Collocation]:
-        """The `n` bigrams whose two tokens attract each other most, by `pmi`, `log_dice` or `g2`.
+        """The `n` bigrams whose two tokens attract each other most, by `pmi`, `logdice` or `g2`.
 
         Those seen fewer than `min_count` times are not ranked, but count towards their tokens.
         """
@@ -303,11 +303,13 @@ class Counts(Tabular):
                 f"association is measured on bigrams; count with {keyword('ngram', 2)}"
             )
         if rank_by not in get_args(Association):
-            raise UsageError(f"{keyword('rank_by')} must be pmi, log_dice or g2, not {rank_by!r}")
+            raise UsageError(f"{keyword('rank_by')} must be pmi, logdice or g2, not {rank_by!r}")
         Pruned.asked(min_count, n)
         self.require_all_rows("association")
         scores = associations(self.table, self.tokenizer.unit, _rows_from(self.table, min_count))
-        rows = np.argsort(-scores[rank_by], kind="stable")[:n]
+        rows = np.argsort(-scores["log_dice" if rank_by == "logdice" else rank_by], kind="stable")[
+            :n
+        ]
         nameless = self.tokenizer.unit == "ids" and self.ids is not None
         names = id_names(self.ids[rows]) if nameless else self.table.spellings.take(rows).names()  # type: ignore[index]
         columns = (column[rows].tolist() for column in (self.frequencies, *scores.values()))

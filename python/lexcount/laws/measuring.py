@@ -96,7 +96,7 @@ def measure_laws(
     lexicon_encoding: str | None = None,
     tokenizer: object = None,
     keep_case: bool = False,
-    ngram: int = 1,
+    ngram: int | None = None,
     field: Names | None = None,
     where: Names | None = None,
     by: Names | None = None,
@@ -176,7 +176,8 @@ def measure_laws(
     check_choice(language, genre, reference is not None)  # refused now, not after a long count
     chosen = {field.name: arguments.get(field.name) for field in fields(LawOptions)}
     law_options = LawOptions(**{name: value for name, value in chosen.items() if value is not None})
-    budget, ngram = budget_of(options), checked_ngram(ngram)
+    budget = budget_of(options)
+    checked_ngram(ngram)
     corpora: dict[str, Corpus]
     if isinstance(data, Corpus | Counts | Text):
         refuse_reading_options(options | {"by": by})
@@ -291,8 +292,8 @@ def _each_group(
         return dict(zip(names, parallel_map(measure, names), strict=True))
 
 
-def check_already_read(corpus: Corpus, ngram: int) -> None:
-    if ngram not in (1, corpus.counts.ngram):
+def check_already_read(corpus: Corpus, ngram: int | None) -> None:
+    if ngram not in (None, corpus.counts.ngram):
         raise UsageError(f"{keyword('ngram')} applies to files, not to text that is already read")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
 
-from lexcount.data.corpus import Corpus
+from lexcount.data.corpus import SAMPLE_TOKENS, Corpus
 from lexcount.data.counts import Counts, top_types, totals
 from lexcount.data.overview import total_numbers
 from lexcount.data.passages import PassageCollector
@@ -156,6 +156,10 @@ def _unused_options(laws: Sequence[Law], corpus: Corpus, options: LawOptions) ->
             yield f"{keyword(name)} had no effect: it is for {listed}."
     if corpus.join and not corpus.ordered:
         yield f"{keyword('join', True)} had no effect: counts keep no order."
+    if corpus.limit_given != SAMPLE_TOKENS and not corpus.ordered:
+        yield f"{keyword('limit')} had no effect: counts keep no order."
+    elif corpus.limit_given == "all" and not any(law.reads_tables for law in laws):
+        yield f"{keyword('limit', 'all')} had no effect: none of these laws takes it."
 
 
 def run_laws(
