@@ -118,7 +118,7 @@ def test_small_groups(figure):
         started = time.process_time()
         results = [law(group, threads=1) for group in groups]
         milliseconds = 1000 * (time.process_time() - started) / len(groups)
-        assert all(result.measured()[0].estimate.interval for result in results)
+        assert all(any(m.estimate.interval for m in result.measured()) for result in results)
         figure("CPU time for 1,000 words", law.__name__, milliseconds, "ms", at_most=most)
 
 

@@ -2,16 +2,19 @@
 
 import json
 import subprocess
+import sys
+from pathlib import Path
 
 import corpora
 import pytest
-from processes import LEXCOUNT
+
+OURS = Path(sys.executable).with_name("lexcount")  # started as the other is
 
 
 def files_of(folder, suffix, size, n_files):
     text = corpora.load("gcide").path.read_text("utf-8")
     for number in range(n_files):
-        own = text[number * size % (len(text) - size) :][:size]
+        own = text[(start := number * size % (len(text) - size)) : start + size]
         row = json.dumps({"text": own}) + "\n"
         (folder / f"{number}{suffix}").write_text(own if suffix == ".txt" else row, "utf-8")
     return folder
@@ -46,5 +49,5 @@ def test_counting(race, released, tmp_path, threads, case):
         arguments = ["count", path, "--json", f"--threads={threads}"]
         return json.loads(subprocess.check_output([*command, *arguments]))["bytes"]
 
-    contenders = {"lexcount": lambda: counted(*LEXCOUNT), "released": lambda: counted(*released)}
+    contenders = {"lexcount": lambda: counted(OURS), "released": lambda: counted(*released)}
     race("Against the last release", case, contenders, target=1, rounds=5)

@@ -82,6 +82,16 @@ def test_interleaved_groups_are_read_within_the_cap(tmp_path):
     assert int(tokens) > 2_000_000 and peak < parse_size("128M")
 
 
+def test_a_groups_results_pickle_without_the_other_groups(tmp_path):
+    words = reference.book("en-war-and-peace").split()
+    sizes = []
+    for n_groups in 2, 200:
+        rows = [{"g": n, "text": " ".join(words[1500 * n :][:1500])} for n in range(n_groups)]
+        corpus = lexcount.read_corpus(write_rows(tmp_path / "rows.jsonl", rows), by="g")["1"]
+        sizes.append(len(pickle.dumps(lexcount.measure_laws(corpus, replicas=19))))
+    assert sizes[1] < 1.1 * sizes[0]
+
+
 def test_shelved_results_are_those_in_memory(tmp_path, monkeypatch):
     words = reference.book("en-alice").split()
     rows = [{"g": n, "text": " ".join(words[1500 * n :][:1500])} for n in range(3)]

@@ -16,7 +16,6 @@ from lexcount.counting.documents import DocumentCollector
 from lexcount.counting.merging import finish, new_merger
 from lexcount.counting.parts import Part, parts_of
 from lexcount.counting.scheduler import Handover, Place, Scheduler
-from lexcount.counting.spool import SpoolWriter
 from lexcount.counting.task import Counted, Outcome, PassCollector, Task, total_size
 from lexcount.data.notes import Notes
 from lexcount.data.table import Ints
@@ -96,6 +95,8 @@ class _Pass:
             self._documents = DocumentCollector(share, spill, task.scores)
             self._collectors.append(self._documents)
         if task.keep:
+            from lexcount.counting.spool import SpoolWriter
+
             self._collectors.append(SpoolWriter(task, spill, self._scheduler.end_at))
         if not task.grouped:
             self._group_of(None, ((0, 0), 0))

@@ -50,6 +50,11 @@ class Strings(NamedTuple):
         np.cumsum(ends - begins, out=offsets[1:])
         return cls(_core.join_strings(data, begins, ends, b""), offsets)
 
+    def __reduce__(self) -> tuple[type[Strings], tuple[NDArray[np.uint8], Ints]]:
+        """A few rows of a table share its data, and must not take all of that along."""
+        start, stop = self.offsets[[0, -1]]
+        return Strings, (self.data[start:stop], self.offsets - start if start else self.offsets)
+
     def to_list(self) -> list[bytes]:
         return _core.list_bytes(*self)
 

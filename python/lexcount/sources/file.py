@@ -186,7 +186,7 @@ class File:
     def may_quote_markup(self) -> bool:
         return self._suffix in _MIXED_SUFFIXES
 
-    @property
+    @cached_property
     def format(self) -> str:
         named = self.options.format or FORMAT_OF_SUFFIX.get(self._suffix, "text")
         return "ids" if self.options.ids and named not in ("parquet", "arrow") else named

@@ -75,7 +75,9 @@ for _format in FORMATS.values():
 
 
 def _look_up(head: bytes, meanings: dict[bytes, str]) -> str | None:
-    return next((meaning for start, meaning in meanings.items() if head.startswith(start)), None)
+    if not head.startswith(tuple(meanings)):
+        return None
+    return next(meaning for start, meaning in meanings.items() if head.startswith(start))
 
 
 def bom_encoding(head: bytes) -> str | None:
@@ -184,7 +186,9 @@ def first_value_end(text: str) -> int | None:
 def is_json(opening: bytes) -> bool:
     """Whether text opens as JSON rows do, whatever the first holds and however damaged it is."""
     text = opening.decode(errors="replace")
-    later = re.split(r"[\r\n]\s*", text.rstrip())[1:]
+    # Most text with a brace in it has no row, and is not worth splitting into lines.
+    has_row = re.search(rf"[\r\n]\s*+{_KEY}", text)
+    later = re.split(r"[\r\n]\s*", text.rstrip())[1:] if has_row else []
     rows = sum(bool(re.match(_KEY, line)) for line in later)
     if re.match(rf'(\[\s*)*+{_KEY}|\[[\s\[]*+"(?:[^"\\\n]|\\.)*+"\s*(,\s*"|\])', text):
         # Prose may open with an example, or with a page's settings.
@@ -192,7 +196,7 @@ def is_json(opening: bytes) -> bool:
         return bool(rows or not rest or re.match(r'[{\[",]|null\b', rest))
     # The head may end within a line. One row is enough only after a value.
     whole_lines = len(later) - (len(opening) > HEAD_BYTES // 2)
-    return rows >= max(whole_lines, 1 if first_value_end(text) else 2)
+    return rows > 0 and rows >= max(whole_lines, 1 if first_value_end(text) else 2)
 
 
 def text_format(opening: bytes) -> Format | None:

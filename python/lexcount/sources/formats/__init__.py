@@ -130,9 +130,10 @@ _TABLE = (
 )
 
 FORMATS = {format_.name: format_ for format_ in _TABLE}
+_BY_KIND = {kind: [f for f in _TABLE if f.binary == kind and f.openings] for kind in (False, True)}
 FORMAT_OF_SUFFIX = {suffix: format_.name for format_ in _TABLE for suffix in format_.suffixes}
 
 
 def recognise(head: bytes, binary: bool) -> Format | None:
     """The binary format, or else the format of text, that opens with these bytes."""
-    return next((each for each in _TABLE if each.binary == binary and each.opens(head)), None)
+    return next((each for each in _BY_KIND[binary] if each.opens(head)), None)

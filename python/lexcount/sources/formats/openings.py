@@ -79,6 +79,8 @@ def is_frequency_list(head: bytes) -> bool:
         rb"(?P<count>\d+)[ \t,;]+(?P<word>\S+)",
     )
     for shape in shapes:
+        if not re.fullmatch(shape, lines[1].strip()):  # as in nearly all prose
+            continue
         first, *rest = [re.fullmatch(shape, line.strip()) for line in lines]
         rows = [row for row in [first, *rest] if row]
         if len(rows) < 4 or not all(rest):
