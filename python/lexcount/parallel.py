@@ -22,6 +22,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 MAX_THREADS = 1024
+_NEGLIGIBLE_BYTES = 1 << 19  # thousands of small groups must not each ask the system
 _PATIENCE = 0.7  # seconds; after that a thread is taken to be waiting on a pipe or a server
 
 _THREADS: ContextVar[int | None] = ContextVar("threads", default=None)
@@ -67,7 +68,8 @@ def within_memory(cap: float) -> Iterator[None]:
 def threads_that_fit(bytes_a_thread: int) -> Iterator[None]:
     """Limit the threads to as many as the memory that is left has room for, and one at least."""
     threads, cap = current_threads(), _MEMORY_CAP.get()
-    if resident_memory() + max(threads, 2) * bytes_a_thread > cap:
+    needed = max(threads, 2) * bytes_a_thread
+    if needed > _NEGLIGIBLE_BYTES and resident_memory() + needed > cap:
         _core.limit_spare_pages(0)
         return_freed_memory()
         threads = max(1, min(threads, int(cap - resident_memory()) // bytes_a_thread))

@@ -50,10 +50,13 @@ class Strings(NamedTuple):
         np.cumsum(ends - begins, out=offsets[1:])
         return cls(_core.join_strings(data, begins, ends, b""), offsets)
 
-    def __reduce__(self) -> tuple[type[Strings], tuple[NDArray[np.uint8], Ints]]:
-        """A few rows of a table share its data, and must not take all of that along."""
+    def trimmed(self) -> Strings:
+        """With only their own data. One group's rows share the data of all groups."""
         start, stop = self.offsets[[0, -1]]
-        return Strings, (self.data[start:stop], self.offsets - start if start else self.offsets)
+        return Strings(self.data[start:stop], self.offsets - start if start else self.offsets)
+
+    def __reduce__(self) -> tuple[type[Strings], tuple[object, ...]]:
+        return Strings, tuple(self.trimmed())
 
     def to_list(self) -> list[bytes]:
         return _core.list_bytes(*self)

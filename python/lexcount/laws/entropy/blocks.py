@@ -94,10 +94,10 @@ def part_to_spell(corpus: Corpus, sample: Tokens) -> Tokens:
 
 def _spellings(counts: Counts) -> Strings:
     """With a space after each word."""
-    data, offsets = counts.table.spellings
+    data, offsets = counts.table.spellings.trimmed()
     if counts.tokenizer.unit != "words":
         return Strings(data, offsets)
-    spaced = np.insert(data[: offsets[-1]], offsets[1:], ord(" "))
+    spaced = np.insert(data, offsets[1:], ord(" "))
     return Strings(spaced, offsets + np.arange(len(offsets)))
 
 
