@@ -39,7 +39,9 @@ def layers(request):
 
 
 def plain(path, layers):
-    return own_llama(path, n_gpu_layers=-1 if layers is None else layers)
+    """It reads a prompt in our steps, since their size decides which device computes them."""
+    steps = {"n_batch": 256, "n_ubatch": 256, "op_offload": layers != 0}
+    return own_llama(path, n_gpu_layers=-1 if layers is None else layers, **steps)
 
 
 @pytest.mark.parametrize("architecture", ["qwen3", "qwen3moe", "gemma3", "mamba", "lfm2"])

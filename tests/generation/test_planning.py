@@ -125,10 +125,17 @@ def test_the_layout_fits_memory_and_uses_the_cores(texts, tokens, cores, memory,
     assert choose_layout(CPU, room_of_llama_8b(tokens, memory), texts, Limits(cores)) == expected
 
 
-@pytest.mark.parametrize(("tokens", "batch"), [(100, 60), (24_000, 5)])
-def test_a_gpu_has_one_worker_and_bounds_the_batch(tokens, batch):
-    model, room = SimpleNamespace(gpus=["one"]), room_of_llama_8b(tokens, 16, gpu=True)
-    assert choose_layout(model, room, 600, Limits(8)) == Layout(1, 8, batch)
+@pytest.mark.parametrize(
+    ("tokens", "wholly", "expected"),
+    [
+        (100, True, Layout(4, 2, 75)),
+        (100, False, Layout(1, 8, 120)),
+        (24_000, True, Layout(1, 8, 5)),
+    ],
+)
+def test_a_gpu_has_more_workers_only_if_all_have_large_batches(tokens, wholly, expected):
+    model = SimpleNamespace(gpus=["one"], wholly_on_gpus=wholly)
+    assert choose_layout(model, room_of_llama_8b(tokens, 16, gpu=True), 600, Limits(8)) == expected
 
 
 def test_only_the_gpus_that_llama_cpp_uses_count(monkeypatch):

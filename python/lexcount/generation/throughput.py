@@ -15,7 +15,7 @@ from lexcount.errors import keyword
 from lexcount.generation.llama.decoder import MOST_SEQUENCES, Decoder, check_kernels
 from lexcount.generation.llama.memory import measure_room
 from lexcount.generation.llama.model import LanguageModel, locate
-from lexcount.generation.sweep.layout import Layout, Limits
+from lexcount.generation.sweep.layout import GPU_WORKERS, Layout, Limits
 from lexcount.generation.sweep.protocol import Sampling, whole_number
 from lexcount.generation.sweep.writer import make_sampler
 from lexcount.machine import available_cores
@@ -120,7 +120,11 @@ def model_throughput(
         if failure := check_kernels(loaded, sizes[-1], cores):
             say(failure)
         sizes = sizes if batches is not None else _GPU_BATCHES if loaded.gpus else _CPU_BATCHES
-        many = [min(cores, 2)] if loaded.gpus else [cores // n for n in (1, 2, 4, 8)]
+        many = (
+            [min(cores, n) for n in (2, GPU_WORKERS)]
+            if loaded.gpus
+            else [cores // n for n in (1, 2, 4, 8)]
+        )
         counts = sorted({1, *filter(None, many)})
         for depth in sorted({max(1, min(depth, loaded.context - _ALL_STEPS)) for depth in depths}):
             room = measure_room(loaded, depth + _ALL_STEPS, sizes[-1], limits.memory)

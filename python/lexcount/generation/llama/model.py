@@ -62,6 +62,8 @@ class LanguageModel:
         self.n_vocabulary: int = llama.llama_vocab_n_tokens(self._vocabulary)
         self.n_parameters: int = llama.llama_model_n_params(self.handle)
         self.context: int = llama.llama_model_n_ctx_train(self.handle)
+        # llama.cpp counts the output as one more layer.
+        self.wholly_on_gpus = layers < 0 or layers > llama.llama_model_n_layer(self.handle)
         self.recurrent = any(
             ask(self.handle)
             for ask in (llama.llama_model_is_recurrent, llama.llama_model_is_hybrid)

@@ -11,8 +11,11 @@ from lexcount.generation.llama.model import LanguageModel
 from lexcount.generation.sweep.protocol import whole_number
 from lexcount.machine import available_cores
 
-_CPU_BATCH, _GPU_BATCH = 24, 64  # larger ones are hardly faster
-_WORTH_A_CPU_WORKER = 6  # texts: with fewer, a worker spends its time fetching weights
+_CPU_BATCH, _GPU_BATCH = 24, 128  # larger ones are hardly faster
+# With fewer texts than these, a worker spends its time fetching weights.
+_WORTH_A_CPU_WORKER, _WORTH_A_GPU_WORKER = 6, 32
+# While one worker's logits are copied and its tokens drawn, the others keep the GPU busy.
+GPU_WORKERS = 4
 _MOST_THREADS = 512  # ggml's limit
 
 
@@ -53,7 +56,9 @@ def choose_layout(model: LanguageModel, room: Room, n_texts: int, limits: Limits
     if limits.workers:
         workers = min(limits.workers, n_texts)
     elif model.gpus:
-        workers = 1
+        most = min(cores, GPU_WORKERS) if model.wholly_on_gpus else 1
+        least = limits.batch or _WORTH_A_GPU_WORKER
+        workers = max(w for w in range(1, most + 1) if each_can_have(w, least))
     else:
         # The most workers that leave hardly a core idle.
         even = (w for w in range(1, cores + 1) if cores % w <= cores // 8)
