@@ -280,16 +280,16 @@ class _Surroundings:
 
     def _keep(self, *more: Any) -> None:
         own = self._seeds, self._draws, self._around
-        seeds, draws, around = map(np.concatenate, zip(own, more, strict=True))
+        seeds, draws, around = (np.concatenate([a, b]) for a, b in zip(own, more, strict=True))
         kept = _lowest(seeds, draws)
         self._seeds, self._draws, self._around = seeds[kept], draws[kept], around[kept]
 
 
 def _nth(rising: Any) -> Ints:
     """Each value's number among its equals."""
-    return np.arange(len(rising)) - np.searchsorted(rising, rising)
+    return np.asarray(np.arange(len(rising)) - np.searchsorted(rising, rising))
 
 
 def _lowest(seeds: Any, draws: Any) -> Ints:
     order = np.lexsort((draws, seeds))
-    return order[_nth(seeds[order]) < _USES]
+    return np.asarray(order[_nth(seeds[order]) < _USES])
