@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -284,6 +285,8 @@ def _each_group(
         def measure(name: str) -> Laws:
             result = run_laws(laws, corpus := _cut(corpora.pop(name), length), options)
             advance(1)
+            if len(corpora) % 128 == 127:
+                gc.collect()  # finished groups wait for a full collection, which Python puts off
             # The links of every token are in a file already, and shelving would load them.
             if not shelf or corpus.beyond_sample:
                 return result
