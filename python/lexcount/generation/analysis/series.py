@@ -14,8 +14,8 @@ import numpy as np
 from lexcount.counting import read_texts
 from lexcount.data.table import Ranks
 from lexcount.errors import InputError
+from lexcount.generation.analysis.imported import import_texts
 from lexcount.generation.analysis.order import WordOrder, word_order
-from lexcount.generation.files import read_lines
 from lexcount.generation.sweep.protocol import Sampling
 from lexcount.generation.sweep.store import (
     MANIFEST,
@@ -23,7 +23,6 @@ from lexcount.generation.sweep.store import (
     Manifest,
     SweepStore,
     TextRecord,
-    parse_lines,
 )
 from lexcount.laws.descriptors import Descriptors, describe
 from lexcount.sources.file import public_name
@@ -72,7 +71,7 @@ def _place(source: Source) -> str:
 
 def _read(place: str, field: str, encoding: str | None) -> tuple[str, list[TextRecord]]:
     if not os.path.isdir(place):
-        return "", list(parse_lines(read_lines(place, encoding), public_name(place), field))
+        return "", import_texts(place, field, encoding)
     store = SweepStore(place)
     if not (manifest := store.manifest()):
         raise InputError(f"{place} holds no sweep: it has no {MANIFEST}")

@@ -7,11 +7,11 @@ import json
 import math
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lexcount.errors import InputError, LexcountError
 from lexcount.generation.sweep.protocol import AXES, Sampling, TextKey
@@ -19,6 +19,8 @@ from lexcount.machine import locking
 from lexcount.output import replacing
 
 INFORMATION = ("entropy", "surprisal", "model_entropy", "model_surprisal")
+
+Parsed = TypeVar("Parsed")
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,9 @@ def _to_line(text: GeneratedText) -> bytes:
 
 
 def parse_lines(
-    lines: Iterable[bytes], name: str, field: str | None = None
-) -> Iterator[TextRecord]:
-    """A sweep's own lines; or, given the `field` that holds the text, another program's."""
+    lines: Iterable[bytes], name: str, parse: Callable[[dict[str, Any]], Parsed]
+) -> Iterator[Parsed]:
+    """What `parse` makes of each line's object. An error in it names the line."""
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -75,7 +77,7 @@ def parse_lines(
             row = json.loads(line.decode(errors="surrogateescape"))
             if not isinstance(row, dict):
                 raise ValueError("each line must be one JSON object")
-            yield _stored(row) if field is None else _foreign(row, field)
+            yield parse(row)
         except json.JSONDecodeError as error:
             problem = f"not valid JSON Lines, which has one object a line ({error.msg})"
             raise InputError(f"{name}, line {number}: {problem}") from None
@@ -91,31 +93,10 @@ def _stored(row: dict[str, Any]) -> TextRecord:
         base64.b64decode(row[name], validate=True) for name in ("bytes", "prompt_bytes")
     )
     sampling = Sampling(**{axis: row[axis] for axis in AXES})
-    return TextRecord(sampling, data, prompt, _information(row), int(row["index"]))
+    return TextRecord(sampling, data, prompt, information_of(row), int(row["index"]))
 
 
-def _foreign(row: dict[str, Any], field: str) -> TextRecord:
-    given = {axis: row[axis] for axis in AXES if axis == "temperature" or row.get(axis) is not None}
-    settings = {axis: float(v) if isinstance(v, str) else v for axis, v in given.items()}
-    if settings.get("top_k") == -1:  # vLLM's way to say "all"
-        del settings["top_k"]
-    if not isinstance(row[field], str):
-        raise ValueError(f"the field {field!r} must be a string")
-    prompt = row.get("prompt") if isinstance(row.get("prompt"), str) else ""
-    # A lone surrogate is no character. Like any invalid byte, it is counted and replaced later.
-    data, prompt = (_encode(text) for text in (row[field].removeprefix(prompt), prompt))
-    model = row["model"] if isinstance(row.get("model"), str) else ""
-    return TextRecord(Sampling(**settings), data, prompt, _information(row), model=model)  # type: ignore[arg-type]
-
-
-def _encode(text: Any) -> bytes:
-    try:
-        return bytes(text.encode(errors="surrogateescape"))
-    except UnicodeEncodeError:
-        return bytes(text.encode(errors="surrogatepass"))
-
-
-def _information(row: dict[str, Any]) -> dict[str, float]:
+def information_of(row: dict[str, Any]) -> dict[str, float]:
     values = {name: row.get(name) for name in INFORMATION}
     return {
         k: float(v) for k, v in values.items() if isinstance(v, int | float) and math.isfinite(v)
@@ -162,7 +143,7 @@ class SweepStore:
             return []
         with self._texts.open("rb") as file:
             lines = (line for line in file if not _is_torn(line))
-            found = {r.key: r for r in parse_lines(lines, str(self._texts))}
+            found = {r.key: r for r in parse_lines(lines, str(self._texts), _stored)}
         return sorted(found.values(), key=lambda record: (record.sampling, record.index))
 
     def check_writable(self) -> None:
