@@ -16,11 +16,11 @@ from lexcount.data.table import Ranks
 from lexcount.errors import InputError
 from lexcount.generation.analysis.imported import import_texts
 from lexcount.generation.analysis.order import WordOrder, word_order
+from lexcount.generation.sweep.manifest import describe_origin
 from lexcount.generation.sweep.protocol import Sampling
 from lexcount.generation.sweep.store import (
     MANIFEST,
     TEXTS,
-    Manifest,
     SweepStore,
     TextRecord,
 )
@@ -76,22 +76,9 @@ def _read(place: str, field: str, encoding: str | None) -> tuple[str, list[TextR
     if not (manifest := store.manifest()):
         raise InputError(f"{place} holds no sweep: it has no {MANIFEST}")
     try:
-        return _origin(manifest), store.records()
+        return describe_origin(manifest), store.records()
     except (KeyError, TypeError) as error:
         raise InputError(f"the settings in {place} are damaged: {error!r}") from None
-
-
-def _origin(manifest: Manifest) -> str:
-    model, settings, prompt = manifest["model"], manifest["settings"], manifest["prompt"]
-    stretch = len(prompt["stretch"])
-    facts = [
-        f"{model['file']} ({model['quantisation']})",
-        f"from {stretch:,} tokens of {prompt['book']}" if stretch else "from one random token",
-        "in its chat template" if settings["chat"] else "",
-        "end tokens allowed" if settings["allow_end"] else "",
-        f"seed {settings['seed']}",
-    ]
-    return ", ".join(filter(None, facts))
 
 
 _TEXTS_PER_OUTLIER = 50

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from lexcount.errors import InputError
-from lexcount.generation.sweep.protocol import AXES, Sampling, TextKey
+from lexcount.generation.sweep.protocol import TextKey, stored_sampling
 from lexcount.output import replacing
 
 DRAFTS = ".drafts.jsonl"
@@ -71,7 +71,7 @@ def _to_line(draft: Draft) -> bytes:
 
 def _parse(line: bytes) -> Draft:
     row = json.loads(line)
-    key = TextKey(Sampling(**{axis: row[axis] for axis in AXES}), int(row["index"]))
+    key = TextKey(stored_sampling(row), int(row["index"]))
     entropy, surprisal, model_entropy, model_surprisal = map(float, row["information"])
     ids = list(map(int, row["ids"]))
     return Draft(key, ids, (entropy, surprisal, model_entropy, model_surprisal))

@@ -12,7 +12,7 @@ from lexcount.errors import InputError, keyword
 from lexcount.generation.llama import runtime
 from lexcount.generation.llama.model import LanguageModel
 from lexcount.generation.sweep.prompts import Prompt
-from lexcount.generation.sweep.protocol import AXES, Protocol, Sampling
+from lexcount.generation.sweep.protocol import FIRST_AXES, Protocol, Sampling
 from lexcount.generation.sweep.store import Manifest
 
 
@@ -35,7 +35,7 @@ def describe_sweep(
             "end_tokens": model.end_tokens,
         },
         "settings": asdict(protocol),
-        "axes": {axis: sorted({getattr(cell, axis) for cell in cells}) for axis in AXES},
+        "axes": {axis: sorted({getattr(cell, axis) for cell in cells}) for axis in FIRST_AXES},
         "runs": [],
         "prompt": {"book": book, **asdict(prompt)},
     }
@@ -60,7 +60,7 @@ def extend(old: Manifest, new: Manifest, stretch: list[int], folder: str) -> Man
     """
     try:
         conflicts = _conflicts(old, new, stretch)
-        axes = {axis: sorted({*old["axes"][axis], *new["axes"][axis]}) for axis in AXES}
+        axes = {axis: sorted({*old["axes"][axis], *new["axes"][axis]}) for axis in FIRST_AXES}
         stored_prompt(old)
     except (KeyError, TypeError) as error:
         raise InputError(f"the settings in {folder} are damaged: {error!r}") from None
@@ -70,6 +70,20 @@ def extend(old: Manifest, new: Manifest, stretch: list[int], folder: str) -> Man
             "Repeat its settings, or write to another folder"
         )
     return old | {"axes": axes}
+
+
+def describe_origin(manifest: Manifest) -> str:
+    """The model and the prompts, in words. Raises KeyError or TypeError if they are damaged."""
+    model, settings, prompt = manifest["model"], manifest["settings"], manifest["prompt"]
+    stretch = len(prompt["stretch"])
+    facts = [
+        f"{model['file']} ({model['quantisation']})",
+        f"from {stretch:,} tokens of {prompt['book']}" if stretch else "from one random token",
+        "in its chat template" if settings["chat"] else "",
+        "end tokens allowed" if settings["allow_end"] else "",
+        f"seed {settings['seed']}",
+    ]
+    return ", ".join(filter(None, facts))
 
 
 def stored_prompt(manifest: Manifest) -> Prompt:

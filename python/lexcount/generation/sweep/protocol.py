@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, fields, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
 from itertools import product
 from numbers import Integral, Real
+from typing import Any
 
 from lexcount.errors import UsageError, keyword
 
@@ -22,6 +23,12 @@ _RULES = {
     "top_p": ("above 0 and at most 1", lambda value: 0 < value <= 1),
     "min_p": ("from 0 to 1", lambda value: 0 <= value <= 1),
     "repeat_penalty": ("from 0.01 to 100", lambda value: 0.01 <= value <= 100),
+    "typical": ("above 0 and at most 1", lambda value: 0 < value <= 1),
+    "top_n_sigma": ("from 0 to 100", lambda value: 0 <= value <= 100),
+    "xtc": ("from 0 to 1", lambda value: 0 <= value <= 1),
+    "dry": ("from 0 to 100", lambda value: 0 <= value <= 100),
+    "presence_penalty": ("from -100 to 100", lambda value: -100 <= value <= 100),
+    "frequency_penalty": ("from -100 to 100", lambda value: -100 <= value <= 100),
 }
 
 
@@ -33,6 +40,12 @@ class Sampling:
     top_p: float = 1.0
     min_p: float = 0.0
     repeat_penalty: float = 1.0
+    typical: float = 1.0
+    top_n_sigma: float = 0.0
+    xtc: float = 0.0  # the chance that it acts on a token
+    dry: float = 0.0  # its multiplier
+    presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
     temperature: float = 1.0
 
     def __post_init__(self) -> None:
@@ -49,12 +62,25 @@ class Sampling:
         """All but the temperature: what the points of one curve share."""
         return replace(self, temperature=1.0)
 
+    @property
+    def active(self) -> dict[str, float]:
+        """The filters that are on."""
+        return {axis: getattr(self, axis) for axis in OFF if getattr(self, axis) != OFF[axis]}
+
     def describe_filters(self) -> str:
-        changed = [f for f in fields(self) if getattr(self.filters, f.name) != f.default]
-        return ", ".join(f"{f.name.replace('_', '-')} {getattr(self, f.name):g}" for f in changed)
+        return ", ".join(f"{axis.replace('_', '-')} {v:g}" for axis, v in self.active.items())
 
 
 AXES = tuple(field.name for field in fields(Sampling))
+# The value at which each filter does nothing.
+OFF: dict[str, float] = {axis: getattr(Sampling, axis) for axis in AXES if axis != "temperature"}
+# Those of format version 1, in the order in which they enter a seed.
+FIRST_AXES = ("top_k", "top_p", "min_p", "repeat_penalty", "temperature")
+
+
+def stored_sampling(row: Mapping[str, Any]) -> Sampling:
+    """A row of format version 1 lacks the later axes, which were off."""
+    return Sampling(**{axis: row[axis] for axis in AXES if axis in FIRST_AXES or axis in row})
 
 
 def _mention(axis: str) -> str:
@@ -113,14 +139,20 @@ class Protocol:
 
 @dataclass(frozen=True)
 class TextKey:
-    """The `index`th text of one setting."""
+    """The `index`th text of one setting and one prompt."""
 
     sampling: Sampling
     index: int
+    prompt_index: int = 0  # among the sweep's own prompts
 
     def seed(self, sweep_seed: int) -> int:
         """It depends on no other text, and has 53 bits so that any JSON reader keeps it whole."""
-        return derive_seed(sweep_seed, *astuple(self.sampling), self.index)
+        first = [getattr(self.sampling, axis) for axis in FIRST_AXES]
+        # A later axis counts only where it is on, so that adding one changes no seed.
+        later = [
+            f"{axis}={v!r}" for axis, v in self.sampling.active.items() if axis not in FIRST_AXES
+        ]
+        return derive_seed(sweep_seed, *first, self.index, *later)
 
 
 def derive_seed(*parts: float | str) -> int:

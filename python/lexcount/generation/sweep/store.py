@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lexcount.errors import InputError, LexcountError
-from lexcount.generation.sweep.protocol import AXES, Sampling, TextKey
+from lexcount.generation.sweep.protocol import Sampling, TextKey, stored_sampling
 from lexcount.machine import locking
 from lexcount.output import replacing
 
@@ -44,10 +44,12 @@ class TextRecord:
     information: dict[str, float]
     index: int | None = None  # in a sweep
     model: str = ""  # in a file made elsewhere
+    prompt_index: int = 0  # among a sweep's own prompts
+    replaced: bool = False  # whether a server has put U+FFFD in place of invalid bytes
 
     @property
     def key(self) -> TextKey:
-        return TextKey(self.sampling, self.index or 0)
+        return TextKey(self.sampling, self.index or 0, self.prompt_index)
 
 
 def _to_line(text: GeneratedText) -> bytes:
@@ -92,8 +94,15 @@ def _stored(row: dict[str, Any]) -> TextRecord:
     data, prompt = (
         base64.b64decode(row[name], validate=True) for name in ("bytes", "prompt_bytes")
     )
-    sampling = Sampling(**{axis: row[axis] for axis in AXES})
-    return TextRecord(sampling, data, prompt, information_of(row), int(row["index"]))
+    return TextRecord(
+        stored_sampling(row),
+        data,
+        prompt,
+        information_of(row),
+        int(row["index"]),
+        prompt_index=int(row.get("prompt_index", 0)),
+        replaced=bool(row.get("replaced")),
+    )
 
 
 def information_of(row: dict[str, Any]) -> dict[str, float]:
@@ -144,7 +153,7 @@ class SweepStore:
         with self._texts.open("rb") as file:
             lines = (line for line in file if not _is_torn(line))
             found = {r.key: r for r in parse_lines(lines, str(self._texts), _stored)}
-        return sorted(found.values(), key=lambda record: (record.sampling, record.index))
+        return sorted(found.values(), key=lambda r: (r.sampling, r.index, r.prompt_index))
 
     def check_writable(self) -> None:
         if self.folder.exists() and not self.folder.is_dir():
