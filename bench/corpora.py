@@ -7,6 +7,7 @@ from itertools import islice
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
+import novels
 import packages
 import reference
 import regex
@@ -117,6 +118,11 @@ def european():
 
 
 REAL = {
+    "english": lambda: novels.eltec("eng"),
+    "german": lambda: novels.eltec("deu"),
+    "french": lambda: novels.eltec("fra"),
+    "russian": novels.russian,
+    "chinese": lambda: novels.chinese("英雄传奇", "谴责公案"),
     "gcide": lambda: packages.texts("dict-gcide", r"\.dict\.dz$"),
     "linux-doc": linux_doc,
     "cyrillic": cyrillic,
@@ -149,6 +155,7 @@ SYNTHETIC = {
 }
 RECIPES = REAL | REPEATED | SYNTHETIC
 
+NOVELS = ("english", "german", "russian", "chinese")  # the headline's
 USUAL = ("gcide", "linux-doc", "cyrillic", "cjk", "code")
 HELD_OUT = ("european", "scripts", "logs", "numbers", "chat")  # never tune on these
 

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import time
-from collections import Counter
 from functools import partial
 
 import corpora
@@ -13,7 +12,6 @@ import lexcount
 import numpy as np
 import pytest
 import reference
-import regex
 import tekken_peers
 import word_peers
 from lexcount import parallel
@@ -22,9 +20,6 @@ from lexcount.timing import read_through
 
 ALL = (*corpora.USUAL, *corpora.HELD_OUT, "books")
 WITH_UNSPACED_SCRIPTS = ("cjk", "scripts", "books")
-UNSPACED = regex.compile(
-    r"[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-)
 both_tokenizers = pytest.mark.parametrize("tokenizer", ["words", "tekken"])
 
 
@@ -54,20 +49,6 @@ def same_tokens(counts, theirs):
 
 def same_counts(first, second):
     return first.to_arrow().equals(second.to_arrow())
-
-
-def same_words(counts, table):
-    """The peers have no dictionaries, so we split their runs of unspaced scripts for them."""
-    theirs = Counter(dict(zip(table["word"].to_pylist(), table["n"].to_pylist(), strict=True)))
-    runs = [f"{run} " * theirs.pop(run) for run in list(filter(UNSPACED.search, theirs))]
-    theirs.update(dict(lexcount.count_texts(runs).most_common()) if runs else {})
-    theirs.subtract(dict(counts.most_common()))
-    # DuckDB lower-cases letter by letter: it has no final sigma, and drops the dot of İ.
-    folded = Counter()
-    for word, surplus in theirs.items():
-        if surplus:
-            folded[word.replace("ς", "σ").replace("i\u0307", "i")] += surplus
-    assert {word: surplus for word, surplus in folded.items() if surplus} == {}
 
 
 def run_python(*arguments):
@@ -120,7 +101,7 @@ def test_word_counts(race, corpus, threads):
             "DuckDB": word_peers.with_duckdb(corpus.path, threads),
         },
         listed={"reading": partial(read_through, [corpus.path], threads)},
-        agree=same_words,
+        agree=word_peers.same_words,
         work=corpus.megabytes,
         mean_target=8 if corpus.real and spaced else None,
     )

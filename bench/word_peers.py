@@ -8,8 +8,10 @@ a ligature, an invisible character or the like are left to the tests' Python twi
 from collections import Counter
 
 import duckdb
+import lexcount
 import oracles
 import polars as pl
+import regex
 
 WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:(?:'|[\x{200c}\x{200d}]+)[\p{L}\p{M}\p{N}]+)*"
 _FOLDED = [
@@ -19,6 +21,9 @@ _FOLDED = [
 ]
 UNUSUAL = (
     f'[{"".join(_FOLDED)}ʻʼİ\u0307]|[lL][·\u0387][lL]|[\u0591-\u05f2]["”]|\u202f[\u1820-\u18aa]'
+)
+UNSPACED = regex.compile(
+    r"[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 )
 
 QUERY = r"""
@@ -82,3 +87,17 @@ def with_polars(path):
         .agg(pl.col("n").cast(pl.Int64).sum())
     )
     return lambda: finished(query.collect(engine="streaming").to_arrow())
+
+
+def same_words(counts, table):
+    """The peers have no dictionaries, so we split their runs of unspaced scripts for them."""
+    theirs = Counter(dict(zip(table["word"].to_pylist(), table["n"].to_pylist(), strict=True)))
+    runs = [f"{run} " * theirs.pop(run) for run in list(filter(UNSPACED.search, theirs))]
+    theirs.update(dict(lexcount.count_texts(runs).most_common()) if runs else {})
+    theirs.subtract(dict(counts.most_common()))
+    # DuckDB lower-cases letter by letter: it has no final sigma, and drops the dot of İ.
+    folded = Counter()
+    for word, surplus in theirs.items():
+        if surplus:
+            folded[word.replace("ς", "σ").replace("i\u0307", "i")] += surplus
+    assert {word: surplus for word, surplus in folded.items() if surplus} == {}

@@ -22,6 +22,7 @@ class Contender:
     run: Callable[..., Any]
     prepare: Callable[[], Any] | None = None  # untimed, before each run, which gets its result
     rounds: int | None = None  # a lower number of rounds, for a very slow call
+    finish: Callable[[Any], Any] | None = None  # untimed; turns what `run` gave into the answer
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ def _time_once(contender: Contender) -> tuple[float, Any]:
     gc.collect()  # or this call would pay for the garbage of the one before
     start = time.perf_counter()
     answer = contender.run(*arguments)
-    return time.perf_counter() - start, answer
+    elapsed = time.perf_counter() - start
+    return elapsed, answer if contender.finish is None else contender.finish(answer)
 
 
 def alternate(
