@@ -1,9 +1,11 @@
 """`--memory` holds for the whole process, with tables larger than it."""
 
+import gc
 import json
 import pickle
 import re
 import sys
+import weakref
 
 import lexcount
 import numpy as np
@@ -11,6 +13,7 @@ import pyarrow as pa
 import pytest
 import reference
 from lexcount.counting.budget import Budget, parse_size
+from lexcount.laws import measuring
 from oracles import tuned
 from processes import LEXCOUNT, peak_of, run, spelled, write_distinct_words
 from pyarrow import csv, parquet
@@ -90,6 +93,27 @@ def test_a_groups_results_pickle_without_the_other_groups(tmp_path):
         corpus = lexcount.read_corpus(write_rows(tmp_path / "rows.jsonl", rows), by="g")["1"]
         sizes.append(len(pickle.dumps(lexcount.measure_laws(corpus, replicas=19))))
     assert sizes[1] < 1.1 * sizes[0]
+
+
+def test_a_finished_group_is_freed_without_the_cycle_collector(tmp_path, monkeypatch):
+    """Python puts full collections off, so thousands of groups in cycles would pass a cap."""
+    words, sizes = reference.book("en-alice").split(), (3, 300, 1100, 6000, 1500)
+    rows = [{"g": n, "text": " ".join(words[size:][:size])} for n, size in enumerate(sizes)]
+    run_laws, finished = measuring.run_laws, []
+
+    def watched(laws, corpus, options):
+        assert [own() for own in finished] == [None] * len(finished)
+        finished.append(weakref.ref(corpus))
+        return run_laws(laws, corpus, options)
+
+    monkeypatch.setattr(measuring, "run_laws", watched)
+    gc.disable()
+    try:
+        path = write_rows(tmp_path / "rows.jsonl", rows)
+        lexcount.measure_laws(path, by="g", tokenizer="words", replicas=19, threads=1)
+    finally:
+        gc.enable()
+    assert len(finished) == len(rows)
 
 
 def test_shelved_results_are_those_in_memory(tmp_path, monkeypatch):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -275,18 +274,16 @@ def _each_group(
     sampled = (min(c.n_tokens, c.limit, length or c.limit) for c in corpora.values())
     held = sum(_BYTES_A_RESULT + _RESULT_BYTES_A_TOKEN * tokens for tokens in sampled)
     shelf = Shelf(budget.spill_folder) if held > min(budget.cap // 8, _MOST_HELD) else None
-    largest = max(corpora.values(), key=lambda corpus: corpus.n_tokens)
+    largest = max(names, key=lambda name: corpora[name].n_tokens)
     with (
-        within_memory(largest.memory_cap),
-        threads_that_fit(working_bytes(largest)),
+        within_memory(corpora[largest].memory_cap),
+        threads_that_fit(working_bytes(corpora[largest])),
         phase("Fitting the laws", len(names), "groups") as advance,
     ):
 
         def measure(name: str) -> Laws:
             result = run_laws(laws, corpus := _cut(corpora.pop(name), length), options)
             advance(1)
-            if len(corpora) % 128 == 127:
-                gc.collect()  # finished groups wait for a full collection, which Python puts off
             # The links of every token are in a file already, and shelving would load them.
             if not shelf or corpus.beyond_sample:
                 return result

@@ -119,7 +119,7 @@ def match_human(
             source = references.source(measured_at)
         own, count, where = value, 0, f"At {length:,} tokens"
         if human and corpus.ordered and (length < corpus.n_tokens or (law and value is None)):
-            stretches, where = corpus.kept(("stretches", length), lambda: _cut(corpus, length))
+            stretches, where = _stretches(corpus, length)
             key = "on stretches", length, law and law.name
             values = corpus.kept(key, lambda: measure_stretches(stretches, law)).get(name, [])
             own, count = float(np.median(values)) if values else None, len(values)
@@ -171,10 +171,14 @@ def _quarter_doubling(length: int) -> int:
     return max(int(1000 * 2 ** (math.floor(4 * math.log2(max(length, 1) / 1000)) / 4)), 1)
 
 
-def _cut(corpus: Corpus, length: int) -> tuple[list[Corpus], str]:
+def _stretches(corpus: Corpus, length: int) -> tuple[list[Corpus], str]:
     """Stretches from inside the corpus's documents, and words that say so."""
-    if length == corpus.n_tokens:
+    if length == corpus.n_tokens:  # not kept: a corpus that held itself would outlive its use
         return [corpus], f"At {length:,} tokens and with the usual settings"
+    return corpus.kept(("stretches", length), lambda: _cut(corpus, length))
+
+
+def _cut(corpus: Corpus, length: int) -> tuple[list[Corpus], str]:
     text, (fewest, most) = corpus.sample.text, _STRETCHES
     offsets = text.document_offsets
     wanted = max(min(corpus.n_tokens // _TOKENS_A_STRETCH, _MOST_TOKENS // length, most), fewest)
