@@ -48,6 +48,36 @@ py::tuple count(Counter& counter, const py::buffer& data, const Ints& begins, co
                         to_array(result.string_tokens));
 }
 
+Ints count_groups(Counter& counter, const py::buffer& data, const Ints& begins, const Ints& ends,
+                  const Ints& string_bounds, const Ints& group_numbers,
+                  std::pair<uint64_t, uint64_t> place) {
+  const Held held(data);
+  const Strings all{held.bytes(), span_of(begins), span_of(ends)};
+  const auto bounds = span_of(string_bounds), groups = span_of(group_numbers);
+  if (all.ends.size() != all.size() || bounds.size() != groups.size() + 1 || bounds.front() < 0 ||
+      !std::is_sorted(bounds.begin(), bounds.end()) || size_t(bounds.back()) > all.size()) {
+    throw py::value_error("the groups do not divide the strings");
+  }
+  std::vector<int64_t> tokens(groups.size());
+  without_gil([&] {
+    BatchOfText batch{};
+    batch.place = {place.first, place.second};
+    for (size_t i = 0; i < groups.size(); ++i) {
+      const size_t first = size_t(bounds[i]), size = size_t(bounds[i + 1]) - first;
+      batch.strings = {all.data, all.begins.subspan(first, size), all.ends.subspan(first, size)};
+      batch.group = static_cast<uint32_t>(groups[i]);
+      tokens[i] = static_cast<int64_t>(counter.count(batch).tokens);
+    }
+  });
+  return to_array(tokens);
+}
+
+void add_parts(Merger& merger, const Ints& groups, uint64_t part, const Ints& tokens) {
+  for (py::ssize_t i = 0; i < groups.size(); ++i) {
+    merger.add_batch(static_cast<uint32_t>(groups.at(i)), {part, 0}, uint64_t(tokens.at(i)));
+  }
+}
+
 void add_rows(Merger& merger, const Ints& groups, uint64_t part, const py::buffer& data,
               const Ints& offsets, const Ints& counts, const Ints& first_positions,
               const std::optional<Ints>& documents) {
@@ -91,12 +121,7 @@ void bind_merger(py::module_& module) {
           }))
       .def_readonly_static("BINS", &Merger::kHashBins)
       .def("add_rows", &add_rows)
-      .def(
-          "add_part",
-          [](Merger& self, uint32_t group, uint64_t part, uint64_t tokens) {
-            self.add_batch(group, {part, 0}, tokens);
-          },
-          ReleaseGil())
+      .def("add_parts", &add_parts)
       .def("prune",
            [](Merger& self, uint64_t min_count, std::optional<uint64_t> top) {
              self.prune(Pruning(min_count, top.value_or(Pruning::kAll)));
@@ -108,7 +133,7 @@ void bind_merger(py::module_& module) {
       .def("write_to_memory", &write_to_memory)
       .def("write_to_file", &write_to_file, ReleaseGil())
       .def("ranges", &Merger::ranges)
-      .def("rows_by_group", &Merger::rows_by_group);
+      .def("rows_by_group", [](const Merger& self) { return to_array(self.rows_by_group()); });
 }
 
 }  // namespace
@@ -133,6 +158,7 @@ void bind_counting(py::module_& module) {
            }),
            py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
       .def("count", &count)
+      .def("count_groups", &count_groups)
       .def("flush", &Counter::flush, ReleaseGil());
 
   module.def("tally_codes", [](const Codes& codes, size_t limit) {

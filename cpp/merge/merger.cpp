@@ -19,7 +19,6 @@ struct Merger::Workspace {
   Combiner combiner;
   RangeWriter writer;
   std::optional<Scatter> by_rank;
-  std::vector<uint64_t> rows_by_group;
   std::vector<Extent> range_extents;
   std::optional<Pruning> pruning;
 };
@@ -30,7 +29,7 @@ class Merger::Lease {
   explicit Lease(Merger& merger) : merger_(merger) {
     const std::lock_guard lock(merger.mutex_);
     if (merger.idle_workspaces_.empty()) {
-      workspace_.reset(new Workspace{{merger.kernel_, merger.working_bytes_}, {}, {}, {}, {}, {}});
+      workspace_.reset(new Workspace{{merger.kernel_, merger.working_bytes_}, {}, {}, {}, {}});
     } else {
       workspace_ = std::move(merger.idle_workspaces_.back());
       merger.idle_workspaces_.pop_back();
@@ -109,7 +108,7 @@ void Merger::add_batch(uint32_t group, Place place, uint64_t tokens) {
 }
 
 void Merger::seal() {
-  rows_by_group_.resize(placement_.add_up_batches());
+  rows_by_group_ = std::vector<std::atomic<int64_t>>(placement_.add_up_batches());
 
   // One bin is a random sample of the types, from which ranges of equal size follow.
   std::vector<Block> blocks = by_hash_.take(0);
@@ -148,7 +147,6 @@ void Merger::combine(size_t bin) {
     // A block in the file should be large enough to be worth a read.
     const size_t wanted = store_.spilled_bytes() ? ranges() * kBytesWorthReading : 0;
     workspace->by_rank.emplace(ranges(), std::min(wanted, working_bytes_ / 8));
-    workspace->rows_by_group.resize(rows_by_group_.size());
     workspace->range_extents.resize(ranges());
     if (!pruning_.idle()) workspace->pruning = pruning_;
   }
@@ -159,7 +157,6 @@ void Merger::combine(size_t bin) {
       const Tally& tally = rows[i].tally;
       auto& pruning = workspace->pruning;
       if (pruning && !pruning->keeps(rows[i].group, tally.count, tally.first.offset)) continue;
-      ++workspace->rows_by_group.at(rows[i].group);
       workspace->range_extents[range_of[i]] += {1, rows[i].spelling.size()};
       workspace->by_rank->add(range_of[i], rows[i]);
     }
@@ -173,8 +170,6 @@ const TableLayout& Merger::lay_out(bool with_documents) {
   for (const std::shared_ptr<Workspace>& workspace : idle_workspaces_) {
     if (!workspace->by_rank) continue;
     by_rank_.value().add(*workspace->by_rank);
-    for (size_t i = 0; i < rows_by_group_.size(); ++i)
-      rows_by_group_[i] += workspace->rows_by_group[i];
     for (size_t i = 0; i < ranges(); ++i) range_extents_[i] += workspace->range_extents[i];
     if (workspace->pruning) workspace->pruning->report(left_out_);
   }
@@ -187,7 +182,9 @@ const TableLayout& Merger::lay_out(bool with_documents) {
 
 void Merger::write(size_t range, const TableSink& sink) {
   std::vector<Block> blocks = by_rank_.value().take(range);
-  Lease(*this)->writer.write(store_, blocks, layout_, range_extents_.at(range), sink);
+  const Lease workspace(*this);
+  workspace->writer.write(store_, blocks, layout_, range_extents_.at(range), sink);
+  workspace->writer.count_groups(rows_by_group_);
   store_.discard(blocks);
 }
 

@@ -59,7 +59,10 @@ class Merger {
   void write(size_t range, const TableSink& sink);
 
   size_t ranges() const { return placement_.ranges(); }
-  const std::vector<uint64_t>& rows_by_group() const { return rows_by_group_; }
+  // Once written.
+  std::vector<int64_t> rows_by_group() const {
+    return {rows_by_group_.begin(), rows_by_group_.end()};
+  }
   // Once laid out: see Pruning::report.
   const std::vector<int64_t>& left_out() const { return left_out_; }
 
@@ -81,7 +84,7 @@ class Merger {
   std::vector<std::atomic<size_t>> compact_at_;
   Placement placement_;
   std::vector<Extent> range_extents_;  // each range's size, and once laid out its start
-  std::vector<uint64_t> rows_by_group_;
+  std::vector<std::atomic<int64_t>> rows_by_group_;
   Pruning pruning_;
   std::vector<int64_t> left_out_;
   TableLayout layout_;

@@ -8,6 +8,7 @@
 namespace lexcount {
 
 constexpr unsigned kPositionBits = 26;
+constexpr size_t kGroupsInCache = 1024;
 
 size_t Placement::add_up_batches() {
   std::sort(batches_.begin(), batches_.end(), [](const Batch& a, const Batch& b) {
@@ -15,11 +16,15 @@ size_t Placement::add_up_batches() {
   });
   uint64_t total = 0;
   for (size_t i = 0; i < batches_.size(); ++i) {
-    if (i > 0 && batches_[i].group != batches_[i - 1].group) total = 0;
+    if (batches_[i].group >= group_starts_.size()) {
+      group_starts_.resize(batches_[i].group + size_t{1}, i);
+      total = 0;
+    }
     total += std::exchange(batches_[i].start, total);
     while (total >> position_shift_ >> kPositionBits) ++position_shift_;
   }
-  return batches_.empty() ? 0 : batches_.back().group + size_t{1};
+  group_starts_.push_back(batches_.size());
+  return group_starts_.size() - 1;
 }
 
 void Placement::choose_ranges(std::vector<uint64_t> sample, size_t count) {
@@ -30,14 +35,14 @@ void Placement::choose_ranges(std::vector<uint64_t> sample, size_t count) {
 // A record's batch is usually a subtraction away from that of the record before.
 uint64_t Placement::position_of(const Record& record, size_t& batch) const {
   const Position& first = record.tally.first;
-  const auto key = std::tie(record.group, first.place);
+  const size_t begin = group_starts_.at(record.group),
+               end = group_starts_.at(record.group + size_t{1});
+  if (batch < begin || batch >= end) batch = begin;
   batch += first.place.batch - batches_.at(batch).place.batch;
-  if (batch >= batches_.size() || std::tie(batches_[batch].group, batches_[batch].place) != key) {
-    const auto earlier = [&](const Batch& other) {
-      return std::tie(other.group, other.place) < key;
-    };
-    batch = static_cast<size_t>(std::partition_point(batches_.begin(), batches_.end(), earlier) -
-                                batches_.begin());
+  if (batch < begin || batch >= end || batches_[batch].place != first.place) {
+    const auto earlier = [&](const Batch& other) { return other.place < first.place; };
+    const Batch* const all = batches_.data();
+    batch = static_cast<size_t>(std::partition_point(all + begin, all + end, earlier) - all);
   }
   return batches_.at(batch).start + first.offset;
 }
@@ -56,6 +61,10 @@ uint64_t Placement::coarse_rank(const Record& row, uint64_t position) const {
 void Placement::place(std::span<Record> rows, uint32_t* range_of) const {
   uint64_t ranks[Combiner::kBatch];
   size_t batch = 0;
+  if (group_starts_.size() > kGroupsInCache) {
+    for (const Record& row : rows) prefetch(&group_starts_.at(row.group));
+    for (const Record& row : rows) prefetch(batches_.data() + group_starts_[row.group]);
+  }
   for (size_t i = 0; i < rows.size(); ++i) {
     const uint64_t position = position_of(rows[i], batch);
     rows[i].tally.first = {{}, position};

@@ -31,6 +31,7 @@ class Placement {
     uint64_t start;  // its size until they are added up
   };
   std::vector<Batch> batches_;
+  std::vector<size_t> group_starts_;  // where each group's batches begin, and the last one's end
   unsigned position_shift_ = 0;
   std::vector<uint64_t> splitters_;
 };

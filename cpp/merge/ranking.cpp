@@ -61,4 +61,14 @@ void RangeWriter::write(const BlockStore& store, const std::vector<Block>& block
   sink(layout.spellings + start.spelling_bytes, spellings_.data(), size);
 }
 
+void RangeWriter::count_groups(std::span<std::atomic<int64_t>> rows_by_group) const {
+  const auto group_of = [&](const Sorted& entry) { return rows_[entry.row].rank.group; };
+  for (const Sorted *run = order_.begin(), *end = order_.end(); run < end;) {
+    const uint64_t group = group_of(*run);
+    const auto in_another = [&](const Sorted& entry) { return group_of(entry) != group; };
+    const Sorted* next = in_another(end[-1]) ? std::find_if(run, end, in_another) : end;
+    rows_by_group[group] += next - std::exchange(run, next);
+  }
+}
+
 }  // namespace lexcount

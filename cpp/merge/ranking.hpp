@@ -1,6 +1,7 @@
 // Rank order, and the columns of the finished table.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <vector>
 
@@ -50,6 +51,9 @@ class RangeWriter {
  public:
   void write(const BlockStore& store, const std::vector<Block>& blocks, const TableLayout& layout,
              Extent start, const TableSink& sink);
+
+  // Adds the rows that were last written to the totals of their groups.
+  void count_groups(std::span<std::atomic<int64_t>> rows_by_group) const;
 
   // About how much memory a row needs here.
   static size_t bytes_for(const Record& record) { return 96 + 2 * record.spelling.size(); }

@@ -1,6 +1,9 @@
 """Groups and figures by document, against plain Python."""
 
+import copy
+import pickle
 from collections import Counter
+from dataclasses import replace
 
 import lexcount
 import numpy as np
@@ -132,3 +135,41 @@ def test_groups_that_keep_coming_back(tmp_path, n_groups, tokenizer, settings):
     for label in {*range(3), n_groups - 2, n_groups - 1}:
         own = texts[label::n_groups]
         assert facts(groups[str(label)]) == facts(lexcount.count_texts(own, tokenizer=tokenizer))
+
+
+@pytest.mark.parametrize("tokenizer", SPLIT)
+def test_thousands_of_small_groups_in_the_order_of_the_input(tmp_path, tokenizer):
+    labels = [str(label) for label in np.random.default_rng(0).integers(1500, size=3000)]
+    lines = [{"g": g, "text": prose(n, n % 7)} for n, g in enumerate(labels)]
+    path, tokens = write_rows(tmp_path / "rows.jsonl", lines), {}
+    for line in lines:
+        tokens.setdefault(line["g"], []).extend(SPLIT[tokenizer](line["text"]))
+    saved = []
+    for threads in 1, 4:
+        with tuned(chunk_bytes=3000):
+            groups = lexcount.count(path, by="g", tokenizer=tokenizer, threads=threads)
+        groups.save(tmp_path / "c.parquet")
+        saved.append((tmp_path / "c.parquet").read_bytes())
+    assert saved[0] == saved[1]
+    for found in groups, lexcount.load(tmp_path / "c.parquet"), lexcount.merge([groups]):
+        assert [*found] == [*tokens]
+        assert [*map(rows, found.values())] == [*map(table, tokens.values())]
+        assert {g: own.n_documents for g, own in found.items()} == Counter(labels)
+
+
+def test_a_groups_counts_copy_and_regroup_as_any_do(tmp_path):
+    lines = [{"g": n, "text": prose(n, 50)} for n in range(300)]
+    groups = lexcount.count_texts(lines, by="g")
+    alone = lexcount.count_texts([lines[7]["text"]])
+    for twin in (
+        copy.copy(groups["7"]),
+        replace(groups["7"]),
+        pickle.loads(pickle.dumps(groups))["7"],
+    ):
+        assert type(twin) is lexcount.Counts and facts(twin) == facts(alone)
+    assert len(pickle.dumps(groups["7"])) < 1.1 * len(pickle.dumps(alone))
+    other = lexcount.count_texts(lines[::-1], by="g")
+    for more in {}, {"d": other["7"]}, {"d": alone}:
+        chosen = lexcount.Groups(a=groups["9"], b=groups["7"], c=groups["7"], **more)
+        chosen.save(tmp_path / "c.parquet")
+        assert facts(lexcount.load(tmp_path / "c.parquet")) == facts(chosen)

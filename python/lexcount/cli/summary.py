@@ -11,6 +11,7 @@ from lexcount.cli.flags import with_flags
 from lexcount.data.collocations import Collocation
 from lexcount.data.counts import Counts, bytes_per_token, hides_text, top_types, totals
 from lexcount.data.documents import describe_documents
+from lexcount.data.group_columns import GroupTotals, for_one_use
 from lexcount.data.groups import Groups, labelled
 from lexcount.data.notes import UNLISTED, Notes
 from lexcount.printable import printable
@@ -58,8 +59,7 @@ def _json_lines(
     if isinstance(result, Counts):
         yield json.dumps({**totals(result), **common, "top": top_types(result, top)}, indent=2)
         return
-    adding = ("tokens", "documents", "bytes", "file_bytes")
-    sums = {key: sum(getattr(counts, f"n_{key}") for counts in result.values()) for key in adding}
+    sums = _sums(result)
     yield json.dumps(sums | common, indent=2).removesuffix("\n}") + ',\n  "groups": ['
     for number, (label, counts) in enumerate(_paged(result), 1):
         shown = {"group": label, **totals(counts)}
@@ -70,6 +70,11 @@ def _json_lines(
     yield "  ]\n}"
 
 
+def _sums(groups: Groups) -> dict[str, int]:
+    columns = GroupTotals.of(groups.values())._asdict()
+    return {name: sum(own.tolist()) for name, own in columns.items() if name != "types"}
+
+
 def _documents(groups: Iterable[Counts]) -> dict[str, Any]:
     tables = [counts.by_document for counts in groups if counts.by_document is not None]
     return describe_documents(tables) if tables else {}
@@ -77,7 +82,7 @@ def _documents(groups: Iterable[Counts]) -> dict[str, Any]:
 
 def _paged(groups: Groups) -> Iterator[tuple[str, Counts]]:
     for number, (label, counts) in enumerate(groups.items()):
-        yield label, counts
+        yield label, (counts := for_one_use(counts))
         if counts.table.release and number % _GROUPS_RESIDENT == 0:
             release_pages()
 
@@ -86,19 +91,17 @@ def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
     if isinstance(result, Counts):
         unit = "token" if result.ngram == 1 else f"{result.ngram}-gram"
         sizes = {unit: result.n_tokens, "type": result.n_types, "document": result.n_documents}
+        sums = {"bytes": result.n_bytes}
     elif not result:
         yield "0 groups"
         return
     else:
-        n = next(iter(result.values())).ngram
-        sizes = {
-            "token" if n == 1 else f"{n}-gram": sum(counts.n_tokens for counts in result.values())
-        }
-        sizes["document"] = sum(counts.n_documents for counts in result.values())
-        sizes["group"] = len(result)
+        n, sums = next(iter(result.values())).ngram, _sums(result)
+        sizes = {"token" if n == 1 else f"{n}-gram": sums["tokens"]}
+        sizes |= {"document": sums["documents"], "group": len(result)}
     yield ", ".join(f"{n:,} {unit}{'s' * (n != 1)}" for unit, n in sizes.items())
     groups = list(labelled(result).values())
-    size, info = sum(counts.n_bytes for counts in groups) / 1e6, groups[0].tokenizer
+    size, info = sums["bytes"] / 1e6, groups[0].tokenizer
     speed = f"{size:,.2f} MB in {seconds:.3f} s ({size / seconds:,.0f} MB/s)"
     yield f"{speed}, by {printable(info.name)} ({printable(info.path)})"
     yield from _files_read(result.reading)
@@ -107,9 +110,10 @@ def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
         n = sum(int(types[k >= pruned.min_count].sum()) for k, types in spectra)
         yield f"Kept {n:,} type{'s' * (n != 1)} seen at least {pruned.min_count:,} times"
     yield from _document_lines(_documents(groups))
-    yield from (
-        _types_table(result, top) if isinstance(result, Counts) else _groups_table(result, top)
-    )
+    if isinstance(result, Counts):
+        yield from _types_table(result, top)
+    else:
+        yield from _groups_table(result, top, max(sums["tokens"], 1))
 
 
 def _files_read(reading: Notes) -> Iterator[str]:
@@ -170,9 +174,8 @@ def _collocations_table(found: list[Collocation]) -> Iterator[str]:
     yield from (line.format(*row) for row in chain([headings], rows))
 
 
-def _groups_table(groups: Groups, top: int) -> Iterator[str]:
+def _groups_table(groups: Groups, top: int, total: int) -> Iterator[str]:
     headings = "tokens", "share", "types", "documents", "bytes", "bytes a token"
-    total = max(sum(counts.n_tokens for counts in groups.values()), 1)
     shown = dict(islice(groups.items(), _GROUPS_SHOWN))
 
     def cells(counts: Counts) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from lexcount import _core
 from lexcount.counting.collectors import PartIndex, PartLog
+from lexcount.counting.ledger import place_key
 from lexcount.counting.parts import Part
 from lexcount.counting.scheduler import Place
 from lexcount.counting.task import Counted, Outcome
@@ -36,10 +37,6 @@ _LOGGED = N_FIGURES + 2
 _FIGURES, _ID_BYTES, _SCORE_SUMS = range(3)  # the columns of the log of documents
 _BATCHES, _FILES, _NAME_BYTES = range(3)  # and of the log of rows
 _NONE = np.zeros(0, np.int64)
-
-
-def _key(place: Place) -> int:
-    return place[0] << 32 | place[1]
 
 
 def _own_bytes(strings: Strings) -> np.ndarray:
@@ -71,11 +68,11 @@ class DocumentCollector:
         bounds = batch.offsets if batch.documents is None else batch.documents
         names = names_of(batch.files() if batch.files else ())
         n_rows = batch.n_rows or len(bounds) - 1 - batch.continues
-        self._add_rows(place, n_rows, names, np.arange(len(names.offsets) - 1), _key(place))
+        self._add_rows(place, n_rows, names, np.arange(len(names.offsets) - 1), place_key(place))
 
     def _add_rows(self, place: Place, n_rows: int, names: Strings, starts: Ints, key: int) -> None:
         files = np.column_stack([np.full(len(starts), key), starts, np.diff(names.offsets)])
-        batch = np.array([_key(place), n_rows], np.int64)
+        batch = np.array([place_key(place), n_rows], np.int64)
         with self._lock:
             self._rows.append(0, place, False, batch, files.ravel(), _own_bytes(names))
 
@@ -88,7 +85,7 @@ class DocumentCollector:
         figures[:, TOKENS], figures[:, TYPES] = counted.document_tokens, counted.document_types
         figures[:, BYTES] = _sizes(part) if counted.is_text else 0
         figures[:, POSITION] = indices if batch.rows is None else batch.rows[indices]
-        figures[:, _BATCH] = _key(counted.place)
+        figures[:, _BATCH] = place_key(counted.place)
         so_far, scorer = self._open.pop(counted.group, (0, None))
         figures[0, :POSITION] += so_far
         sums = _NONE
@@ -115,7 +112,7 @@ class DocumentCollector:
         for files in filter(None, [part.files, *(table.files for table in tables)]):
             if id(files) in keys:
                 continue
-            key = keys[id(files)] = _key((index, n_places))
+            key = keys[id(files)] = place_key((index, n_places))
             for start in range(0, len(files.starts) + 1, DOCUMENTS_AT_ONCE):
                 stop = start + DOCUMENTS_AT_ONCE
                 names = Strings(files.names.data, files.names.offsets[start : stop + 1])

@@ -8,6 +8,7 @@ import numpy as np
 from lexcount.counting.merging import merge_in_order
 from lexcount.counting.task import Outcome, Task
 from lexcount.data.counts import FREQUENCY_LIST
+from lexcount.data.group_columns import GroupTotals
 from lexcount.data.notes import Notes
 from lexcount.data.table import FrequencyTable
 from lexcount.errors import InputError, UsageError, keyword
@@ -16,7 +17,7 @@ from lexcount.sources.content import open_content
 from lexcount.sources.damage import is_damage
 from lexcount.sources.file import File
 from lexcount.sources.formats.frequency_lists import read_rows
-from lexcount.storage.stacked import GroupTotals, StackedCounts
+from lexcount.storage.stacked import StackedCounts
 
 MAX_TOKENS = 10**18
 
@@ -46,7 +47,7 @@ def _parts(streams: Sequence[Stream], task: Task) -> Generator[StackedCounts]:
                 raise
             parts = [_part(file, Notes(damaged=(str(error),)))]
         for part in parts:
-            if (total := total + part.totals[0].tokens) > MAX_TOKENS:
+            if (total := total + part.totals.tokens.item()) > MAX_TOKENS:
                 raise file.error("the counts add up to more than the limit of 10^18")
             yield part
 
@@ -59,13 +60,12 @@ def _parts_of(file: File) -> Iterator[StackedCounts]:
             tokens = (
                 int(counts.sum()) if counts.sum(dtype=float) < 2 * MAX_TOKENS else 2 * MAX_TOKENS
             )
-            totals = GroupTotals(file.label, tokens, len(counts), 0, 0, 0)
-            yield StackedCounts(FREQUENCY_LIST, [totals], Notes(), [table])
+            totals = GroupTotals.of_rows([tokens, len(counts), 0, 0, 0])
+            yield StackedCounts(FREQUENCY_LIST, [file.label], totals, Notes(), [table])
         notes = Notes(tallies=dict(content.take_tallies()), formats={"counts": 1})
         yield _part(file, notes, 1, content.stored.progress())
 
 
 def _part(file: File, notes: Notes, documents: int = 0, stored: int = 0) -> StackedCounts:
-    return StackedCounts(
-        FREQUENCY_LIST, [GroupTotals(file.label, 0, 0, documents, 0, stored)], notes, []
-    )
+    totals = GroupTotals.of_rows([0, 0, documents, 0, stored])
+    return StackedCounts(FREQUENCY_LIST, [file.label], totals, notes, [])

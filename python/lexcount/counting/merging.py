@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
-from operator import add
 
 import numpy as np
 
 from lexcount import _core
 from lexcount.counting.budget import MIB, Budget
 from lexcount.counting.documents import DocumentCollector
+from lexcount.counting.ledger import Ledger
 from lexcount.counting.task import Outcome
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
@@ -20,10 +20,8 @@ from lexcount.parallel import for_each
 from lexcount.storage.spill import Columns, SpillSpace, map_file, release_pages
 from lexcount.storage.stacked import (
     ROWS_AT_ONCE,
-    GroupTotals,
     StackedCounts,
     batches_of,
-    divide,
     gather,
 )
 from lexcount.tokenizers.words import with_present_rule
@@ -78,8 +76,7 @@ class _Merge:
         self._merger = new_merger(budget, spill)
         self._first: StackedCounts | None = None
         self._n_parts = self._n_with_frequencies = 0
-        self._numbers: dict[str | None, int] = {}
-        self._totals: list[GroupTotals] = []
+        self._groups = Ledger()
         self._notes: list[Notes] = []
         self._documents: DocumentCollector | None = DocumentCollector(
             budget.table_bytes // 4, spill, False
@@ -90,7 +87,10 @@ class _Merge:
     def take_in(self, part: StackedCounts) -> None:
         self._first = self._first or replace(part, batches=[], by_document=None)
         check_alike(self._first, part)
-        index, numbers = self._n_parts, np.array([*map(self._add_totals, part.totals)], np.int64)
+        index, totals = self._n_parts, part.totals
+        numbers = self._groups.enter(part.labels, (index, 0), np.arange(len(part.labels)))
+        self._groups.add(numbers, totals)
+        self._merger.add_parts(numbers, index, np.ascontiguousarray(totals.tokens))
         self._n_parts += 1
         self._n_with_frequencies += part.has_document_frequencies
         self._notes.append(part.notes)
@@ -108,18 +108,8 @@ class _Merge:
             self._merger.add_rows(numbers[groups], index, keys.data, keys.offsets, *columns)
             self._budget.check()
 
-        n_batches = 1 + sum(totals.types for totals in part.totals) // ROWS_AT_ONCE
+        n_batches = 1 + int(totals.types.sum()) // ROWS_AT_ONCE
         for_each(add_rows, part.numbered(), min(self._budget.threads, n_batches))
-
-    def _add_totals(self, totals: GroupTotals) -> int:
-        number = self._numbers.setdefault(totals.group, len(self._numbers))
-        if number == len(self._totals):
-            self._totals.append(totals)
-        else:
-            sums = map(add, self._totals[number][1:], totals[1:])
-            self._totals[number] = GroupTotals(totals.group, *sums)
-        self._merger.add_part(number, self._n_parts, totals.tokens)
-        return number
 
     def _add_documents(self, part: StackedCounts, index: int, numbers: Ints) -> None:
         if part.by_document is None or self._documents is None:
@@ -139,7 +129,8 @@ class _Merge:
                 self._notes.append(Notes(("left out documents' scores, which not every part has",)))
         stack = StackedCounts(
             self._first.tokenizer,
-            self._totals,
+            self._groups.labels,
+            self._groups.totals,
             Notes.joined(self._notes),
             [],
             self._n_with_frequencies == self._n_parts,
@@ -187,7 +178,7 @@ def finish(
 ) -> Labelled:
     """`stack` has all but the rows, with its totals by group number; `spellings` is by token id."""
     whole = ranked(merger, budget, spill, stack.has_document_frequencies)
-    sizes = merger.rows_by_group()
+    stack = replace(stack, totals=stack.totals._replace(types=merger.rows_by_group()))
     if budget.process_cap and (spill.used or whole.frequencies.nbytes > _WORTH_RETURNING):
         return_freed_memory()
     if stack.has_ids:
@@ -196,7 +187,7 @@ def finish(
         )
         columns = Columns(budget.table_bytes, spill)
         whole = gather(batches, columns, stack.tokenizer.ngram, stack.has_document_frequencies)
-    return stack.with_tables(divide(whole, sizes))
+    return stack.with_table(whole)
 
 
 def ranked(

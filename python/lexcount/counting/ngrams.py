@@ -146,7 +146,7 @@ class NgramCounter:
         table = ranked(self._merger, self._budget, self._spill, by_document)
         if self._budget.process_cap:
             return_freed_memory()
-        return divide(self._spelled(table), self._merger.rows_by_group())
+        return divide(self._spelled(table), self._merger.rows_by_group().tolist())
 
     def _spelled(self, table: FrequencyTable) -> FrequencyTable:
         """The merger's table has ranks for spellings. Text comes last, since it is far longer."""
@@ -271,8 +271,7 @@ class NgramCounter:
 
     def _new_merger(self) -> _core.Merger:
         merger = new_merger(self._budget, self._spill)
-        for group, size in enumerate(self.group_sizes.tolist()):
-            merger.add_part(group, 0, size)
+        merger.add_parts(np.arange(len(self.group_sizes)), 0, self.group_sizes)
         return merger
 
     def _new_tallies(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,17 +13,19 @@ import numpy as np
 
 from lexcount import _core
 from lexcount.counting.documents import DocumentCollector
+from lexcount.counting.ledger import Ledger
 from lexcount.counting.merging import finish, new_merger
-from lexcount.counting.parts import Part, parts_of
+from lexcount.counting.parts import Part, Parts, parts_of
 from lexcount.counting.scheduler import Handover, Place, Scheduler
 from lexcount.counting.task import Counted, Outcome, PassCollector, Task, total_size
+from lexcount.data.group_columns import GroupTotals
 from lexcount.data.notes import Notes
 from lexcount.data.table import Ints
 from lexcount.errors import InputError, InvalidUtf8Error
 from lexcount.parallel import for_each, phase
 from lexcount.sources.batch import Batch, Job, Stream
 from lexcount.storage.spill import SpillSpace
-from lexcount.storage.stacked import GroupTotals, StackedCounts
+from lexcount.storage.stacked import StackedCounts
 from lexcount.tokenizers.tokenizer import shared_cuts
 
 _SMALLEST_SHARE = 256 << 10
@@ -34,16 +36,6 @@ def run_pass(streams: Sequence[Stream], task: Task) -> Outcome:
     spill = SpillSpace(task.budget.spill_folder)
     with spill.in_use(), phase("Counting", total_size(streams), "bytes") as advance:
         return _Pass(streams, task, spill, advance).run()
-
-
-@dataclass(slots=True)
-class _Group:
-    number: int  # as the engine knows it
-    first_seen: tuple[Place, int]
-    n_tokens: int = 0
-    n_documents: int = 0
-    n_bytes: int = 0
-    n_file_bytes: int = 0
 
 
 class _Worker(NamedTuple):
@@ -84,7 +76,7 @@ class _Pass:
         self._merger = new_merger(budget, spill)
         self._workers: list[_Worker] = []
         self._lock = threading.Lock()
-        self._groups: dict[str | None, _Group] = {}
+        self._groups = Ledger()
         self._tallies: Counter[str] = Counter()
         self._formats: Counter[str] = Counter()
         self._skipped: list[tuple[Place, str]] = []
@@ -99,7 +91,7 @@ class _Pass:
 
             self._collectors.append(SpoolWriter(task, spill, self._scheduler.end_at))
         if not task.grouped:
-            self._group_of(None, ((0, 0), 0))
+            self._groups.enter([None], (0, 0), [0])
         # These are given this pass's batches, and never read for themselves.
         self._followers = [
             _Pass(streams, replace(task, tokenizer=other, also=()), spill, lambda _: None)
@@ -113,11 +105,12 @@ class _Pass:
         return replace(self._outcome(), also=tuple(f._outcome().counts for f in self._followers))
 
     def _outcome(self) -> Outcome:
-        outcome, groups = self._merge(), self._groups
+        outcome = self._merge()
         for collector in self._collectors:
             outcome = collector.finish(outcome)
-        labels = sorted(groups, key=lambda label: groups[label].first_seen)
-        outcome.counts = {label: outcome.counts[label] for label in labels}
+        labels, counts = [*outcome.counts], [*outcome.counts.values()]
+        outcome.counts.clear()
+        outcome.counts.update((labels[n], counts[n]) for n in self._groups.in_order())
         return outcome
 
     def _count_all(self) -> None:
@@ -167,19 +160,12 @@ class _Pass:
 
     def _count(self, place: Place, batch: Batch, worker: _Worker) -> None:
         prepare = self._task.tokenizer.prepare
-        parts = list(parts_of(batch))
         try:
             prepared = prepare(batch) if prepare else batch
-            alike = parts_of(prepared) if prepare else parts
-            spans = (
-                parts
-                if prepared.fields is None
-                else parts_of(replace(batch, offsets=prepared.fields))
-            )
-            for part, same, span in zip(parts, alike, spans, strict=True):
-                strings = None if prepared.fields is None else span.ends - span.begins
-                if part.label is not None or not self._task.grouped:
-                    self._count_part(place, worker, batch, part, prepared, same, strings)
+            if batch.groups is None or worker.collectors or batch.continues or batch.resumes:
+                self._count_parts(place, worker, batch, prepared)
+            else:
+                self._count_groups(place, worker, batch, prepared)
         except InvalidUtf8Error as error:
             raise (batch.invalid(error.args[0]) if batch.invalid else error) from None
         except InputError as error:  # a limit of the engine or a tokenizer, which know no files
@@ -198,8 +184,37 @@ class _Pass:
                 self._skipped.append((place, batch.skipped))
         self._advance(stored if isinstance(stored := batch.file_bytes, int) else sum(stored))
 
+    def _count_groups(self, place: Place, worker: _Worker, batch: Batch, prepared: Batch) -> None:
+        """In one call, where nothing but their totals is wanted of the parts."""
+        parts = Parts(batch)
+        same = parts if prepared is batch else Parts(prepared)
+        numbers = self._groups.enter(parts.labels, place, parts.first_documents)
+        tokens = worker.counter.count_groups(
+            prepared.data, same.begins, same.ends, same.string_bounds, numbers, place
+        )
+        sizes = parts.n_documents, parts.n_bytes, parts.file_bytes * (not self._by_row[place[0]])
+        self._groups.add(numbers, GroupTotals(tokens, 0 * tokens, *sizes))
+
+    def _count_parts(self, place: Place, worker: _Worker, batch: Batch, prepared: Batch) -> None:
+        if self._task.grouped and not batch.labels:
+            return
+        parts = list(parts_of(batch))
+        alike = parts if prepared is batch else parts_of(prepared)
+        spans = (
+            parts if prepared.fields is None else parts_of(replace(batch, offsets=prepared.fields))
+        )
+        labels, firsts = [own.label for own in parts], [own.first_document for own in parts]
+        numbers, totals = self._groups.enter(labels, place, firsts), []
+        for group, part, same, span in zip(numbers.tolist(), parts, alike, spans, strict=True):
+            strings = None if prepared.fields is None else span.ends - span.begins
+            tokens = self._count_part(group, place, worker, batch, part, prepared, same, strings)
+            stored = 0 if self._by_row[place[0]] else part.file_bytes
+            totals.append((tokens, 0, part.n_documents, part.n_bytes, stored))
+        self._groups.add(numbers, GroupTotals.of_rows(totals))
+
     def _count_part(
         self,
+        group: int,
         place: Place,
         worker: _Worker,
         batch: Batch,
@@ -207,47 +222,29 @@ class _Pass:
         prepared: Batch,
         same: Part,
         strings: Ints | None,
-    ) -> None:
+    ) -> int:
         """`same` is `part` as the engine takes it: they differ where a library has tokenised."""
-        group = self._group_of(part.label, (place, part.first_document))
-        keep = any(own.wants_tokens(group.number, place) for own in worker.collectors)
+        keep = any(own.wants_tokens(group, place) for own in worker.collectors)
         n_tokens, codes, tokens, types, spellings, sizes, by_string = worker.counter.count(
             prepared.data, same.begins, same.ends, same.document_ends,
-            same.continues, group.number, place, keep,
+            same.continues, group, place, keep,
         )  # fmt: skip
         fields = _field_tokens(strings, by_string, tokens) if self._task.ngram > 1 else tokens[:0]
         for collector in worker.collectors:
             collector.add(Counted(
-                group.number, place, batch.data, part.begins, part.ends, part.n_bytes,
+                group, place, batch.data, part.begins, part.ends, part.n_bytes,
                 part.continues, keep, codes, tokens, types, spellings, sizes, fields,
                 batch, part, self._task.tokenizer.reads_text,
             ))  # fmt: skip
-        with self._lock:
-            group.n_tokens += n_tokens
-            group.n_documents += part.n_documents
-            group.n_bytes += part.n_bytes
-            group.n_file_bytes += 0 if self._by_row[place[0]] else part.file_bytes
-
-    def _group_of(self, label: str | None, seen: tuple[Place, int]) -> _Group:
-        with self._lock:
-            if (group := self._groups.get(label)) is None:
-                group = self._groups[label] = _Group(len(self._groups), seen)
-            elif seen < group.first_seen:
-                group.first_seen = seen
-            return group
+        return n_tokens
 
     def _merge(self) -> Outcome:
         task, skipped = self._task, tuple(message for _, message in sorted(self._skipped))
         notes = Notes.joined([Notes((), skipped, self._tallies, self._formats)])
         if self._groups:
-            self._merger.add_part(len(self._groups) - 1, _AFTER_ALL, 0)
-        is_text = task.tokenizer.reads_text
-        totals = [
-            GroupTotals(
-                label, own.n_tokens, 0, own.n_documents, own.n_bytes * is_text, own.n_file_bytes
-            )
-            for label, own in self._groups.items()
-        ]
-        stack = StackedCounts(task.tokenizer.info, totals, notes, [], task.documents)
+            self._merger.add_parts(np.array([len(self._groups) - 1]), _AFTER_ALL, np.array([0]))
+        labels, totals = self._groups.labels, self._groups.totals
+        totals = totals._replace(bytes=totals.bytes * task.tokenizer.reads_text)
+        stack = StackedCounts(task.tokenizer.info, labels, totals, notes, [], task.documents)
         spellings = task.tokenizer.spellings
         return Outcome(finish(self._merger, stack, spellings, task.budget, self._spill), notes)

@@ -1,6 +1,6 @@
 """A batch divided by group."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,8 +30,51 @@ class Part(NamedTuple):
         return len(ends) - self.continues
 
 
+class Parts:
+    """A batch divided by group, as columns, since it may hold thousands of groups.
+
+    Part i has the strings from `string_bounds[i]` to below `string_bounds[i + 1]`.
+    """
+
+    def __init__(self, batch: Batch) -> None:
+        documents, groups = batch.documents, batch.groups
+        assert groups is not None
+        strings = self._rows = np.argsort(groups, kind="stable")
+        sizes = np.bincount(groups, minlength=len(batch.labels))
+        present = np.flatnonzero(sizes)
+        self.labels: Sequence[str] = batch.labels
+        if len(present) < len(sizes):
+            self.labels = [batch.labels[group] for group in present.tolist()]
+        self.string_bounds = self._bounds = np.append(0, np.cumsum(sizes[present]))
+        self._document_ends = None
+        if documents is not None:
+            lengths = documents[strings + 1] - documents[strings]
+            self._document_ends = ends = np.cumsum(lengths)
+            strings = np.repeat(documents[strings + 1] - ends, lengths) + np.arange(lengths.sum())
+            self.string_bounds = np.append(0, ends)[self._bounds]
+        self.begins, self.ends = batch.offsets[strings], batch.offsets[strings + 1]
+        self.first_documents = self._rows[self._bounds[:-1]]
+        self._continue = present == (groups[-1] if batch.continues else -1)
+        self.n_documents = sizes[present] - self._continue
+        self.n_bytes = np.diff(np.append(0, np.cumsum(self.ends - self.begins))[self.string_bounds])
+        self.file_bytes = np.zeros(len(present), np.int64)
+        if not isinstance(batch.file_bytes, int):
+            self.file_bytes += np.array(batch.file_bytes, np.int64)[present]
+
+    def __iter__(self) -> Iterator[Part]:
+        spans = pairwise(self._bounds.tolist()), pairwise(self.string_bounds.tolist())
+        columns = self._continue, self.file_bytes, self.first_documents, self.n_bytes
+        ends = self._document_ends
+        for label, (first, last), (start, stop), *figures in zip(
+            self.labels, *spans, *(column.tolist() for column in columns), strict=True
+        ):
+            own_ends = None if ends is None else ends[first:last] - start
+            strings = self.begins[start:stop], self.ends[start:stop], own_ends
+            yield Part._make((label, *strings, *figures, self._rows[first:last]))
+
+
 def parts_of(batch: Batch) -> Iterator[Part]:
-    return _whole(batch) if batch.groups is None else _by_group(batch, batch.groups)
+    return _whole(batch) if batch.groups is None else iter(Parts(batch))
 
 
 def _whole(batch: Batch) -> Iterator[Part]:
@@ -47,34 +90,3 @@ def _whole(batch: Batch) -> Iterator[Part]:
         0,
         int(offsets[last] - offsets[first]),
     )
-
-
-def _by_group(batch: Batch, groups: Ints) -> Iterator[Part]:
-    """The whole batch is put in order at once, since it may hold thousands of groups."""
-    documents, file_bytes = batch.documents, batch.file_bytes
-    if isinstance(file_bytes, int):
-        file_bytes = [0] * len(batch.labels)
-    strings = rows = np.argsort(groups, kind="stable")
-    string_bounds = bounds = np.searchsorted(groups[rows], np.arange(len(batch.labels) + 1))
-    document_ends = None
-    if documents is not None:
-        sizes = documents[rows + 1] - documents[rows]
-        document_ends = np.cumsum(sizes)
-        strings = np.repeat(documents[rows + 1] - document_ends, sizes) + np.arange(sizes.sum())
-        string_bounds = np.append(0, document_ends)[bounds]
-    begins, ends = batch.offsets[strings], batch.offsets[strings + 1]
-    n_bytes = np.diff(np.append(0, np.cumsum(ends - begins))[string_bounds]).tolist()
-    spans = zip(pairwise(bounds.tolist()), pairwise(string_bounds.tolist()), strict=True)
-    for group, ((first, last), (start, stop)) in enumerate(spans):
-        if first < last:
-            yield Part(
-                batch.labels[group],
-                begins[start:stop],
-                ends[start:stop],
-                None if document_ends is None else document_ends[first:last] - start,
-                batch.continues and bool(groups[-1] == group),
-                file_bytes[group],
-                int(rows[first]),
-                n_bytes[group],
-                rows[first:last],
-            )

@@ -115,4 +115,4 @@ def as_source(stack: StackedCounts, file: File, task: Task, tokenizer_given: boo
         raise InputError(
             f"{file.name} holds saved counts without groups; use {keyword('by', 'file')}"
         )
-    return replace(stack, totals=[stack.totals[0]._replace(group=file.label)])
+    return replace(stack, labels=[file.label])

@@ -16,6 +16,7 @@ from lexcount.counting.scheduler import Place
 from lexcount.data.corpus import TokenStore
 from lexcount.data.counts import Pruned, TokenizerInfo
 from lexcount.data.documents import NO_FILES, Files
+from lexcount.data.group_columns import GroupTotals, shared_columns
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
 from lexcount.data.passages import Collector
@@ -114,7 +115,11 @@ class Outcome:
     def with_notes(self, notes: Notes) -> Outcome:
         if notes == self.notes:
             return self
-        counts = {label: replace(own, reading=notes) for label, own in self.counts.items()}
+        if found := shared_columns(self.counts.values()):
+            views = map(replace(found[0], reading=notes).view, found[1].tolist())
+            counts = dict(zip(self.counts, views, strict=True))
+        else:
+            counts = {label: replace(own, reading=notes) for label, own in self.counts.items()}
         return replace(self, counts=counts, notes=notes)
 
     def pruned(self, rule: Pruned | None) -> Outcome:
@@ -126,8 +131,9 @@ class Outcome:
     def stack(self, task: Task) -> StackedCounts:
         if self.counts:
             return StackedCounts.of(self.counts)
+        totals = GroupTotals.of_rows([])
         return StackedCounts(
-            task.info, [], self.notes, [], task.documents, [], files=self.files or NO_FILES
+            task.info, [], totals, self.notes, [], task.documents, [], files=self.files or NO_FILES
         )
 
 

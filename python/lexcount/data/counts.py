@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -395,9 +396,10 @@ def totals(counts: Counts) -> dict[str, Any]:
 
 
 def top_types(counts: Counts, top: int) -> list[dict[str, Any]]:
-    return [
-        {"type": name, "count": count, "first_position": int(counts.first_positions[row])}
-        | ({} if counts.has_positions else {"first_position": None})
-        | ({} if counts.ids is None else {"id": counts.ids[row].tolist()})
-        for row, (name, count) in enumerate(counts.most_common(top))
-    ]
+    names, head = counts.types(top), counts.table
+    first = head.first_positions[: len(names)].tolist() if counts.has_positions else repeat(None)
+    rows = zip(names, head.frequencies[: len(names)].tolist(), first, strict=False)
+    found = [{"type": name, "count": count, "first_position": at} for name, count, at in rows]
+    for row, ids in zip(found, () if head.ids is None else head.ids[:top].tolist(), strict=False):
+        row["id"] = ids
+    return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from lexcount.backends import Tabular, backend
 from lexcount.data.counts import Counts
@@ -29,19 +29,19 @@ class Groups(dict[str, Counts], Tabular):
 
     def to_arrow(self) -> pa.Table:
         """The tables of all groups one after another, with a `group` column."""
-        return backend("storage.arrow").to_arrow(dict(self.items()))
+        return backend("storage.arrow").to_arrow(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As `Counts.save`, with a `group` column."""
-        backend("storage.saving").save_counts(dict(self.items()), path)
+        backend("storage.saving").save_counts(self, path)
 
     def documents_table(self) -> pa.Table:
         """As `Counts.documents_table`, with a `group` column."""
-        return backend("storage.arrow").documents_table(dict(self.items()))
+        return backend("storage.arrow").documents_table(self)
 
     def save_documents(self, path: str | os.PathLike[str]) -> None:
         """As `Counts.save_documents`, with a `group` column."""
-        backend("storage.saving").save_documents(dict(self.items()), path)
+        backend("storage.saving").save_documents(self, path)
 
     def __repr__(self) -> str:
         shown = [f"{label!r}: {counts!r}" for label, counts in islice(self.items(), _SHOWN)]
@@ -54,12 +54,12 @@ Labelled = dict[str | None, Counts]
 
 
 def labelled(result: Counts | dict[str, Counts]) -> Labelled:
-    return {None: result} if isinstance(result, Counts) else dict(result.items())
+    return {None: result} if isinstance(result, Counts) else cast(Labelled, result)
 
 
 def unlabelled(results: Labelled, notes: Notes) -> Counts | Groups:
     if None in results:
         return results[None]
-    groups = Groups({str(label): counts for label, counts in results.items()})
+    groups = Groups(cast(dict[str, Counts], results))
     groups.reading = notes
     return groups

@@ -1,6 +1,7 @@
 """Counts as Arrow tables."""
 
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +24,7 @@ _KINDS = Strings.of([kind.encode() for kind in (*KINDS, "")])
 def stack_of(results: Labelled) -> StackedCounts:
     if not results:
         raise UsageError("the input had no rows, so there are no groups to make a table of")
-    if len({counts.tokenizer.identity for counts in results.values()}) > 1:
+    if len(set(map(attrgetter("tokenizer.identity"), results.values()))) > 1:
         raise UsageError("groups that were counted by different tokenizers cannot share a table")
     return StackedCounts.of(results)
 
@@ -149,7 +150,7 @@ def _where(array: pa.Array, present: NDArray[np.bool_]) -> pa.Array:
 
 class _Labels:
     def __init__(self, stack: StackedCounts) -> None:
-        names = [totals.group.encode() for totals in stack.totals if totals.group is not None]
+        names = [label.encode() for label in stack.labels if label is not None]
         self._names = _strings(Strings.of(names), _TEXT) if stack.grouped else None
         longest = max(map(len, names), default=0) + 1
         self.rows_at_once = min(4 * BYTES_AT_ONCE // longest + 1, ROWS_AT_ONCE)

@@ -3,6 +3,7 @@
 import json
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -10,9 +11,11 @@ import numpy as np
 
 from lexcount import __version__
 from lexcount.data.counts import LONGEST_NGRAM, Pruned, TokenizerInfo
+from lexcount.data.group_columns import GroupTotals
 from lexcount.data.notes import Notes
+from lexcount.data.table import Ints
 from lexcount.errors import InputError
-from lexcount.storage.stacked import GroupTotals, StackedCounts
+from lexcount.storage.stacked import StackedCounts
 
 FORMAT_VERSION = 2  # only of n-grams and of pruned counts, which version 1 would misread
 _TALLY = re.compile(r"(.+): (\d[\d,]*)", re.DOTALL)
@@ -26,26 +29,26 @@ def encode_header(stack: StackedCounts) -> bytes:
         header["format_version"] = 1
         del header["tokenizer"]["ngram"]
     header["reading"] = asdict(stack.notes)
-    columns = {name: [row[i] for row in stack.totals] for i, name in enumerate(GroupTotals._fields)}
+    totals = stack.totals
     if stack.pruned:
         header |= {
             "min_count": min(own.min_count for own in stack.pruned),
             "top": stack.pruned[0].top,
         }
         header["left_out"] = [[own.counts, own.types] for own in stack.pruned]
-        pairs = zip(stack.totals, stack.pruned, strict=True)
-        columns["types"] = [row.types + sum(own.types) for row, own in pairs]
+        totals = totals._replace(types=totals.types + _missing_rows(stack.pruned))
+    columns = {name: column.tolist() for name, column in totals._asdict().items()}
     if stack.grouped:
-        header["groups"] = columns
+        header["groups"] = {"group": stack.labels} | columns
     else:
-        header |= {name: columns[name][0] for name in GroupTotals._fields[1:]}
+        header |= {name: column[0] for name, column in columns.items()}
     header["checksum"] = _checksum(header)
     return json.dumps(header, default=int).encode()
 
 
 def _checksum(header: dict[str, Any]) -> int:
     """Parquet's checksums cover its pages and not its metadata, where the totals are."""
-    covered = {key: header.get(key) for key in ("tokenizer", "groups", *GroupTotals._fields[1:])}
+    covered = {key: header.get(key) for key in ("tokenizer", "groups", *GroupTotals._fields)}
     covered |= {key: header[key] for key in ("min_count", "top", "left_out") if key in header}
     return zlib.crc32(json.dumps(covered, default=int, sort_keys=True).encode())
 
@@ -63,12 +66,12 @@ def decode_header(encoded: bytes, name: str) -> StackedCounts:
     ]  # release 0.1 did not record them
     tokenizer = TokenizerInfo(*(saved[field.name] for field in fields(TokenizerInfo)))
     if "groups" in header:
-        labels, *numbers = (header["groups"][name] for name in GroupTotals._fields)
-        if not all(type(label) is str for label in labels) or len(set(labels)) < len(labels):
+        labels, *numbers = (header["groups"][name] for name in ("group", *GroupTotals._fields))
+        if set(map(type, labels)) - {str} or len(set(labels)) < len(labels):
             raise ValueError("its groups are not distinct names")
     else:
-        labels, numbers = [None], [[header[name]] for name in GroupTotals._fields[1:]]
-    if not all(type(n) is int and 0 <= n < 1 << 63 for column in numbers for n in column):
+        labels, numbers = [None], [[header[name]] for name in GroupTotals._fields]
+    if not all(_are_totals(column, len(labels)) for column in numbers):
         raise ValueError("a total is not a whole number")
     texts = (tokenizer.name, tokenizer.identity, tokenizer.path)
     if not (
@@ -81,12 +84,23 @@ def decode_header(encoded: bytes, name: str) -> StackedCounts:
         raise ValueError("its tokenizer is unknown")
     if header.get("checksum") not in (None, _checksum(header)):  # release 0.1 wrote none
         raise ValueError("its totals do not match their checksum")
-    totals = [GroupTotals(*row) for row in zip(labels, *numbers, strict=True)]
+    totals = GroupTotals(*np.array(numbers, np.int64))
     pruned = _pruned(header) if "left_out" in header else None
     if pruned:
-        pairs = zip(totals, pruned, strict=True)
-        totals = [row._replace(types=row.types - sum(own.types)) for row, own in pairs]
-    return StackedCounts(tokenizer, totals, _notes(header), [], pruned=pruned)
+        if len(pruned) != len(labels):
+            raise ValueError("some group's missing rows are not listed")
+        totals = totals._replace(types=totals.types - _missing_rows(pruned))
+    return StackedCounts(tokenizer, [*labels], totals, _notes(header), [], pruned=pruned)
+
+
+def _are_totals(column: list[Any], n_groups: int) -> bool:
+    if len(column) != n_groups or set(map(type, column)) - {int}:
+        return False
+    return bool(0 <= min(column, default=0) <= max(column, default=0) < 1 << 63)
+
+
+def _missing_rows(pruned: Sequence[Pruned]) -> Ints:
+    return np.array([sum(own.types) for own in pruned], np.int64)
 
 
 def _pruned(header: dict[str, Any]) -> list[Pruned]:

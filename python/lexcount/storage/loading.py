@@ -43,7 +43,7 @@ def reading_counts(file: BinaryIO, name: str) -> Iterator[StackedCounts]:
                 f"{name}: not saved counts: a foreign Parquet file, without lexcount's metadata"
             )
         stack = decode_header(parquet.metadata.metadata[SAVED_COUNTS_KEY], name)
-        if parquet.metadata.num_rows != sum(totals.types for totals in stack.totals):
+        if parquet.metadata.num_rows != sum(stack.totals.types.tolist()):
             raise ValueError("the number of rows is not that in the metadata")
         spread = "document_frequency" in parquet.schema_arrow.names
     stack = replace(stack, has_document_frequencies=spread, source=name)
@@ -60,6 +60,7 @@ def _explaining(name: str) -> Iterator[None]:
         pa.ArrowException,
         ValueError,
         LookupError,
+        OverflowError,
         TypeError,
         RecursionError,
     ) as error:
@@ -129,7 +130,7 @@ def _spellings(column: pa.Array) -> Strings:
 
 def _checked(stack: StackedCounts, name: str) -> Iterator[FrequencyTable]:
     """Every law relies on these, so a table that another tool has edited must not pass."""
-    tokens = np.array([totals.tokens for totals in stack.totals], np.int64)
+    tokens = stack.totals.tokens
     found = np.zeros_like(tokens)
     if stack.pruned:
         found += [sum(map(mul, own.counts, own.types)) for own in stack.pruned]

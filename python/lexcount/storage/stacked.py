@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise, repeat
-from typing import NamedTuple
+from itertools import accumulate, pairwise
 
 import numpy as np
 
-from lexcount.data.counts import Counts, Pruned, TokenizerInfo
+from lexcount.data.counts import Pruned, TokenizerInfo
 from lexcount.data.documents import DocumentTable, Files
+from lexcount.data.group_columns import GroupColumns, GroupTotals, shared_columns
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
 from lexcount.data.table import FrequencyTable, Ints, Strings, in_rows
@@ -19,15 +19,6 @@ from lexcount.storage.spill import Columns, SpillSpace, release_pages
 # A batch has at most this many rows, and this many bytes of spellings unless it is a single row.
 ROWS_AT_ONCE = 1 << 16
 BYTES_AT_ONCE = 1 << 20
-
-
-class GroupTotals(NamedTuple):
-    group: str | None
-    tokens: int
-    types: int
-    documents: int
-    bytes: int
-    file_bytes: int
 
 
 @dataclass(frozen=True)
@@ -39,7 +30,8 @@ class StackedCounts:
     """
 
     tokenizer: TokenizerInfo
-    totals: list[GroupTotals]
+    labels: list[str | None]
+    totals: GroupTotals
     notes: Notes
     batches: Iterable[FrequencyTable]
     has_document_frequencies: bool = False
@@ -51,16 +43,18 @@ class StackedCounts:
     @classmethod
     def of(cls, results: Labelled) -> StackedCounts:
         """`results` must hold a group at least, and be of one tokenizer."""
-        groups = list(results.values())
-        totals = [
-            GroupTotals(label, c.n_tokens, len(c), c.n_documents, c.n_bytes, c.n_file_bytes)
-            for label, c in results.items()
-        ]
+        labels, groups = [*results], [*results.values()]
+        if found := shared_columns(groups):
+            columns, numbers = found
+            totals, batches = columns.totals.take(numbers), batches_of(columns.stretches(numbers))
+            spread = columns.table.document_frequencies is not None
+            return cls(columns.tokenizer, labels, totals, columns.reading, batches, spread)
         figures = [c.by_document for c in groups if c.by_document is not None]
         rule = next((replace(c.pruned, counts=(), types=()) for c in groups if c.pruned), None)
         return cls(
             groups[0].tokenizer,
-            totals,
+            labels,
+            GroupTotals.of(groups),
             groups[0].reading,
             batches_of(counts.table for counts in groups),
             all(counts.document_frequencies is not None for counts in groups),
@@ -75,11 +69,11 @@ class StackedCounts:
 
     @property
     def grouped(self) -> bool:
-        return not self.totals or self.totals[0].group is not None
+        return not self.labels or self.labels[0] is not None
 
     def numbered(self) -> Iterator[tuple[Ints, FrequencyTable]]:
-        """Each batch, after the index in `totals` of each of its rows."""
-        bounds, start = np.cumsum([0, *(totals.types for totals in self.totals)]), 0
+        """Each batch, after the index in `labels` of each of its rows."""
+        bounds, start = np.append(0, np.cumsum(self.totals.types)), 0
         for rows in self.batches:
             stop = start + len(rows)
             first, last = np.searchsorted(bounds, [start, stop - 1], "right")
@@ -93,26 +87,17 @@ class StackedCounts:
         whole = gather(
             self.batches, columns, self.tokenizer.ids_a_row, self.has_document_frequencies
         )
-        return self.with_tables(divide(whole, (totals.types for totals in self.totals)))
+        return self.with_table(whole)
 
-    def with_tables(self, tables: Iterable[FrequencyTable]) -> Labelled:
-        found: Labelled = {
-            group: Counts(
-                table,
-                self.tokenizer,
-                tokens,
-                documents,
-                size,
-                stored,
-                reading=self.notes,
-                pruned=pruned,
-            )
-            for (group, tokens, _, documents, size, stored), table, pruned in zip(
-                self.totals, tables, self.pruned or repeat(None, len(self.totals)), strict=True
-            )
-        }
-        for group, own in zip(found, self.by_document or (), strict=False):
-            found[group] = found[group].with_documents(own)
+    def with_table(self, whole: FrequencyTable) -> Labelled:
+        """`whole` has all the rows."""
+        columns = GroupColumns(whole, self.totals, self.tokenizer, self.notes)
+        make = columns.view if self.grouped else columns.counts
+        found = dict(zip(self.labels, map(make, range(len(self.labels))), strict=True))
+        for label, pruned in zip(self.labels, self.pruned or (), strict=False):
+            found[label] = replace(found[label], pruned=pruned)
+        for label, documents in zip(self.labels, self.by_document or (), strict=False):
+            found[label] = found[label].with_documents(documents)
         return found
 
 
@@ -121,7 +106,10 @@ def divide(whole: FrequencyTable, sizes: Iterable[int]) -> list[FrequencyTable]:
 
 
 def batches_of(tables: Iterable[FrequencyTable]) -> Iterator[FrequencyTable]:
-    """Large tables cut and small ones joined. No batch is empty, or holds more than its rows."""
+    """Large tables cut and small ones joined. No batch is empty, or holds more than its rows.
+
+    Where batches end depends on the rows alone, and not on how the tables divide them.
+    """
     held: list[FrequencyTable] = []
     rows = size = 0
     for table in tables:
@@ -131,11 +119,12 @@ def batches_of(tables: Iterable[FrequencyTable]) -> Iterator[FrequencyTable]:
             stop = min(start + most_rows - rows, len(table))
             limit = offsets[start] + BYTES_AT_ONCE - size
             if offsets[stop] > limit:
-                stop = start + max(int(np.searchsorted(offsets[start:stop], limit, "right")) - 1, 1)
+                fitting = int(np.searchsorted(offsets[start:stop], limit, "right")) - 1
+                stop = start + max(fitting, not rows)
             held.append(table if stop - start == len(table) else table.rows(start, stop))
             rows, size = rows + stop - start, size + offsets[stop] - offsets[start]
             start = stop
-            if stop < len(table) or rows == most_rows or size >= BYTES_AT_ONCE:
+            if stop < len(table) or rows == most_rows or size > BYTES_AT_ONCE:
                 yield _joined(held)
                 held, rows, size = [], 0, 0
                 if table.release:
