@@ -135,14 +135,14 @@ class BpeEncoder final : public Encoder {
     if (ascii || (last[-1] < 0x80 && *first < 0x80) || last - first < 6 || last[-2] >= 0xC0) {
       return segments_.add(begin, end);  // all but surely, no two three-byte characters adjoin
     }
-    const Seams seams = vocabulary_.seams();
+    const Seams& seams = vocabulary_.seams();
     segments_.add_divided(begin, end, (end - begin) / 3, [&, text = text_.data()](auto cut) {
       for (size_t at = begin; at + 6 <= end;) {
         if ((load<uint32_t>(text + at) & 0xF00000F0) != 0xE00000E0) {
           ++at;
           continue;
         }
-        cut(at + 3, !seams.may_join(text + at));
+        cut(at + 3, !may_join(seams, text + at));
         at += 3;
       }
     });
@@ -169,6 +169,8 @@ BpeTokenizer::BpeTokenizer(ByteView compiled_vocabulary, const SplitRule& split_
   rule = split_rule;
   rule.cuts = Cuts::kPretokens;
   if (rule.as_llama_cpp) rule.properties = llama_cpp_properties();
+  // A part of a pre-token must not pass for a whole one, nor hide a byte that merges step over.
+  if (!vocabulary.has_whole_tokens() && !vocabulary.lacks_bytes()) rule.seams = &vocabulary.seams();
   literals = std::move(added_tokens);
   // The cuts are proved for these combinations only.
   const bool needs_lines = rule.slash_after_newline || rule.split_case || rule.marks_are_letters ||

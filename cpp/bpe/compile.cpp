@@ -99,11 +99,11 @@ void mark_spanned_characters(ByteView token, VocabularyHeader& header) {
       six |= uint64_t{token[j]} << 8 * (j + 3 - i);
     }
     if (i >= 3 && i + 3 <= token.size()) {
-      set(header.spanned_pairs, VocabularyHeader::pair_bit(six));
+      set(header.seams.spanned_pairs, spanned_pair_bit(six));
     } else {
       const uint32_t unknown_seconds = i + 1 == token.size() ? 64 : 1;
       for (uint32_t second = 0; second < unknown_seconds; ++second) {
-        set(header.spanned_bytes, VocabularyHeader::bytes_bit(six) + second);
+        set(header.seams.spanned_bytes, spanned_bytes_bit(six) + second);
       }
     }
   }

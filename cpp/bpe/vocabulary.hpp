@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "bpe/pair_table.hpp"
+#include "split/seams.hpp"
 #include "support/buffer.hpp"
 
 namespace lexcount {
@@ -23,35 +24,12 @@ inline std::string_view as_string(ByteView bytes) {
 // whole tokens.
 struct VocabularyHeader {
   static constexpr uint64_t kMagic = 0x3130'4550'4258'454C;  // "LEXBPE01"
-  static constexpr unsigned kPairFilterBits = 19;
 
   uint64_t magic;
   uint32_t slots, bucket_bits, salt, symbols;
   uint64_t whole_bytes;
   uint32_t byte_pairs[1 << 16];  // the symbol of two bytes, the first in the low half
-  // Neighbouring three-byte characters that some token spans: whole, and in part.
-  uint8_t spanned_pairs[1 << (kPairFilterBits - 3)];
-  uint8_t spanned_bytes[1 << 13];
-
-  // Both take the six bytes of two characters, the first in the lowest byte.
-  static uint32_t pair_bit(uint64_t six) { return six * kGoldenRatio >> (64 - kPairFilterBits); }
-  static uint32_t bytes_bit(uint64_t six) {
-    return (six >> 16 & 0x3F) << 10 | (six >> 24 & 0xF) << 6 | (six >> 32 & 0x3F);
-  }
-};
-
-struct Seams {
-  const VocabularyHeader& header;
-
-  // False if no merge can cross between the two three-byte characters at `six`.
-  bool may_join(const uint8_t* six) const {
-    const uint64_t bytes = low_bytes(load<uint64_t>(six), 6);
-    const uint32_t pair = VocabularyHeader::pair_bit(bytes),
-                   part = VocabularyHeader::bytes_bit(bytes);
-    return (header.spanned_pairs[pair / 8] >> pair % 8 |
-            header.spanned_bytes[part / 8] >> part % 8) &
-           1;
-  }
+  Seams seams;
 };
 
 class Vocabulary {
@@ -61,7 +39,7 @@ class Vocabulary {
 
   const PairTable& pairs() const { return pairs_; }
 
-  Seams seams() const { return {*header_}; }
+  const Seams& seams() const { return header_->seams; }
 
   // kNoToken for a byte that the vocabulary lacks.
   uint32_t id_of(uint32_t symbol) const { return ids_[symbol]; }

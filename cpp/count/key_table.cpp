@@ -10,6 +10,7 @@ namespace lexcount {
 namespace {
 
 constexpr size_t kFirstSlots = 1 << 12;
+constexpr size_t kProbedAtOnce = 256;  // what is fetched for these stays in the first-level cache
 constexpr size_t kCachedKeys = 1 << 17;
 
 // What a Key holds for a string too long for it.
@@ -52,17 +53,20 @@ void KeyTable::intern(const uint8_t* text, Pieces pieces, uint32_t* numbers) {
   for (size_t start = 0; start < pieces.count; start += kLookupBatch) {
     const Pieces batch{pieces.begins + start, pieces.ends + start,
                        std::min(kLookupBatch, pieces.count - start)};
-    reserve(indexed_.size() + batch.count);
     const KeyIndex index{slots_.data(), static_cast<uint32_t>(slots_.size() - 1), keys_.data(),
                          seed_};
-    const std::span missed(lookup.missed, kernel_.find(index, text, batch, lookup));
-    prepare_probes(text, batch, missed, lookup);
-    for (const uint32_t i : missed) {
-      const uint32_t begin = batch.begins[i], size = batch.ends[i] - begin, next = limit();
-      lookup.numbers[i] = size <= Key::kMaxInline
-                              ? intern_short(lookup.keys[i], lookup.hashes[i])
-                              : intern_long(text + begin, size, lookup.hashes[i]);
-      if (lookup.numbers[i] == next) added_.add(begin, begin + size);
+    for (std::span rest(lookup.missed, kernel_.find(index, text, batch, lookup)); !rest.empty();) {
+      const std::span missed = rest.first(std::min(rest.size(), kProbedAtOnce));
+      rest = rest.subspan(missed.size());
+      reserve(indexed_.size() + missed.size());
+      prepare_probes(text, batch, missed, lookup);
+      for (const uint32_t i : missed) {
+        const uint32_t begin = batch.begins[i], size = batch.ends[i] - begin, next = limit();
+        lookup.numbers[i] = size <= Key::kMaxInline
+                                ? intern_short(text + begin, size, lookup.hashes[i])
+                                : intern_long(text + begin, size, lookup.hashes[i]);
+        if (lookup.numbers[i] == next) added_.add(begin, begin + size);
+      }
     }
     std::copy_n(lookup.numbers, batch.count, numbers + start);
   }
@@ -73,12 +77,13 @@ void KeyTable::intern(const uint8_t* text, Pieces pieces, uint32_t* numbers) {
 void KeyTable::prepare_probes(const uint8_t* text, Pieces pieces, std::span<const uint32_t> missed,
                               Lookup& lookup) const {
   const size_t mask = slots_.size() - 1;
-  uint32_t long_pieces[kLookupBatch];
+  uint32_t long_pieces[kProbedAtOnce];
   size_t count = 0;
   for (const uint32_t i : missed) {
     long_pieces[count] = i;
-    count += lookup.keys[i].size > Key::kMaxInline;
+    count += pieces.ends[i] - pieces.begins[i] > Key::kMaxInline;
     prefetch(&keys_[slots_[(lookup.hashes[i] + 1) & mask]]);
+    prefetch(&keys_[slots_[(lookup.hashes[i] + 2) & mask]]);
   }
   const std::span longs(long_pieces, count);
   for (const uint32_t i : longs) {
@@ -101,7 +106,9 @@ uint32_t& KeyTable::probe(uint32_t hash, Matches matches) {
   }
 }
 
-uint32_t KeyTable::intern_short(const Key& key, uint32_t hash) {
+uint32_t KeyTable::intern_short(const uint8_t* bytes, uint32_t size, uint32_t hash) {
+  Key key;
+  PortableKeys::make(bytes, kKeyShapes.of_size[size], key);
   uint32_t& slot = probe(hash, [&](const Key& other) { return same_key(key, other); });
   if (slot == 0) {
     slot = limit();
@@ -148,9 +155,9 @@ void KeyTable::append(const uint8_t* text, Pieces pieces, uint32_t* numbers) {
 // A key away from home costs ten times as much, so the index is sparse while it fits in cache.
 // Earlier keys, which tend to be commoner, get their homes.
 void KeyTable::reserve(size_t keys) {
-  if (keys * (keys < kCachedKeys ? 8 : 3) <= slots_.size()) return;
+  if (keys * (keys < kCachedKeys ? 4 : 3) <= slots_.size()) return;
   if (keys >= size_t{1} << 30) throw BadInput("one table cannot hold more than a billion types");
-  slots_.assign_zeros(slots_.size() * (slots_.size() < size_t{1} << 20 ? 4 : 2));
+  slots_.assign_zeros(slots_.size() * (slots_.size() < size_t{1} << 18 ? 4 : 2));
   const size_t mask = slots_.size() - 1;
   for (const Indexed& key : indexed_) {
     prefetch(&slots_[(&key)[24].hash & mask]);

@@ -82,7 +82,7 @@ class KeyTable {
 
   void prepare_probes(const uint8_t* text, Pieces pieces, std::span<const uint32_t> missed,
                       Lookup& lookup) const;
-  uint32_t intern_short(const Key& key, uint32_t hash);
+  uint32_t intern_short(const uint8_t* bytes, uint32_t size, uint32_t hash);
   uint32_t intern_long(const uint8_t* key, uint32_t size, uint32_t hash);
   template <class Matches>
   uint32_t& probe(uint32_t hash, Matches matches);

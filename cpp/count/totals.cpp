@@ -56,14 +56,20 @@ void Totals::count(std::span<const uint32_t> numbers) {
   Sighting* sighting = sightings_.end();
   PieceCount* const pieces = pieces_.data();
   Mark mark = mark_;
-  LEXCOUNT_UNROLL
-  for (const uint32_t number : numbers) {
+  const auto add = [&](uint32_t number) {
     PieceCount& piece = pieces[number];
     if (piece.count++ == 0) [[unlikely]] {
       *sighting++ = {mark, number};
     }
     mark += piece.tokens;
+  };
+  const size_t early = numbers.size() - std::min(numbers.size(), 3 * kAhead);
+  LEXCOUNT_UNROLL
+  for (size_t i = 0; i < early; ++i) {
+    prefetch(&pieces[numbers[i + 3 * kAhead]]);
+    add(numbers[i]);
   }
+  for (const uint32_t number : numbers.subspan(early)) add(number);
   mark_ = mark;
   sightings_.set_end(sighting);
 }

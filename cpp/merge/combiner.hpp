@@ -10,7 +10,7 @@ namespace lexcount {
 
 class Combiner {
  public:
-  static constexpr size_t kBatch = kLookupBatch;
+  static constexpr size_t kBatch = 512;
 
   Combiner(const Kernel& kernel, size_t memory_bytes)
       : keys_(kernel), memory_bytes_(memory_bytes) {}

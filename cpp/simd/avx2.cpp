@@ -21,6 +21,9 @@ struct Block {
   Mask equal(uint8_t byte) const {
     return where([&](__m256i bytes) { return _mm256_cmpeq_epi8(bytes, all(byte)); });
   }
+  Mask plane(int bit) const {
+    return where([&](__m256i bytes) { return _mm256_slli_epi16(bytes, 7 - bit); });
+  }
   // The only comparison is signed, so the range is first moved to begin at -128.
   Mask between(uint8_t low, uint8_t high) const {
     return where([&](__m256i bytes) {
@@ -34,11 +37,12 @@ struct Block {
   }
 
   static uint32_t* put_positions(Mask mask, uint32_t offset, uint32_t* out) {
+    const __m256i base = _mm256_set1_epi32(static_cast<int>(offset));
     for (uint32_t bit = kContext; bit < kContext + kBlockStride; bit += 8) {
       const uint32_t byte = mask >> bit & 0xFF;
+      const __m256i start = _mm256_add_epi32(base, _mm256_set1_epi32(static_cast<int>(bit)));
       _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
-                          _mm256_add_epi32(load_vector(kBitPositions.of_byte[byte]),
-                                           _mm256_set1_epi32(static_cast<int>(offset + bit))));
+                          _mm256_add_epi32(load_vector(kBitPositions.of_byte[byte]), start));
       out += _mm_popcnt_u32(byte);
     }
     return out;

@@ -14,6 +14,7 @@ struct Block {
   static __m512i all(int byte) { return _mm512_set1_epi8(static_cast<char>(byte)); }
 
   Mask equal(uint8_t byte) const { return _mm512_cmpeq_epi8_mask(bytes, all(byte)); }
+  Mask plane(int bit) const { return _mm512_test_epi8_mask(bytes, all(1 << bit)); }
   Mask between(uint8_t low, uint8_t high) const {
     return _mm512_cmple_epu8_mask(_mm512_sub_epi8(bytes, all(low)), all(high - low));
   }
@@ -49,7 +50,7 @@ struct Keys : X86Keys {
   static void hash(const Key* keys, uint64_t seed, uint32_t* hashes) {
     const __m512i salt = _mm512_set1_epi64(static_cast<long long>(seed));
     const auto four = [&](int i) {
-      const __m512i first = _mm512_load_si512(keys + i), second = _mm512_load_si512(keys + i + 2);
+      const __m512i first = _mm512_loadu_si512(keys + i), second = _mm512_loadu_si512(keys + i + 2);
       const __m512i heads = _mm512_maskz_shuffle_i64x2(0xFF, first, second, 0x88);
       const __m512i tails = _mm512_maskz_shuffle_i64x2(0xFF, first, second, 0xDD);
       const __m512i both = _mm512_aesenc_epi128(_mm512_xor_si512(heads, salt), tails);
@@ -67,7 +68,7 @@ struct Keys : X86Keys {
       const __m512i first = _mm512_castsi256_si512(load_vector(table + numbers[i]));
       const __m512i both =
           _mm512_maskz_inserti64x4(0xFF, first, load_vector(table + numbers[i + 1]), 1);
-      return _mm512_cmpneq_epi64_mask(both, _mm512_load_si512(keys + i));
+      return _mm512_cmpneq_epi64_mask(both, _mm512_loadu_si512(keys + i));
     };
     const auto four = [&](int i) { return _mm512_kunpackb(two(i + 2), two(i)); };
     const auto eight = [&](int i) { return _mm512_kunpackw(four(i + 4), four(i)); };

@@ -40,11 +40,12 @@ struct KeyIndex {
   uint64_t seed;
 };
 
-constexpr size_t kLookupBatch = 256;
+constexpr size_t kLookupBatch = 4096;
+// A kernel's `Keys` works on this many at a time, and reports mismatches in four bits each.
+constexpr size_t kKeyGroup = 16;
 
-// For each piece its key, its hash, and the number in its home slot.
+// For each piece its hash, and the number in its home slot.
 struct alignas(64) Lookup {
-  Key keys[kLookupBatch];
   uint32_t hashes[kLookupBatch], numbers[kLookupBatch];
   uint32_t missed[kLookupBatch + 2];  // the pieces whose number that is not
 };

@@ -28,6 +28,10 @@ struct Block {
   Mask equal(uint8_t byte) const {
     return where([&](uint8x16_t part) { return vceqq_u8(part, vdupq_n_u8(byte)); });
   }
+  Mask plane(int bit) const {
+    const uint8x16_t chosen = vdupq_n_u8(static_cast<uint8_t>(1 << bit));
+    return where([&](uint8x16_t part) { return vtstq_u8(part, chosen); });
+  }
   Mask between(uint8_t low, uint8_t high) const {
     const uint8x16_t width = vdupq_n_u8(static_cast<uint8_t>(high - low));
     return where([&](uint8x16_t part) { return vcleq_u8(vsubq_u8(part, vdupq_n_u8(low)), width); });

@@ -1,4 +1,4 @@
-// The reference kernel: a byte at a time.
+// The reference kernel: no vector instructions.
 #include <bit>
 
 #include "bpe/merge_rounds.hpp"
@@ -16,6 +16,15 @@ struct Block {
   Mask between(uint8_t low, uint8_t high) const {
     Mask mask = 0;
     for (int i = 0; i < 64; ++i) mask |= Mask{low <= bytes[i] && bytes[i] <= high} << i;
+    return mask;
+  }
+  // The product gathers the low bits of eight bytes in its top byte.
+  Mask plane(int bit) const {
+    Mask mask = 0;
+    for (int i = 0; i < 64; i += 8) {
+      const uint64_t bits = load<uint64_t>(bytes + i) >> bit & 0x0101010101010101;
+      mask |= bits * 0x0102040810204080 >> 56 << i;
+    }
     return mask;
   }
   Mask equal(uint8_t byte) const { return between(byte, byte); }

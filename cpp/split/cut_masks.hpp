@@ -71,14 +71,25 @@ template <class Block>
 Pieces cut_pretokens(const SplitRule& rule, const Window& window) {
   uint32_t* out = window.begins;
   PretokenMasks masks{};
+  Mask opened = 0;
   for (uint32_t first = 0; first <= window.size; first += kBlocksAtOnce * kBlockStride) {
     const uint32_t left = (window.size - first) / kBlockStride + 1;
     const uint32_t blocks = left < kBlocksAtOnce ? left : kBlocksAtOnce;
     for (uint32_t i = 0, start = first; i < blocks; ++i, start += kBlockStride) {
-      masks.classify(i, Block(window.text + start - kContext),
-                     load<Mask>(window.fences + start / 8));
+      masks.take(i, Block(window.text + start - kContext), load<Mask>(window.fences + start / 8));
     }
+    const bool has_seams = masks.classify() && rule.seams;
     masks.decide(rule);
+    if (!has_seams) opened = 0;
+    for (uint32_t i = 0; has_seams && i < blocks; ++i) {
+      const uint8_t* const block = window.text + (first + i * kBlockStride) - kContext;
+      Mask cuts = masks.cuts[i];
+      for (Mask rest = masks.seams(rule, i, opened) & kDecided; rest; rest &= rest - 1) {
+        const int at = std::countr_zero(rest);
+        cuts |= Mask{!may_join(*rule.seams, block + at - 3)} << at;
+      }
+      masks.cuts[i] = cuts;
+    }
     for (uint32_t i = 0, start = first; i < blocks; ++i, start += kBlockStride) {
       out = Block::put_positions(masks.cuts[i] & kDecided, start - kContext, out);
     }

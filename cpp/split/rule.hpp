@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "split/seams.hpp"
 #include "unicode/characters.hpp"
 
 namespace lexcount {
@@ -38,7 +39,8 @@ struct SplitRule {
   // the vocabulary lacks.
   bool as_llama_cpp = false;
   const uint8_t* properties = character_properties;
-  bool lower_ascii = false;  // for word rules, so that "The" and "the" are one piece
+  const Seams* seams = nullptr;  // if given, pre-tokens of Han and kana are cut at its seams
+  bool lower_ascii = false;      // for word rules, so that "The" and "the" are one piece
 
   Kind kind_of(char32_t c) const { return static_cast<Kind>(properties[c] & 7); }
   bool is_in(Kinds kinds, char32_t c) const { return kinds >> kind_of(c) & 1; }

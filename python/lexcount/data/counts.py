@@ -334,7 +334,8 @@ class Counts(Tabular):
         """(n, types among the first n tokens), exact; log-spaced unless `at` gives the n."""
         self._require_positions()
         if at is None:
-            at = np.unique(np.geomspace(1, self.n_tokens, 200).round()) if self.n_tokens else []
+            # The first np.unique imports numpy.ma, which takes as long as counting 10 MB does.
+            at = sorted({*np.geomspace(1, self.n_tokens, 200).round()}) if self.n_tokens else []
         wanted = np.atleast_1d(np.asarray(at))
         if not np.all((wanted >= 0) & (wanted <= self.n_tokens) & (wanted % 1 == 0)):
             raise UsageError(f"growth is known for whole numbers from 0 to {self.n_tokens:,}")
