@@ -98,6 +98,28 @@ def _add_numbered_vocabulary(writer):
     writer.add_token_merges(["t 1"])
 
 
+CHAT_TEMPLATE = (
+    "{% for m in messages %}{{ m.role }}: {{ m.content }}</s>{% endfor %}"
+    "{% if add_generation_prompt %}assistant:{% endif %}"
+)
+
+
+def letters(template, with_bytes=False):
+    """A SentencePiece vocabulary of ASCII letters and signs, with this chat template."""
+
+    def add(writer):
+        tokens = ["<unk>", "<s>", "</s>", "▁", "▁a", "▁I", "\n", *map(chr, range(33, 127))]
+        tokens += [f"<0x{byte:02X}>" for byte in range(128, 256) if with_bytes]
+        tokens += [f"▁t{i}" for i in range(len(tokens), VOCABULARY)]
+        writer.add_tokenizer_model("llama")
+        writer.add_token_list(tokens)
+        writer.add_token_scores([0.0] * VOCABULARY)
+        writer.add_token_types([2, 3, 3, *(6 if "<0x" in t else 1 for t in tokens[3:])])
+        writer.add_chat_template(template)
+
+    return add
+
+
 def random_model(
     folder,
     quantisation="Q8_0",

@@ -26,12 +26,24 @@ std::vector<int32_t> draw_rows(const std::vector<Sampler*>& samplers, Logits log
 }  // namespace
 
 void bind_generation(py::module_& module) {
+  py::class_<LlamaSampler>(module, "LlamaSampler")
+      .def(py::init<>())
+      .def(py::init([](uintptr_t accept, uintptr_t apply, uintptr_t free, uintptr_t handle) {
+        using Functions = LlamaSampler::Functions;
+        const Functions functions{reinterpret_cast<decltype(Functions::accept)>(accept),
+                                  reinterpret_cast<decltype(Functions::apply)>(apply),
+                                  reinterpret_cast<decltype(Functions::free)>(free)};
+        return LlamaSampler(functions, reinterpret_cast<void*>(handle));
+      }));
+  py::class_<LlamaFilters>(module, "LlamaFilters")
+      .def(py::init<>())
+      .def(py::init<LlamaSampler, LlamaSampler, LlamaSampler, LlamaSampler, LlamaSampler>());
   py::class_<Sampler>(module, "Sampler")
-      .def(py::init([](double temperature, size_t top_k, float top_p, float min_p, float penalty,
-                       size_t window, uint64_t seed, std::vector<int32_t> banned,
-                       std::vector<int32_t> prompt) {
-        return Sampler({temperature, top_k, top_p, min_p, penalty, window}, seed, std::move(banned),
-                       std::move(prompt));
+      .def(py::init([](double temperature, size_t top_k, float top_p, float min_p, double xtc,
+                       size_t window, LlamaSampler penalties, LlamaFilters filters, uint64_t seed,
+                       std::vector<int32_t> banned, std::vector<int32_t> prompt) {
+        return Sampler({temperature, top_k, top_p, min_p, xtc, window, penalties, filters}, seed,
+                       std::move(banned), std::move(prompt));
       }))
       .def("candidates",
            [](const Sampler& self, Logits logits) {

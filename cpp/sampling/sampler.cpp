@@ -81,45 +81,53 @@ float checked_highest(std::span<const float> logits) {
 
 Sampler::Sampler(SamplerSettings settings, uint64_t seed, std::vector<int32_t> banned,
                  std::vector<int32_t> prompt)
-    : settings_(settings),
+    : settings_(std::move(settings)),
       random_(seed),
       banned_(std::move(banned)),
-      history_(std::move(prompt)),
-      prompt_length_(history_.size()) {}
+      prompt_length_(prompt.size()) {
+  for (const int32_t id : prompt) remember(id);
+}
+
+void Sampler::remember(int32_t id) {
+  history_.push_back(id);
+  settings_.penalties.accept(id);
+}
 
 void Sampler::resume(std::span<const int32_t> drawn, const Information& information) {
-  history_.insert(history_.end(), drawn.begin(), drawn.end());
-  random_.discard(drawn.size());  // every draw takes one number
+  for (const int32_t id : drawn) remember(id);
+  random_.discard(drawn.size() * (settings_.xtc > 0 ? 2 : 1));  // what each draw takes
   information_ = information;
 }
 
-// While this lives, the logits have the sampler's penalty and bans.
+// While this lives, the logits have the sampler's penalties and bans.
 class Sampler::Adjusted {
  public:
   Adjusted(const Sampler& sampler, std::span<float> logits) : logits_(logits) {
-    const float penalty = sampler.settings_.repeat_penalty;
-    const size_t window = penalty == 1 ? 0 : sampler.settings_.repeat_window;
-    const auto recent = std::span(sampler.history_).last(std::min(window, sampler.history_.size()));
+    const size_t window = std::min(sampler.settings_.window, sampler.history_.size());
+    const auto recent = std::span(sampler.history_).last(window);
     for (const auto ids : {recent, std::span<const int32_t>(sampler.banned_)}) {
       for (const int32_t id : ids) {
         if (static_cast<size_t>(id) >= logits.size()) throw std::out_of_range("no such token");
-        before_.push_back({logits[id], id});
+        before_.push_back({id, logits[id], 0});
       }
     }
-    for (size_t i = 0; i < before_.size(); ++i) {
-      const auto [raw, id] = before_[i];
-      logits[id] = i >= recent.size() ? kExcluded : raw > 0 ? raw / penalty : raw * penalty;
-    }
+    // llama.cpp penalises each entry by itself, so it need not see the whole vocabulary.
+    thread_local std::vector<LlamaToken> penalised;
+    penalised.assign(before_.begin(), before_.begin() + window);
+    LlamaTokens tokens{penalised.data(), window};
+    sampler.settings_.penalties.apply(tokens);
+    for (const LlamaToken& token : penalised) logits[token.id] = std::max(token.logit, kExcluded);
+    for (const int32_t id : sampler.banned_) logits[id] = kExcluded;
   }
   Adjusted(const Adjusted&) = delete;
   ~Adjusted() {
-    for (const Token& token : before_) logits_[token.id] = token.logit;
+    for (const LlamaToken& token : before_) logits_[token.id] = token.logit;
   }
 
   // The highest logit now, given the highest before.
   float highest(float before) const {
     float highest = before;
-    for (const Token& token : before_) {
+    for (const LlamaToken& token : before_) {
       if (token.logit == before) return checked_highest(logits_);
       highest = std::max(highest, logits_[token.id]);
     }
@@ -128,7 +136,7 @@ class Sampler::Adjusted {
 
  private:
   std::span<float> logits_;
-  std::vector<Token> before_;
+  std::vector<LlamaToken> before_;
 };
 
 bool Sampler::narrow(std::span<const float> logits, float highest, Candidates& out) const {
@@ -155,6 +163,8 @@ bool Sampler::narrow(std::span<const float> logits, float highest, Candidates& o
 
 std::vector<int32_t> Sampler::candidates(std::span<float> logits) const {
   const Adjusted adjusted(*this, logits);
+  std::vector<float> filtered;
+  if (settings_.filters.apply(logits, settings_.xtc > 0, filtered)) logits = filtered;
   Candidates kept;
   if (narrow(logits, checked_highest(logits), kept)) return kept.ids;
   for (size_t id = 0; id < logits.size(); ++id) {
@@ -166,15 +176,22 @@ std::vector<int32_t> Sampler::candidates(std::span<float> logits) const {
 int32_t Sampler::draw(std::span<float> logits) {
   thread_local Candidates kept;
   thread_local Softmax softmax;
+  thread_local std::vector<float> filtered;
   const float model_highest = checked_highest(logits);
   int32_t id;
   {
     const Adjusted adjusted(*this, logits);
-    const float highest = adjusted.highest(model_highest);
-    const bool narrowed = narrow(logits, highest, kept);
-    const std::span<const float> choices = narrowed ? std::span(kept.logits) : logits;
+    float highest = adjusted.highest(model_highest);
+    std::span<const float> choices = logits;
+    const bool with_xtc = settings_.xtc > 0 && uniform() < settings_.xtc;
+    if (settings_.filters.apply(logits, with_xtc, filtered)) {
+      choices = filtered;
+      highest = checked_highest(choices);
+    }
+    const bool narrowed = narrow(choices, highest, kept);
+    if (narrowed) choices = kept.logits;
     softmax.assign(choices, highest, settings_.temperature > 0 ? settings_.temperature : 1);
-    const size_t choice = softmax.invert(static_cast<double>(random_() >> 11) * 0x1p-53);
+    const size_t choice = softmax.invert(uniform());
     id = narrowed ? kept.ids[choice] : static_cast<int32_t>(choice);
     information_.entropy += softmax.entropy();
     information_.surprisal += softmax.surprisal(choices[choice]);
@@ -182,7 +199,7 @@ int32_t Sampler::draw(std::span<float> logits) {
   softmax.assign(logits, model_highest, 1);
   information_.model_entropy += softmax.entropy();
   information_.model_surprisal += softmax.surprisal(logits[id]);
-  history_.push_back(id);
+  remember(id);
   return id;
 }
 

@@ -1,5 +1,5 @@
-// Draws the tokens of one text. The steps come in llama.cpp's order: banned tokens, repetition
-// penalty, top-k, top-p, min-p, and the temperature last.
+// Draws the tokens of one text. The steps come in llama.cpp's order: banned tokens, penalties,
+// filters, and the temperature last.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "sampling/llama_samplers.hpp"
 #include "sampling/softmax.hpp"
 
 namespace lexcount {
@@ -14,8 +15,11 @@ namespace lexcount {
 struct SamplerSettings {
   double temperature;  // 0 is greedy
   size_t top_k;        // 0 keeps all
-  float top_p, min_p, repeat_penalty;
-  size_t repeat_window;
+  float top_p, min_p;
+  double xtc;     // the chance that XTC acts on a draw
+  size_t window;  // the penalties change only tokens that are among so many of the latest
+  LlamaSampler penalties;
+  LlamaFilters filters;  // they come before our own top-k, top-p and min-p
 };
 
 // Sums over the tokens drawn, in bits: under the distribution they were drawn from, and under the
@@ -36,7 +40,7 @@ class Sampler {
   // place and then undone, since a copy of the logits would cost as much as the draw.
   int32_t draw(std::span<float> logits);
 
-  // The tokens that the next draw could give.
+  // The tokens that the next draw could give, if XTC acts on it.
   std::vector<int32_t> candidates(std::span<float> logits) const;
 
   std::span<const int32_t> drawn() const { return std::span(history_).subspan(prompt_length_); }
@@ -50,6 +54,8 @@ class Sampler {
   };
   // False if there is no filter, so that the whole vocabulary stands.
   bool narrow(std::span<const float> logits, float highest, Candidates& out) const;
+  void remember(int32_t id);
+  double uniform() { return static_cast<double>(random_() >> 11) * 0x1p-53; }
 
   SamplerSettings settings_;
   std::mt19937_64 random_;  // the standard fixes its output

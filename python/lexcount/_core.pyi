@@ -639,6 +639,14 @@ class Graph:
         """For each source: (how many nodes it reaches, the sum of their distances)."""
 
 # cpp/bind/generation.cpp
+class LlamaSampler:
+    def __init__(
+        self, accept: int = ..., apply: int = ..., free: int = ..., handle: int = ..., /
+    ) -> None: ...
+
+class LlamaFilters:
+    def __init__(self, *steps: LlamaSampler) -> None: ...
+
 class Sampler:
     def __init__(
         self,
@@ -646,8 +654,10 @@ class Sampler:
         top_k: int,
         top_p: float,
         min_p: float,
-        repeat_penalty: float,
-        repeat_window: int,
+        xtc: float,
+        window: int,
+        penalties: LlamaSampler,
+        filters: LlamaFilters,
         seed: int,
         banned: Sequence[int],
         prompt: Sequence[int],

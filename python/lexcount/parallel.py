@@ -77,6 +77,11 @@ def threads_that_fit(bytes_a_thread: int) -> Iterator[None]:
         yield
 
 
+def start_thread(task: Callable[..., None], *arguments: object) -> None:
+    """Nothing waits for it, not even the end of the process, so it must say when it is done."""
+    threading.Thread(target=copy_context().run, args=(task, *arguments), daemon=True).start()
+
+
 def run_together(
     own: Callable[[], None],
     others: Callable[[], None],
@@ -106,7 +111,7 @@ def run_together(
     try:
         for _ in range(n_others):
             ended = threading.Event()
-            threading.Thread(target=copy_context().run, args=(guarded, ended), daemon=True).start()
+            start_thread(guarded, ended)
             running.append(ended)
         own()
         for ended in running:

@@ -16,7 +16,7 @@ from lexcount.generation.llama import runtime
 from lexcount.generation.llama.decoder import Decoder, make_kernels
 from lexcount.generation.llama.model import LanguageModel
 from lexcount.generation.sweep.protocol import Sampling
-from lexcount.generation.sweep.writer import make_sampler
+from lexcount.generation.sweep.samplers import make_sampler
 from plain_llama import error, our_logits, own_llama, own_logits
 from random_models import random_model
 

@@ -1,18 +1,13 @@
 """What a model's file asks for: its chat template, its suppressed tokens and its purpose."""
 
-import json
-
 import lexcount
 import pytest
 from plain_llama import own_llama
 from random_models import VOCABULARY, random_model
+from sweeps import rows
 
 SMALL = {"temperatures": 3, "texts": 4, "length": 50, "threads": 1, "gpu_layers": 0}
 PIECES = ["▁", "▁a", "▁I", "▁[", "▁H", *"aIHelo[]/NST!"]
-
-
-def rows(folder):
-    return list(map(json.loads, (folder / "texts.jsonl").read_bytes().splitlines()))
 
 
 def sentencepiece(template):

@@ -7,18 +7,19 @@ import pytest
 from lexcount import _core
 from lexcount.generation.llama import runtime
 from lexcount.generation.llama.decoder import Decoder
-from lexcount.generation.sweep.protocol import Sampling
-from lexcount.generation.sweep.writer import make_sampler
+from lexcount.generation.sweep.protocol import Protocol, Sampling
+from lexcount.generation.sweep.samplers import make_sampler
 from scipy import special, stats
 
 PROMPTS = ["The", "Once upon a time there was a", "def main(", "one, two, three, one, two,"]
+PROMPTS += ["He said: a b c d. She said: a b c"]
 
 
 @pytest.fixture(scope="module")
 def cases(model):
     """(prompt's ids, logits), from flat to sharp."""
     prompts = [model.tokenize(prompt) for prompt in PROMPTS]
-    with Decoder(model, len(prompts), 16) as decoder:
+    with Decoder(model, len(prompts), 32) as decoder:
         return list(zip(prompts, decoder.start(prompts).copy(), strict=True))
 
 
@@ -52,14 +53,21 @@ def test_truncated_draws_follow_the_softmax_of_what_is_kept(cases):
     assert chi_squared_p(drawn, special.softmax(kept / 0.7)) > 0.001
 
 
-def kept_by_llama(sampling, logits, prompt):
-    llama = runtime.llama()
+def kept_by_llama(model, sampling, logits, prompt):
+    """By the chain that llama.cpp's own programs build, with XTC certain to act."""
+    llama, breakers = runtime.llama(), (ctypes.c_char_p * 4)(b"\n", b":", b'"', b"*")
+    vocabulary = llama.llama_model_get_vocab(model.handle)
+    penalties = sampling.repeat_penalty, sampling.frequency_penalty, sampling.presence_penalty
     chain = llama.llama_sampler_chain_init(llama.llama_sampler_chain_default_params())
     for step in (
-        llama.llama_sampler_init_penalties(len(logits), 64, sampling.repeat_penalty, 0, 0),
+        llama.llama_sampler_init_penalties(len(logits), 64, *penalties),
+        llama.llama_sampler_init_dry(vocabulary, sampling.dry, 1.75, 2, 64, breakers, 4),
+        llama.llama_sampler_init_top_n_sigma(sampling.top_n_sigma),
         llama.llama_sampler_init_top_k(sampling.top_k),
-        llama.llama_sampler_init_top_p(sampling.top_p, 1),
-        llama.llama_sampler_init_min_p(sampling.min_p, 1),
+        llama.llama_sampler_init_typical(sampling.typical, 0),
+        llama.llama_sampler_init_top_p(sampling.top_p, 0),
+        llama.llama_sampler_init_min_p(sampling.min_p, 0),
+        llama.llama_sampler_init_xtc(bool(sampling.xtc), 0.1, 0, 0),
         llama.llama_sampler_init_temp(sampling.temperature),
     ):
         llama.llama_sampler_chain_add(chain, step)
@@ -71,7 +79,9 @@ def kept_by_llama(sampling, logits, prompt):
     array = llama.llama_token_data_array(pointer, len(logits), -1, False)
     llama.llama_sampler_apply(chain, ctypes.byref(array))
     llama.llama_sampler_free(chain)
-    return sorted(table["id"][: array.size].tolist())
+    first = (ctypes.addressof(array.data.contents) - table.ctypes.data) // table.itemsize
+    kept = table[first : first + array.size]
+    return sorted(kept["id"][kept["logit"] > -np.inf].tolist())
 
 
 @pytest.mark.parametrize(
@@ -85,14 +95,49 @@ def kept_by_llama(sampling, logits, prompt):
         {"top_p": 0.9, "min_p": 0.01},
         {"top_k": 3, "repeat_penalty": 1.5},
         {"min_p": 0.1, "repeat_penalty": 0.7},
+        *({"typical": p} for p in (0.2, 0.9, 0.99)),
+        *({"top_n_sigma": n} for n in (0.5, 2)),
+        {"xtc": 0.5},
+        {"xtc": 1, "min_p": 0.02},
+        {"typical": 0.8, "top_k": 2000, "top_p": 0.9, "min_p": 0.01, "xtc": 1},
+        {"top_n_sigma": 3, "top_k": 20, "top_p": 0.9},
+        {"min_p": 0.02, "dry": 4},
+        {"min_p": 0.02, "presence_penalty": 2},
+        {"min_p": 0.02, "frequency_penalty": -1.5},
+        {"top_n_sigma": 3, "dry": 9, "frequency_penalty": 1, "repeat_penalty": 1.2},
     ],
     ids=str,
 )
-def test_filters_keep_the_tokens_that_llama_cpp_keeps(cases, settings):
-    sampling = Sampling(temperature=1.7, **settings)
-    for prompt, logits in cases:
-        ours = make_sampler(sampling, 0, prompt=prompt).candidates(logits)
-        assert ours == kept_by_llama(sampling, logits, prompt)
+def test_filters_keep_the_tokens_that_llama_cpp_keeps(model, cases, settings):
+    def kept(**settings):
+        sampling = Sampling(temperature=1.7, **settings)
+        return [make_sampler(sampling, 0, (), p, model=model).candidates(row) for p, row in cases]
+
+    sampling, ours = Sampling(temperature=1.7, **settings), kept(**settings)
+    assert ours == [kept_by_llama(model, sampling, logits, prompt) for prompt, logits in cases]
+    for axis in settings.keys() & {
+        "typical",
+        "xtc",
+        "dry",
+        "presence_penalty",
+        "frequency_penalty",
+    }:
+        assert ours != kept(**{k: v for k, v in settings.items() if k != axis})
+
+
+def test_typical_is_not_upset_by_tokens_that_cannot_be_drawn(model, cases):
+    """llama.cpp's keeps the wrong tokens once any has probability 0."""
+    logits, sampling = cases[1][1], Sampling(typical=0.5)
+    expected = kept_by_llama(model, sampling, logits, [])
+    padded = np.append(logits, np.float32([50, -np.inf, -500]))
+    assert make_sampler(sampling, 0, [len(logits)]).candidates(padded) == expected
+
+
+def test_xtc_acts_as_often_as_it_is_told():
+    logits = np.log(np.float32([0.5, 0.3, 0.15, 0.05]))
+    drawn = draws(make_sampler(Sampling(xtc=0.3), 0), logits, 4000)
+    mixture = 0.7 * np.array([0.5, 0.3, 0.15, 0.05]) + 0.3 * np.array([0, 0, 0.75, 0.25])
+    assert stats.chisquare(np.bincount(drawn), 4000 * mixture).pvalue > 0.001
 
 
 def test_the_penalty_forgets_what_has_left_its_window():
@@ -100,8 +145,12 @@ def test_the_penalty_forgets_what_has_left_its_window():
         np.array([5, 4.9, 4.8, 0], np.float32),
         Sampling(temperature=0, repeat_penalty=2),
     )
-    assert draws(make_sampler(greedy, 0, repeat_window=1), logits, 4).tolist() == [0, 1, 0, 1]
-    assert draws(make_sampler(greedy, 0, repeat_window=2), logits, 4).tolist() == [0, 1, 2, 0]
+    assert draws(
+        make_sampler(greedy, 0, protocol=Protocol(9, repeat_window=1)), logits, 4
+    ).tolist() == [0, 1, 0, 1]
+    assert draws(
+        make_sampler(greedy, 0, protocol=Protocol(9, repeat_window=2)), logits, 4
+    ).tolist() == [0, 1, 2, 0]
 
 
 @pytest.mark.parametrize("temperature", [0, 1e-30, 1, 1e30])

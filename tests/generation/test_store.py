@@ -11,6 +11,7 @@ import lexcount
 import pytest
 from lexcount.generation.sweep.store import SweepStore
 from random_models import random_model
+from sweeps import rows
 
 SMALL = {"temperatures": [0.3, 1], "texts": 2, "length": 5, "threads": 1, "gpu_layers": 0}
 
@@ -57,7 +58,6 @@ def test_extending_gives_what_one_run_gives(run, tmp_path):
     [
         ({"length": 6}, "`length` was 5, not 6"),
         ({"seed": 1}, "`seed` was 0, not 1"),
-        ({"top_k": 50}, "`top_k` was 0, not 50"),
         ({"allow_end": True}, "`allow_end` was off, not on"),
     ],
 )
@@ -66,6 +66,40 @@ def test_other_settings_are_refused(run, tmp_path, options, message):
     with pytest.raises(lexcount.InputError, match=message):
         run(**options)
     assert contents(tmp_path / "out") == before
+
+
+def test_adding_an_axis_extends_a_sweep(run, tmp_path):
+    before = rows(tmp_path / "out")
+    assert run(typical=0.5).new_texts == 4
+    assert run(xtc=0.5, xtc_threshold=0.01).new_texts == 4
+    assert run(top_k=9).new_texts == 4
+    assert run().new_texts == 0
+    assert json.loads((tmp_path / "out/sweep.json").read_text())["version"] == 2
+    run("fresh", typical=[1, 0.5], xtc=[0, 0.5], xtc_threshold=0.01, top_k=[0, 9])
+    fresh = rows(tmp_path / "fresh")
+    assert all(row in fresh for row in before + rows(tmp_path / "out"))
+    with pytest.raises(lexcount.InputError, match=r"`xtc_threshold` was 0\.01, not 0\.1"):
+        run(xtc=0.5)
+
+
+def test_a_forgotten_filter_is_refused(run):
+    run("filtered", dry=2)
+    with pytest.raises(lexcount.InputError, match=r"`dry` was 2, and is not given \(`dry=0`"):
+        run("filtered")
+    assert run("filtered", dry=0).new_texts == 4
+
+
+def test_a_released_sweep_takes_a_new_axis_and_keeps_its_seeds(tiny_path, tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("version-1"), tmp_path / "released")
+    manifest, old = json.loads((folder / "sweep.json").read_text()), rows(folder)
+    manifest["model"]["sha256"] = hashlib.sha256(tiny_path.read_bytes()).hexdigest()
+    (folder / "sweep.json").write_text(json.dumps(manifest))
+    options = SMALL | {"temperatures": [0.8, 1.2], "length": 300, "seed": 1, "dry": [0, 1]}
+    assert lexcount.sweep(tiny_path, folder, **options).new_texts == 4
+    lexcount.sweep(tiny_path, tmp_path / "fresh", **options)
+    extended, fresh = rows(folder), rows(tmp_path / "fresh")
+    assert extended == old + fresh[4:]
+    assert [row["seed"] for row in fresh[:4]] == [row["seed"] for row in old]
 
 
 def test_a_model_is_known_by_its_bytes(run, tiny_path, tmp_path):
@@ -90,7 +124,7 @@ def test_a_torn_last_line_costs_only_its_own_text(run, tmp_path, cut, kept):
     [
         ("texts.jsonl", b'"ids"', b'"ids', "line 1: not valid JSON"),
         ("texts.jsonl", b'"bytes"', b'"bites"', "line 1: no field 'bytes'"),
-        ("sweep.json", b'"version": 1', b'"version": 2', "upgrade lexcount"),
+        ("sweep.json", b'"version": 1', b'"version": 3', "upgrade lexcount"),
         ("sweep.json", b'"model"', b'"model', "damaged"),
         ("sweep.json", b'"seed"', b'"weed"', "damaged"),
         ("sweep.json", b"lexcount-sweep", b"another", "not written by lexcount"),
@@ -109,9 +143,10 @@ def test_damage_is_named_and_nothing_is_overwritten(run, tmp_path, file, old, ne
 def test_a_released_sweep_opens_whole_and_extends(base_path, tmp_path):
     folder = shutil.copytree(Path(__file__).with_name("version-1"), tmp_path / "released")
     before = (folder / "texts.jsonl").read_bytes()
-    rows = sorted(map(json.loads, before.splitlines()), key=itemgetter("temperature", "index"))
     records = SweepStore(folder).records()
-    assert [record.data for record in records] == [base64.b64decode(r["bytes"]) for r in rows]
+    assert [record.data for record in records] == [
+        base64.b64decode(r["bytes"]) for r in rows(folder)
+    ]
     points = lexcount.report_sweeps(folder).sweeps[0].temperatures
     assert [(point.temperature, point.texts) for point in points] == [(0.8, 2), (1.2, 2)]
 

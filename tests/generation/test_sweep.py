@@ -13,13 +13,9 @@ import pytest
 import reference
 from lexcount.generation.llama.model import LanguageModel
 from random_models import random_model
+from sweeps import rows
 
 SMALL = {"temperatures": "0.8,1.6", "texts": 3, "length": 12, "gpu_layers": 0}
-
-
-def rows(folder):
-    found = map(json.loads, (folder / "texts.jsonl").read_bytes().splitlines())
-    return sorted(found, key=lambda row: (row["top_k"], row["temperature"], row["index"]))
 
 
 def lexcount_command(*arguments):
@@ -115,7 +111,7 @@ def test_chat_answers_end_only_when_allowed(instruct_path, tmp_path):
     lexcount.sweep(instruct_path, tmp_path / "allowed", allow_end=True, **options)
     with LanguageModel([instruct_path]) as model:
         ends = set(model.end_tokens)
-        prompt = model.tokenize(model.chat("Hello!"), special=True)
+        prompt = model.tokenize(model.chat([{"role": "user", "content": "Hello!"}]), special=True)
     pairs = list(zip(rows(tmp_path / "banned"), rows(tmp_path / "allowed"), strict=True))
     assert any(len(allowed["ids"]) < 30 for _, allowed in pairs)
     for banned, allowed in pairs:

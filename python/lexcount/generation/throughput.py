@@ -17,7 +17,7 @@ from lexcount.generation.llama.memory import measure_room
 from lexcount.generation.llama.model import LanguageModel, locate
 from lexcount.generation.sweep.layout import GPU_WORKERS, Layout, Limits
 from lexcount.generation.sweep.protocol import Sampling, whole_number
-from lexcount.generation.sweep.writer import make_sampler
+from lexcount.generation.sweep.samplers import make_sampler
 from lexcount.machine import available_cores
 from lexcount.parallel import run_together
 from lexcount.result import Cell, Figure, Number, Panel, Points, Result, Section, Table

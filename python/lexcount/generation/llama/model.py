@@ -149,8 +149,8 @@ class LanguageModel:
             piece = ctypes.create_string_buffer(-size)
         return self._pieces.setdefault(token, piece.raw[:size])
 
-    def chat(self, message: str) -> str:
-        """A user's message in the model's chat template, up to where the answer starts."""
+    def chat(self, messages: list[dict[str, str]]) -> str:
+        """The messages in the model's chat template, up to where the answer starts."""
         llama = self._llama
         template = llama.llama_model_chat_template(self.handle, None)
         if not template:
@@ -164,7 +164,7 @@ class LanguageModel:
         )
         try:
             formatter = llama.llama_chat_format.Jinja2ChatFormatter(template.decode(), eos, bos)
-            return str(formatter(messages=[{"role": "user", "content": message}]).prompt)
+            return str(formatter(messages=messages).prompt)
         except Exception as error:  # a template is a program, and may fail in any way
             raise InputError(f"the chat template of {self.paths[0].name} fails: {error}") from error
 

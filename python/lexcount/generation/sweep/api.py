@@ -6,29 +6,38 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lexcount.counting.budget import parse_size
 from lexcount.errors import InputError, UsageError, keyword
 from lexcount.generation.files import read_book
-from lexcount.generation.llama.memory import measure_room
-from lexcount.generation.llama.model import LanguageModel, fingerprint, locate
 from lexcount.generation.sweep import manifest as manifests
+from lexcount.generation.sweep.backend import Backend, Plan, Say
 from lexcount.generation.sweep.drafts import DRAFTS
-from lexcount.generation.sweep.layout import Limits, largest_batch
-from lexcount.generation.sweep.prompts import Prompt, make_prompt, random_stretch
-from lexcount.generation.sweep.protocol import Protocol, TextKey, Values, grid, whole_number
+from lexcount.generation.sweep.layout import Limits
+from lexcount.generation.sweep.local import LocalBackend
+from lexcount.generation.sweep.prompt_file import PromptSource, read_prompts
+from lexcount.generation.sweep.prompts import (
+    Prompt,
+    Prompts,
+    chat_prompt,
+    own_prompts,
+    random_stretch,
+)
+from lexcount.generation.sweep.protocol import TUNES, Protocol, Sampling, Values, grid, whole_number
 from lexcount.generation.sweep.run import SweepRun
 from lexcount.generation.sweep.store import Manifest, SweepStore
-from lexcount.parallel import Listener, current_listener, listening, run_together
+from lexcount.parallel import Listener, current_listener, listening
 from lexcount.result import Number, Result, Section
+from lexcount.sources.file import is_web, public_name
 
 if TYPE_CHECKING:
     from lexcount.generation.sweep.search import SearchOutcome
 
 MOST_TEXTS = 1_000_000
+_PROMPT_TOKENS = 2000
 _LLAMA_3_VOCABULARY = 128_256
 
 
@@ -58,6 +67,7 @@ class Sweep(Result):
     seconds: float
     tokens_per_second: float | None
     found: Sequence[SearchOutcome]
+    unverified: Sequence[str] = ()  # settings that a server was sent, but not seen to obey
 
     def section(self) -> Section:
         numbers = [Number("texts stored", self.texts), Number("written now", self.new_texts)]
@@ -77,7 +87,13 @@ class Sweep(Result):
             for found in self.found
         ]
         command = f"lexcount report {shlex.quote(str(self.folder))}"
-        return Section("Sweep", verdict=f"To analyse it, run: {command}", numbers=numbers)
+        notes = [f"The server did not confirm these settings: {', '.join(self.unverified)}."]
+        return Section(
+            "Sweep",
+            verdict=f"To analyse it, run: {command}",
+            numbers=numbers,
+            notes=notes if self.unverified else (),
+        )
 
 
 def sweep(
@@ -89,13 +105,25 @@ def sweep(
     length: int | None = None,
     seed: int = 0,
     preset: str = "quick",
-    top_k: Values = 0,
-    top_p: Values = 1.0,
-    min_p: Values = 0.0,
-    repeat_penalty: Values = 1.0,
+    top_k: Values | None = None,
+    top_p: Values | None = None,
+    min_p: Values | None = None,
+    typical: Values | None = None,
+    top_n_sigma: Values | None = None,
+    xtc: Values | None = None,
+    dry: Values | None = None,
+    repeat_penalty: Values | None = None,
+    presence_penalty: Values | None = None,
+    frequency_penalty: Values | None = None,
     repeat_window: int = Protocol.repeat_window,
+    xtc_threshold: float = Protocol.xtc_threshold,
+    dry_base: float = Protocol.dry_base,
+    dry_allowed_length: int = Protocol.dry_allowed_length,
+    dry_window: int = Protocol.dry_window,
     prompt: str | os.PathLike[str] | None = None,
-    prompt_tokens: int = 2000,
+    prompt_tokens: int = _PROMPT_TOKENS,
+    prompts: PromptSource | None = None,
+    system: str | None = None,
     encoding: str | None = None,
     chat: bool = False,
     allow_end: bool = False,
@@ -107,6 +135,9 @@ def sweep(
     memory: int | str | None = None,
     gpu_layers: int | None = None,
     fast: bool = False,
+    served_model: str | None = None,
+    concurrency: int | None = None,
+    patience: float | None = None,
     progress: Listener | None = None,
     say: Callable[[str], None] = lambda message: None,
 ) -> Sweep:
@@ -117,27 +148,39 @@ def sweep(
     Parameters
     ----------
     model
-        A GGUF file, or `hf:OWNER/REPO/FILE.gguf` for one on the Hugging Face hub.
+        A GGUF file, `hf:OWNER/REPO/FILE.gguf` for one on the Hugging Face hub, or the URL of an
+        OpenAI-compatible server. A server's key is read from the variable LEXCOUNT_API_KEY.
     output
         The sweep's folder.
     temperatures
         A number, several, or text such as "0.4:1.5:0.1,2". Temperature 0 is greedy.
     texts, length
-        How many texts to write at each setting, and how many tokens in each after its prompt.
+        How many texts to write at each setting from each prompt, and how many tokens in each.
     seed
         With a text's setting and index, it decides that text's own seed.
     preset
         "quick" or "paper": the defaults of `temperatures`, `texts` and `length`.
-    top_k, top_p, min_p, repeat_penalty
+    top_k, top_p, min_p, typical, top_n_sigma, xtc, dry
         Filters, off by default. Each takes values as `temperatures` does, and every combination
-        is swept.
+        is swept. `xtc` is the chance that XTC acts, and `dry` is DRY's multiplier.
+    repeat_penalty, presence_penalty, frequency_penalty
+        Penalties, off by default and swept in the same way.
     repeat_window
-        How many recent tokens the penalty acts on.
-    prompt, prompt_tokens, encoding
-        A book, the length of the stretch of it that starts every text, and the book's encoding.
-        Without a book each text starts from one random token.
+        How many recent tokens those three penalties act on.
+    xtc_threshold, dry_base, dry_allowed_length, dry_window
+        The other settings of XTC and DRY, one value each, with llama.cpp's defaults.
+    prompt, prompt_tokens
+        A book, and the length of the stretch of it that starts every text. A shorter book is used
+        whole. Without a book or `prompts`, each text starts from one random token.
+    prompts
+        Your own prompts: a file of JSON Lines with `prompt` or `messages`, a file with one prompt
+        a line, or a list of such texts or rows. Every prompt is written at every setting.
+    system
+        A system message for each prompt that has none. It turns on `chat`.
+    encoding
+        Of the book or the file of prompts.
     chat
-        Whether to put the prompt in the model's chat template.
+        Whether a prompt is the user's message in the model's chat template.
     allow_end
         Whether an end token may stop a text. Otherwise end tokens are never drawn.
     search, language
@@ -151,6 +194,12 @@ def sweep(
         How many layers go to a GPU, where llama.cpp was built for one. The default is all.
     fast
         Whether to use llama.cpp's own kernels, with which a text depends on its batch.
+    served_model
+        Which of a server's models to ask for, where it has several.
+    concurrency
+        How many texts a server is asked for at once. The default is to fill llama-server's slots.
+    patience
+        How many seconds to go on trying a server that sends nothing. The default is 300.
     progress
         Called a few times a second with the tokens `done`, their `total` and the `seconds_left`.
     say
@@ -159,8 +208,8 @@ def sweep(
     Returns
     -------
     Sweep
-        How many `texts` the `folder` holds, the `new_texts` of this run and their speed, and what
-        a search `found`.
+        How many `texts` the `folder` holds, the `new_texts` of this run and their speed, what a
+        search `found`, and the settings that a server left `unverified`.
 
     Example
     -------
@@ -170,18 +219,50 @@ def sweep(
     if preset not in PRESETS:
         raise UsageError(f"{keyword('preset')} must be one of {', '.join(PRESETS)}, not {preset!r}")
     usual = PRESETS[preset]
-    filters = {"top_k": top_k, "top_p": top_p, "min_p": min_p, "repeat_penalty": repeat_penalty}
+    axes = {
+        "top_k": top_k,
+        "top_p": top_p,
+        "min_p": min_p,
+        "typical": typical,
+        "top_n_sigma": top_n_sigma,
+        "xtc": xtc,
+        "dry": dry,
+        "repeat_penalty": repeat_penalty,
+        "presence_penalty": presence_penalty,
+        "frequency_penalty": frequency_penalty,
+    }
+    filters = {axis: values for axis, values in axes.items() if values is not None}
     cells = grid(
         temperature=usual.temperatures if temperatures is None else temperatures, **filters
     )
     texts = whole_number("texts", usual.texts if texts is None else texts)
-    length = usual.length if length is None else length
-    protocol = Protocol(length, seed, bool(chat), bool(allow_end), repeat_window, bool(fast))
+    protocol = Protocol(
+        length=usual.length if length is None else length,
+        seed=seed,
+        chat=bool(chat) or system is not None,
+        allow_end=bool(allow_end),
+        repeat_window=repeat_window,
+        fast=bool(fast),
+        system=system,
+        xtc_threshold=xtc_threshold,
+        dry_base=dry_base,
+        dry_allowed_length=dry_allowed_length,
+        dry_window=dry_window,
+    )
+    _mention_unused(protocol, cells, say)
     limits = Limits(threads, workers, batch, None if memory is None else parse_size(memory))
-    whole_number("prompt_tokens", prompt_tokens)
     whole_number("gpu_layers", gpu_layers or 0, least=0, most=10_000)
-    if texts * len(cells) > MOST_TEXTS:
-        raise UsageError(f"a sweep may have at most {MOST_TEXTS:,} texts")
+    served = is_web(os.fspath(model))
+    if served:
+        local = asdict(limits) | {"gpu_layers": gpu_layers, "fast": fast or None}
+        _refuse(local, "applies to a model file, not to a server")
+    else:
+        remote = {"served_model": served_model, "concurrency": concurrency, "patience": patience}
+        _refuse(remote, "applies to a server's URL, not to a model file")
+    if prompt is not None:
+        _refuse({"prompts": prompts}, f"and {keyword('prompt')} cannot both be given")
+    if whole_number("prompt_tokens", prompt_tokens) != _PROMPT_TOKENS and prompt is None:
+        say(f"{keyword('prompt_tokens')} has no effect without {keyword('prompt')}.")
     if search:
         from lexcount.generation.sweep.search import check_searchable, search_sweep
 
@@ -189,79 +270,89 @@ def sweep(
     store = SweepStore(output)
     store.check_writable()
     book = None if prompt is None else read_book(prompt, encoding)
+    contents = [] if prompts is None else read_prompts(prompts, encoding)
+    if texts * len(cells) * max(1, len(contents)) > MOST_TEXTS:
+        raise UsageError(f"a sweep may have at most {MOST_TEXTS:,} texts")
 
     with ExitStack() as stack:
-        loaded, sha256 = _load_and_hash(stack, locate(model), gpu_layers, fast, limits.memory)
-        if temperatures is None and usual.large_llama_temperatures and _is_large_llama(loaded):
+        backend: Backend
+        if served:
+            from lexcount.generation.server.backend import ServerBackend
+
+            backend = ServerBackend(os.fspath(model), served_model, concurrency, patience, say)
+        else:
+            backend = LocalBackend(stack, model, gpu_layers, fast, limits, say)
+        if temperatures is None and usual.large_llama_temperatures and _is_large_llama(backend):
             cells = grid(temperature=usual.large_llama_temperatures, **filters)
-        stretch = [] if book is None else random_stretch(loaded, book, prompt_tokens, protocol.seed)
-        start = make_prompt(loaded, book or "", stretch, protocol.chat)
-        book_name = None if prompt is None else Path(os.fspath(prompt).partition("?")[0]).name
-        asked = manifests.describe_sweep(loaded, sha256, protocol, start, book_name, cells)
+        vocabulary, stretch, book_name = backend.vocabulary, [], None
+        if prompt is not None and book is not None:
+            book_name = Path(public_name(os.fspath(prompt))).name
+            stretch = random_stretch(vocabulary, book, prompt_tokens, protocol.seed)
+            if not (stretch and book.strip()):
+                raise InputError(f"{book_name} holds no text to start from")
+            if len(stretch) < prompt_tokens:
+                say(f"{book_name} has only {len(stretch):,} tokens, and is used whole.")
+        if protocol.chat and backend.takes_ids and not contents:
+            shared = chat_prompt(vocabulary, book or "", stretch, system)
+        else:
+            shared = Prompt([] if contents else vocabulary.opening, stretch, [])
+        own = own_prompts(vocabulary if backend.takes_ids else None, contents, protocol, say)
+        starts = Prompts(shared, book_name, own)
+        asked = manifests.describe_sweep(backend.describe_model(), protocol, starts, cells)
 
         def merged() -> Manifest:
-            old = store.manifest()
-            return manifests.extend(old, asked, stretch, str(store.folder)) if old else asked
+            if not (old := store.manifest()):
+                return asked
+            left_out = [axis for axis in axes if axis not in filters]
+            return manifests.extend(old, asked, stretch, left_out, str(store.folder))
 
         # These checks come before the lock, so that a refused sweep leaves no folder behind.
-        start = manifests.stored_prompt(merged())
-        _check_context(loaded, start, protocol.length)
-        most = largest_batch(loaded, texts * len(cells), limits)
-        room = measure_room(loaded, len(start) + protocol.length, most, limits.memory)
+        plan = Plan(protocol, manifests.stored_prompts(merged()), cells, texts)
+        backend.accept(plan)
         with store.locked(), listening(progress or current_listener()):
             if not store.manifest():  # any drafts are those of a sweep that has been deleted
                 (store.folder / DRAFTS).unlink(missing_ok=True)
-            facts = {"texts": texts, "search": bool(search)}
-            run = SweepRun(loaded, protocol, store, merged(), limits, room, facts, say)
+            if manifests.stored_prompts(manifest := merged()) != plan.prompts:
+                raise InputError(f"another sweep has just written to {store.folder}; try again")
+            run = SweepRun(backend, plan, store, manifest, bool(search), say)
             if search:
-                return _summarise(run, search_sweep(run, cells, texts, language))
-            # A text at every setting comes before a second at any, so a part is a whole curve.
-            run.write([TextKey(cell, index) for index in range(texts) for cell in cells])
+                return _summarise(run, search_sweep(run, language))
+            run.write(plan.keys(cells, texts))
             return _summarise(run, ())
 
 
-def _load_and_hash(
-    stack: ExitStack, paths: list[Path], gpu_layers: int | None, fast: bool, memory: int | None
-) -> tuple[LanguageModel, str]:
-    """Each takes seconds for a large model, so they run side by side. `stack` frees the model."""
-    models: list[LanguageModel] = []
-    hashes: list[str] = []
-    run_together(
-        lambda: models.append(stack.enter_context(LanguageModel(paths, gpu_layers, fast, memory))),
-        lambda: hashes.append(fingerprint(paths)),
-        1,
-        lambda: None,
+def _refuse(options: dict[str, Any], reason: str) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise UsageError(f"{keyword(name)} {reason}")
+
+
+def _mention_unused(protocol: Protocol, cells: Sequence[Sampling], say: Say) -> None:
+    active = {axis for cell in cells for axis in cell.active}
+    for name, axes in TUNES.items():
+        if getattr(protocol, name) != getattr(Protocol, name) and not active.intersection(axes):
+            say(f"{keyword(name)} has no effect without {' or '.join(map(keyword, axes))}.")
+
+
+def _is_large_llama(backend: Backend) -> bool:
+    """A server does not tell the architecture, but only Llama 3 has this vocabulary."""
+    model = backend.describe_model()
+    is_llama_3 = backend.vocabulary.n_vocabulary == _LLAMA_3_VOCABULARY
+    return (
+        is_llama_3 and model["architecture"] in ("llama", None) and (model["parameters"] or 0) > 2e9
     )
-    return models[0], hashes[0]
-
-
-def _is_large_llama(model: LanguageModel) -> bool:
-    is_llama_3 = model.architecture == "llama" and model.n_vocabulary == _LLAMA_3_VOCABULARY
-    return is_llama_3 and model.n_parameters > 2e9
-
-
-def _check_context(model: LanguageModel, prompt: Prompt, length: int) -> None:
-    if len(prompt) + length > model.context:
-        raise InputError(
-            f"{model.paths[0].name} was trained on a context of {model.context:,} tokens, and this "
-            f"sweep needs {len(prompt):,} for the prompt and {length:,} for the text; "
-            + (
-                f"{keyword('length')} may be at most {model.context - len(prompt):,}"
-                if len(prompt) < model.context
-                else f"lower {keyword('prompt_tokens')}"
-            )
-        )
 
 
 def _summarise(run: SweepRun, found: Sequence[SearchOutcome]) -> Sweep:
     tokens, seconds = (run.pace.tokens, run.pace.seconds) if run.pace else (0, 0.0)
     return Sweep(
         folder=run.store.folder,
-        device=run.model.device,
+        device=run.backend.device,
         texts=len(run.done),
         new_texts=run.written,
         new_tokens=tokens,
         seconds=seconds,
         tokens_per_second=tokens / seconds if seconds else None,
         found=tuple(found),
+        unverified=tuple(run.backend.unverified) if run.written else (),
     )

@@ -65,13 +65,14 @@ class Drafts:
 
 def _to_line(draft: Draft) -> bytes:
     row = asdict(draft.key.sampling) | {"index": draft.key.index}
+    row |= {"prompt_index": draft.key.prompt_index}
     row |= {"information": draft.information, "ids": draft.ids}
     return json.dumps(row, separators=(",", ":")).encode() + b"\n"
 
 
 def _parse(line: bytes) -> Draft:
     row = json.loads(line)
-    key = TextKey(stored_sampling(row), int(row["index"]))
+    key = TextKey(stored_sampling(row), int(row["index"]), int(row.get("prompt_index", 0)))
     entropy, surprisal, model_entropy, model_surprisal = map(float, row["information"])
     ids = list(map(int, row["ids"]))
     return Draft(key, ids, (entropy, surprisal, model_entropy, model_surprisal))

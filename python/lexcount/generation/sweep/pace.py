@@ -40,6 +40,12 @@ class Pace:
             self._total -= stop - start
             self._total_work -= self._work(start, stop)
 
+    def take_back(self, n_tokens: int) -> None:
+        """A text has lost its first tokens, and begins again. The time that they took is spent."""
+        with self._lock:
+            self.tokens -= n_tokens
+            self._total_work += self._work(0, n_tokens)
+
     def progress(self) -> Progress:
         now, left = time.monotonic(), None
         if self._first_step and self._done > self._first_step[1]:

@@ -1,52 +1,160 @@
-"""What a text starts from: one random token or a stretch of a book, bare or in a chat template."""
+"""What a text starts from: a random token, a stretch of a book, or a user's own prompt."""
 
 from __future__ import annotations
 
+import functools
+import hashlib
+import json
+import re
+import typing
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
 from operator import eq
+from typing import NamedTuple
 
 from lexcount.errors import InputError, keyword
-from lexcount.generation.llama.model import LanguageModel
-from lexcount.generation.sweep.protocol import derive_seed
+from lexcount.generation.sweep.prompt_file import Content, Messages, as_chat, has_system, words_of
+from lexcount.generation.sweep.protocol import Protocol, derive_seed
 
 _CHARACTERS_PER_TOKEN = 16  # of a book, to be sure of reading enough without tokenising it all
+_PLACE = "lexcount7place{}of7message"  # stands for a message in a chat template
+
+
+class Vocabulary(typing.Protocol):
+    """A model's, here or on a server. `LanguageModel` explains each part."""
+
+    @property
+    def n_vocabulary(self) -> int: ...
+    @property
+    def opening(self) -> list[int]: ...
+    def is_ordinary(self, token: int) -> bool: ...
+    def tokenize(self, text: str, *, special: bool = False) -> list[int]: ...
+    def spell(self, ids: Iterable[int]) -> bytes: ...
+    def chat(self, messages: Messages) -> str: ...
 
 
 @dataclass(frozen=True)
 class Prompt:
-    """Token ids. Without a `stretch`, each text has a random token of its own in that place."""
+    """Token ids. Without a `stretch`, each text has a random token of its own in that place.
+
+    An own prompt has its `content`, and all its ids as the stretch unless a server tokenises it.
+    """
 
     before: list[int]
     stretch: list[int]
     after: list[int]
+    content: Content | None = None
 
     def __len__(self) -> int:
         return len(self.before) + max(1, len(self.stretch)) + len(self.after)
 
-    def ids(self, model: LanguageModel, seed: int) -> list[int]:
-        return [*self.before, *(self.stretch or [_random_token(model, seed)]), *self.after]
+    def __str__(self) -> str:
+        if self.content is None:
+            return "the prompt"
+        last = self.content if isinstance(self.content, str) else self.content[-1]["content"]
+        return f"the prompt “{last[:40]}{'…' * (len(last) > 40)}”"
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """It enters a text's seed, so that a prompt's place in its file does not."""
+        if self.content is None:
+            return ""
+        return hashlib.sha256(json.dumps(self.content, sort_keys=True).encode()).hexdigest()
+
+    def as_given(self) -> dict[str, Content]:
+        """The field by which a stored row names an own prompt."""
+        if self.content is None:
+            return {}
+        return {"prompt" if isinstance(self.content, str) else "messages": self.content}
+
+    def ids(self, vocabulary: Vocabulary, seed: int) -> list[int]:
+        return [*self.before, *(self.stretch or [_random_token(vocabulary, seed)]), *self.after]
 
 
-def make_prompt(model: LanguageModel, book: str, stretch: list[int], chat: bool) -> Prompt:
-    """In a chat, the ids are those that llama.cpp gives the whole prompt."""
-    if not chat:
-        return Prompt(model.opening, stretch, [])
+class Prompts(NamedTuple):
+    """A sweep has its `own` prompts, or else one that all its texts share."""
+
+    shared: Prompt
+    book: str | None = None  # its name
+    own: Sequence[Prompt] = ()
+
+
+def own_prompts(
+    vocabulary: Vocabulary | None,
+    contents: Sequence[Content],
+    protocol: Protocol,
+    say: Callable[[str], None],
+) -> list[Prompt]:
+    """Each once. Without a vocabulary they have no ids."""
+    if protocol.system is not None and (n_own := sum(map(has_system, contents))):
+        say(f"{n_own:,} of the prompts have their own system message, and not {keyword('system')}.")
+    distinct: dict[str, Content] = {}
+    for content in contents:
+        content = as_chat(content, protocol.system) if protocol.chat else content
+        distinct[Prompt([], [], [], content).digest] = content
+    if n_repeats := len(contents) - len(distinct):
+        say(f"{n_repeats:,} of the prompts repeat an earlier one, and are left out.")
+    if vocabulary is None:
+        return [Prompt([], [], [], content) for content in distinct.values()]
+    prompts = [Prompt([], _own_ids(vocabulary, c), [], c) for c in distinct.values()]
+    if empty := [prompt for prompt in prompts if not prompt.stretch]:
+        raise InputError(f"the model has no tokens for {empty[0]}")
+    spelling = (p for p in prompts if _spells_control(vocabulary, words_of(p.content or "")))
+    if first := next(spelling, None):
+        say(f"In {first}, a control token's spelling stays plain text. Write a chat as messages.")
+    return prompts
+
+
+def _own_ids(vocabulary: Vocabulary, content: Content) -> list[int]:
+    if isinstance(content, str):
+        return vocabulary.opening + vocabulary.tokenize(content)
+    return _chat_ids(vocabulary, content)
+
+
+def _spells_control(vocabulary: Vocabulary, text: str) -> bool:
+    return vocabulary.tokenize(text, special=True) != vocabulary.tokenize(text)
+
+
+def _chat_ids(vocabulary: Vocabulary, messages: Messages) -> list[int]:
+    """Those that llama.cpp gives the whole prompt, but no message passes for a control token."""
+    apart = {
+        _PLACE.format(i): message["content"]
+        for i, message in enumerate(messages)
+        if _spells_control(vocabulary, message["content"])
+    }
+    shown = [
+        message | {"content": _PLACE.format(i)} if _PLACE.format(i) in apart else message
+        for i, message in enumerate(messages)
+    ]
+    text = vocabulary.chat(shown)
+    if has_system(shown) and text == vocabulary.chat([shown[0] | {"content": _PLACE}, *shown[1:]]):
+        raise InputError("the model's chat template leaves the system message out")
+    ids = [
+        token
+        for part in (re.split(f"({'|'.join(apart)})", text) if apart else [text])
+        for token in vocabulary.tokenize(apart.get(part, part), special=part not in apart)
+    ]
+    return ids if ids[:1] == vocabulary.opening else vocabulary.opening + ids
+
+
+def chat_prompt(
+    vocabulary: Vocabulary, book: str, stretch: list[int], system: str | None
+) -> Prompt:
+    """The stretch, or a place for a random token, as the user's message."""
 
     def whole(message: str) -> list[int]:
-        ids = model.tokenize(model.chat(message), special=True)
-        return ids if ids[:1] == model.opening else model.opening + ids
+        return _chat_ids(vocabulary, as_chat(message, system))
 
     # Tokenised apart, the template's parts would gain spaces. They are what two prompts share.
     one, other = whole("a"), whole("I")
     if one == other:
-        raise InputError(f"the chat template of {model.paths[0].name} leaves the message out")
+        raise InputError("the model's chat template leaves the message out")
     frame = _around_difference(one, other)
-    message = model.spell(stretch).decode(errors="ignore")
+    message = vocabulary.spell(stretch).decode(errors="ignore")
     if message not in book:  # SentencePiece has put a space before it
         message = message.removeprefix(" ")
-    # Nothing in a book may pass for a control token.
-    if not message.strip() or model.tokenize(message, special=True) != model.tokenize(message):
+    if not message.strip() or _spells_control(vocabulary, message):
         return Prompt(frame.before, stretch, frame.after)
     ids = whole(message)
     return max(
@@ -65,25 +173,24 @@ def _shared_length(ids: list[int], other: list[int]) -> int:
     return sum(1 for _ in takewhile(bool, map(eq, ids, other)))
 
 
-def random_stretch(model: LanguageModel, book: str, n_tokens: int, seed: int) -> list[int]:
-    """`n_tokens` consecutive tokens of the book, from a place that the seed picks."""
+def random_stretch(vocabulary: Vocabulary, book: str, n_tokens: int, seed: int) -> list[int]:
+    """`n_tokens` consecutive tokens of the book, from where the seed picks; or all that it has."""
     span = _CHARACTERS_PER_TOKEN * n_tokens + 1000
     start = derive_seed(seed, "passage") % max(1, len(book) - span)
-    ids = model.tokenize(book[start : start + span])[1 if start else 0 :]  # it may start mid-word
+    ids = vocabulary.tokenize(book[start : start + span])[
+        1 if start else 0 :
+    ]  # it may start mid-word
     if len(ids) < n_tokens:
-        ids = model.tokenize(book)
+        ids = vocabulary.tokenize(book)
     if len(ids) < n_tokens:
-        raise InputError(
-            f"the book has {len(ids):,} tokens, fewer than the {n_tokens:,} of "
-            f"{keyword('prompt_tokens')}"
-        )
+        return ids
     first = derive_seed(seed, "stretch") % (len(ids) - n_tokens + 1)
     return ids[first : first + n_tokens]
 
 
-def _random_token(model: LanguageModel, seed: int) -> int:
+def _random_token(vocabulary: Vocabulary, seed: int) -> int:
     for attempt in count():
-        token = derive_seed(seed, "first token", attempt) % model.n_vocabulary
-        if model.is_ordinary(token) or attempt == 1000:
+        token = derive_seed(seed, "first token", attempt) % vocabulary.n_vocabulary
+        if vocabulary.is_ordinary(token) or attempt == 1000:
             break
     return token

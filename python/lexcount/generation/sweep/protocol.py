@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from itertools import product
@@ -76,6 +77,14 @@ AXES = tuple(field.name for field in fields(Sampling))
 OFF: dict[str, float] = {axis: getattr(Sampling, axis) for axis in AXES if axis != "temperature"}
 # Those of format version 1, in the order in which they enter a seed.
 FIRST_AXES = ("top_k", "top_p", "min_p", "repeat_penalty", "temperature")
+PENALTIES = ("repeat_penalty", "presence_penalty", "frequency_penalty")
+# The settings of a whole sweep that tune a sampler, each with the axes that it tunes.
+TUNES = {
+    "repeat_window": PENALTIES,
+    "xtc_threshold": ("xtc",),
+    **dict.fromkeys(("dry_base", "dry_allowed_length", "dry_window"), ("dry",)),
+}
+DRY_BREAKERS = ("\n", ":", '"', "*")  # llama.cpp's; a repeat does not reach across one
 
 
 def stored_sampling(row: Mapping[str, Any]) -> Sampling:
@@ -131,10 +140,30 @@ class Protocol:
     allow_end: bool = False
     repeat_window: int = 64
     fast: bool = False
+    system: str | None = None
+    xtc_threshold: float = 0.1  # these four are llama.cpp's defaults
+    dry_base: float = 1.75
+    dry_allowed_length: int = 2
+    dry_window: int = 64
 
     def __post_init__(self) -> None:
-        for name, least in (("length", 1), ("seed", 0), ("repeat_window", 1)):
+        for name, least in (("length", 1), ("seed", 0), ("repeat_window", 1), ("dry_window", 1)):
             object.__setattr__(self, name, whole_number(name, getattr(self, name), least))
+        allowed = whole_number("dry_allowed_length", self.dry_allowed_length, most=1_000_000)
+        object.__setattr__(self, "dry_allowed_length", allowed)
+        for name, low, high in (("xtc_threshold", 0.001, 0.5), ("dry_base", 1, 100)):
+            value = getattr(self, name)
+            if (
+                isinstance(value, bool)
+                or not isinstance(value, Real)
+                or not low <= float(value) <= high
+            ):
+                raise UsageError(f"{keyword(name)} must be from {low} to {high}, not {value!r:.40}")
+            object.__setattr__(self, name, float(value))
+        if self.system is not None and (
+            not isinstance(self.system, str) or re.search("[\ud800-\udfff]", self.system)
+        ):
+            raise UsageError(f"{keyword('system')} must be valid text")
 
 
 @dataclass(frozen=True)
@@ -145,14 +174,14 @@ class TextKey:
     index: int
     prompt_index: int = 0  # among the sweep's own prompts
 
-    def seed(self, sweep_seed: int) -> int:
+    def seed(self, sweep_seed: int, prompt_digest: str = "") -> int:
         """It depends on no other text, and has 53 bits so that any JSON reader keeps it whole."""
         first = [getattr(self.sampling, axis) for axis in FIRST_AXES]
         # A later axis counts only where it is on, so that adding one changes no seed.
         later = [
             f"{axis}={v!r}" for axis, v in self.sampling.active.items() if axis not in FIRST_AXES
         ]
-        return derive_seed(sweep_seed, *first, self.index, *later)
+        return derive_seed(sweep_seed, *first, self.index, *later, *filter(None, [prompt_digest]))
 
 
 def derive_seed(*parts: float | str) -> int:

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from statistics import mean
 from typing import Any
 
-from lexcount.generation.llama.decoder import check_kernels
-from lexcount.generation.llama.memory import Room
-from lexcount.generation.llama.model import LanguageModel
-from lexcount.generation.sweep import manifest as manifests
+from lexcount import __version__
+from lexcount.generation.sweep.backend import Backend, Plan, Say, counted
 from lexcount.generation.sweep.drafts import Drafts
-from lexcount.generation.sweep.layout import Layout, Limits, choose_layout
-from lexcount.generation.sweep.pace import Pace, doubling_depth, duration_text
-from lexcount.generation.sweep.protocol import Protocol, TextKey
+from lexcount.generation.sweep.pace import Pace, duration_text
+from lexcount.generation.sweep.protocol import TextKey
 from lexcount.generation.sweep.store import GeneratedText, Manifest, SweepStore
-from lexcount.generation.sweep.writer import Writer
 from lexcount.parallel import report
 
 _ESTIMATE_AFTER_SECONDS = 10
@@ -25,21 +22,25 @@ _LONG_SECONDS = 6 * 3600
 class SweepRun:
     def __init__(
         self,
-        model: LanguageModel,
-        protocol: Protocol,
+        backend: Backend,
+        plan: Plan,
         store: SweepStore,
         manifest: Manifest,
-        limits: Limits,
-        room: Room,
-        facts: dict[str, Any],
-        say: Callable[[str], None],
+        search: bool,
+        say: Say,
     ):
-        self.model, self._protocol, self.store = model, protocol, store
-        self._manifest, self._limits, self._say = manifest, limits, say
-        self._prompt = manifests.stored_prompt(manifest)
-        self._room, self._facts, self._estimated = room, facts, False
+        self.backend, self.plan, self.store = backend, plan, store
+        self._manifest, self._say, self._estimated = manifest, say, False
+        self._facts: dict[str, Any] = {
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "texts": plan.texts,
+            "search": search,
+            "device": backend.device,
+            "lexcount": __version__,
+        }
+        self._recorded: dict[str, Any] | None = None
         self.done = {record.key for record in store.records()}
-        self._drafts = Drafts(store.folder, protocol.length, model.n_vocabulary)
+        self._drafts = Drafts(store.folder, plan.protocol.length, backend.vocabulary.n_vocabulary)
         self._drafts.discard(self.done)
         self.written = 0
         self.pace: Pace | None = None
@@ -48,36 +49,38 @@ class SweepRun:
         """Write those of `keys` that are missing. `later` texts will follow, in other calls."""
         if not (missing := [key for key in keys if key not in self.done]):
             return
-        layout = choose_layout(self.model, self._room, len(missing), self._limits)
-        pace = self.pace = self.pace or self._begin(layout, len(missing) + later)
+        pace = self.pace = self.pace or self._begin(len(missing), later)
         if saved := [length for length in map(self._drafts.length, missing) if length]:
             self._say(
-                f"Resuming {_counted(len(saved), 'unfinished text')}, whose {sum(saved):,} tokens "
+                f"Resuming {counted(len(saved), 'unfinished text')}, whose {sum(saved):,} tokens "
                 "the model first reads again."
             )
         for length in saved:
             pace.leave_out(0, length)
-        writer = Writer(self.model, self._protocol, self._prompt, self._drafts, self._keep, pace)
-        writer.write(missing, layout, lambda: self._tick(pace))
+        self.backend.write(missing, self._drafts, self._keep, pace, lambda: self._tick(pace))
         self.written += len(missing)
 
-    def _begin(self, layout: Layout, n_texts: int) -> Pace:
-        length, device = self._protocol.length, self.model.device
-        if failure := check_kernels(self.model, layout.batch, layout.threads * layout.workers):
-            self._say(failure)
-        facts = self._facts | {"device": device, "reproducible": self.model.reproducible}
-        self._manifest["runs"].append(manifests.describe_run(**facts, **asdict(layout)))
-        self.store.save_manifest(self._manifest)
+    def _begin(self, n_texts: int, later: int) -> Pace:
+        start, length = self.backend.begin(n_texts), self.plan.protocol.length
+        # Without drafts, the settings wait for a text: a request that is refused must fix nothing.
+        if self.backend.keeps_drafts:
+            self._record()
         kept = f" ({len(self.done):,} are stored already)" if self.done else ""
         self._say(
-            f"Writing {_counted(n_texts, 'text')} of {length:,} tokens{kept} on the {device}: "
-            f"{_counted(layout.workers, 'worker')} with {_counted(layout.threads, 'thread')} and "
-            f"{_counted(layout.batch, 'text')} at a time."
+            f"Writing {counted(n_texts + later, 'text')} of {length:,} tokens{kept} on the "
+            f"{self.backend.device}: {start.layout}."
         )
-        depth = doubling_depth(self.model, self._room, layout.batch)
-        return Pace(depth, n_texts, len(self._prompt), length)
+        prompt = round(mean(map(len, self.plan.prompts)))
+        return Pace(start.doubling_depth, n_texts + later, prompt, length)
+
+    def _record(self) -> None:
+        if (run := self._facts | self.backend.describe_run()) != self._recorded:
+            self.store.save_manifest(self._manifest | {"runs": [*self._manifest["runs"], run]})
+            self._recorded = run
 
     def _keep(self, texts: list[GeneratedText]) -> None:
+        if not self.backend.keeps_drafts:
+            self._record()
         self.store.append(texts)
         self.done.update(keys := [text.key for text in texts])
         self._drafts.discard(keys)
@@ -99,7 +102,3 @@ def estimate_text(tokens_per_second: float, seconds_left: float) -> str:
         f"{text} That is a long run: fewer or shorter texts, or a search, would cut it. "
         "After Ctrl-C the same command resumes it."
     )
-
-
-def _counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"

@@ -14,7 +14,7 @@ from lexcount.errors import InputError, UnsupportedError, UsageError
 from lexcount.generation.analysis.crossing import Crossing
 from lexcount.generation.analysis.curves import by_temperature, values_of
 from lexcount.generation.analysis.series import measure_texts
-from lexcount.generation.sweep.protocol import Protocol, Sampling, TextKey
+from lexcount.generation.sweep.protocol import Protocol, Sampling
 from lexcount.generation.sweep.run import SweepRun
 from lexcount.laws.baselines import human_baseline
 
@@ -63,20 +63,20 @@ def check_searchable(cells: Sequence[Sampling], protocol: Protocol, language: st
         raise UsageError(f"cannot search: {error}") from None
 
 
-def search_sweep(
-    run: SweepRun, cells: Sequence[Sampling], texts: int, language: str
-) -> list[SearchOutcome]:
+def search_sweep(run: SweepRun, language: str) -> list[SearchOutcome]:
     """A round sees only the texts asked for so far, so a resumed search takes the same path."""
+    cells, texts = run.plan.cells, run.plan.texts
     curves = [list(group) for _, group in groupby(cells, lambda cell: cell.filters)]
     temperatures = [cell.temperature for cell in curves[0]]
     total = len(curves) * budget(len(temperatures), texts)
 
     def observe(counts: Ints) -> list[Crossing]:
         wanted = [
-            [TextKey(cell, index) for cell, n in zip(curve, row, strict=True) for index in range(n)]
+            [key for cell, n in zip(curve, row, strict=True) for key in run.plan.keys([cell], n)]
             for curve, row in zip(curves, counts, strict=True)
         ]
-        run.write([key for keys in wanted for key in keys], later=total - int(counts.sum()))
+        later = (total - int(counts.sum())) * len(run.plan.prompts)
+        run.write([key for keys in wanted for key in keys], later)
         stored = {record.key: record for record in run.store.records()}
         measured = measure_texts([[stored[key] for key in keys] for keys in wanted], _TOKENIZER)
         try:

@@ -27,11 +27,12 @@ Parsed = TypeVar("Parsed")
 class GeneratedText:
     key: TextKey
     seed: int
-    prompt_ids: list[int]
+    prompt_ids: list[int] | None  # a server may not tell these or `ids`
     prompt_bytes: bytes
-    ids: list[int]
+    ids: list[int] | None
     data: bytes
     information: dict[str, float]  # means over its tokens, in bits
+    further: dict[str, Any]  # fields of its row: its own prompt, and what a server said
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ def _to_line(text: GeneratedText) -> bytes:
         "temperature": text.key.sampling.temperature,
         **asdict(text.key.sampling),
         "index": text.key.index,
+        "prompt_index": text.key.prompt_index,
         "seed": text.seed,
+        **text.further,
         **{name: round(value, 6) + 0.0 for name, value in text.information.items()},
         "text": text.data.decode(errors="replace"),
         "ids": text.ids,
@@ -112,7 +115,7 @@ def information_of(row: dict[str, Any]) -> dict[str, float]:
     }
 
 
-FORMAT, VERSION = "lexcount-sweep", 1
+FORMAT, VERSION = "lexcount-sweep", 2
 MANIFEST, TEXTS, _LOCK = "sweep.json", "texts.jsonl", ".lock"
 _PARTS = {"model": dict, "settings": dict, "prompt": dict, "axes": dict, "runs": list}
 
@@ -136,10 +139,10 @@ class SweepStore:
             raise InputError(f"{path} is damaged: {error}") from None
         if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
             raise InputError(f"{path} was not written by lexcount sweep")
-        if manifest.get("version") != VERSION:
+        if manifest.get("version") not in range(1, VERSION + 1):
             raise InputError(
                 f"{path} has format version {manifest.get('version')}, and this lexcount reads "
-                f"version {VERSION}; upgrade lexcount"
+                f"up to version {VERSION}; upgrade lexcount"
             )
         for part, kind in _PARTS.items():
             if not isinstance(manifest.get(part), kind):
@@ -175,7 +178,7 @@ class SweepStore:
             yield
 
     def save_manifest(self, parts: Manifest) -> None:
-        manifest = {"format": FORMAT, "version": VERSION, **parts}
+        manifest = {"format": FORMAT, "version": parts["version"], **parts}
         lines = ",\n".join(f" {json.dumps(k)}: {json.dumps(v)}" for k, v in manifest.items())
         with replacing(self.folder / MANIFEST) as file:
             file.write(f"{{\n{lines}\n}}\n".encode())

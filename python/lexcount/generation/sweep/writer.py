@@ -14,27 +14,17 @@ from lexcount import _core
 from lexcount.errors import InputError
 from lexcount.generation.llama.decoder import Decoder, Logits, Stopped
 from lexcount.generation.llama.model import LanguageModel
+from lexcount.generation.sweep.backend import Keep, Plan
 from lexcount.generation.sweep.drafts import Draft, Drafts
 from lexcount.generation.sweep.layout import Layout
 from lexcount.generation.sweep.pace import Pace
-from lexcount.generation.sweep.prompts import Prompt
-from lexcount.generation.sweep.protocol import Protocol, Sampling, TextKey
+from lexcount.generation.sweep.protocol import TextKey
+from lexcount.generation.sweep.samplers import make_sampler
 from lexcount.generation.sweep.store import INFORMATION, GeneratedText
 from lexcount.parallel import run_together
 
 _TICK_SECONDS = 0.25
 _SAVE_SECONDS = 30
-
-
-def make_sampler(
-    sampling: Sampling,
-    seed: int,
-    banned: Sequence[int] = (),
-    prompt: Sequence[int] = (),
-    repeat_window: int = Protocol.repeat_window,
-) -> _core.Sampler:
-    filters = (sampling.top_k, sampling.top_p, sampling.min_p, sampling.repeat_penalty)
-    return _core.Sampler(sampling.temperature, *filters, repeat_window, seed, banned, prompt)
 
 
 class _OpenText(NamedTuple):
@@ -49,10 +39,9 @@ class Writer:
     """Workers are threads: they share the weights, and all the work is outside the GIL."""
 
     model: LanguageModel
-    protocol: Protocol
-    prompt: Prompt
+    plan: Plan
     drafts: Drafts
-    keep: Callable[[list[GeneratedText]], None]  # called by workers as soon as texts are whole
+    keep: Keep  # called by workers as soon as texts are whole
     pace: Pace
 
     def write(self, keys: Sequence[TextKey], layout: Layout, tick: Callable[[], None]) -> None:
@@ -79,7 +68,7 @@ class Writer:
         run_together(watch, work, n_workers, stop.set, patience=None)
 
     def _work(self, batches: deque[list[TextKey]], layout: Layout, stop: threading.Event) -> None:
-        n_tokens = len(self.prompt) + self.protocol.length
+        n_tokens = self.plan.n_tokens
         with (
             suppress(Stopped),
             Decoder(self.model, layout.batch, n_tokens, layout.threads, stop) as decoder,
@@ -97,11 +86,10 @@ class Writer:
                     raise
 
     def _open(self, key: TextKey) -> _OpenText:
-        model, protocol = self.model, self.protocol
-        seed = key.seed(protocol.seed)
-        prompt = self.prompt.ids(model, seed)
+        model, protocol, seed = self.model, self.plan.protocol, self.plan.seed(key)
+        prompt = self.plan.prompts[key.prompt_index].ids(model, seed)
         banned = model.suppressed_tokens + ([] if protocol.allow_end else model.end_tokens)
-        sampler = make_sampler(key.sampling, seed, banned, prompt, protocol.repeat_window)
+        sampler = make_sampler(key.sampling, seed, banned, prompt, protocol, model)
         if draft := self.drafts.get(key):
             sampler.resume(draft.ids, draft.information)
         return _OpenText(key, prompt, sampler, draft.ids if draft else [])
@@ -115,7 +103,7 @@ class Writer:
             except ValueError as error:
                 raise InputError(f"{self.model.paths[0]} is damaged: {error}") from None
 
-        length, ends = self.protocol.length, set(self.model.end_tokens)
+        length, ends = self.plan.protocol.length, set(self.model.end_tokens)
         logits = decoder.start([text.prompt for text in texts])
         saved = [text.saved for text in texts if text.saved]
         tokens = [ids[-1] for ids in saved] + draw(texts[len(saved) :], logits[len(saved) :])
@@ -148,5 +136,6 @@ class Writer:
         ids, spell = text.sampler.drawn(), self.model.spell
         means = (total / len(ids) for total in text.sampler.information())
         information = dict(zip(INFORMATION, means, strict=True))
-        seed, prompt = text.key.seed(self.protocol.seed), text.prompt
-        return GeneratedText(text.key, seed, prompt, spell(prompt), ids, spell(ids), information)
+        key, prompt = text.key, text.prompt
+        seed, given = self.plan.seed(key), self.plan.prompts[key.prompt_index].as_given()
+        return GeneratedText(key, seed, prompt, spell(prompt), ids, spell(ids), information, given)

@@ -1,0 +1,1 @@
+"""Having an OpenAI-compatible server write the texts of a sweep."""
