@@ -22,7 +22,7 @@ add_library(engine STATIC ${engine_sources})
 target_include_directories(engine PUBLIC cpp)
 target_link_libraries(engine PUBLIC Threads::Threads)
 
-# Only these files may use newer instructions; cpp/simd/dispatch.cpp picks one at run time.
+# Only these files may use newer instructions, and one of each family is picked at run time.
 if(MSVC)
   target_compile_options(engine PUBLIC /utf-8)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -30,6 +30,18 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(cpp/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "${avx2}")
   set_source_files_properties(cpp/simd/avx512.cpp
     PROPERTIES COMPILE_OPTIONS "${avx2};-mavx512f;-mavx512bw;-mavx512vl;-mavx512vbmi2;-mvaes")
+  # A product that the compiler fused with a sum for one batch size alone would change the texts.
+  set(fma -ffp-contract=off -mavx2 -mfma -mf16c)
+  set_source_files_properties(cpp/decoding/avx2.cpp PROPERTIES COMPILE_OPTIONS "${fma}")
+  set_source_files_properties(cpp/decoding/avx512.cpp
+    PROPERTIES COMPILE_OPTIONS "${fma};-mavx512f;-mavx512bw;-mavx512vl;-mavx512vnni")
+  include(CheckCXXCompilerFlag)
+  check_cxx_compiler_flag(-mavxvnni has_avx_vnni)
+  if(has_avx_vnni)
+    set_source_files_properties(cpp/decoding/avx_vnni.cpp PROPERTIES COMPILE_OPTIONS "${fma};-mavxvnni")
+  endif()
+else()
+  set_source_files_properties(cpp/decoding/neon.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 endif()
 
 if(LEXCOUNT_PYTHON)

@@ -17,10 +17,10 @@ def conversion_script():
         unavailable(f"{error.name} is not installed")
 
 
-def smollm(instruct=False):
+def smollm(instruct=False, quantisation="Q8_0"):
     """Made once, into lexcount's cache folder."""
     make = conversion_script()["make"]
     try:
-        return make(instruct)
+        return make(instruct, quantisation)
     except OSError as error:
         unavailable(f"cannot fetch SmolLM2 from the hub: {error}")

@@ -2,7 +2,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "decoding/kernels.hpp"
+#include "decoding/hook.hpp"
 #include "sampling/sampler.hpp"
 
 namespace py = pybind11;
@@ -65,16 +65,20 @@ void bind_generation(py::module_& module) {
   module.def("draw_each", draw_rows, py::arg("samplers"), py::arg("logits"),
              py::arg("threads") = 1);
 
-  py::class_<Kernels>(module, "Kernels")
-      .def(py::init([](const py::function& find, int most_bits) {
+  py::class_<DecodingKernels>(module, "DecodingKernels")
+      .def_readonly("name", &DecodingKernels::name)
+      .def_property_readonly("multiplies", [](const DecodingKernels& k) { return !!k.product_for; })
+      .def_property_readonly("attends", [](const DecodingKernels& k) { return !!k.attend; });
+  module.def("decoding_kernels", decoding_kernels, py::return_value_policy::reference);
+
+  py::class_<Hook>(module, "Hook")
+      .def(py::init([](const py::function& find, const DecodingKernels& kernels) {
         const auto address = [&](const char* name) { return find(name).cast<uintptr_t>(); };
-        return std::make_unique<Kernels>(address, most_bits);
+        return std::make_unique<Hook>(address, kernels);
       }))
-      .def_readwrite("reading_prompt", &Kernels::reading_prompt)
-      .def("vector_bits", [](const Kernels& self,
-                             int type) { return self.multiplier().vector_bits(ggml::Type{type}); })
-      .def("callback", [](Kernels& self) {
-        return py::make_tuple(reinterpret_cast<uintptr_t>(&Kernels::visit),
+      .def_readonly("declined_attention", &Hook::declined_attention)
+      .def("callback", [](Hook& self) {
+        return py::make_tuple(reinterpret_cast<uintptr_t>(&Hook::visit),
                               reinterpret_cast<uintptr_t>(&self));
       });
 }

@@ -1,34 +1,57 @@
-// Runs the matrix products of llama.cpp's graph on our kernels. llama.cpp shows each node to a
-// callback before computing it; there a product is turned into one of ggml's custom operations.
+// The decoding kernels of one instruction set. Each computes a token's numbers from that token
+// alone, in a fixed order, so neither the batch nor the threads can change a bit of them.
 #pragma once
 
-#include "decoding/multiplier.hpp"
+#include <span>
+#include <vector>
+
+#include "decoding/ggml.hpp"
 
 namespace lexcount {
 
-// One for each llama.cpp context, which it must outlive.
-class Kernels {
- public:
-  // Throws std::runtime_error if this build of ggml lays out its tensors otherwise.
-  Kernels(const FindSymbol& find, int most_bits);
-  Kernels(const Kernels&) = delete;
-
-  // llama.cpp's cb_eval, with `this` as its user data.
-  static bool visit(ggml::Tensor* node, bool before, void* self);
-
-  const Multiplier& multiplier() const { return multiplier_; }
-
-  // A prompt is read apart from the batch, so ggml's kernels for many tokens may serve it.
-  bool reading_prompt = false;
-
- private:
-  bool takes(const ggml::Tensor& node) const;
-  static void multiply(ggml::Tensor* node, int thread, int n_threads, void* self);
-  static void multiply_experts(ggml::Tensor* node, int thread, int n_threads, void* self);
-
-  Multiplier multiplier_;
-  int product_op_, experts_op_, softmax_op_;
-  ggml::Tensor our_product_, our_experts_;  // made by ggml, to copy the operation from
+struct Column {
+  const float* in;
+  float* out;
 };
+
+// Some rows of a matrix times some vectors.
+struct Product {
+  const char* matrix;
+  size_t row_stride;
+  int64_t n_rows, width;
+  int64_t first_row, end_row;
+  std::span<const Column> columns;
+};
+
+// Threads share a matrix in multiples of this, and a kernel needs at least so many rows.
+inline constexpr int64_t kRowStep = 32;
+
+// Some tokens of one sequence attend to some heads of its cache, which holds 16-bit floats.
+struct Attention {
+  const ggml::Tensor *queries, *keys, *values, *mask, *out;
+  const float* sinks;  // for each head a score that draws attention and adds no value, or null
+  ggml::AttentionOptions options;
+  int64_t sequence, first_token, end_token, first_head, end_head;
+};
+
+// The cache is read in blocks of so many cells, one cell for each earlier token.
+inline constexpr int kBlockCells = 32;
+
+using ProductKernel = void(const Product&);
+
+struct DecodingKernels {
+  const char* name;
+  ProductKernel* (*product_for)(ggml::Type);  // gives null for a type without a kernel
+  void (*attend)(const Attention&);
+};
+
+// A function that is null is left to ggml. So is every function of a set that was not compiled.
+extern const DecodingKernels kAvx512Decoding, kAvxVnniDecoding, kAvx2Decoding, kNeonDecoding;
+
+// Those that this processor runs, fastest first. The last, "scalar", leaves everything to ggml.
+const std::vector<const DecodingKernels*>& decoding_kernels();
+
+// Memory of this thread, aligned for any vector, that lasts until the next call.
+char* scratch(size_t bytes);
 
 }  // namespace lexcount

@@ -44,5 +44,18 @@ bool runs_avx512() {
          __builtin_cpu_supports("avx512vbmi2") && has_vaes;
 }
 
+// Every processor with both of these has F16C too, which not every compiler can ask about.
+bool runs_avx2_fma() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
+bool runs_avx_vnni() {
+  unsigned eax = 0, ebx, ecx, edx;
+  return runs_avx2_fma() && __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && (eax & 1u << 4);
+}
+
+bool runs_avx512_vnni() {
+  return runs_avx2_fma() && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
+}
+
 }  // namespace lexcount
 #endif

@@ -8,6 +8,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "support/power_of_two.hpp"
+
 namespace lexcount {
 namespace {
 
@@ -18,16 +20,6 @@ inline float exponent_of(float logit, float highest, float coldness) {
   const uint32_t drop = std::bit_cast<uint32_t>((highest - logit) * coldness) & 0x7FFFFFFF;
   return -std::bit_cast<float>(
       std::min(static_cast<int32_t>(drop), std::bit_cast<int32_t>(127.0f)));
-}
-
-// 2^x to 3 parts in 10^7, by Taylor's series about the nearest integer; 0 at x = -127.
-inline float power_of_two(float x) {
-  constexpr float kRounder = 0x1.8p23f + 127;  // leaves the biased exponent in the low bits
-  const float rounded = x + kRounder;
-  const float t = (x - (rounded - kRounder)) * std::numbers::ln2_v<float>;
-  const float tail = 1.0f / 6 + t * (1.0f / 24 + t * (1.0f / 120 + t * (1.0f / 720)));
-  const float scale = std::bit_cast<float>(std::bit_cast<uint32_t>(rounded) << 23);
-  return scale * (1 + t * (1 + t * (0.5f + t * tail)));
 }
 
 struct BlockSums {

@@ -672,10 +672,16 @@ def draw_each(
     samplers: Sequence[Sampler], logits: NDArray[np.float32], threads: int = 1, /
 ) -> list[int]: ...
 
-class Kernels:
-    reading_prompt: bool
-    def __init__(self, find_symbol: Callable[[str], int], most_bits: int, /) -> None: ...
-    def vector_bits(self, ggml_type: int, /) -> int: ...
+class DecodingKernels:
+    name: str
+    multiplies: bool
+    attends: bool
+
+def decoding_kernels() -> list[DecodingKernels]: ...
+
+class Hook:
+    declined_attention: bool
+    def __init__(self, find_symbol: Callable[[str], int], kernels: DecodingKernels, /) -> None: ...
     def callback(self) -> tuple[int, int]: ...
 
 class Scorer:

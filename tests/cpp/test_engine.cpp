@@ -15,6 +15,7 @@
 #include "split/pretokens.hpp"
 #include "split/safe_cut.hpp"
 #include "support/errors.hpp"
+#include "test_decoding.hpp"
 #include "words/word_tokenizer.hpp"
 
 namespace lexcount {
@@ -235,6 +236,9 @@ void run() {
 
 int main() {
   lexcount::run();
+  lexcount::check_decoding([](bool holds, const std::string& what) {
+    lexcount::check(holds, lexcount::kScalarKernel, what);
+  });
   for (const auto* kernel : lexcount::available_kernels()) std::printf("kernel %s\n", kernel->name);
   std::printf("%d checks held and %d did not\n", lexcount::passed, lexcount::failed);
   return lexcount::failed > 0;

@@ -1,19 +1,17 @@
 """Logits against llama.cpp's own, and against themselves in any batch."""
 
-import ctypes
 import json
 import re
 import sys
-from functools import partial
 from pathlib import Path
 
 import lexcount
 import numpy as np
 import pytest
+import small_models
 from lexcount import _core
-from lexcount.generation.llama import decoder as decoding
 from lexcount.generation.llama import runtime
-from lexcount.generation.llama.decoder import Decoder, make_kernels
+from lexcount.generation.llama.decoder import Decoder, check_kernels
 from lexcount.generation.llama.model import LanguageModel
 from lexcount.generation.sweep.protocol import Sampling
 from lexcount.generation.sweep.samplers import make_sampler
@@ -21,23 +19,40 @@ from plain_llama import error, our_logits, own_llama, own_logits
 from random_models import random_model
 
 
-def test_greedy_texts_equal_llama_cpps(model, base_path):
-    prompts = [model.tokenize(text) for text in ("The", "It was a dark and stormy night;")]
+@pytest.fixture(scope="module")
+def unquantised():
+    """Quantised weights round their inputs to bytes, so on them any two kernels drift apart."""
+    with LanguageModel([small_models.smollm(quantisation="F16")], gpu_layers=0) as loaded:
+        yield loaded
+
+
+def test_greedy_texts_equal_llama_cpps(unquantised):
+    prompts = [unquantised.tokenize(text) for text in ("The", "It was a dark and stormy night;")]
     samplers = [make_sampler(Sampling(temperature=0), 0) for _ in prompts]
-    with Decoder(model, 2, 64) as decoder:
+    with Decoder(unquantised, 2, 64) as decoder:
         logits = decoder.start(prompts)
         for _ in range(48):
             logits = decoder.step(_core.draw_each(samplers, logits))
-    llama = own_llama(base_path)
+    llama = own_llama(unquantised.paths[0])
     for prompt, sampler in zip(prompts, samplers, strict=True):
         theirs = llama.generate(prompt, temp=0)
         assert sampler.drawn() == [next(theirs) for _ in range(48)]
 
 
-def test_logits_in_a_batch_are_llama_cpps_for_one_text(model, base_path):
-    prompt, tokens = list(range(1000, 1252)), list(range(300, 308))  # it passes a step of the cache
-    theirs = own_logits(own_llama(base_path), prompt, tokens)
-    np.testing.assert_array_equal(our_logits(model, prompt, tokens, batch=5), theirs)
+def test_a_real_model_is_as_true_to_its_unquantised_weights_as_in_llama_cpp(model, unquantised):
+    """The drift of one text is a matter of chance, so this takes the mean of many."""
+    licence = (Path(__file__).parents[2] / "LICENSE").read_text()
+    texts = np.lib.stride_tricks.sliding_window_view(model.tokenize(licence), 12)[::5][:32]
+
+    def logits(model, own_kernels):
+        with Decoder(model, len(texts), 12, own_kernels=own_kernels) as decoder:
+            decoder.start(texts[:, :1].tolist())
+            return np.array([decoder.step(tokens).copy() for tokens in texts.T[1:].tolist()])
+
+    truth = logits(unquantised, False)
+    assert error(logits(unquantised, True), truth) < 0.002
+    assert error(logits(model, True), truth) < 1.1 * error(logits(model, False), truth)
+    assert check_kernels(model, 20, 1) is None
 
 
 @pytest.mark.parametrize("architecture", ["llama", "qwen3moe"])
@@ -46,75 +61,49 @@ def test_logits_depend_on_neither_batch_nor_threads(
     tmp_path, monkeypatch, quantisation, architecture
 ):
     path, tokens = random_model(tmp_path, quantisation, architecture), range(20, 26)
-    with LanguageModel([path], gpu_layers=0) as model:
-        alone = our_logits(model, [7], tokens, batch=1)
-        for batch, threads in [(2, 1), (19, 1), (40, 1)]:
-            np.testing.assert_array_equal(our_logits(model, [7], tokens, batch, threads), alone)
-        for batch, threads in [(1, 2), (9, 3)] if quantisation == "Q8_0" else [(9, 2)]:
-            np.testing.assert_array_equal(our_logits(model, [7], [], batch, threads), alone[:1])
-        for bits, batch in [(0, 11), (256, 1), (256, 11), (256, 14)]:
-            monkeypatch.setattr(decoding, "make_kernels", partial(make_kernels, bits))
-            np.testing.assert_array_equal(our_logits(model, [7], tokens, batch), alone)
-    # llama.cpp repacks some types, and then rounds otherwise.
-    assert error(alone, own_logits(own_llama(path), [7], tokens)) < 0.02
+    theirs = own_logits(own_llama(path), [7], tokens)
+    for kernels in _core.decoding_kernels():
+        monkeypatch.setenv("LEXCOUNT_KERNEL", kernels.name)
+        with LanguageModel([path], gpu_layers=0) as model:
+            alone = our_logits(model, [7], tokens, batch=1)
+            for batch in (2, 11, 19, 40):
+                np.testing.assert_array_equal(our_logits(model, [7], tokens, batch), alone)
+            for batch, threads in [(1, 2), (9, 3)] if quantisation == "Q8_0" else [(9, 2)]:
+                np.testing.assert_array_equal(our_logits(model, [7], [], batch, threads), alone[:1])
+        assert error(alone, theirs) < 0.02
 
 
-def test_the_kernels_still_match_this_release_of_llama_cpp(model):
-    """If they did not, texts would stay right and come several times slower."""
-    info, f16, q8_0 = runtime.llama().llama_print_system_info(), 1, 8
-    if sys.platform == "win32" or b"AVX2 = 1" not in info:
-        pytest.skip("the kernels need AVX2, and GCC or Clang")
-    assert make_kernels(256).vector_bits(q8_0) == 256
-    if b"AVX512_VNNI = 1" in info:
-        assert (make_kernels().vector_bits(f16), make_kernels().vector_bits(q8_0)) == (512, 512)
-    elif b"AVX512 = 1" not in info:
-        assert make_kernels().vector_bits(f16) == 256
+@pytest.mark.parametrize("kernels", [kernels.name for kernels in _core.decoding_kernels()])
+def test_a_long_text_is_the_same_beside_a_longer_one(tmp_path, monkeypatch, kernels):
+    """Past 512 tokens llama.cpp splits a lone text's attention, and a batch pads its caches."""
+    monkeypatch.setenv("LEXCOUNT_KERNEL", kernels)
+    prompt = np.random.default_rng(0).integers(300, size=600).tolist()
+    path = random_model(tmp_path, context=2048)
+    with LanguageModel([path], gpu_layers=0) as model, Decoder(model, 2, 1201) as decoder:
+        decoder.start([prompt, prompt * 2])
+        alone = our_logits(model, prompt, [9], batch=1, threads=2)[-1]
+        np.testing.assert_array_equal(decoder.step([9, 9])[0], alone)
+
+
+def test_an_unknown_kernel_is_refused(tiny_path, monkeypatch):
+    monkeypatch.setenv("LEXCOUNT_KERNEL", "mmx")
+    with pytest.raises(lexcount.UsageError, match=r"no kernel mmx here.*scalar"):
+        LanguageModel([tiny_path])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_ggml_is_loaded_once():
     """A second copy would have its own list of back ends, which llama.cpp never sees."""
-    make_kernels()
+    _core.Hook(runtime.ggml_address, runtime.choose_kernels())
     files = set(re.findall(r"/(libggml[\w-]*)(\.so\S*)", Path("/proc/self/maps").read_text()))
     assert len(files) == len({name for name, _ in files}) >= 3
-
-
-def ggml(name, *arguments):
-    """Calls one of ggml's functions, whose arguments and result all fit in a pointer."""
-    signature = ctypes.CFUNCTYPE(*[ctypes.c_size_t] * (len(arguments) + 1))
-    return signature(runtime.ggml_address(name))(*arguments)
-
-
-class Arena(ctypes.Structure):
-    _fields_ = (("size", ctypes.c_size_t), ("memory", ctypes.c_void_p), ("bare", ctypes.c_bool))
-
-
-@pytest.mark.parametrize(
-    ("request_", "taken"),
-    [
-        (("ggml_prec_set_acc", 10), True),
-        (("ggml_prec_set_acc", 5), False),
-        (("ggml_prec_set_src", 15, 1), False),
-        (("ggml_mul_mat_set_hint", 1), False),
-    ],
-    ids=str,
-)
-def test_a_product_with_parameters_that_we_do_not_know_is_left_alone(request_, taken):
-    begin = ctypes.CFUNCTYPE(ctypes.c_size_t, Arena)(runtime.ggml_address("ggml_init"))
-    arena, kernels = begin(Arena(1 << 16)), make_kernels()
-    node = ggml("ggml_mul_mat", arena, *(ggml("ggml_new_tensor_1d", arena, 0, 64) for _ in "ab"))
-    ggml(request_[0], node, *request_[1:])
-    visit, owner = kernels.callback()
-    runtime.llama().ggml_backend_sched_eval_callback(visit)(node, True, owner)
-    assert ctypes.string_at(ggml("ggml_op_desc", node)) == (b"CUSTOM" if taken else b"MUL_MAT")
-    ggml("ggml_free", arena)
 
 
 @pytest.mark.parametrize(
     ("name", "stand_in", "reason"),
     [
         ("ggml_tensor_overhead", "ggml_graph_overhead", "its tensors have an unknown layout"),
-        ("ggml_get_type_traits_cpu", "ggml_get_type_traits", "dot products has an unknown layout"),
+        ("ggml_flash_attn_ext_add_sinks", "ggml_nbytes", "its tensors have an unknown layout"),
         ("ggml_custom_4d", "ggml_gone", "no function ggml_gone"),
         (None, None, "its logits and theirs differ"),
     ],
@@ -125,7 +114,7 @@ def test_a_sweep_goes_on_without_kernels_that_fail(
     address, step, said = runtime.ggml_address, Decoder.step, []
     monkeypatch.setattr(runtime, "ggml_address", lambda n: address(stand_in if n == name else n))
     if name is None:
-        monkeypatch.setattr(Decoder, "step", lambda d, t: step(d, t) * (1.2 if d._kernels else 1))
+        monkeypatch.setattr(Decoder, "step", lambda d, t: step(d, t) * (1.2 if d.hook else 1))
     options = {"temperatures": 1, "texts": 2, "length": 5, "threads": 1, "gpu_layers": 0}
     assert lexcount.sweep(tiny_path, tmp_path, say=said.append, **options).texts == 2
     assert reason in said[0] and "llama.cpp alone" in said[0]

@@ -21,7 +21,8 @@ Logits = NDArray[np.float32]
 
 MOST_SEQUENCES = 256  # llama.cpp's limit
 CACHE_STEP = 256  # llama.cpp pads each sequence's cache to this
-_TRIAL_TEXTS, _TRIAL_TOLERANCE = 4, 0.05  # a mean error, as a share of the logits' spread
+_TRIAL_TEXTS = 20  # llama.cpp has kernels for sixteen texts, for four and for one
+_TRIAL_TOLERANCE = 0.05  # a mean error, as a share of the logits' spread
 _BELOW_BLAS = 31  # a BLAS build hands larger products to BLAS, which rounds in its own way
 
 
@@ -37,18 +38,13 @@ def _as_bytes(buffer: Any) -> Any:
     return ctypes.cast(buffer, ctypes.POINTER(ctypes.c_uint8))
 
 
-def make_kernels(most_bits: int = 512) -> _core.Kernels:
-    """Raises RuntimeError if this build of llama.cpp cannot run them."""
-    return _core.Kernels(runtime.ggml_address, most_bits)
-
-
 def open_context(
+    model: LanguageModel,
     handle: int,
     batch: int,
     n_tokens: int,
-    reproducible: bool,
     threads: int = 1,
-    kernels: _core.Kernels | None = None,
+    hook: _core.Hook | None = None,
 ) -> int:
     """A llama.cpp context with a cache for each text. The caller frees it."""
     llama = runtime.llama()
@@ -58,13 +54,18 @@ def open_context(
     options.n_batch = options.n_ubatch = MOST_SEQUENCES
     options.n_threads = options.n_threads_batch = threads
     options.kv_unified = False
-    if reproducible:
-        # Flash attention splits its sums by batch size and thread count.
-        options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    if model.reproducible:
+        # llama.cpp's flash attention splits its sums by batch size and thread count, so it is on
+        # only where ours takes its place.
+        options.flash_attn_type = (
+            llama.LLAMA_FLASH_ATTN_TYPE_ENABLED
+            if model.kernels.attends
+            else llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        )
         if runtime.devices("blas"):
             options.n_ubatch = _BELOW_BLAS
-    if kernels:
-        visit, options.cb_eval_user_data = kernels.callback()
+    if hook:
+        visit, options.cb_eval_user_data = hook.callback()
         options.cb_eval = llama.ggml_backend_sched_eval_callback(visit)
     context: int = llama.llama_init_from_model(handle, options)
     if not context:
@@ -80,19 +81,29 @@ def check_kernels(model: LanguageModel, batch: int, threads: int) -> str | None:
     If they fail, the model goes on with llama.cpp alone, and the result says so for the user.
     """
 
-    def trial(n_texts: int, own_kernels: bool) -> Logits:
-        tokens = [(1000 + i) % model.n_vocabulary for i in range(n_texts)]
-        with Decoder(model, n_texts, 2, threads, own_kernels=own_kernels) as decoder:
-            decoder.start([[token] for token in tokens])
-            return np.array(decoder.step(tokens)[0])
+    def trial(texts: range, own_kernels: bool = True) -> Logits:
+        """The logits after two tokens of the last of these numbered texts."""
+        with Decoder(model, len(texts), 2, threads, own_kernels=own_kernels) as decoder:
+            decoder.start([[(1000 + text) % model.n_vocabulary] for text in texts])
+            if decoder.hook and decoder.hook.declined_attention:
+                raise RuntimeError("this model's attention is of a kind that they do not know")
+            tokens = [(1100 + text) % model.n_vocabulary for text in texts]
+            return np.array(decoder.step(tokens)[-1])
 
     def check() -> None:
-        theirs, ours = trial(1, False), trial(1, True)
-        if not np.isfinite(theirs).all():
-            return  # the weights are damaged, which the first draw reports
-        if not np.abs(ours - theirs).mean() <= _TRIAL_TOLERANCE * theirs.std():
+        # A fault spoils every text. Rounding, which a deep model magnifies, spoils only some.
+        for text in range(_TRIAL_TEXTS):
+            alone = range(text, text + 1)
+            theirs, ours = trial(alone, own_kernels=False), trial(alone)
+            if not np.isfinite(theirs).all():
+                return  # the weights are damaged, which the first draw reports
+            if np.abs(ours - theirs).mean() <= _TRIAL_TOLERANCE * theirs.std():
+                break
+        else:
             raise RuntimeError("its logits and theirs differ")
-        if not np.array_equal(trial(min(batch, _TRIAL_TEXTS), True), ours):
+        if not np.array_equal(
+            trial(range(alone.stop - min(batch, _TRIAL_TEXTS), alone.stop)), ours
+        ):
             raise RuntimeError("this model's logits depend on the batch all the same")
 
     if not model.reproducible:
@@ -127,10 +138,9 @@ class Decoder:
     ):
         self._llama = llama = runtime.llama()
         self._model, self._stop = model, stop
-        self._kernels = make_kernels() if model.reproducible and own_kernels else None
-        self._context = open_context(
-            model.handle, batch, n_tokens, model.reproducible, threads, self._kernels
-        )
+        hooked = model.reproducible and own_kernels
+        self.hook = _core.Hook(runtime.ggml_address, model.kernels) if hooked else None
+        self._context = open_context(model, model.handle, batch, n_tokens, threads, self.hook)
         self._cache = llama.llama_get_memory(self._context)
         self._batch = llama.llama_batch_init(MOST_SEQUENCES, 0, 1)
         self._tokens, self._positions, self._wanted = (
@@ -159,7 +169,7 @@ class Decoder:
         for sequence, prompt in enumerate(prompts):
             reader = readers.setdefault(tuple(prompt), sequence)
             if reader == sequence:
-                logits[sequence] = self._read(sequence, prompt, 0, as_prompt=len(prompt) > 1)
+                logits[sequence] = self._read(sequence, prompt, 0)
             else:
                 logits[sequence] = logits[reader]
                 self._llama.llama_memory_seq_cp(self._cache, reader, sequence, -1, -1)
@@ -183,7 +193,7 @@ class Decoder:
             return
         for sequence, tokens in enumerate(continuations):
             if tokens:
-                self._read(sequence, tokens, self._lengths[sequence], as_prompt=False)
+                self._read(sequence, tokens, self._lengths[sequence])
                 self._lengths[sequence] += len(tokens)
         self._assign(range(len(self._lengths)))
 
@@ -224,23 +234,21 @@ class Decoder:
         self._tokens[:n], self._positions[:n] = tokens, self._lengths[:n]
         self._wanted[:n], self._wanted[n - 1] = wanted, True
         self._lengths[:n] += 1
-        return self._decode(n, n if wanted else 1, reading_prompt=False)
+        return self._decode(n, n if wanted else 1)
 
-    def _read(self, sequence: int, tokens: Sequence[int], first: int, *, as_prompt: bool) -> Any:
+    def _read(self, sequence: int, tokens: Sequence[int], first: int) -> Any:
         self._assign([sequence] * min(len(tokens), MOST_SEQUENCES))
         for start in range(0, len(tokens), MOST_SEQUENCES):
             part = tokens[start : start + MOST_SEQUENCES]
             n = len(part)
             self._tokens[:n], self._positions[:n] = part, first + start + np.arange(n)
             self._wanted[:n] = np.arange(n) == n - 1
-            logits = self._decode(n, 1, reading_prompt=as_prompt)
+            logits = self._decode(n, 1)
         return logits[0]
 
-    def _decode(self, n_tokens: int, n_outputs: int, *, reading_prompt: bool) -> Logits:
+    def _decode(self, n_tokens: int, n_outputs: int) -> Logits:
         if self._stop and self._stop.is_set():
             raise Stopped
-        if self._kernels:
-            self._kernels.reading_prompt = reading_prompt
         self._batch.n_tokens = n_tokens
         if self._llama.llama_decode(self._context, self._batch):
             raise LexcountError(f"llama.cpp failed to decode: {runtime.take_error()}")

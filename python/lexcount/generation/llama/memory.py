@@ -90,7 +90,7 @@ def _allocated(
     model: LanguageModel, handle: int, batch: int, n_tokens: int
 ) -> tuple[dict[str, float], dict[str, float]]:
     with runtime.recording() as log:
-        runtime.llama().llama_free(open_context(handle, batch, n_tokens, model.reproducible))
+        runtime.llama().llama_free(open_context(model, handle, batch, n_tokens))
     caches, others = _buffers(model, log.getvalue())
     if not others:
         raise LexcountError("this build of llama.cpp does not say how much memory it allocates")

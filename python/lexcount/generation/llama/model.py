@@ -36,6 +36,7 @@ class LanguageModel:
         self.paths = paths
         on_gpu = gpu_layers != 0 and bool(runtime.devices("gpu"))
         self.reproducible = not (fast or on_gpu)
+        self.kernels = runtime.choose_kernels()
         self.file_bytes = sum(path.stat().st_size for path in paths)
         if not on_gpu and self.file_bytes > (usable := usable_memory(memory)):
             raise InputError(
@@ -78,13 +79,14 @@ class LanguageModel:
         llama = self._llama
         options = llama.llama_model_default_params()
         options.n_gpu_layers = gpu_layers
-        options.use_extra_bufts = not self.reproducible  # repacked weights round by batch size
+        # Our products read the weights as the file has them.
+        options.use_extra_bufts = repacks = not (self.reproducible and self.kernels.multiplies)
         no_devices = (ctypes.c_void_p * 1)()
         if not gpu_layers:
             options.devices = ctypes.addressof(no_devices)
         options.no_alloc = simulate
         # Weights that are repacked for the CPU would be in memory twice if their file were mapped.
-        if simulate or not (self.reproducible or gpu_layers):
+        if simulate or (repacks and not gpu_layers):
             options.load_mode = llama.LLAMA_LOAD_MODE_NONE
         runtime.take_error()
         with runtime.recording() as log:

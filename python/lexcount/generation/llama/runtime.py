@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from io import StringIO
 from typing import Any
 
-from lexcount.errors import import_extra
+from lexcount import _core
+from lexcount.errors import UsageError, import_extra
 
 _ERROR_LEVEL = 4
 _DEVICE_KINDS = ("cpu", "gpu", "gpu", "blas")  # by ggml_backend_dev_type
@@ -82,6 +83,17 @@ def ggml_address(name: str) -> int:
         if hasattr(library, name):
             return ctypes.cast(library[name], ctypes.c_void_p).value or 0
     raise RuntimeError(f"it has no function {name}")
+
+
+def choose_kernels() -> _core.DecodingKernels:
+    """Our fastest for this processor, or those that LEXCOUNT_KERNEL names."""
+    available = {kernels.name: kernels for kernels in _core.decoding_kernels()}
+    name = os.environ.get("LEXCOUNT_KERNEL") or next(iter(available))
+    if name not in available:
+        raise UsageError(
+            f"no kernel {name} here; this processor decodes with {', '.join(available)}"
+        )
+    return available[name]
 
 
 def _call_ggml(name: str, result: Any, *arguments: Any) -> Any:
