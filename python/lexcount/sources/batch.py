@@ -74,6 +74,13 @@ class Batch:
     # Where a tokenizer has split the strings: the one that was string i is fields[i]:fields[i + 1].
     fields: Ints | None = None
 
+    def label_files(self, labels: Sequence[str], stored: Ints, files: Ints | None = None) -> None:
+        """For whole files with these labels and sizes. `files` says whose each document is."""
+        codes: dict[str, int] = {}
+        groups = np.array([codes.setdefault(name, len(codes)) for name in labels], np.int64)
+        self.labels, self.groups = [*codes], groups if files is None else groups[files]
+        self.file_bytes = np.bincount(groups, stored).astype(np.int64).tolist()
+
 
 Job = Callable[[], Batch]
 

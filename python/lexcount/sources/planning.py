@@ -189,6 +189,12 @@ class _Planner:
         common = replace(like, encoding="utf-8", options=replace(self.options, where=()))
         alone = (sizes < 0) | (sizes > SMALL_BYTES) | ~_ordinary(paths, encodings)
         alone |= not (settled and takes_small_texts(replace(common, label="")))
+        has_rows = np.zeros(len(paths), bool)
+        if settled and not few and _takes_small_rows(self.options):
+            has_rows[alone] = _are_json_lines(compress(zip(paths, encodings, strict=True), alone))
+            has_rows &= (sizes > 0) & (sizes <= SMALL_BYTES)
+            alone &= ~has_rows
+            self.may_have_rows |= bool(has_rows.any())
 
         def file_at(index: int) -> File:
             size = None if sizes[index] < 0 else int(sizes[index])
@@ -207,17 +213,15 @@ class _Planner:
             own[index], is_text = self._streams_of(file_at(index), few, neighbours)
             alone[index] |= not is_text
         bundles = np.cumsum(np.where(alone, 0, sizes + _OPENING_COST)) // _BUNDLE_BYTES
-        breaks = np.flatnonzero(alone[1:] | alone[:-1] | (bundles[1:] != bundles[:-1])) + 1
+        changes = (bundles[1:] != bundles[:-1]) | (has_rows[1:] != has_rows[:-1])
+        breaks = np.flatnonzero(alone[1:] | alone[:-1] | changes) + 1
         for start, stop in pairwise([0, *breaks.tolist(), len(paths)] if paths else []):
             if alone[start]:
                 self.plan.streams += own[start]
             else:
                 run = slice(start, stop)
-                self.plan.streams.append(
-                    SmallFiles(
-                        common, paths[run], sizes[run], labels and labels[run], self.of_members
-                    )
-                )
+                files = paths[run], sizes[run], labels and labels[run], self.of_members
+                self.plan.streams.append(SmallFiles(common, *files, has_rows=bool(has_rows[start])))
         self.plan.paths += compress(paths, (sizes >= 0).tolist())
 
     def _streams_of(
@@ -264,6 +268,18 @@ def _ordinary(paths: list[str], encodings: list[str]) -> NDArray[np.bool_]:
     if set(encodings) - {"utf-8"}:
         ordinary &= [encoding == "utf-8" for encoding in encodings]
     return ordinary
+
+
+def _takes_small_rows(options: ReadOptions) -> bool:
+    """Whether one field's text is all that is wanted of a row, and nothing of its place."""
+    as_named = options.format in (None, "jsonl") and not options.ids
+    return as_named and len(options.fields) == 1 and options.id_field is None
+
+
+def _are_json_lines(files: Iterable[tuple[str, str]]) -> list[bool]:
+    """By their paths and encodings."""
+    endings = tuple(f".{suffix}" for suffix in FORMATS["jsonl"].suffixes)
+    return [path.endswith(endings) and encoding == "utf-8" for path, encoding in files]
 
 
 def _stamped(file: File) -> File:

@@ -1,10 +1,10 @@
-"""The streams of files: one file of any format, a part of one, or a run of small text files."""
+"""The streams of files: one file of any format, a part of one, or a run of small files."""
 
 from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -244,7 +244,7 @@ class ZipMembers:
 
 @dataclass(frozen=True, eq=False)
 class SmallFiles:
-    """Files said to be UTF-8 text. One that proves unusual is handed to a `FileStream`.
+    """Files said to be UTF-8 text or JSON Lines. One that proves unusual goes to a `FileStream`.
 
     Reading is the serial part here, so a folder is planned as many of these.
     """
@@ -255,6 +255,7 @@ class SmallFiles:
     labels: list[str] | None
     describer: Describer
     given: list[str] | None = None  # the paths as the user wrote them, where a worker needs others
+    has_rows: bool = False
 
     @property
     def size(self) -> int:
@@ -265,7 +266,7 @@ class SmallFiles:
         for start, stop in pairwise(
             [0, *(np.flatnonzero(np.diff(runs)) + 1).tolist(), len(self.paths)]
         ):
-            for item in self._read(start, stop):
+            for item in self._read(start, stop, find_cut):
                 if isinstance(item, Batch):
                     yield ready(item)
                 else:
@@ -278,15 +279,28 @@ class SmallFiles:
         path, given = self.paths[index], self.given[index] if self.given else None
         return replace(self.like, path=path, size=int(self.sizes[index]), label=label, given=given)
 
-    def _read(self, start: int, stop: int) -> Iterator[Batch | int]:
+    def _read(self, start: int, stop: int, find_cut: FindCut) -> Iterable[Batch | int]:
         paths, sizes = self.paths[start:stop], self.sizes[start:stop]
         data = np.empty(sizes.sum(), np.uint8).data
         _core.read_small_files(pack_paths(paths), sizes, data)
+        labels = self.labels and self.labels[start:stop]
+        if self.has_rows:
+            bounds = pairwise([0, *np.cumsum(sizes).tolist()])
+            contents = [bytes(data[begin:end]) for begin, end in bounds]
+            like = self._file(start)
+            found = FORMATS["jsonl"].reader.small_files(like, contents, find_cut)
+            if not found:
+                return range(len(paths))
+            batch, files = found
+            batch.formats, batch.file_bytes = {"jsonl": len(paths)}, len(data)
+            if labels:
+                batch.label_files(labels, sizes, files)
+            return [batch]
         return small_texts(
             data,
             sizes,
             sizes,
-            self.labels and self.labels[start:stop],
+            labels,
             lambda index: self._file(start + index),
             lambda index: Path(paths[index]).read_bytes(),
             # Files of the kernel, as in /proc, claim to be empty and are not.

@@ -2,13 +2,14 @@
 
 import io
 import os
+import re
 import struct
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import IO, NamedTuple, cast
+from typing import IO, NamedTuple, Self, cast
 
 from isal import isal_zlib
 
@@ -28,6 +29,8 @@ _AT_ONCE_BYTES = 1 << 13  # deflate packs 1,032 to one at best, so this is at mo
 _MAX_HEADER_BYTES = 1 << 20
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _END = struct.Struct("<4s6xH10x")
+# The name, size and checksum of a regular file whose name has no prefix.
+_PLAIN_HEADER = re.compile(rb"(?s)(.{100}).{24}([0-7]{11})[\0 ].{12}([0-7]{6})\0 0.{188}\0.{166}\Z")
 _ZIP_METHODS = {0: None, 8: "deflate", 12: "bzip2", 14: "xz", 93: "zstd"}
 
 
@@ -220,6 +223,19 @@ class _Tape(BlockReader):
         return position
 
 
+class _Header(tarfile.TarInfo):
+    """Of an ordinary file's header, reads only what is needed here: a fourth of the work."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        plain = _PLAIN_HEADER.match(buf)
+        if not plain or int(plain[3], 8) != sum(buf) - sum(buf[148:156]) + 8 * ord(" "):
+            return super().frombuf(buf, encoding, errors)
+        info = cls(plain[1].partition(b"\0")[0].decode(encoding, errors))
+        info.size = int(plain[2], 8)
+        return info
+
+
 def tar_members(blocks: Iterator[bytes], archive: File) -> Iterator[Member]:
     """In the order stored. A member can be read only until the next is drawn."""
     tape = _Tape(blocks)
@@ -233,7 +249,7 @@ def tar_members(blocks: Iterator[bytes], archive: File) -> Iterator[Member]:
 
     try:
         while True:
-            tar = tarfile.TarFile(fileobj=tape, encoding="utf-8")
+            tar = tarfile.TarFile(fileobj=tape, tarinfo=_Header, encoding="utf-8")
             while info := tar.next():
                 tar.members.clear()  # type: ignore[attr-defined]
                 tape.header_bytes = 0

@@ -11,8 +11,9 @@ import numpy as np
 
 from lexcount import _core
 from lexcount._core import JsonLayout
+from lexcount.data.table import Ints
 from lexcount.errors import InputError, keyword
-from lexcount.sources.batch import MAX_RECORD_BYTES, Bytes, FindCut, Job
+from lexcount.sources.batch import MAX_RECORD_BYTES, Batch, Bytes, FindCut, Job
 from lexcount.sources.bytes.decoding import REPLACED, transcode
 from lexcount.sources.chunks import Chunk, Cutter, Loader, Window, range_loaders
 from lexcount.sources.content import Content, peek
@@ -38,6 +39,7 @@ from lexcount.sources.formats.rows import (
     unwatched,
     watched,
 )
+from lexcount.sources.signatures import settings_kind
 
 PARTS_WITHOUT_TEXT = "parts of messages without text"
 
@@ -169,6 +171,29 @@ def _lines(
         chunks = window.chunks(_core.whole_lines_size, chunk_bytes, lambda: _line_end)
         loaders = (partial(_itself, chunk) for chunk in chunks)
     return (partial(_select_lines, load, query, find_cut) for load in loaders)
+
+
+def small_files(like: File, contents: list[bytes], find_cut: FindCut) -> tuple[Batch, Ints] | None:
+    """The rows of whole files of JSON Lines as one batch, and the file of each document.
+
+    None if any file has something to report or to look into, so that each must be read alone.
+    """
+    text = b"\n".join(contents)
+    is_plain = all(own.startswith(b'{"') and not settings_kind(own) for own in contents)
+    if not is_plain or 0 in text or _core.find_invalid_utf8(text) >= 0:
+        return None
+    parsed = _Parsed.of(text, JsonLayout.LINES, _Query.of(like))
+    if parsed.rows.stopped:
+        return None
+    try:
+        batch, _, problem = parsed.as_rows(like, str, list).select(find_cut)
+    except InputError:
+        return None
+    ends = np.cumsum([len(own) + 1 for own in contents])
+    files = np.searchsorted(ends, parsed.rows.starts[batch.rows], "right")
+    if problem or not np.bincount(files, minlength=len(ends)).all():
+        return None
+    return batch, files
 
 
 def _itself(chunk: Chunk) -> Chunk:

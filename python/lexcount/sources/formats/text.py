@@ -153,10 +153,7 @@ def small_texts(
             batch.invalid, batch.file_bytes = partial(invalid, start), int(stored[start:stop].sum())
             batch.formats, batch.files = {"text": stop - start}, partial(names, start, stop)
             if labels is not None:
-                codes: dict[str, int] = {}
-                groups = [codes.setdefault(name, len(codes)) for name in labels[start:stop]]
-                batch.labels, batch.groups = list(codes), np.array(groups, np.int64)
-                batch.file_bytes = np.bincount(groups, stored[start:stop]).astype(np.int64).tolist()
+                batch.label_files(labels[start:stop], stored[start:stop])
             yield batch
         if stop < len(sizes):
             yield stop
