@@ -104,6 +104,18 @@ void write_to_file(Merger& merger, size_t range, int descriptor) {
   });
 }
 
+py::tuple range_alone(Merger& merger, size_t range) {
+  const TableLayout layout = merger.layout_alone(range);
+  Buffer<uint8_t> table;
+  without_gil([&] {
+    table.resize(layout.size);
+    merger.write_alone(range, [&](uint64_t offset, const void* data, size_t size) {
+      std::memcpy(&table[offset], data, size);
+    });
+  });
+  return py::make_tuple(adopt(std::move(table)), layout);
+}
+
 void bind_merger(py::module_& module) {
   py::class_<TableLayout>(module, "TableLayout")
       .def_readonly("rows", &TableLayout::rows)
@@ -115,10 +127,7 @@ void bind_merger(py::module_& module) {
       .def_readonly("size", &TableLayout::size);
 
   py::class_<Merger>(module, "Merger")
-      .def(py::init(
-          [](const std::string& kernel, size_t held, size_t working, std::function<int()> open) {
-            return std::make_unique<Merger>(choose_kernel(kernel), held, working, std::move(open));
-          }))
+      .def(py::init<size_t, size_t, std::function<int()>>())
       .def_readonly_static("BINS", &Merger::kHashBins)
       .def("add_rows", &add_rows)
       .def("add_parts", &add_parts)
@@ -132,6 +141,7 @@ void bind_merger(py::module_& module) {
       .def("lay_out", &Merger::lay_out, ReleaseGil())
       .def("write_to_memory", &write_to_memory)
       .def("write_to_file", &write_to_file, ReleaseGil())
+      .def("range_alone", &range_alone)
       .def("ranges", &Merger::ranges)
       .def("rows_by_group", [](const Merger& self) { return to_array(self.rows_by_group()); });
 }

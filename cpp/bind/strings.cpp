@@ -101,6 +101,8 @@ py::tuple number_strings(const py::iterable& texts) {
   return py::make_tuple(adopt(std::move(numbers)), adopt(std::move(data)), to_array(offsets));
 }
 
+bool is_plain_ascii(uint8_t c) { return (c >= ' ') & (c < 0x7F) & (c != '"') & (c != '\\'); }
+
 // Whether no format has to escape the cell, and no spreadsheet could take it for a formula.
 bool is_plain(ByteView cell) {
   const uint8_t *p = cell.data(), *end = p + cell.size();
@@ -111,8 +113,7 @@ bool is_plain(ByteView cell) {
   }
   while (p < end) {
     if (*p < 0x80) {
-      if (*p < ' ' || *p == 0x7F || *p == '"' || *p == '\\') return false;
-      ++p;
+      if (!is_plain_ascii(*p++)) return false;
     } else if (valid_char_size(p, end) == 0 || !Py_UNICODE_ISPRINTABLE(next_char(p))) {
       return false;
     }
@@ -120,44 +121,90 @@ bool is_plain(ByteView cell) {
   return true;
 }
 
-// Numbers if there is no data, and else the offsets of strings.
-using Column = std::pair<std::optional<py::buffer>, Ints>;
+// One column of `format_rows`.
+class Cells {
+ public:
+  // Numbers if there is no data, and else the offsets of strings.
+  using Column = std::pair<std::optional<py::buffer>, Ints>;
 
-py::bytes format_rows(const std::vector<Column>& columns, const std::vector<std::string>& frame,
-                      size_t rows, const py::function& escape) {
-  if (frame.size() != columns.size() + 1) throw py::value_error("the frame does not fit");
-  std::vector<std::unique_ptr<Held>> held(columns.size());
-  std::vector<Strings> strings(columns.size());
-  std::vector<const int64_t*> numbers_of(columns.size());
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const auto& [data, numbers] = columns[i];
-    if (span_of(numbers).size() != rows + data.has_value()) throw py::value_error("ragged columns");
-    numbers_of[i] = numbers.data();
-    if (!data) continue;
-    held[i] = std::make_unique<Held>(*data);
-    (strings[i] = strings_of(*held[i], numbers)).check();
+  Cells(const Column& column, size_t rows) : numbers_(span_of(column.second)) {
+    if (numbers_.size() != rows + column.first.has_value()) throw py::value_error("ragged columns");
+    if (!column.first) return;
+    held_ = std::make_unique<Held>(*column.first);
+    strings_ = strings_of(*held_, column.second);
   }
-  constexpr size_t kMostDigits = 20;
-  Buffer<char> lines;
-  const auto add = [&](std::string_view text) {
-    char* out = lines.extend(text.size());
-    for (const char c : text) *out++ = c;  // too short to be worth a call
-  };
-  for (size_t row = 0; row < rows; ++row) {
-    for (size_t i = 0; i < columns.size(); ++i) {
-      add(frame[i]);
-      if (!held[i]) {
-        char* out = lines.extend(kMostDigits);
-        lines.set_end(std::to_chars(out, lines.end(), numbers_of[i][row]).ptr);
-      } else if (const ByteView cell = strings[i][row]; is_plain(cell)) {
-        add(as_text(cell));
-      } else {
-        add(escape(as_text(cell)).cast<std::string>());
+
+  // Only this needs Python, and only for the few cells that are not plain.
+  void escape(const py::function& escaped) {
+    without_gil([&] {
+      strings_.check();
+      for (size_t row = 0; row < strings_.size(); ++row)
+        if (!is_plain(strings_[row])) escapes_.emplace_back(row, "");
+    });
+    for (auto& [row, text] : escapes_) text = escaped(as_text(strings_[row])).cast<std::string>();
+  }
+
+  size_t most_bytes() const {
+    if (!held_) return kMostDigits * numbers_.size();
+    auto size = static_cast<size_t>(numbers_.back() - numbers_.front());
+    for (const auto& [row, text] : escapes_) size += text.size();
+    return size;
+  }
+
+  // Rows come in order. `out` may be written 32 bytes past the cell.
+  uint8_t* put(size_t row, uint8_t* out) {
+    if (!held_) {
+      char* const digits = reinterpret_cast<char*>(out);
+      return out + (std::to_chars(digits, digits + kMostDigits, numbers_[row]).ptr - digits);
+    }
+    if (escapes_done_ < escapes_.size() && escapes_[escapes_done_].first == row)
+      return std::ranges::copy(escapes_[escapes_done_++].second, out).out;
+    const ByteView cell = strings_[row];
+    if (static_cast<size_t>(numbers_[row + 1]) + 32 > strings_.data.size())
+      return std::ranges::copy(cell, out).out;
+    copy_overrunning(cell, out);
+    return out + cell.size();
+  }
+
+ private:
+  static constexpr size_t kMostDigits = 20;
+
+  std::span<const int64_t> numbers_;
+  std::unique_ptr<Held> held_;
+  Strings strings_;
+  std::vector<std::pair<size_t, std::string>> escapes_;
+  size_t escapes_done_ = 0;
+};
+
+py::array_t<uint8_t> format_rows(const std::vector<Cells::Column>& columns,
+                                 const std::vector<std::string>& frame, size_t rows,
+                                 const py::function& escape) {
+  if (frame.size() != columns.size() + 1) throw py::value_error("the frame does not fit");
+  std::vector<Cells> cells;
+  std::vector<Buffer<uint8_t>> between(frame.size());  // which may be overrun, as strings may not
+  size_t size = 0;
+  for (const Cells::Column& column : columns) {
+    cells.emplace_back(column, rows).escape(escape);
+    size += cells.back().most_bytes();
+  }
+  for (size_t i = 0; i < frame.size(); ++i) {
+    std::ranges::copy(frame[i], between[i].extend(frame[i].size()));
+    size += rows * frame[i].size();
+  }
+  Buffer<uint8_t> lines;
+  without_gil([&] {
+    lines.reserve(size);
+    uint8_t* out = lines.data();
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t i = 0; i < between.size(); ++i) {
+        copy_overrunning({between[i].data(), between[i].size()}, out);
+        out += between[i].size();
+        if (i < cells.size()) out = cells[i].put(row, out);
       }
     }
-    add(frame.back());
-  }
-  return {lines.data(), lines.size()};
+    lines.set_end(out);
+  });
+  return adopt(std::move(lines));
 }
 
 }  // namespace

@@ -87,12 +87,25 @@ std::vector<Block> Bins::take(size_t i, bool only_in_memory) {
   Bin& bin = bins_.at(i);
   std::vector<Block> blocks = std::exchange(bin.in_memory, {});
   bin.bytes_in_memory = 0;
-  for (; !only_in_memory && bin.runs_taken < in_file_.size(); ++bin.runs_taken) {
-    const Run& run = in_file_[bin.runs_taken];
-    const size_t begin = i ? run.ends[i - 1] : 0, size = run.ends[i] - begin;
-    if (size > 0) blocks.push_back({nullptr, run.start + begin, size - Scatter::kGap});
+  if (!only_in_memory) {
+    add_blocks_in_file(i, blocks);
+    bin.runs_taken = in_file_.size();
   }
   return blocks;
+}
+
+std::vector<Block> Bins::peek(size_t bin) {
+  const std::lock_guard lock(mutex_);
+  std::vector<Block> blocks = bins_.at(bin).in_memory;
+  add_blocks_in_file(bin, blocks);
+  return blocks;
+}
+
+void Bins::add_blocks_in_file(size_t bin, std::vector<Block>& blocks) const {
+  for (const Run& run : std::span(in_file_).subspan(bins_[bin].runs_taken)) {
+    const size_t begin = bin ? run.ends[bin - 1] : 0, size = run.ends[bin] - begin;
+    if (size > 0) blocks.push_back({nullptr, run.start + begin, size - Scatter::kGap});
+  }
 }
 
 size_t Bins::bytes_in_memory(size_t bin) {

@@ -60,6 +60,9 @@ class Bins {
   // Removes a bin's blocks, or only those in memory.
   std::vector<Block> take(size_t bin, bool only_in_memory = false);
 
+  // A bin's blocks, which stay in it.
+  std::vector<Block> peek(size_t bin);
+
   size_t bytes_in_memory(size_t bin);
 
  private:
@@ -72,6 +75,8 @@ class Bins {
     uint64_t start;
     std::vector<uint32_t> ends;
   };
+
+  void add_blocks_in_file(size_t bin, std::vector<Block>& blocks) const;
 
   BlockStore& store_;
   std::mutex mutex_;

@@ -8,61 +8,60 @@
 
 namespace lexcount {
 
+// Where a KeyTable expects to find its keys, most keys here are new. So each slot holds part of the
+// hash, and a new key costs one load that was asked for long before.
 class Combiner {
  public:
-  static constexpr size_t kBatch = 512;
+  static constexpr size_t kBatch = 256;
 
-  Combiner(const Kernel& kernel, size_t memory_bytes)
-      : keys_(kernel), memory_bytes_(memory_bytes) {}
+  explicit Combiner(size_t memory_bytes) : memory_bytes_(memory_bytes) {}
 
   // Calls `visit` with the sums, up to kBatch at a time. Blocks too large for memory take several
   // passes, each over the keys of one share of hashes.
   template <class Visit>
   void combine(const BlockStore& store, const std::vector<Block>& blocks, Visit visit) {
-    constexpr size_t kGrowthWhenUnpacked = 6;
+    constexpr size_t kGrowthWhenUnpacked = 6, kMostAPass = size_t{1} << 30;
     size_t bytes = 0;
     for (const Block& block : blocks) bytes += block.size;
-    const size_t passes = bytes * kGrowthWhenUnpacked / memory_bytes_ + 1;
+    const size_t passes = bytes * kGrowthWhenUnpacked / std::min(memory_bytes_, kMostAPass) + 1;
     for (size_t pass = 0; pass < passes && bytes > 0; ++pass) {
-      keys_.clear();
-      sums_.resize(1);
+      clear(bytes / passes);
       for (const Block& block : blocks) add(store.read(block, scratch_), pass, passes);
-      for (uint32_t first = 1; first < keys_.limit(); first += kBatch) {
-        records_.resize(std::min<size_t>(kBatch, keys_.limit() - first));
-        for (uint32_t i = 0; i < records_.size(); ++i)
-          records_[i].set(keys_[first + i], sums_[first + i]);
+      for (size_t first = 0; first < sums_.size(); first += kBatch) {
+        records_.resize(std::min(kBatch, sums_.size() - first));
+        for (size_t i = 0; i < records_.size(); ++i)
+          records_[i].set(key_of(sums_[first + i]), sums_[first + i].tally);
         visit(std::span<Record>(records_));
       }
     }
   }
 
  private:
-  void add(ByteView block, size_t pass, size_t passes) {
-    uint32_t begins[kBatch], ends[kBatch], numbers[kBatch];
-    for (const uint8_t *p = block.data(), *end = p + block.size(); p < end;) {
-      const uint8_t* base = p;
-      size_t count = 0;
-      for (Record record; p < end && count < kBatch && p - base < 1 << 30;) {
-        const ByteView key = record.unpack(p);
-        if (passes > 1 && hash_bytes(key.data(), key.size(), ~hash_seed()) % passes != pass)
-          continue;
-        begins[count] = static_cast<uint32_t>(key.data() - base);
-        ends[count] = begins[count] + static_cast<uint32_t>(key.size());
-        tallies_[count++] = record.tally;
-      }
-      keys_.intern(base, {begins, ends, count}, numbers);
-      for (size_t i = 0; i < count; ++i) {
-        numbers[i] == sums_.size() ? sums_.push_back(tallies_[i])
-                                   : sums_[numbers[i]].add(tallies_[i]);
-      }
-    }
-  }
+  struct Sum {
+    Tally tally;
+    uint32_t key_start, key_size;
+  };
+  struct Slot {
+    uint32_t hash, sum;  // the sum's index plus one, or 0 if the slot is empty
+  };
+  struct Pending {
+    ByteView key;
+    uint32_t hash;
+    Tally tally;
+  };
 
-  KeyTable keys_;
+  ByteView key_of(const Sum& sum) const { return {keys_.data() + sum.key_start, sum.key_size}; }
+  void clear(size_t bytes_to_come);
+  void add(ByteView block, size_t pass, size_t passes);
+  void add(std::span<const Pending> batch);
+  void grow();
+
   size_t memory_bytes_;
-  Buffer<Tally> sums_, tallies_{kBatch};
+  Buffer<Slot> slots_;
+  Buffer<Sum> sums_;
+  Buffer<uint8_t> keys_, scratch_;
+  Buffer<Pending> pending_{kBatch};
   Buffer<Record> records_;
-  Buffer<uint8_t> scratch_;
 };
 
 }  // namespace lexcount

@@ -29,7 +29,7 @@ class Merger::Lease {
   explicit Lease(Merger& merger) : merger_(merger) {
     const std::lock_guard lock(merger.mutex_);
     if (merger.idle_workspaces_.empty()) {
-      workspace_.reset(new Workspace{{merger.kernel_, merger.working_bytes_}, {}, {}, {}, {}});
+      workspace_.reset(new Workspace{Combiner(merger.working_bytes_), {}, {}, {}, {}});
     } else {
       workspace_ = std::move(merger.idle_workspaces_.back());
       merger.idle_workspaces_.pop_back();
@@ -46,10 +46,8 @@ class Merger::Lease {
   std::shared_ptr<Workspace> workspace_;
 };
 
-Merger::Merger(const Kernel& kernel, size_t held_bytes, size_t working_bytes,
-               std::function<int()> open_spill_file)
-    : kernel_(kernel),
-      working_bytes_(std::max<size_t>(working_bytes, 1)),
+Merger::Merger(size_t held_bytes, size_t working_bytes, std::function<int()> open_spill_file)
+    : working_bytes_(std::max<size_t>(working_bytes, 1)),
       store_(held_bytes, std::move(open_spill_file)),
       by_hash_(store_, kHashBins),
       compact_at_(kHashBins) {
@@ -166,7 +164,7 @@ void Merger::combine(size_t bin) {
 }
 
 const TableLayout& Merger::lay_out(bool with_documents) {
-  range_extents_.resize(ranges());
+  range_extents_.resize(ranges() + 1);
   for (const std::shared_ptr<Workspace>& workspace : idle_workspaces_) {
     if (!workspace->by_rank) continue;
     by_rank_.value().add(*workspace->by_rank);
@@ -178,6 +176,15 @@ const TableLayout& Merger::lay_out(bool with_documents) {
   for (Extent& extent : range_extents_) total += std::exchange(extent, total);
   layout_ = TableLayout(total, with_documents);
   return layout_;
+}
+
+TableLayout Merger::layout_alone(size_t range) const {
+  const Extent start = range_extents_.at(range), end = range_extents_.at(range + 1);
+  return {{end.rows - start.rows, end.spelling_bytes - start.spelling_bytes}, false};
+}
+
+void Merger::write_alone(size_t range, const TableSink& sink) {
+  Lease(*this)->writer.write(store_, by_rank_.value().peek(range), layout_alone(range), {}, sink);
 }
 
 void Merger::write(size_t range, const TableSink& sink) {

@@ -34,8 +34,7 @@ class Merger {
   static constexpr size_t kHashBins = 256;
 
   // `held_bytes` bounds the records kept in memory, and `working_bytes` each thread's tables.
-  Merger(const Kernel& kernel, size_t held_bytes, size_t working_bytes,
-         std::function<int()> open_spill_file);
+  Merger(size_t held_bytes, size_t working_bytes, std::function<int()> open_spill_file);
 
   // Puts a record in a scatter of kHashBins bins, and adds the scatter if that fills it.
   void scatter(const Record& record, Scatter& pending) {
@@ -58,6 +57,10 @@ class Merger {
   const TableLayout& lay_out(bool with_documents);
   void write(size_t range, const TableSink& sink);
 
+  // Until it is written, a range can also be had as a table of its own, without documents.
+  TableLayout layout_alone(size_t range) const;
+  void write_alone(size_t range, const TableSink& sink);
+
   size_t ranges() const { return placement_.ranges(); }
   // Once written.
   std::vector<int64_t> rows_by_group() const {
@@ -72,7 +75,6 @@ class Merger {
 
   void compact_grown_bins();
 
-  const Kernel& kernel_;
   const size_t working_bytes_;
   const uint64_t seed_ = hash_seed();
   BlockStore store_;
@@ -83,7 +85,7 @@ class Merger {
   std::vector<std::shared_ptr<Workspace>> idle_workspaces_;
   std::vector<std::atomic<size_t>> compact_at_;
   Placement placement_;
-  std::vector<Extent> range_extents_;  // each range's size, and once laid out its start
+  std::vector<Extent> range_extents_;  // once laid out: where each range starts, and the last ends
   std::vector<std::atomic<int64_t>> rows_by_group_;
   Pruning pruning_;
   std::vector<int64_t> left_out_;

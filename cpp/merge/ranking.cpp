@@ -5,13 +5,13 @@
 
 namespace lexcount {
 
+constexpr std::array kFields{&Rank::first, &Rank::rarity, &Rank::group};  // the least weighty first
+
 // A stable radix sort, over only the bits in which the keys differ. In most ranges every row has
 // the same group and count.
-void RangeWriter::sort_by(uint64_t Rank::* field) {
+void RangeWriter::sort_by(uint64_t Rank::* field, uint64_t differing) {
   constexpr unsigned kDigitBits = 11;
   constexpr uint64_t kDigitMask = (1 << kDigitBits) - 1;
-  uint64_t differing = 0;
-  for (const Row& row : rows_) differing |= row.rank.*field ^ rows_[0].rank.*field;
   if (differing == 0) return;
   for (Sorted& entry : order_) entry.key = rows_[entry.row].rank.*field;
   spare_.resize(order_.size());
@@ -33,31 +33,38 @@ void RangeWriter::write(const BlockStore& store, const std::vector<Block>& block
   rows_.clear();
   order_.clear();
   Record record;
+  Rank differing{};
   for (const uint8_t* p = packed_.data(); p < packed_.end();) {
     record.unpack(p);
+    const Rank rank = Rank::of(record);
     order_.push_back({0, rows_.size()});
-    rows_.push_back({Rank::of(record), record.tally.documents, record.spelling});
+    rows_.push_back({rank, record.tally.documents, record.spelling});
+    for (const auto field : kFields) differing.*field |= rank.*field ^ rows_[0].rank.*field;
   }
   if (rows_.empty()) return;
-  for (const auto field : {&Rank::first, &Rank::rarity, &Rank::group}) sort_by(field);
+  for (const auto field : kFields) sort_by(field, differing.*field);
 
-  column_.resize(rows_.size());
-  const auto write_column = [&](uint64_t offset, auto value_of) {
-    for (size_t i = 0; i < rows_.size(); ++i) column_[i] = value_of(rows_[order_[i].row]);
-    sink(offset + 8 * start.rows, column_.data(), column_.bytes());
-  };
-  write_column(layout.counts, [](const Row& row) { return ~row.rank.rarity; });
-  write_column(layout.first_positions, [](const Row& row) { return row.rank.first; });
-  if (layout.documents != layout.spellings) {
-    write_column(layout.documents, [](const Row& row) { return row.documents; });
-  }
+  const size_t count = rows_.size();
+  columns_.resize(4 * count);
   spellings_.resize(packed_.size());
+  uint64_t *counts = columns_.data(), *firsts = counts + count, *ends = firsts + count,
+           *documents = ends + count;
   size_t size = 0;
-  write_column(layout.offsets + 8, [&](const Row& row) {
+  for (size_t i = 0; i < count; ++i) {
+    prefetch(&rows_[order_[std::min(i + 24, count - 1)].row]);
+    prefetch(rows_[order_[std::min(i + 8, count - 1)].row].spelling.data());
+    const Row& row = rows_[order_[i].row];
+    counts[i] = ~row.rank.rarity, firsts[i] = row.rank.first, documents[i] = row.documents;
     copy_overrunning(row.spelling, &spellings_[size]);
-    size += row.spelling.size();
-    return start.spelling_bytes + size;
-  });
+    ends[i] = start.spelling_bytes + (size += row.spelling.size());
+  }
+  const auto write_column = [&](uint64_t offset, const uint64_t* values) {
+    sink(offset + 8 * start.rows, values, 8 * count);
+  };
+  write_column(layout.counts, counts);
+  write_column(layout.first_positions, firsts);
+  write_column(layout.offsets + 8, ends);
+  if (layout.documents != layout.spellings) write_column(layout.documents, documents);
   sink(layout.spellings + start.spelling_bytes, spellings_.data(), size);
 }
 

@@ -56,7 +56,7 @@ class RangeWriter {
   void count_groups(std::span<std::atomic<int64_t>> rows_by_group) const;
 
   // About how much memory a row needs here.
-  static size_t bytes_for(const Record& record) { return 96 + 2 * record.spelling.size(); }
+  static size_t bytes_for(const Record& record) { return 112 + 2 * record.spelling.size(); }
 
  private:
   struct Row {
@@ -69,12 +69,12 @@ class RangeWriter {
     size_t row;
   };
 
-  void sort_by(uint64_t Rank::* field);
+  void sort_by(uint64_t Rank::* field, uint64_t differing_bits);
 
   Buffer<uint8_t> packed_, scratch_, spellings_;
   Buffer<Row> rows_;
   Buffer<Sorted> order_, spare_;
-  Buffer<uint64_t> column_;
+  Buffer<uint64_t> columns_;
 };
 
 }  // namespace lexcount

@@ -377,9 +377,7 @@ class TableLayout:
 
 class Merger:
     BINS: int
-    def __init__(
-        self, kernel: str, held: int, working: int, open_spill_file: Callable[[], int], /
-    ) -> None: ...
+    def __init__(self, held: int, working: int, open_spill_file: Callable[[], int], /) -> None: ...
     def add_rows(
         self,
         groups: _Ints,
@@ -399,6 +397,7 @@ class Merger:
     def lay_out(self, with_documents: bool, /) -> TableLayout: ...
     def write_to_memory(self, range: int, table: _Bytes, /) -> None: ...
     def write_to_file(self, range: int, descriptor: int, /) -> None: ...
+    def range_alone(self, range: int, /) -> tuple[NDArray[np.uint8], TableLayout]: ...
     def ranges(self) -> int: ...
     def rows_by_group(self) -> _Ints: ...
 
@@ -542,7 +541,7 @@ def format_rows(
     rows: int,
     escape: Callable[[str], str],
     /,
-) -> bytes:
+) -> NDArray[np.uint8]:
     """Each row's cells between the parts of `frame`. Only unusual strings go through `escape`."""
 
 # cpp/bind/samples.cpp. A set of folds has a bit for each.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
@@ -154,38 +153,42 @@ def for_each(
         run_together(work, work, threads - 1, stopped.set)
 
 
-def in_a_pipeline(action: Callable[[Item], object], items: Iterable[Item]) -> None:
-    """Apply `action` to the items in order on a second thread, while this one makes the next."""
-    waiting: deque[Item] = deque()
-    changed, over = threading.Condition(), threading.Event()
+def in_order(
+    make: Callable[[Item], Value], use: Callable[[Value], object], items: Iterable[Item], most: int
+) -> None:
+    """`use(make(item))` for each item, on up to `most` threads.
 
-    def end() -> None:
+    Items are drawn and used one at a time and in order, while others are being made.
+    """
+    numbered, drawing, changed = enumerate(items), threading.Lock(), threading.Condition()
+    turn, stopped = 0, False
+
+    def stop() -> None:
+        nonlocal stopped
         with changed:
-            over.set()
+            stopped = True
             changed.notify_all()
 
-    def produce() -> None:
-        for item in items:
-            with changed:
-                changed.wait_for(lambda: not waiting or over.is_set())
-                if over.is_set():
-                    return
-                waiting.append(item)
-                changed.notify_all()
-        end()
+    def do(number: int, item: Item) -> None:
+        nonlocal turn
+        made = make(item)
+        with changed:
+            changed.wait_for(lambda: turn == number or stopped)
+        if not stopped:
+            use(made)
+        with changed:
+            turn += 1
+            changed.notify_all()
 
-    def consume() -> None:
-        while True:
-            with changed:
-                changed.wait_for(lambda: waiting or over.is_set())
-                if not waiting:
-                    return
-            action(waiting[0])
-            with changed:
-                waiting.clear()
-                changed.notify_all()
+    def work() -> None:
+        while not stopped:
+            with drawing:
+                drawn = list(islice(numbered, 1))
+            if not drawn:
+                return
+            do(*drawn.pop())
 
-    run_together(produce, consume, 1, end, patience=None)
+    run_together(work, work, min(most, current_threads()) - 1, stop, patience=None)
 
 
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:

@@ -134,8 +134,7 @@ std::vector<Row> count(const Kernel& kernel, const Tokenizer& tokenizer, const s
     cuts.push_back(static_cast<int64_t>(cut.value_or(text.size())));
   }
   const std::unique_ptr<FILE, int (*)(FILE*)> spill(std::tmpfile(), std::fclose);
-  Merger merger(kernel, setting.table_bytes, setting.table_bytes,
-                [&] { return fileno(spill.get()); });
+  Merger merger(setting.table_bytes, setting.table_bytes, [&] { return fileno(spill.get()); });
   std::vector<std::unique_ptr<Counter>> counters(setting.threads);
   for (auto& counter : counters) {
     const CounterOptions options{setting.table_bytes, setting.window_bytes, true};
@@ -180,7 +179,7 @@ void check_everywhere(const Tokenizer& tokenizer, const std::string& text,
 // Damaged text must be refused at the right offset, and never read out of bounds.
 void check_damage(const Tokenizer& tokenizer, std::mt19937& random) {
   for (const Kernel* kernel : available_kernels()) {
-    Merger merger(*kernel, 1 << 26, 1 << 26, [] { return -1; });
+    Merger merger(1 << 26, 1 << 26, [] { return -1; });
     bool refused_all = true;
     for (const char* damage :
          {"\xFF", "\xD0", "\xE4\xB8", "\xED\xA0\x80", "\xC0\x80", "\xF4\x90\x80\x80", "\x80"}) {

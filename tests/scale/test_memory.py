@@ -13,6 +13,7 @@ import pyarrow as pa
 import pytest
 import reference
 from lexcount.counting.budget import Budget, parse_size
+from lexcount.counting.ranking import reading_once
 from lexcount.laws import measuring
 from oracles import tuned
 from processes import LEXCOUNT, peak_of, run, spelled, write_distinct_words
@@ -166,6 +167,20 @@ def test_counts_in_a_file_answer_as_those_in_memory(tmp_path):
     batches = list(mapped.sorted_first_positions())
     assert len(batches) > 1
     assert np.array_equal(np.concatenate(batches), np.sort(held.first_positions))
+
+
+@pytest.mark.parametrize("held_bytes", [0, 1 << 30])
+def test_counts_that_are_to_be_read_once_answer_as_any_do(tmp_path, held_bytes):
+    path = write_distinct_words(tmp_path / "w.txt", 100_000)
+    (usual := lexcount.count(path)).save(tmp_path / "usual.parquet")
+    with tuned(held_bytes=held_bytes, table_bytes=0), reading_once():
+        counts = lexcount.count(path)
+    for is_laid_out in False, True:
+        counts.save(tmp_path / "once.parquet")
+        assert (tmp_path / "once.parquet").read_bytes() == (tmp_path / "usual.parquet").read_bytes()
+        assert (counts.n_types, counts.most_common(9)) == (usual.n_types, usual.most_common(9))
+        assert ("_whole" in vars(counts.table)) == is_laid_out
+        assert counts.most_common(90_000) == usual.most_common(90_000)
 
 
 def test_a_cap_that_cannot_be_kept_is_refused(tmp_path):

@@ -11,9 +11,11 @@ from lexcount.cli.options import min_count_option, ngram_option, source_options
 from lexcount.cli.progress import progress_bar, show_notes
 from lexcount.cli.summary import print_summary
 from lexcount.counting import count
+from lexcount.counting.ranking import reading_once
 from lexcount.data.collocations import Association
 from lexcount.data.counts import Counts
 from lexcount.errors import UsageError
+from lexcount.parallel import using_threads
 from lexcount.tokenizers import load_tokenizer
 
 _FILE = click.Path(path_type=Path, readable=False)
@@ -82,7 +84,8 @@ def command(
         options["top"] = top  # only the rows that are shown need be spelled and ranked
 
     started = time.perf_counter()
-    with progress_bar(quiet):
+    is_plain = not document_table and (options["ngram"] or 1) == 1
+    with progress_bar(quiet), reading_once(is_plain):
         result = count(sources, documents=bool(document_table), **options)
     collocations = None
     if rank_by and isinstance(result, Counts):
@@ -92,8 +95,9 @@ def command(
     seconds = time.perf_counter() - started
 
     show_notes(result.notes, quiet)
-    if output:
-        result.save(output)
-    if document_table:
-        result.save_documents(document_table)
+    with using_threads(options["threads"]):
+        if output:
+            result.save(output)
+        if document_table:
+            result.save_documents(document_table)
     print_summary(result, seconds, top, as_json, collocations)

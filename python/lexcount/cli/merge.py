@@ -11,6 +11,8 @@ from lexcount.cli.options import min_count_option, quiet_option, resource_option
 from lexcount.cli.progress import show_notes
 from lexcount.cli.summary import print_summary
 from lexcount.counting import merge
+from lexcount.counting.ranking import reading_once
+from lexcount.parallel import using_threads
 
 
 @click.command("merge")
@@ -36,8 +38,10 @@ def command(
     """Add up saved counts, in order, as if their texts had been counted in one pass."""
     check_destination(output, parts)
     started = time.perf_counter()
-    result = merge(parts, **resources)
+    with reading_once():
+        result = merge(parts, **resources)
     seconds = time.perf_counter() - started
     show_notes(result.notes, quiet)
-    result.save(output)
+    with using_threads(resources["threads"]):
+        result.save(output)
     print_summary(result, seconds, top, as_json)

@@ -10,6 +10,7 @@ from lexcount import _core
 from lexcount.counting.budget import MIB, Budget
 from lexcount.counting.documents import DocumentCollector
 from lexcount.counting.ledger import Ledger
+from lexcount.counting.ranking import ranked
 from lexcount.counting.task import Outcome
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
@@ -17,7 +18,7 @@ from lexcount.data.table import FrequencyTable, Ints, Strings, in_rows
 from lexcount.errors import InputError, UsageError, keyword
 from lexcount.machine import return_freed_memory
 from lexcount.parallel import for_each
-from lexcount.storage.spill import Columns, SpillSpace, map_file, release_pages
+from lexcount.storage.spill import Columns, SpillSpace
 from lexcount.storage.stacked import (
     ROWS_AT_ONCE,
     StackedCounts,
@@ -27,7 +28,7 @@ from lexcount.storage.stacked import (
 from lexcount.tokenizers.words import with_present_rule
 
 _MOST_KEPT_FOR_REUSE = 64 * MIB
-_WORTH_RETURNING = 4 * MIB
+_ROWS_WORTH_RETURNING = 500_000
 
 
 def merge_in_order(parts: Iterable[StackedCounts], budget: Budget) -> Outcome:
@@ -164,9 +165,7 @@ class _Spellings:
 
 def new_merger(budget: Budget, spill: SpillSpace) -> _core.Merger:
     _core.limit_spare_pages(min(_MOST_KEPT_FOR_REUSE, budget.table_bytes // 8))
-    return _core.Merger(
-        budget.kernel, budget.held_bytes, budget.working_bytes, spill.new_descriptor
-    )
+    return _core.Merger(budget.held_bytes, budget.working_bytes, spill.new_descriptor)
 
 
 def finish(
@@ -177,9 +176,11 @@ def finish(
     spill: SpillSpace,
 ) -> Labelled:
     """`stack` has all but the rows, with its totals by group number; `spellings` is by token id."""
-    whole = ranked(merger, budget, spill, stack.has_document_frequencies)
-    stack = replace(stack, totals=stack.totals._replace(types=merger.rows_by_group()))
-    if budget.process_cap and (spill.used or whole.frequencies.nbytes > _WORTH_RETURNING):
+    is_plain = not (stack.grouped or stack.has_ids)
+    whole = ranked(merger, budget, spill, stack.has_document_frequencies, may_defer=is_plain)
+    sizes = merger.rows_by_group() if stack.grouped else np.array([len(whole)])
+    stack = replace(stack, totals=stack.totals._replace(types=sizes))
+    if budget.process_cap and (spill.used or len(whole) > _ROWS_WORTH_RETURNING):
         return_freed_memory()
     if stack.has_ids:
         batches = (
@@ -188,44 +189,6 @@ def finish(
         columns = Columns(budget.table_bytes, spill)
         whole = gather(batches, columns, stack.tokenizer.ngram, stack.has_document_frequencies)
     return stack.with_table(whole)
-
-
-def ranked(
-    merger: _core.Merger, budget: Budget, spill: SpillSpace, with_documents: bool
-) -> FrequencyTable:
-    """All groups' rows. If they are too many for the budget, they are a map of a file."""
-    merger.seal()
-    threads = min(budget.threads, merger.ranges())  # a small table is done before a thread starts
-    steps = min(merger.BINS, 4 * merger.ranges())
-
-    def combine(step: int) -> None:
-        for number in range(step, merger.BINS, steps):
-            merger.combine(number)
-
-    for_each(combine, range(steps), threads)
-    layout = merger.lay_out(with_documents)
-    ranges = range(merger.ranges())
-    if layout.size <= budget.table_bytes:
-        block, release = np.zeros(layout.size, np.uint8), None
-        for_each(lambda number: merger.write_to_memory(number, block), ranges, threads)
-    else:
-        file = spill.new_file()
-        file.truncate(layout.size)
-        for_each(lambda number: merger.write_to_file(number, file.fileno()), ranges, threads)
-        block, release = map_file(file), release_pages
-    block.flags.writeable = False
-
-    def column(start: int, extra: int = 0) -> Ints:
-        return block[start : start + 8 * (layout.rows + extra)].view(np.int64)
-
-    return FrequencyTable(
-        column(layout.counts),
-        column(layout.first_positions),
-        Strings(block[layout.spellings :], column(layout.offsets, 1)),
-        None,
-        column(layout.documents) if with_documents else None,
-        release,
-    )
 
 
 def _with_ids(rows: FrequencyTable, spellings_by_id: Strings | None, n: int) -> FrequencyTable:

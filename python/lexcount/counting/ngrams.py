@@ -18,8 +18,9 @@ from numpy.typing import NDArray
 from lexcount import _core
 from lexcount.counting.budget import Budget
 from lexcount.counting.collectors import PartLog
-from lexcount.counting.merging import new_merger, ranked
+from lexcount.counting.merging import new_merger
 from lexcount.counting.one_pass import run_pass
+from lexcount.counting.ranking import ranked
 from lexcount.counting.spool import CODES, FIELDS, N_COLUMNS, Spool, SpoolReader
 from lexcount.counting.task import Outcome, Task
 from lexcount.data.counts import Pruned

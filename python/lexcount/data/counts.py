@@ -203,14 +203,19 @@ class Counts(Tabular):
 
     def types(self, n: int | None = None) -> list[str]:
         """The `n` commonest types, or all, in rank order."""
-        head = self.table.rows(0, self.n_types if n is None else max(n, 0))
+        return self._names(self._head(n))
+
+    def _head(self, n: int | None) -> FrequencyTable:
+        return self.table if n is None else self.table.rows(0, max(n, 0))
+
+    def _names(self, head: FrequencyTable) -> list[str]:
         if self.tokenizer.unit == "ids" and head.ids is not None:
             return id_names(head.ids)
         return head.spellings.names()
 
     def most_common(self, n: int | None = None) -> list[tuple[str, int]]:
-        types = self.types(n)
-        return list(zip(types, self.frequencies[: len(types)].tolist(), strict=True))
+        head = self._head(n)
+        return list(zip(self._names(head), head.frequencies.tolist(), strict=True))
 
     def index(self, key: Key) -> int | None:
         """The row of a type or token id (0 is the commonest), or None if the table lacks it."""
@@ -397,10 +402,10 @@ def totals(counts: Counts) -> dict[str, Any]:
 
 
 def top_types(counts: Counts, top: int) -> list[dict[str, Any]]:
-    names, head = counts.types(top), counts.table
-    first = head.first_positions[: len(names)].tolist() if counts.has_positions else repeat(None)
-    rows = zip(names, head.frequencies[: len(names)].tolist(), first, strict=False)
+    head = counts._head(top)
+    first = head.first_positions.tolist() if counts.has_positions else repeat(None)
+    rows = zip(counts._names(head), head.frequencies.tolist(), first, strict=False)
     found = [{"type": name, "count": count, "first_position": at} for name, count, at in rows]
-    for row, ids in zip(found, () if head.ids is None else head.ids[:top].tolist(), strict=False):
+    for row, ids in zip(found, () if head.ids is None else head.ids.tolist(), strict=False):
         row["id"] = ids
     return found

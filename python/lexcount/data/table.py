@@ -103,6 +103,10 @@ class FrequencyTable:
             self.release,
         )
 
+    def stretches(self) -> Iterator[FrequencyTable]:
+        """All rows, in the pieces that are cheapest for one reading from end to end."""
+        yield self
+
     def type_hashes(self) -> NDArray[np.uint32]:
         """A hash of each row's spelling or id. Unlike a rank, it is the same in any corpus."""
         return np.concatenate([_core.hash_spellings(*rows.keys()) for rows in self.batches()])

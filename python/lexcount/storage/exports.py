@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from lexcount import _core
 from lexcount.data.table import Ints
+from lexcount.parallel import in_order
 from lexcount.printable import printable
 from lexcount.storage.arrow import joined_ids, text_array
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     import regex
 
 _ROWS = 1 << 14
+_MOST_THREADS = 4  # one writes what they format, and more would only wait for it
 _QUOTED = (pa.string(), pa.large_string(), pa.large_binary())
 _NATIVE = (pa.int64(), pa.large_string(), pa.large_binary())
 # Python's `splitlines` and JavaScript would break a line at some of these.
@@ -46,19 +48,17 @@ def export(
     frame = [
         a + b + c for a, b, c in zip(["", *after], [*openings, ending], [*before, ""], strict=True)
     ]
-    for batch in batches:
+
+    def lines_of(rows: pa.RecordBatch) -> bytes | memoryview:
         for n in lists:
-            batch = batch.set_column(
-                n, schema.names[n], joined_ids(batch[n], " " if delimiter else ", ")
-            )
-        for start in range(0, len(batch), _ROWS):
-            rows = batch.slice(start, _ROWS)
-            if all(own.type in _NATIVE and not own.null_count for own in rows.columns):
-                file.write(
-                    _core.format_rows([*map(_buffers, rows.columns)], frame, len(rows), escape)
-                )
-            else:
-                file.write(_formatted(rows, openings, ending, escape, null))
+            ids = joined_ids(rows[n], " " if delimiter else ", ")
+            rows = rows.set_column(n, schema.names[n], ids)
+        if all(own.type in _NATIVE and not own.null_count for own in rows.columns):
+            return _core.format_rows([*map(_buffers, rows.columns)], frame, len(rows), escape).data
+        return _formatted(rows, openings, ending, escape, null)
+
+    slices = (own.slice(start, _ROWS) for own in batches for start in range(0, len(own), _ROWS))
+    in_order(lines_of, file.write, slices, _MOST_THREADS)
 
 
 def _formatted(
@@ -74,7 +74,7 @@ def _formatted(
             texts = coded.dictionary.cast(pa.large_string())
             # No escaped text holds a line end.
             quoted = _core.format_rows([_buffers(texts)], ['"', '"\n'], len(texts), escape)
-            cells = pc.split_pattern(text_array([quoted.decode()]), "\n").flatten()
+            cells = pc.split_pattern(text_array([str(quoted.data, "utf-8")]), "\n").flatten()
             column = cells.take(coded.indices)
         parts += [opening, column.cast(pa.string()).fill_null(null)]
     lines = pc.binary_join_element_wise(*parts, ending, "")

@@ -11,7 +11,7 @@ from lexcount.data.counts import SAVED_COUNTS_KEY
 from lexcount.data.groups import Labelled
 from lexcount.data.table import Strings
 from lexcount.output import replacing
-from lexcount.parallel import in_a_pipeline
+from lexcount.parallel import in_order
 from lexcount.storage import arrow
 from lexcount.storage.header import encode_header
 from lexcount.storage.stacked import ROWS_AT_ONCE, StackedCounts
@@ -81,6 +81,6 @@ def _write_parquet(
         write_batch_size=ROWS_AT_ONCE,
         store_schema=False,
     ) as writer:
-        in_a_pipeline(writer.write_batch, batches)
+        in_order(lambda batch: batch, writer.write_batch, batches, 2)
         # Last, so that no failure above can leave a file that passes for whole.
         writer.add_key_value_metadata(metadata)

@@ -53,6 +53,10 @@ class SpillSpace:
         write_all(file := self.new_file(), values.data.cast("B"))
         return cast(Array, map_file(file).view(values.dtype))
 
+    def keep_open_for(self, owner: object) -> None:
+        """The files that are open now stay so for as long as `owner` lives."""
+        weakref.finalize(owner, self._files.pop_all().close)
+
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Closes the files afterwards, and explains a failure to write them."""
@@ -61,7 +65,7 @@ class SpillSpace:
                 yield
         except KeyboardInterrupt:
             # A thread may still be writing, and must not find another file under the same number.
-            weakref.finalize(self, self._files.pop_all().close)
+            self.keep_open_for(self)
             raise
         finally:
             self._files.close()

@@ -112,7 +112,7 @@ def batches_of(tables: Iterable[FrequencyTable]) -> Iterator[FrequencyTable]:
     """
     held: list[FrequencyTable] = []
     rows = size = 0
-    for table in tables:
+    for table in (stretch for whole in tables for stretch in whole.stretches()):
         offsets, start = table.spellings.offsets, 0
         most_rows = ROWS_AT_ONCE // max(table.ids_a_row // 2, 1)
         while start < len(table):
