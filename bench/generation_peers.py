@@ -1,8 +1,10 @@
-"""The usual ways to get many texts from a GGUF model, set to pure sampling with no end token."""
+"""llama-server, set to pure sampling with no end token."""
 
 import json
 import socket
+import statistics
 import subprocess
+import tempfile
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -12,37 +14,56 @@ FIRST_TOKEN = 1000
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def completion_loop(path, length, threads):
-    """A function that writes one text with `create_completion`, and returns its token count."""
-    from llama_cpp import Llama
+class Server:
+    """A llama-server that is running on this machine."""
 
-    llama = Llama(
-        str(path), n_ctx=length + 8, n_threads=threads, n_threads_batch=threads, verbose=False
-    )
+    def __init__(self, port, sample_on_gpu):
+        self._port, self._sample_on_gpu, self._opening = port, sample_on_gpu, []
 
-    def write():
-        # An end token may cut it short, which only spares it the dearer late tokens.
-        total, seed = 0, 0
-        while total < length:
-            llama.reset()
-            answer = llama.create_completion(
-                [FIRST_TOKEN + seed],
-                max_tokens=length,
+    def write(self, slots, length):
+        """Write a text in each of so many slots, and count the tokens."""
+        return sum(answer["tokens_predicted"] for answer in self._complete_in(slots, length))
+
+    def read(self, depth):
+        """Keep the cache of a text of so many tokens, from which `rate` goes on."""
+        self._opening = list(range(500, 500 + depth))
+        self._post("completion", prompt=self._opening, n_predict=1, id_slot=0)
+        self._post("slots/0?action=save", filename="opening")
+
+    def rate(self, slots, steps):
+        """Tokens a second over all slots by the server's own clock, so without HTTP."""
+        for slot in range(slots):
+            self._post(f"slots/{slot}?action=restore", filename="opening")
+        timings = [answer["timings"] for answer in self._complete_in(slots, steps + 1)]
+        assert all(timing["prompt_n"] == 1 for timing in timings), "it read the opening again"
+        return slots * statistics.median(timing["predicted_per_second"] for timing in timings)
+
+    def _complete_in(self, slots, length):
+        def complete(slot):
+            return self._post(
+                "completion",
+                prompt=[*self._opening, FIRST_TOKEN + slot],
+                id_slot=slot,
+                n_predict=length,
+                samplers=["temperature"],
                 temperature=1,
-                top_k=0,
-                top_p=1,
-                min_p=0,
-                seed=(seed := seed + 1),
+                ignore_eos=True,
+                seed=slot,
+                backend_sampling=self._sample_on_gpu,
             )
-            total += answer["usage"]["completion_tokens"]
-        return total
 
-    return write
+        with ThreadPoolExecutor(slots) as pool:
+            return list(pool.map(complete, range(slots)))
+
+    def _post(self, path, **request):
+        url = f"http://127.0.0.1:{self._port}/{path}"
+        with _DIRECT.open(url, json.dumps(request).encode()) as answer:
+            return json.load(answer)
 
 
 @contextmanager
 def server(program, path, length, threads, slots, gpu=False, sample_on_gpu=False):
-    """A function that fills every slot of a running llama-server once, and counts the tokens."""
+    """A `Server` with so many slots, each with a cache of its own for a text of `length` tokens."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -60,31 +81,16 @@ def server(program, path, length, threads, slots, gpu=False, sample_on_gpu=False
     }
     command = [program, "--no-kv-unified", *(str(x) for pair in options.items() for x in pair)]
     command += ["--backend-sampling"] * sample_on_gpu
-
-    def complete(seed, length):
-        request = {
-            "prompt": [FIRST_TOKEN + seed],
-            "n_predict": length,
-            "samplers": ["temperature"],
-            "temperature": 1,
-            "ignore_eos": True,
-            "seed": seed,
-            "backend_sampling": sample_on_gpu,
-        }
-        url = f"http://127.0.0.1:{port}/completion"
-        with _DIRECT.open(url, json.dumps(request).encode()) as answer:
-            return json.load(answer)["tokens_predicted"]
-
-    def write(length=length):
-        with ThreadPoolExecutor(slots) as pool:
-            return sum(pool.map(complete, range(slots), [length] * slots))
-
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, **quiet) as process:
+    with (
+        tempfile.TemporaryDirectory() as caches,
+        subprocess.Popen([*command, "--slot-save-path", caches], **quiet) as process,
+    ):
         try:
             _wait_until_healthy(process, port)
-            write(4)  # to warm it up
-            yield write
+            running = Server(port, sample_on_gpu)
+            running.write(slots, 2)  # to warm it up
+            yield running
         finally:
             process.kill()
 

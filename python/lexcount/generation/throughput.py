@@ -135,20 +135,21 @@ def model_throughput(
                 fitting = [layout for layout in layouts if layout.batch <= room.batch(workers)]
                 most = fitting[-1].batch
                 if most not in snapshots:  # one serves any decoder with room for as many texts
-                    snapshots[most] = _snapshot(loaded, most, depth, cores)
-                rates += _rates(loaded, fitting, depth, snapshots[most])
+                    snapshots[most] = snapshot_at(loaded, most, depth, cores)
+                rates += time_layouts(loaded, fitting, depth, snapshots[most])
     best = max(rates, key=lambda rate: (rate.depth, rate.tokens_per_second))
     return ModelThroughput(loaded.paths[0].name, loaded.quantisation, loaded.device, rates, best)
 
 
-def _snapshot(model: LanguageModel, batch: int, depth: int, threads: int) -> bytes:
+def snapshot_at(model: LanguageModel, batch: int, depth: int, threads: int) -> bytes:
+    """The cache of one text of `depth` tokens, for decoders with room for `batch` texts."""
     stop, prompt = threading.Event(), [i % model.n_vocabulary for i in range(500, 500 + depth)]
     with Decoder(model, batch, depth + _ALL_STEPS, threads, stop) as decoder:
         _side_by_side([partial(decoder.start, [prompt])], stop)
         return decoder.snapshot()
 
 
-def _rates(
+def time_layouts(
     model: LanguageModel, layouts: Sequence[Layout], depth: int, snapshot: bytes
 ) -> list[Rate]:
     """The layouts differ only in their batch, which rises."""

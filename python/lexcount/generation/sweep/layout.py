@@ -11,7 +11,7 @@ from lexcount.generation.llama.model import LanguageModel
 from lexcount.generation.sweep.protocol import whole_number
 from lexcount.machine import available_cores
 
-_CPU_BATCH, _GPU_BATCH = 24, 128  # larger ones are hardly faster
+_CPU_BATCH, _GPU_BATCH = 48, 128  # larger ones are hardly faster
 # With fewer texts than these, a worker spends its time fetching weights.
 _WORTH_A_CPU_WORKER, _WORTH_A_GPU_WORKER = 6, 32
 # While one worker's logits are copied and its tokens drawn, the others keep the GPU busy.
