@@ -2,10 +2,15 @@
 //
 // One word's merges wait on each other's cache misses and end at an unpredictable moment. A round
 // that takes one step in each of many words has neither problem, and no branch on the text.
+//
+// Eight words of about one length stand side by side, each in a lane of a vector, with a row for
+// each symbol. A round finds every lane's best pair, and moves the rows below it up by one:
+//
+//     row 0   t  c        t  c
+//     row 1   h  a   ->   he at
+//     row 2   e  t        n  s
+//     row 3   n  s
 #pragma once
-
-#include <bit>
-#include <initializer_list>
 
 #include "bpe/pair_table.hpp"
 #include "simd/kernel.hpp"
@@ -13,139 +18,202 @@
 namespace lexcount {
 namespace {
 
-constexpr int32_t kNoMerge = kNoSymbol << 6;
+constexpr uint32_t kLanes = 8;
+constexpr int kRowBits = 6;
+constexpr int32_t kNoMerge = kNoSymbol << kRowBits;
+static_assert(kMaxMergedInRounds < 1 << kRowBits);
 
-// A word in the course of merging. Its symbols stand at places 1 to n, between two kNoSymbol.
-template <uint32_t kWidth>
-struct alignas(64) MergingWord {
-  // At i - 1: the symbol that place i would make with its right neighbour, and then i. The least of
-  // these is the next merge. The last entry is never a pair, so it serves for place 0 too.
-  int32_t candidates[kWidth];
-  uint32_t symbols[kWidth + 2];
-  uint64_t places;  // those still in use
-
-  int32_t& candidate(uint32_t place) { return candidates[(place - 1) % kWidth]; }
-
-  void start(const PairTable& table, const uint8_t* bytes, uint32_t size) {
-    for (uint32_t i = 0; i < kWidth; ++i) symbols[i + 1] = bytes[i];
-    for (uint32_t i = 0; i < kWidth; ++i) {
-      candidates[i] = static_cast<int32_t>(table.byte_pairs[load<uint16_t>(bytes + i)]);
-    }
-    for (int32_t i = 0, last = static_cast<int32_t>(size) - 1; i < int32_t{kWidth}; ++i) {
-      candidates[i] = i < last ? candidates[i] << 6 | (i + 1) : kNoMerge;
-    }
-    symbols[0] = symbols[size + 1] = kNoSymbol;
-    places = ~uint64_t{0} >> (kMaxMergedInRounds - size);
-  }
-
-  // Leaves the two pairs that this makes to be looked up, as entries `i` and `i + 1`.
-  template <class Pairs>
-  void merge(int32_t chosen, Pairs& pairs, size_t i) {
-    const uint32_t place = chosen & 63, symbol = static_cast<uint32_t>(chosen) >> 6;
-    const uint64_t after = places & ~uint64_t{1} << place,
-                   before = places & ~(~uint64_t{0} << place);
-    const auto taken = static_cast<uint32_t>(std::countr_zero(after));
-    const auto right = static_cast<uint32_t>(std::countr_zero(after & (after - 1)));
-    const auto left = static_cast<uint32_t>(63 - std::countl_zero(before | 1));
-    places ^= uint64_t{1} << taken;
-    symbols[place] = symbol;
-    candidate(taken) = kNoMerge;
-    pairs.set(i, symbols[left], symbol, left);
-    pairs.set(i + 1, symbol, symbols[right], place);
-  }
-
-  // Writes four symbols at a time, and so up to three too many.
-  uint32_t write(uint32_t* out) const {
-    const auto count = static_cast<uint32_t>(std::popcount(places) - 2);
-    uint64_t rest = places - 1;
-    for (uint32_t done = 0; done < count; done += 4) {
-      for (uint32_t i = 0; i < 4; ++i, rest &= rest - 1) {
-        out[done + i] =
-            symbols[std::countr_zero(rest | uint64_t{1} << (kWidth - 1) << (kWidth < 64))];
-      }
-    }
-    return count;
-  }
+struct alignas(64) Row {
+  uint32_t symbols[kLanes];  // kNoSymbol past a word's end
+  uint32_t merges[kLanes];   // what each would make with the next row's, shifted by kRowBits
 };
 
 // Pairs to look up, a column for each field. Arithmetic and loads have separate loops, so that the
 // first are vectorised and the second overlap their cache misses.
 template <size_t kSize>
 struct alignas(64) PairQueries {
-  static constexpr size_t kGroup = 16;
-  uint32_t lefts[kSize], rights[kSize], places[kSize], work[kSize];
+  uint32_t lefts[kSize], rights[kSize], work[kSize];
   uint64_t slots[kSize];
 
-  void set(size_t i, uint32_t left, uint32_t right, uint32_t place) {
-    lefts[i] = left;
-    rights[i] = right;
-    places[i] = place;
-  }
-
-  // Leaves each pair's candidate in `work`.
+  // Leaves in `work` what each pair makes, as a Row holds it.
   void answer(const PairTable& table, size_t count) {
-    const size_t padded = (count + kGroup - 1) / kGroup * kGroup;
-    for (size_t i = 0; i < padded; ++i) work[i] = pair_bucket(table, lefts[i], rights[i]);
+    for (size_t i = 0; i < count; ++i) work[i] = pair_bucket(table, lefts[i], rights[i]);
     LEXCOUNT_UNROLL
-    for (size_t i = 0; i < padded; ++i) work[i] = table.displacements[work[i]];
-    for (size_t i = 0; i < padded; ++i) work[i] = pair_slot(table, lefts[i], rights[i], work[i]);
+    for (size_t i = 0; i < count; ++i) work[i] = table.displacements[work[i]];
+    for (size_t i = 0; i < count; ++i) work[i] = pair_slot(table, lefts[i], rights[i], work[i]);
     LEXCOUNT_UNROLL
-    for (size_t i = 0; i < padded; ++i) slots[i] = table.slots[work[i]];
-    for (size_t i = 0; i < padded; ++i)
-      work[i] = symbol_in_slot(slots[i], lefts[i], rights[i]) << 6 | places[i];
+    for (size_t i = 0; i < count; ++i) slots[i] = table.slots[work[i]];
+    for (size_t i = 0; i < count; ++i) {
+      work[i] = symbol_in_slot(slots[i], lefts[i], rights[i]) << kRowBits;
+    }
   }
 };
 
-// Takes the words whose sizes lie above `above` and up to `up_to`.
-template <class Block, uint32_t kWidth>
-void merge_words(const PairTable& table, const uint8_t* text, Pieces words, uint32_t above,
-                 uint32_t up_to, MergedWords& out) {
-  constexpr size_t kGroup = 1024 / kWidth + 32;
-  MergingWord<kWidth> group[kGroup], *active[kGroup];
-  uint32_t members[kGroup];
-  int32_t chosen[kGroup];
-  PairQueries<2 * kGroup> pairs{};
-  for (size_t next = 0; next < words.count;) {
-    size_t count = 0;
-    for (; next < words.count && count < kGroup; ++next) {
-      members[count] = static_cast<uint32_t>(next);
-      count += words.ends[next] - words.begins[next] - above - 1 < up_to - above;
+// Eight words in the course of merging. `IntLanes` is an instruction set's vector of eight
+// integers.
+template <class IntLanes>
+struct WordGroup {
+  IntLanes best;    // each lane's least merge, with its row in the low bits
+  IntLanes places;  // the rows of this round's merges; past all rows in a lane that is done
+  Row* rows;
+  uint32_t height;  // no word that still merges has more symbols
+  uint32_t sizes[kLanes];
+  const uint32_t* words;
+
+  // The first word is the longest. There must be room for one row more than it has bytes.
+  void start(const PairTable& table, const uint8_t* text, Pieces all) {
+    const uint8_t* bytes[kLanes];
+    for (uint32_t lane = 0; lane < kLanes; ++lane) {
+      bytes[lane] = text + all.begins[words[lane]];
+      sizes[lane] = all.ends[words[lane]] - all.begins[words[lane]];
     }
-    for (size_t i = 0; i < count; ++i) {
-      const uint32_t begin = words.begins[members[i]];
-      (active[i] = group + i)->start(table, text + begin, words.ends[members[i]] - begin);
-    }
-    for (size_t left = count; left > 0;) {
-      for (size_t i = 0; i < left; ++i)
-        chosen[i] = Block::template least<kWidth>(active[i]->candidates);
-      size_t unfinished = 0;
-      for (size_t i = 0; i < left; ++i) {
-        const int32_t merge = chosen[unfinished] = chosen[i];
-        active[unfinished] = active[i];
-        unfinished += merge < kNoMerge;
-      }
-      left = unfinished;
-      for (size_t i = 0; i < left; ++i) active[i]->merge(chosen[i], pairs, 2 * i);
-      pairs.answer(table, 2 * left);
-      for (size_t i = 0; i < left; ++i) {
-        for (const size_t j : {2 * i, 2 * i + 1})
-          active[i]->candidate(pairs.places[j]) = static_cast<int32_t>(pairs.work[j]);
+    height = sizes[0];
+    for (Row* row = rows; row < rows + height; ++row) {
+      for (uint32_t lane = 0; lane < kLanes; ++lane) {
+        const uint16_t pair = load<uint16_t>(bytes[lane] + (row - rows));
+        row->symbols[lane] = pair & 0xFF;
+        row->merges[lane] = table.byte_pairs[pair];
       }
     }
-    for (size_t i = 0; i < count; ++i) {
-      out.begins[members[i]] = out.size;
-      out.ends[members[i]] = out.size += group[i].write(out.symbols + out.size);
+    rows[height] = {};
+    const IntLanes ends = IntLanes::load(sizes), one = IntLanes::all(1);
+    IntLanes least = IntLanes::all(kNoMerge), at = IntLanes::all(0);
+    for (Row* row = rows; row <= rows + height; ++row, at = at + one) {
+      const IntLanes merges = IntLanes::load(row->merges).template left<kRowBits>();
+      const IntLanes kept = (ends > at + one).choose(merges, IntLanes::all(kNoMerge));
+      (ends > at)
+          .choose(IntLanes::load(row->symbols), IntLanes::all(kNoSymbol))
+          .store(row->symbols);
+      kept.store(row->merges);
+      least = least.min(kept + at);
+    }
+    best = least;
+  }
+
+  bool is_done() const { return !(IntLanes::all(kNoMerge) > best).any(); }
+
+  // Makes each lane's best merge, and writes the two pairs that this forms.
+  void merge(uint32_t* lefts, uint32_t* rights) {
+    const IntLanes none = IntLanes::all(kNoSymbol), one = IntLanes::all(1);
+    const IntLanes merges = IntLanes::all(kNoMerge) > best, made = best.template right<kRowBits>();
+    const IntLanes place =
+        merges.choose(best & IntLanes::all((1 << kRowBits) - 1), IntLanes::all(kNoMerge));
+    (IntLanes::load(sizes) + merges).store(sizes);  // true is -1
+
+    // Whether the merge lies below this row, below the one above, and below the one above that.
+    IntLanes below, below_last = IntLanes::all(-1), below_earlier = below_last;
+    IntLanes left = none, right = none, at = IntLanes::all(0), own = IntLanes::load(rows->symbols);
+    for (Row *row = rows, *end = rows + height; row < end; ++row, at = at + one) {
+      const IntLanes next = IntLanes::load(row[1].symbols);
+      below = place > at;
+      below.choose(own, below_last.choose(made, next)).store(row->symbols);
+      left = below.choose(own, left);
+      right = below_earlier.choose(next, right);
+      below_earlier = below_last, below_last = below, own = next;
+    }
+    places = place;
+    --height;
+
+    // Where there is no pair, all ask for the same one, which stays in the cache.
+    const IntLanes has_left = merges & (none > left), has_right = merges & (none > right);
+    has_left.choose(left, none).store(lefts);
+    has_left.choose(made, none).store(rights);
+    has_right.choose(made, none).store(lefts + kLanes);
+    has_right.choose(right, none).store(rights + kLanes);
+  }
+
+  // Takes what those two pairs make, and finds each lane's next merge.
+  void choose(const uint32_t* answers) {
+    const IntLanes with_left = IntLanes::load(answers),
+                   with_right = IntLanes::load(answers + kLanes);
+    const IntLanes place = places, one = IntLanes::all(1);
+    IntLanes least = IntLanes::all(kNoMerge), at = IntLanes::all(0),
+             own = IntLanes::load(rows->merges);
+    IntLanes below_last = IntLanes::all(-1), below = place > at;
+    for (Row *row = rows, *end = rows + height; row < end; ++row) {
+      const IntLanes next = IntLanes::load(row[1].merges), below_next = place > at + one;
+      const IntLanes merges =
+          below_next.choose(own, below.choose(with_left, below_last.choose(with_right, next)));
+      merges.store(row->merges);
+      least = least.min(merges + at);
+      below_last = below, below = below_next, own = next, at = at + one;
+    }
+    best = least;
+  }
+
+  // Writes four symbols at a time, and so reads and writes up to three too many.
+  void write(uint32_t lanes, MergedWords& out) const {
+    uint32_t size = out.size;
+    for (uint32_t lane = 0; lane < lanes; ++lane) {
+      for (uint32_t row = 0; row < sizes[lane]; row += 4) {
+        for (uint32_t i = row; i < row + 4; ++i) out.symbols[size + i] = rows[i].symbols[lane];
+      }
+      out.begins[words[lane]] = size;
+      out.ends[words[lane]] = size += sizes[lane];
+    }
+    out.size = size;
+  }
+};
+
+// Merges the words that `order` names, which come longest first. It has kLanes more entries than
+// `count`, which repeat its last.
+template <class IntLanes>
+void merge_sorted(const PairTable& table, const uint8_t* text, Pieces words, const uint32_t* order,
+                  uint32_t count, MergedWords& out) {
+  constexpr uint32_t kGroups = 32, kRows = 384;  // these stay in the first-level cache
+  Row rows[kRows + kMaxMergedInRounds + 4];
+  WordGroup<IntLanes> groups[kGroups], *active[kGroups];
+  PairQueries<2 * kLanes * kGroups> pairs;
+  for (uint32_t first = 0, next = 0; first < count; first = next) {
+    uint32_t started = 0, left = 0;
+    for (Row* free = rows; next < count && started < kGroups && free < rows + kRows;
+         next += kLanes) {
+      WordGroup<IntLanes>& group = *(active[left] = groups + started++);
+      group.rows = free, group.words = order + next;
+      group.start(table, text, words);
+      free += group.height + 1;
+      left += !group.is_done();
+    }
+    while (left > 0) {
+      for (uint32_t i = 0; i < left; ++i) {
+        active[i]->merge(pairs.lefts + 2 * kLanes * i, pairs.rights + 2 * kLanes * i);
+      }
+      pairs.answer(table, size_t{2 * kLanes} * left);
+      for (uint32_t i = 0; i < left; ++i) active[i]->choose(pairs.work + 2 * kLanes * i);
+      const uint32_t before = left;
+      left = 0;
+      for (uint32_t i = 0; i < before; ++i) left += !(active[left] = active[i])->is_done();
+    }
+    for (uint32_t i = 0, rest = count - first; i < started; ++i, rest -= kLanes) {
+      groups[i].write(rest < kLanes ? rest : kLanes, out);
     }
   }
 }
 
-template <class Block>
+template <class IntLanes>
 void merge_in_rounds(const PairTable& shared_table, const uint8_t* text, Pieces words,
                      MergedWords& out) {
+  constexpr uint32_t kSortedAtOnce = 2048, kTooLong = kMaxMergedInRounds + 1;
   const PairTable table = shared_table;
-  merge_words<Block, 16>(table, text, words, 0, 16, out);
-  merge_words<Block, 32>(table, text, words, 16, 32, out);
-  merge_words<Block, 64>(table, text, words, 32, kMaxMergedInRounds, out);
+  uint32_t order[kSortedAtOnce + kLanes];
+  for (size_t first = 0; first < words.count; first += kSortedAtOnce) {
+    const size_t last = words.count - first < kSortedAtOnce ? words.count : first + kSortedAtOnce;
+    // The longest come first, and those that are passed over come last.
+    const auto rank_of = [&](size_t word) {
+      const uint32_t size = words.ends[word] - words.begins[word];
+      return size < kTooLong ? kMaxMergedInRounds - size : kTooLong;
+    };
+    uint32_t starts[kTooLong + 2] = {};
+    for (size_t word = first; word < last; ++word) ++starts[rank_of(word) + 1];
+    for (uint32_t rank = 1; rank <= kTooLong; ++rank) starts[rank] += starts[rank - 1];
+    const uint32_t count = starts[kTooLong];
+    for (size_t word = first; word < last; ++word) {
+      order[starts[rank_of(word)]++] = static_cast<uint32_t>(word);
+    }
+    if (count == 0) continue;
+    for (uint32_t i = 0; i < kLanes; ++i) order[count + i] = order[count - 1];
+    merge_sorted<IntLanes>(table, text, words, order, count, out);
+  }
 }
 
 }  // namespace

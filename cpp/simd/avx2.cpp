@@ -31,11 +31,6 @@ struct Block {
     });
   }
 
-  template <uint32_t kCount>
-  static int32_t least(const int32_t* values) {
-    return least_of<kCount>(values);
-  }
-
   static uint32_t* put_positions(Mask mask, uint32_t offset, uint32_t* out) {
     const __m256i base = _mm256_set1_epi32(static_cast<int>(offset));
     for (uint32_t bit = kContext; bit < kContext + kBlockStride; bit += 8) {
@@ -74,7 +69,7 @@ struct Keys : X86Keys {
 
 }  // namespace
 
-const Kernel kAvx2Kernel{"avx2", cut<Block>, find_keys<Keys>, merge_in_rounds<Block>};
+const Kernel kAvx2Kernel{"avx2", cut<Block>, find_keys<Keys>, merge_in_rounds<IntLanes>};
 
 }  // namespace lexcount
 #endif

@@ -19,11 +19,6 @@ struct Block {
     return _mm512_cmple_epu8_mask(_mm512_sub_epi8(bytes, all(low)), all(high - low));
   }
 
-  template <uint32_t kCount>
-  static int32_t least(const int32_t* values) {
-    return least_of<kCount>(values);
-  }
-
   static uint32_t* put_positions(Mask mask, uint32_t offset, uint32_t* out) {
     const __m512i lanes = _mm512_set_epi64(
         0x3F3E3D3C3B3A3938, 0x3736353433323130, 0x2F2E2D2C2B2A2928, 0x2726252423222120,
@@ -78,7 +73,7 @@ struct Keys : X86Keys {
 
 }  // namespace
 
-const Kernel kAvx512Kernel{"avx512", cut<Block>, find_keys<Keys>, merge_in_rounds<Block>};
+const Kernel kAvx512Kernel{"avx512", cut<Block>, find_keys<Keys>, merge_in_rounds<IntLanes>};
 
 }  // namespace lexcount
 #endif

@@ -37,13 +37,6 @@ struct Block {
     return where([&](uint8x16_t part) { return vcleq_u8(vsubq_u8(part, vdupq_n_u8(low)), width); });
   }
 
-  template <uint32_t kCount>
-  static int32_t least(const int32_t* values) {
-    int32x4_t found = vld1q_s32(values);
-    for (uint32_t i = 4; i < kCount; i += 4) found = vminq_s32(found, vld1q_s32(values + i));
-    return vminvq_s32(found);
-  }
-
   static uint32_t* put_positions(Mask mask, uint32_t offset, uint32_t* out) {
     for (uint32_t bit = kContext; bit < kContext + kBlockStride; bit += 8) {
       const uint32_t byte = mask >> bit & 0xFF;
@@ -56,9 +49,36 @@ struct Block {
   }
 };
 
+struct IntLanes {
+  uint32x4_t low, high;
+
+  static IntLanes all(int32_t value) {
+    const uint32x4_t four = vdupq_n_u32(static_cast<uint32_t>(value));
+    return {four, four};
+  }
+  static IntLanes load(const uint32_t* from) { return {vld1q_u32(from), vld1q_u32(from + 4)}; }
+  void store(uint32_t* to) const { vst1q_u32(to, low), vst1q_u32(to + 4, high); }
+  IntLanes operator+(IntLanes b) const { return {vaddq_u32(low, b.low), vaddq_u32(high, b.high)}; }
+  IntLanes operator&(IntLanes b) const { return {vandq_u32(low, b.low), vandq_u32(high, b.high)}; }
+  IntLanes operator>(IntLanes b) const { return {vcgtq_u32(low, b.low), vcgtq_u32(high, b.high)}; }
+  IntLanes min(IntLanes b) const { return {vminq_u32(low, b.low), vminq_u32(high, b.high)}; }
+  template <int kBits>
+  IntLanes left() const {
+    return {vshlq_n_u32(low, kBits), vshlq_n_u32(high, kBits)};
+  }
+  template <int kBits>
+  IntLanes right() const {
+    return {vshrq_n_u32(low, kBits), vshrq_n_u32(high, kBits)};
+  }
+  IntLanes choose(IntLanes yes, IntLanes no) const {
+    return {vbslq_u32(low, yes.low, no.low), vbslq_u32(high, yes.high, no.high)};
+  }
+  bool any() const { return vmaxvq_u32(vorrq_u32(low, high)) != 0; }
+};
+
 }  // namespace
 
-const Kernel kNeonKernel{"neon", cut<Block>, find_keys<PortableKeys>, merge_in_rounds<Block>};
+const Kernel kNeonKernel{"neon", cut<Block>, find_keys<PortableKeys>, merge_in_rounds<IntLanes>};
 
 }  // namespace lexcount
 #endif

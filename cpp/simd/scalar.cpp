@@ -1,10 +1,17 @@
-// The reference kernel: no vector instructions.
+// The reference kernel: plain C++.
 #include <bit>
 
 #include "bpe/merge_rounds.hpp"
 #include "simd/find_keys.hpp"
 #include "simd/portable_key.hpp"
 #include "split/cut_masks.hpp"
+
+// GCC would unroll a loop of eight before it looks for vectors, and then not find them.
+#if defined(__GNUC__) && !defined(__clang__)
+#define LEXCOUNT_KEEP_LOOP _Pragma("GCC unroll 2")
+#else
+#define LEXCOUNT_KEEP_LOOP
+#endif
 
 namespace lexcount {
 namespace {
@@ -29,21 +36,60 @@ struct Block {
   }
   Mask equal(uint8_t byte) const { return between(byte, byte); }
 
-  template <uint32_t kCount>
-  static int32_t least(const int32_t* values) {
-    int32_t found = values[0];
-    for (uint32_t i = 1; i < kCount; ++i) found = values[i] < found ? values[i] : found;
-    return found;
-  }
-
   static uint32_t* put_positions(Mask mask, uint32_t offset, uint32_t* out) {
     for (; mask; mask &= mask - 1) *out++ = offset + static_cast<uint32_t>(std::countr_zero(mask));
     return out;
   }
 };
 
+// Eight integers. A comparison is only of those below 2^31, and gives -1 for true and 0 for false.
+struct IntLanes {
+  int32_t values[kLanes];
+
+  template <class Value>
+  static IntLanes each(Value value) {
+    IntLanes made;
+    LEXCOUNT_KEEP_LOOP
+    for (uint32_t i = 0; i < kLanes; ++i) made.values[i] = value(i);
+    return made;
+  }
+  static IntLanes all(int32_t value) {
+    return each([&](uint32_t) { return value; });
+  }
+  static IntLanes load(const uint32_t* from) { return lexcount::load<IntLanes>(from); }
+  void store(uint32_t* to) const { std::memcpy(to, values, sizeof values); }
+  IntLanes operator+(IntLanes b) const {
+    return each([&](uint32_t i) { return values[i] + b.values[i]; });
+  }
+  IntLanes operator&(IntLanes b) const {
+    return each([&](uint32_t i) { return values[i] & b.values[i]; });
+  }
+  IntLanes operator>(IntLanes b) const {
+    return each([&](uint32_t i) { return -int32_t{values[i] > b.values[i]}; });
+  }
+  IntLanes min(IntLanes b) const { return (*this > b).choose(b, *this); }
+  template <int kBits>
+  IntLanes left() const {
+    return each([&](uint32_t i) { return values[i] << kBits; });
+  }
+  template <int kBits>
+  IntLanes right() const {
+    return each([&](uint32_t i) { return values[i] >> kBits; });
+  }
+  IntLanes choose(IntLanes yes, IntLanes no) const {
+    return each(
+        [&](uint32_t i) { return (values[i] & yes.values[i]) | (~values[i] & no.values[i]); });
+  }
+  bool any() const {
+    int32_t found = 0;
+    for (const int32_t value : values) found |= value;
+    return found != 0;
+  }
+};
+
 }  // namespace
 
-const Kernel kScalarKernel{"scalar", cut<Block>, find_keys<PortableKeys>, merge_in_rounds<Block>};
+const Kernel kScalarKernel{"scalar", cut<Block>, find_keys<PortableKeys>,
+                           merge_in_rounds<IntLanes>};
 
 }  // namespace lexcount

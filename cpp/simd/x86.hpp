@@ -20,14 +20,31 @@ struct X86Keys {
   }
 };
 
-template <uint32_t kCount>
-int32_t least_of(const int32_t* values) {
-  __m256i eight = load_vector(values);
-  for (uint32_t i = 8; i < kCount; i += 8) eight = _mm256_min_epi32(eight, load_vector(values + i));
-  __m128i least = _mm_min_epi32(_mm256_castsi256_si128(eight), _mm256_extracti128_si256(eight, 1));
-  least = _mm_min_epi32(least, _mm_shuffle_epi32(least, 0x4E));
-  return _mm_cvtsi128_si32(_mm_min_epi32(least, _mm_shuffle_epi32(least, 0xB1)));
-}
+struct IntLanes {
+  __m256i values;
+
+  static IntLanes all(int32_t value) { return {_mm256_set1_epi32(value)}; }
+  static IntLanes load(const uint32_t* from) { return {load_vector(from)}; }
+  void store(uint32_t* to) const { _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), values); }
+  IntLanes operator+(IntLanes other) const { return {_mm256_add_epi32(values, other.values)}; }
+  IntLanes operator&(IntLanes other) const { return {_mm256_and_si256(values, other.values)}; }
+  IntLanes operator>(IntLanes other) const { return {_mm256_cmpgt_epi32(values, other.values)}; }
+  IntLanes min(IntLanes other) const { return {_mm256_min_epi32(values, other.values)}; }
+  template <int kBits>
+  IntLanes left() const {
+    return {_mm256_slli_epi32(values, kBits)};
+  }
+  template <int kBits>
+  IntLanes right() const {
+    return {_mm256_srli_epi32(values, kBits)};
+  }
+  IntLanes choose(IntLanes yes, IntLanes no) const {
+    return {_mm256_castps_si256(_mm256_blendv_ps(_mm256_castsi256_ps(no.values),
+                                                 _mm256_castsi256_ps(yes.values),
+                                                 _mm256_castsi256_ps(values)))};
+  }
+  bool any() const { return _mm256_movemask_epi8(values) != 0; }
+};
 
 }  // namespace
 }  // namespace lexcount
