@@ -6,6 +6,9 @@
 
 #include <cstdint>
 
+#include "simd/kernel.hpp"
+#include "support/bits.hpp"
+
 // A loop is vectorised only if all its calls are inlined, however many they are.
 #if defined(__GNUC__)
 #define LEXCOUNT_FLATTEN [[gnu::flatten]]
@@ -59,6 +62,39 @@ struct BitPlanes {
                (top & bits_between<0, kHigh - kHalf, kLowest, kRest>());
       }
     }
+  }
+};
+
+constexpr uint32_t kBlocksAtOnce = 32;
+
+// The planes of many blocks side by side. See cut_masks.hpp for what a block is.
+struct alignas(64) BlockPlanes {
+  using Masks = Mask[kBlocksAtOnce];
+  Masks fence;  // where strings begin: no rule may look across it
+  Masks planes[8];
+
+  // Takes the blocks from offset `first` on, and returns how many the window has of them.
+  template <class Block>
+  uint32_t take(const Window& window, uint32_t first) {
+    const uint32_t left = (window.size - first) / kBlockStride + 1;
+    const uint32_t blocks = left < kBlocksAtOnce ? left : kBlocksAtOnce;
+    for (uint32_t i = 0, start = first; i < blocks; ++i, start += kBlockStride) {
+      const Block block(window.text + start - kContext);
+      fence[i] = load<Mask>(window.fences + start / 8);
+      for (int bit = 0; bit < 8; ++bit) planes[bit][i] = block.plane(bit);
+    }
+    return blocks;
+  }
+
+  BitPlanes bytes_of(uint32_t i) const {
+    return {{planes[0][i], planes[1][i], planes[2][i], planes[3][i], planes[4][i], planes[5][i],
+             planes[6][i], planes[7][i]}};
+  }
+
+  bool is_ascii() const {
+    Mask high = 0;
+    for (const Mask plane : planes[7]) high |= plane;
+    return high == 0;
   }
 };
 

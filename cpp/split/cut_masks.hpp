@@ -7,31 +7,11 @@
 
 #include "simd/kernel.hpp"
 #include "split/pretoken_masks.hpp"
+#include "split/word_masks.hpp"
 #include "support/bits.hpp"
 
 namespace lexcount {
 namespace {
-
-// Bytes that may be part of a word. The encoder sorts out the rest of Unicode.
-template <class Block>
-Mask word_bytes(const Block& block, Mask fence, bool& has_sigma, bool keep_ignorable) {
-  const Mask high = block.between(0x80, 0xFF), apostrophe = block.equal('\'');
-  Mask word = high | block.between('a', 'z') | block.between('A', 'Z') | block.between('0', '9');
-  if (high) {
-    // A line end after a soft hyphen lies inside a word, and so may a quote in Hebrew.
-    if (const Mask after_hyphen = (block.equal(0xC2) << 1 & block.equal(0xAD)) << 1) {
-      const Mask carriage_return = block.equal('\r') & after_hyphen;
-      word |= carriage_return | (block.equal('\n') & (after_hyphen | carriage_return << 1));
-    }
-    word |= block.equal('"') & word << 1 & high >> 1;
-    has_sigma |= (block.equal(0xCE) & block.equal(0xA3) >> 1) != 0;
-  }
-  word |= apostrophe & word << 1 & word >> 1 & ~fence;
-  if (keep_ignorable) {
-    word |= apostrophe | block.equal('.') | block.equal(':') | block.equal('^') | block.equal('`');
-  }
-  return word;
-}
 
 constexpr Mask kDecided = ((Mask{1} << kBlockStride) - 1) << kContext;
 
@@ -73,11 +53,7 @@ Pieces cut_pretokens(const SplitRule& rule, const Window& window) {
   PretokenMasks masks{};
   Mask opened = 0;
   for (uint32_t first = 0; first <= window.size; first += kBlocksAtOnce * kBlockStride) {
-    const uint32_t left = (window.size - first) / kBlockStride + 1;
-    const uint32_t blocks = left < kBlocksAtOnce ? left : kBlocksAtOnce;
-    for (uint32_t i = 0, start = first; i < blocks; ++i, start += kBlockStride) {
-      masks.take(i, Block(window.text + start - kContext), load<Mask>(window.fences + start / 8));
-    }
+    const uint32_t blocks = masks.take<Block>(window, first);
     const bool has_seams = masks.classify() && rule.seams;
     masks.decide(rule);
     if (!has_seams) opened = 0;
@@ -98,17 +74,44 @@ Pieces cut_pretokens(const SplitRule& rule, const Window& window) {
   return {window.begins, window.begins + 1, static_cast<size_t>(out - window.begins - 1)};
 }
 
+// The starts and ends of words alternate, so one list of positions holds both.
 template <class Block>
-Pieces cut_words(const Window& window) {
-  // The lower case of Σ depends on letters beyond . : and the like, so near it they stay in the
-  // piece.
-  for (bool has_sigma = false;;) {
-    const bool keep_ignorable = has_sigma;
-    const Pieces pieces = cut_around<Block>(window, [&](const Block& block, Mask fence) {
-      return word_bytes(block, fence, has_sigma, keep_ignorable);
-    });
-    if (has_sigma == keep_ignorable) return pieces;
+Pieces cut_words(const Window& window, bool keep_ignorable = false) {
+  WordMasks masks{};
+  uint32_t edges[2 * kBlocksAtOnce * kBlockStride + 64], *edge = edges;
+  size_t count = 0;
+  Mask last_kept = 0;
+  for (uint32_t first = 0; first <= window.size; first += kBlocksAtOnce * kBlockStride) {
+    const uint32_t blocks = masks.take<Block>(window, first);
+    // The lower case of Σ depends on letters beyond . : and the like, so near it they stay in the
+    // piece.
+    if (masks.decide(keep_ignorable) && !keep_ignorable) return cut_words<Block>(window, true);
+    for (uint32_t i = 0, offset = first - kContext; i < blocks; ++i, offset += kBlockStride) {
+      const uint32_t left = window.size - (offset + kContext);
+      const Mask inside = left < kBlockStride ? (Mask{1} << (left + kContext)) - 1 : ~Mask{0};
+      const Mask kept = masks.kept[i] & kDecided & inside;
+      const Mask before = kept << 1 | (last_kept >> kBlockStride & Mask{1} << (kContext - 1)) << 1;
+      const Mask changes = (kept ^ before) & kDecided, both = kept & before & masks.fence[i];
+      last_kept = kept;
+      if (both == 0) [[likely]] {
+        edge = Block::put_positions(changes, offset, edge);
+        continue;
+      }
+      // One string ends in a word, and the next opens with one.
+      for (Mask rest = changes | both; rest; rest &= rest - 1) {
+        const auto at = static_cast<uint32_t>(std::countr_zero(rest));
+        edge[0] = edge[1] = offset + at;
+        edge += 1 + (both >> at & 1);
+      }
+    }
+    const auto size = static_cast<size_t>(edge - edges);
+    uint32_t *const begins = window.begins + count, *const ends = window.ends + count;
+    for (size_t i = 0; i < size / 2; ++i) begins[i] = edges[2 * i], ends[i] = edges[2 * i + 1];
+    count += size / 2;
+    if (size % 2) edges[0] = edges[size - 1];
+    edge = edges + size % 2;
   }
+  return {window.begins, window.ends, count};
 }
 
 template <class Block>

@@ -11,35 +11,18 @@
 namespace lexcount {
 namespace {
 
-constexpr uint32_t kBlocksAtOnce = 32;
-
-// The masks of many blocks side by side, so that the compiler applies the rules to several at once.
-struct alignas(64) PretokenMasks {
-  using Masks = Mask[kBlocksAtOnce];
-  Masks fence;  // where strings begin: no rule may look across it
-  Masks planes[8];
+struct PretokenMasks : BlockPlanes {
   // Characters past ASCII, by their first bytes. These are the common ones whose kind is certain.
   Masks two_byte_letters, three_byte_letters, two_byte_punctuation, three_byte_punctuation;
   Masks non_spaces, han, kana;
   Masks cuts;
   Masks after_non_letter;
 
-  template <class Block>
-  void take(uint32_t i, const Block& block, Mask fences) {
-    fence[i] = fences;
-    for (int bit = 0; bit < 8; ++bit) planes[bit][i] = block.plane(bit);
-  }
-
-  BitPlanes bytes_of(uint32_t i) const {
-    return {{planes[0][i], planes[1][i], planes[2][i], planes[3][i], planes[4][i], planes[5][i],
-             planes[6][i], planes[7][i]}};
-  }
-
   // Returns whether there may be any Han or kana. Text pays only for the scripts that it has.
   LEXCOUNT_FLATTEN bool classify() {
-    Mask high = 0, eastern = 0;
+    const bool high = !is_ascii();
+    Mask eastern = 0;
     for (uint32_t i = 0; i < kBlocksAtOnce; ++i) {
-      high |= planes[7][i];
       eastern |= bytes_of(i).between<0xE3, 0xFF>();
       two_byte_letters[i] = three_byte_letters[i] = non_spaces[i] = 0;
       two_byte_punctuation[i] = three_byte_punctuation[i] = 0;

@@ -125,3 +125,10 @@ def test_reference_books(book):
         key = "ascii_words" if tokenizer == "words" and encoding == "ascii" else tokenizer
         if key in expected:
             assert (counts.n_tokens, counts.n_types) == (expected[key]["N"], expected[key]["V"])
+
+
+@pytest.mark.parametrize("word", ["a\xad\r\n'b", "«a»—b…„c“", "א”ב a”b", "a–\u0301b"])
+def test_a_word_at_every_place_in_a_block(word):
+    texts = [f"{' ' * lead}{word} c" for lead in range(120)]
+    read = lexcount.read_texts(texts, raw=True)
+    assert sequence(read) == [found for text in texts for found in oracles.words(text)]
