@@ -5,19 +5,50 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <ctime>
 #include <mutex>
 #include <new>
 
 namespace lexcount {
 namespace {
 
-// Huge pages are fastest on bare metal, but a virtual machine's host often has to fault each one
-// in, at eighty times the cost. So only large blocks, which can repay that, get them.
+// A huge page usually costs a tenth as much as the small ones that it replaces. Where a virtual
+// machine's host has to fault it in, it costs five times as much. So blocks of kLarge, which can
+// repay that, always get huge pages, and those above one huge page get them until one comes slowly.
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kLarge = size_t{16} << 20;
+
+constexpr int64_t kSlowNanoseconds = 1'000'000;  // for one huge page
+constexpr size_t kUsualSpareLimit = size_t{64} << 20;
+
+std::atomic<bool> huge_pages_are_slow = false;
+std::atomic<size_t> spare_limit = kUsualSpareLimit;
+
+// A lower limit means that memory is short, and a huge page is on average half unused.
+bool wants_huge_pages() { return !huge_pages_are_slow && spare_limit >= kUsualSpareLimit; }
+
+int64_t thread_nanoseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return int64_t{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
+}
+
+// Asking for fresh pages in one call costs less than faulting them in one by one.
+void populate(char* from, char* to) {
+  constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE; a kernel before 5.14 declines it
+  if (to > from) madvise(from, static_cast<size_t>(to - from), kPopulateWrite);
+}
+
+void populate_huge_page(char* page) {
+  const int64_t start = thread_nanoseconds();
+  madvise(page, kHugePage, MADV_HUGEPAGE);
+  populate(page, page + kHugePage);
+  if (thread_nanoseconds() - start > kSlowNanoseconds) huge_pages_are_slow = true;
+}
 
 size_t large_range(size_t bytes) { return 2 * std::bit_ceil(bytes + 1); }
 
@@ -43,19 +74,24 @@ struct alignas(64) Small {
   static Small* of(void* block) { return static_cast<Small*>(block) - 1; }
   char* block() { return reinterpret_cast<char*>(this + 1); }
 
-  // Asking for fresh pages in one call costs a third as much as faulting them in one by one.
   void zero(size_t from, size_t to) {
-    constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE; a kernel before 5.14 declines it
     if (from < resident) std::memset(block() + from, 0, std::min(to, resident) - from);
     if (to <= resident) return;
-    madvise(reinterpret_cast<char*>(this) + resident, to - resident + kPage, kPopulateWrite);
-    resident = to;
+    char* const range = reinterpret_cast<char*>(this);
+    size_t done = resident + kPage;
+    for (size_t page = (done + kHugePage - 1) / kHugePage * kHugePage;
+         page + kPage < to && wants_huge_pages(); done = page += kHugePage) {
+      populate(range + done, range + page);
+      populate_huge_page(range + page);
+    }
+    populate(range + done, range + to + kPage);
+    resident = std::max(to, done - kPage);
   }
 };
 
 std::mutex spare_mutex;
 Small* spares = nullptr;
-size_t spare_bytes = 0, spare_limit = size_t{64} << 20;
+size_t spare_bytes = 0;
 
 // A child of fork() must not inherit the lock from a thread that it lacks.
 [[maybe_unused]] const int kForkHandlers = pthread_atfork(
@@ -88,7 +124,12 @@ void* new_mapping(size_t bytes, size_t zero_from) {
     const std::lock_guard lock(spare_mutex);
     if (Small** link = fitting_spare(bytes)) small = take_spare(link);
   }
-  if (!small) small = new (map_range(kLarge, MADV_NOHUGEPAGE)) Small;
+  if (!small) {
+    char* const range = map_range(kLarge, MADV_NOHUGEPAGE);
+    const bool huge = bytes >= kHugePage && wants_huge_pages();
+    if (huge) populate_huge_page(range);
+    small = new (range) Small{huge ? kHugePage - Small::kPage : 0};
+  }
   small->zero(zero_from, bytes);
   return small->block();
 }
