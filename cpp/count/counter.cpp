@@ -104,16 +104,20 @@ void Counter::divide_among_documents(const BatchOfText& batch, std::span<const u
 void Counter::add_to_document(const BatchOfText& batch, std::span<const uint32_t> numbers,
                               BatchResult& result) {
   tokens_.clear();
-  cache_.lists().expand(numbers, tokens_);
-  result.document_tokens[document_] += static_cast<int64_t>(tokens_.size());
+  Buffer<uint32_t>& out = batch.keep_tokens ? result.sequence : tokens_;
+  const size_t before = out.size();
+  cache_.expand(numbers, out);
+  const std::span<uint32_t> tokens(out.data() + before, out.end());
+  result.document_tokens[document_] += static_cast<int64_t>(tokens.size());
   if (options_.count_documents) {
-    result.document_types[document_] += static_cast<int64_t>(totals_.count_in_document(tokens_));
+    result.document_types[document_] += static_cast<int64_t>(totals_.count_in_document(tokens));
   }
   if (!batch.keep_tokens) return;
   if (!result.string_tokens.empty())
-    result.string_tokens[strings_done_] += static_cast<int64_t>(tokens_.size());
-  std::transform(tokens_.begin(), tokens_.end(), result.sequence.extend(tokens_.size()),
-                 [first = first_code_](uint32_t token) { return first + token; });
+    result.string_tokens[strings_done_] += static_cast<int64_t>(tokens.size());
+  if (const uint32_t first = first_code_) {
+    for (uint32_t& token : tokens) token += first;
+  }
 }
 
 void Counter::report_new_types(const KeyTable& dictionary, BatchResult& result) {

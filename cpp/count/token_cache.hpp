@@ -94,21 +94,32 @@ class TokenCache {
     return {numbers, pieces.count};
   }
 
+  // As the lists' own `expand`, for many numbers. It keeps each short list in one place with its
+  // length, which spares a read that would often miss the cache.
+  void expand(std::span<const uint32_t> numbers, Buffer<uint32_t>& out);
+
   const TokenLists& lists() const { return lists_; }
   uint32_t limit() const { return keys_.limit(); }
   size_t bytes() const {
-    return keys_.bytes() + by_id_.bytes() + lists_.tokens.bytes() + lists_.bounds.bytes();
+    return keys_.bytes() + by_id_.bytes() + heads_.bytes() + lists_.tokens.bytes() +
+           lists_.bounds.bytes();
   }
   void clear() {
     keys_.clear();
     lists_.clear();
     by_id_.clear();
+    heads_.clear();
   }
 
  private:
   static constexpr uint32_t kMostIndexedIds = 1 << 18;
 
+  struct Head {
+    uint32_t tokens[3], length;
+  };
+
   KeyTable keys_;
+  Buffer<Head> heads_;
   TokenLists lists_;
   Buffer<uint32_t> numbers_;
   Buffer<uint32_t> by_id_, id_numbers_;  // the number of each small id, or 0; and of a call's ids

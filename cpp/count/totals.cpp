@@ -1,6 +1,7 @@
 #include "count/totals.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace lexcount {
 
@@ -52,24 +53,34 @@ void Totals::count(std::span<const uint32_t> numbers) {
     pieces_[n] = {0, lists_.length(static_cast<uint32_t>(n))};
   if (current_) return count_apart(numbers);
 
+  // A branch on each first sight would be guessed wrong, and only after a cache miss. So a group of
+  // pieces is counted without one, and a mask says afterwards which of them were new.
+  constexpr size_t kGroup = 64;
   sightings_.reserve(sightings_.size() + numbers.size());
   Sighting* sighting = sightings_.end();
   PieceCount* const pieces = pieces_.data();
-  Mark mark = mark_;
-  const auto add = [&](uint32_t number) {
-    PieceCount& piece = pieces[number];
-    if (piece.count++ == 0) [[unlikely]] {
-      *sighting++ = {mark, number};
+  Mark mark = mark_, marks[kGroup];
+  const auto add = [&](const uint32_t* group, size_t size, const uint32_t* later) {
+    uint64_t unseen = 0;
+    LEXCOUNT_UNROLL
+    for (size_t i = 0; i < size; ++i) {
+      prefetch(&pieces[later[i]]);
+      PieceCount& piece = pieces[group[i]];
+      unseen += unseen + (piece.count++ == 0);
+      marks[i] = mark;
+      mark += piece.tokens;
     }
-    mark += piece.tokens;
+    for (unseen <<= kGroup - size; unseen;) {
+      const int i = std::countl_zero(unseen);
+      unseen ^= uint64_t{1} << (63 - i);
+      *sighting++ = {marks[i], group[i]};
+    }
   };
-  const size_t early = numbers.size() - std::min(numbers.size(), 3 * kAhead);
-  LEXCOUNT_UNROLL
-  for (size_t i = 0; i < early; ++i) {
-    prefetch(&pieces[numbers[i + 3 * kAhead]]);
-    add(numbers[i]);
+  const uint32_t *group = numbers.data(), *end = group + numbers.size();
+  for (; end - group >= ptrdiff_t{2 * kGroup}; group += kGroup) add(group, kGroup, group + kGroup);
+  for (size_t size; (size = std::min(kGroup, size_t(end - group))) > 0; group += size) {
+    add(group, size, group);
   }
-  for (const uint32_t number : numbers.subspan(early)) add(number);
   mark_ = mark;
   sightings_.set_end(sighting);
 }
@@ -123,9 +134,37 @@ inline void Totals::add_to_types(const Sighting& sighting, uint64_t count) {
 
 void Totals::fold() {
   types_.resize(encoder_.token_limit());
+  // Pieces are first spread into tokens, four at a time whatever their length, so that the loop
+  // over those has no end to guess and can fetch ahead.
+  constexpr size_t kUsual = 4, kAtOnce = 512;
+  uint32_t tokens[kAtOnce + kUsual], counts[kAtOnce + kUsual];
+  Mark marks[kAtOnce + kUsual];
+  size_t size = 0;
+  const auto add_spread = [&] {
+    seen_types_.reserve(seen_types_.size() + size + 1);
+    uint32_t* seen = seen_types_.end();
+    TypeCount* const types = types_.data();
+    for (size_t i = 0; i < size; ++i) prefetch(&types[tokens[i]]);
+    for (size_t i = 0; i < size; ++i) {
+      TypeCount& type = types[tokens[i]];
+      if (type.count == 0) type.first = marks[i], *seen++ = tokens[i];
+      type.count += counts[i];
+    }
+    seen_types_.set_end(seen);
+    size = 0;
+  };
   for (const Sighting& sighting : sightings_) {
-    add_to_types(sighting, std::exchange(pieces_[sighting.number].count, 0));
+    const uint32_t count = std::exchange(pieces_[sighting.number].count, 0);
+    const std::span<const uint32_t> list = lists_[sighting.number];
+    for (size_t done = 0; done < list.size(); done += kUsual) {
+      std::memcpy(tokens + size, list.data() + done, sizeof(uint32_t) * kUsual);
+      for (size_t i = 0; i < kUsual; ++i) {
+        counts[size + i] = count, marks[size + i] = sighting.mark + done + i;
+      }
+      if ((size += std::min(kUsual, list.size() - done)) >= kAtOnce) add_spread();
+    }
   }
+  add_spread();
   sightings_.clear();
   unfolded_ = 0;
 }

@@ -298,7 +298,7 @@ def read(
     """
     arguments = dict(locals())
     stops = {"stop_when_kept": True, "sharding": None} if limit and not by else {}
-    outcome, budget = _from_sources(arguments, keep=_kept(limit), **stops)
+    outcome, budget = _from_sources(arguments, keep=_kept(limit), as_text=True, **stops)
     if outcome.order is None:
         raise InputError("saved counts do not keep the order of the text; read the text itself")
     texts: Text | dict[str, Text] = _by_label(
@@ -420,7 +420,7 @@ def count_and_read(
     --------
     >>> counts, opening = lexcount.count_and_read("book.txt", limit=1000)
     """
-    outcome, budget = _from_sources(locals(), keep=_kept(limit))
+    outcome, budget = _from_sources(locals(), keep=_kept(limit), as_text=True)
     texts = outcome.order.texts(outcome.counts, budget, _kept(limit)) if outcome.order else {}
     return _by_label({label: (own, texts.get(label)) for label, own in outcome.counts.items()})
 

@@ -27,25 +27,40 @@ class Segment(NamedTuple):
 
     parts: NDArray[np.uint32]  # a row for each part, which ends with its bytes in each column
     columns: list[NDArray[np.uint8]]
+    starts: Ints | None = None  # of each part in the first column, if segments share that
 
 
 class PartLog:
     def __init__(self, n_columns: int, memory_bytes: int, spill: SpillSpace) -> None:
         self._columns, self._n_columns = Columns(memory_bytes, spill), n_columns
         self._parts = array.array("I")
+        self._starts = array.array("q")
 
-    def append(self, group: int, place: Place, continues: bool, *arrays: NDArray[Any]) -> None:
+    def append(
+        self,
+        group: int,
+        place: Place,
+        continues: bool,
+        *arrays: NDArray[Any],
+        start: int | None = None,
+    ) -> None:
+        """With `start`, the first array is not logged: it lies there in a shared column."""
+        if start is not None:
+            self._starts.append(start)
         self._parts.extend((group, *place, continues, *(values.nbytes for values in arrays)))
         for column, values in enumerate(arrays):
-            if len(values):
+            if len(values) and (column or start is None):
                 self._columns.append(column, values)
         if len(self._parts) > ROWS_AT_ONCE:
             self._move_parts()
 
-    def seal(self) -> Segment:
+    def seal(self, shared: NDArray[np.uint8] | None = None) -> Segment:
         self._move_parts()
         parts = self._columns.bytes("parts").view(np.uint32).reshape(-1, SIZES + self._n_columns)
-        return Segment(parts, [self._columns.bytes(column) for column in range(self._n_columns)])
+        columns = [self._columns.bytes(column) for column in range(self._n_columns)]
+        if shared is None:
+            return Segment(parts, columns)
+        return Segment(parts, [shared, *columns[1:]], np.array(self._starts, np.int64))
 
     def _move_parts(self) -> None:
         self._columns.append("parts", np.array(self._parts, np.uint32))
@@ -77,9 +92,18 @@ class PartIndex:
         for column in columns:
             own = [s.parts[:, SIZES + column] for s in segments]
             starts = [np.cumsum(sizes, dtype=np.int64) - sizes for sizes in own]
+            if column == 0:
+                starts = [
+                    logged if s.starts is None else s.starts
+                    for s, logged in zip(segments, starts, strict=True)
+                ]
             self._starts[column] = spill.stashed(np.concatenate([order[:0], *starts])[order])
             ends = np.cumsum(of_parts(SIZES + column)[order], dtype=np.int64)
             self.offsets[column] = spill.stashed(np.append(0, ends))
+
+    def parts(self, column: int) -> tuple[NDArray[np.uint32], Ints, Ints]:
+        """Each part's segment, and its start and size in a column there."""
+        return self._owners, self._starts[column], np.diff(self.offsets[column])
 
     def ranges(self, column: int, start: int, stop: int) -> Iterator[tuple[int, Ints, Ints, Ints]]:
         """Where a column's bytes from `start` to `stop` lie: (segment, starts, sizes, places)."""
@@ -98,6 +122,18 @@ class PartIndex:
         found = np.empty(stop - start, np.uint8)
         for number, starts, sizes, places in self.ranges(column, start, stop):
             _core.copy_ranges(self.segments[number].columns[column], starts, sizes, found, places)
+        return found
+
+    def joined(self, column: int, starts: Ints, sizes: Ints, end: bytes) -> NDArray[np.uint8]:
+        """Stretches of a column, none of which spans two parts, each followed by `end`."""
+        offsets, places = self.offsets[column], np.cumsum(sizes + len(end)) - sizes - len(end)
+        found = np.empty(int(sizes.sum()) + len(end) * len(sizes), np.uint8)
+        parts = offsets.searchsorted(starts, "right") - 1
+        starts, owners = starts - offsets[parts] + self._starts[column][parts], self._owners[parts]
+        for number in set(owners.tolist()):
+            own, source = owners == number, self.segments[number].columns[column]
+            _core.copy_ranges(source, starts[own], sizes[own], found, places[own])
+        found[(places + sizes)[:, None] + np.arange(len(end))] = np.frombuffer(end, np.uint8)
         return found
 
     def stretches(self, column: int) -> Iterator[tuple[int, int]]:

@@ -89,7 +89,7 @@ class _Pass:
         if task.keep:
             from lexcount.counting.spool import SpoolWriter
 
-            self._collectors.append(SpoolWriter(task, spill, self._scheduler.end_at))
+            self._collectors.append(SpoolWriter(task, spill, self._scheduler.end_at, size or 0))
         if not task.grouped:
             self._groups.enter([None], (0, 0), [0])
         # These are given this pass's batches, and never read for themselves.

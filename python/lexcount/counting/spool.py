@@ -21,6 +21,7 @@ from lexcount.counting.budget import Budget
 from lexcount.counting.collectors import GROUP, JOB, SIZES, STREAM, PartIndex, PartLog, Segment
 from lexcount.counting.scheduler import Place
 from lexcount.counting.task import Counted, Outcome, Task
+from lexcount.counting.token_block import TokenBlock, rank_in_place
 from lexcount.data.counts import Counts
 from lexcount.data.groups import Labelled
 from lexcount.data.passages import PassageCollector, Scan
@@ -35,6 +36,7 @@ CODES, LENGTHS, SLICE_LABELS, SLICE_TEXT, SPELLINGS, SPELLING_SIZES, FIELDS = ra
 N_COLUMNS = 7
 
 _HELD_BYTES = 64 << 20  # the system's cache serves the rest nearly as fast
+_WORTH_A_BLOCK = 4 << 20
 _TOKENS_AT_ONCE = 1 << 20
 _NO_GROUP = np.iinfo(np.uint32).max
 
@@ -66,8 +68,16 @@ class _GroupSoFar:
 class SpoolWriter:
     """Collects each group's tokens, or its first `task.keep`, and an excerpt of its raw text."""
 
-    def __init__(self, task: Task, spill: SpillSpace, end_at: Callable[[Place], None]) -> None:
+    def __init__(
+        self, task: Task, spill: SpillSpace, end_at: Callable[[Place], None], n_bytes: int = 0
+    ) -> None:
+        """`n_bytes` is the size of the input as stored, if that is known."""
         self._task, self._spill, self._end_at = task, spill, end_at
+        self._block = None
+        whole = task.as_text and task.keep == np.inf and not task.grouped
+        if whole and _WORTH_A_BLOCK <= n_bytes <= task.budget.table_bytes // 2:
+            # Compressed text seldom has more than a few tokens to a byte.
+            self._block = TokenBlock(min(task.budget.table_bytes // 8, 4 * n_bytes), spill)
         self._groups: dict[int, _GroupSoFar] = {}  # shared by all the copies, as is the lock
         self._lock = threading.Lock()
         share = min(task.budget.table_bytes // 2, _HELD_BYTES) // task.budget.threads
@@ -75,7 +85,7 @@ class SpoolWriter:
 
     def fresh(self) -> Self:
         copy = type(self)(self._task, self._spill, self._end_at)
-        copy._groups, copy._lock = self._groups, self._lock
+        copy._groups, copy._lock, copy._block = self._groups, self._lock, self._block
         return copy
 
     def wants_tokens(self, group: int, place: Place) -> bool:
@@ -103,14 +113,15 @@ class SpoolWriter:
         self._logs[0].append(
             part.group, part.place, part.continues,
             part.codes, part.document_tokens, labels, text, part.new_spellings, part.new_sizes,
-            part.field_tokens,
+            part.field_tokens, start=self._block and 4 * self._block.append(part.codes),
         )  # fmt: skip
 
     def merge(self, other: Self) -> None:
         self._logs += other._logs
 
     def finish(self, outcome: Outcome) -> Outcome:
-        segments = [log.seal() for log in self._logs]
+        codes = self._block.seal().view(np.uint8) if self._block else None
+        segments = [log.seal(codes) for log in self._logs]
         if self._task.keep < np.inf:
             segments = [*map(self._without_overrun, segments)]
         return replace(outcome, order=Spool([*outcome.counts], segments))
@@ -169,7 +180,10 @@ class Spool:
         return {label: SpooledTokens(reader, numbers[label], own) for label, own in counts.items()}
 
     def texts(self, counts: Labelled, budget: Budget, limit: float) -> dict[str | None, Text]:
-        """Each group's first `limit` tokens. Those past the budget are a map of a spill file."""
+        """Each group's first `limit` tokens. Those past the budget are a map of a spill file.
+
+        This uses up a spool that was made `as_text`.
+        """
         stores = self.stores(counts, budget)
         sizes = [int(min(limit, store.n_tokens)) for store in stores.values()]
         spill, excerpt_ends = SpillSpace(budget.spill_folder), []
@@ -271,6 +285,19 @@ class SpoolReader:
             release_pages()
         return types
 
+    def ranked_in_place(self) -> Ranks | None:
+        """If the codes lie in a `TokenBlock` in memory, they become the ranks of all the tokens."""
+        segments = self.index.segments
+        if not segments or segments[0].starts is None:
+            return None
+        codes = segments[0].columns[CODES].view(np.uint32)
+        if not codes.flags.writeable:
+            return None
+        owners, starts, sizes = self.index.parts(CODES)
+        tables = [self._rows_of_codes[owner] for owner in owners.tolist()]
+        rank_in_place(codes, starts // 4, sizes // 4, tables, self.budget.threads)
+        return codes
+
     def read_codes_into(self, start: int, codes: Ranks) -> Ranks:
         for number, starts, sizes, places in self.index.ranges(
             CODES, 4 * start, 4 * start + codes.nbytes
@@ -296,14 +323,15 @@ class SpoolReader:
         """All of a short text. Of a long one, slices in the order of their keys."""
         parts = self.index.bounds[group : group + 2].tolist()
         keys, sizes = self.index.read(SLICE_LABELS, *parts).view(np.uint32).reshape(-1, 2).T
-        text = self.index.read(SLICE_TEXT, *parts)
-        if max(n_bytes, len(text)) > EXCERPT_BYTES:
-            rows = np.flatnonzero(keys <= highest_slice_key(n_bytes))
-            rows = rows[np.argsort(keys[rows], kind="stable")]
-            rows = rows[np.cumsum(sizes[rows]) <= EXCERPT_BYTES]
-            ends = np.cumsum(sizes, dtype=np.int64)[rows]
-            text = _core.join_strings(text, ends - sizes[rows], ends, EXCERPT_END)
-            release_pages()
+        start, stop = self.index.offsets[SLICE_TEXT][parts].tolist()
+        if max(n_bytes, stop - start) <= EXCERPT_BYTES:
+            return self.index.read(SLICE_TEXT, *parts)
+        rows = np.flatnonzero(keys <= highest_slice_key(n_bytes))
+        rows = rows[np.argsort(keys[rows], kind="stable")]
+        rows = rows[np.cumsum(sizes[rows]) <= EXCERPT_BYTES]
+        starts = start + np.cumsum(sizes, dtype=np.int64)[rows] - sizes[rows]
+        text = self.index.joined(SLICE_TEXT, starts, sizes[rows].astype(np.int64), EXCERPT_END)
+        release_pages()
         return text
 
 
@@ -344,6 +372,8 @@ class SpooledTokens:
         return lambda start, stop: ranked(reader.types_between(first + start, first + stop))
 
     def in_memory(self, n_tokens: int) -> Ranks:
+        if (ranks := self._reader.ranked_in_place()) is not None:
+            return ranks
         read, ranks = self.reading(), np.empty(n_tokens, np.uint32)
 
         def fill(start: int) -> None:

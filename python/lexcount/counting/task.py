@@ -42,6 +42,7 @@ class Task:
     grouped: bool = False
     documents: bool = False
     keep: float = 0  # how many of each group's first tokens to keep in order
+    as_text: bool = False  # they will be read once, into a `Text`
     stop_when_kept: bool = False
     on_caller: bool = False  # the streams run the caller's own code
     sharding: Sharding | None = None

@@ -52,7 +52,7 @@ class Runner(Protocol):
 
 def count_in_shards(streams: list[Stream], task: Task, sharding: Sharding) -> Outcome:
     checkpoint = Checkpoint(Path(sharding.checkpoint)) if sharding.checkpoint else None
-    steps = Steps(replace(task, sharding=None, pruned=None), checkpoint)
+    steps = Steps(replace(task, sharding=None, pruned=None, as_text=False), checkpoint)
     runner: Runner
     if sharding.cluster is None:
         runner, slots = _InTurn(steps), 1
