@@ -8,6 +8,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import lexcount
+import pytest
 import small_models
 from lexcount import _core
 from lexcount.generation.llama.decoder import Decoder
@@ -27,7 +28,7 @@ SAMPLERS = [
     {"typical": 0.9},
     {"typical": 0.9, "top_k": 40},
 ]
-DRAWS, SLOTS, TEXTS, LENGTH = 100, 8, 8, 256
+DRAWS = 100
 
 
 def test_samplers(figure, pytestconfig):
@@ -46,32 +47,36 @@ def test_samplers(figure, pytestconfig):
             figure("Drawing a token", name, 1e6 * timing.median / DRAWS, "µs")
 
 
-def test_through_a_server(figure, threads, pytestconfig):
-    def ask(seed, length=LENGTH):
+@pytest.mark.parametrize(("slots", "texts", "tokens"), [(8, 8, 256), (32, 64, 64)])
+def test_through_a_server(figure, threads, pytestconfig, slots, texts, tokens):
+    def ask(seed, length=tokens):
         """The least that a client can do: no stream, no prompt to make and nothing to store."""
         request = {"prompt": [1000 + seed], "n_predict": length, "ignore_eos": True, "seed": seed}
         request |= {"samplers": ["temperature"], "temperature": 1}
         with DIRECT.open(f"{server.url}/completion", json.dumps(request).encode()) as answer:
             return json.load(answer)["tokens_predicted"]
 
-    def bare(length=LENGTH):
-        with ThreadPoolExecutor(SLOTS) as pool:
-            return sum(pool.map(ask, range(TEXTS), [length] * TEXTS))
+    def bare(length=tokens):
+        with ThreadPoolExecutor(slots) as pool:
+            return sum(pool.map(ask, range(texts), [length] * texts))
 
-    def sweep(length=LENGTH):
+    def sweep(length=tokens):
         with tempfile.TemporaryDirectory() as folder:
-            options = {"temperatures": 1, "texts": TEXTS, "length": length}
+            options = {"temperatures": 1, "texts": texts, "length": length}
             return lexcount.sweep(server.url, folder, **options).new_tokens
 
     contenders = {"lexcount sweep": sweep, "bare requests": bare}
     options = ["--no-kv-unified", "--flash-attn", "on"]
-    with LlamaServer(small_models.smollm(), *options, slots=SLOTS, threads=threads) as server:
+    with LlamaServer(small_models.smollm(), *options, slots=slots, threads=threads) as server:
         for contender in contenders.values():
             contender(length=2)  # to warm up
         timings = alternate(contenders, pytestconfig.getoption("--rounds"))
-    title, (ours, theirs) = "Sweeping through llama-server", timings.values()
+    title, (ours, theirs) = (
+        f"{texts} texts of {tokens} tokens through {slots} slots",
+        timings.values(),
+    )
     for name, timing in timings.items():
-        assert timing.answer == TEXTS * LENGTH
+        assert timing.answer == texts * tokens
         figure(title, name, timing.answer / timing.median, "tokens/s")
     figure(
         title, "share of the server's speed", 100 * theirs.median / ours.median, "%", at_least=95

@@ -6,7 +6,8 @@ import threading
 import lexcount
 import pytest
 from lexcount.generation.llama.model import LanguageModel
-from lexcount.generation.server import discovery
+from lexcount.generation.server import backend, discovery
+from lexcount.generation.server.client import Client, Unavailable
 from lexcount.generation.sweep.store import SweepStore
 from llama_server import LlamaServer
 from random_models import CHAT_TEMPLATE, letters, random_model
@@ -82,15 +83,16 @@ def test_greedy_texts_are_those_of_a_local_sweep(server, path, tmp_path, options
 
 
 def test_a_random_first_token_is_an_ordinary_one(server, path, tmp_path):
-    lexcount.sweep(server.url, tmp_path, temperatures=1, texts=30, length=1)
+    lexcount.sweep(server.url, tmp_path, temperatures=1, texts=300, length=2)
     with LanguageModel([path], gpu_layers=0) as model:
         openings = [row["prompt_ids"] for row in rows(tmp_path)]
         assert all(ids[:-1] == model.opening for ids in openings)
         assert all(model.spell(ids[-1:]).decode() for ids in openings)
-    assert len({ids[-1] for ids in openings}) > 15
+    assert len({ids[-1] for ids in openings}) > 150
 
 
-def test_a_sweep_outlives_a_server_that_is_killed_and_restarted(path, tmp_path):
+@pytest.mark.parametrize("slots", [4, 9], ids=["streamed", "unstreamed"])
+def test_a_sweep_outlives_a_server_that_is_killed_and_restarted(path, tmp_path, slots):
     options, said, before = {"temperatures": 1, "texts": 40, "length": 50}, [], []
 
     def kill_once(progress):
@@ -99,7 +101,7 @@ def test_a_sweep_outlives_a_server_that_is_killed_and_restarted(path, tmp_path):
             before.append((tmp_path / "texts.jsonl").read_bytes())
             restart.start()
 
-    with LlamaServer(path) as server:
+    with LlamaServer(path, slots=slots) as server:
         restart = threading.Timer(0.5, server.start)
         done = lexcount.sweep(server.url, tmp_path, progress=kill_once, say=said.append, **options)
         restart.join()
@@ -144,12 +146,27 @@ def test_a_sweep_gives_up_and_resumes_with_no_other_model(path, tmp_path):
     assert [row["index"] for row in rows(folder)] == list(range(40))
 
 
+def test_texts_that_take_too_long_to_wait_for_are_streamed(server, tmp_path, monkeypatch):
+    def events(client, url, body, send=Client.events):
+        streamed.append(body["stream"])
+        if not body["stream"]:
+            raise Unavailable("a proxy has timed out", 504)
+        return send(client, url, body)
+
+    streamed = []
+    monkeypatch.setattr(Client, "events", events)
+    monkeypatch.setattr(backend, "_LONG_SILENCE", 0)
+    assert lexcount.sweep(server.url, tmp_path, concurrency=9, **SMALL).new_tokens == 80
+    assert not streamed[0] and sum(streamed) == 4
+
+
 def test_a_text_with_invalid_bytes_is_stored(tmp_path):
     path = random_model(tmp_path, vocabulary=letters("", with_bytes=True))
     with LlamaServer(path) as server:
         lexcount.sweep(server.url, tmp_path, temperatures=2, texts=2, length=60)
-    for row in rows(tmp_path):
-        assert (row["tokens"], row["ids"], "\ufffd" in row["text"]) == (60, None, True)
+        lexcount.sweep(server.url, tmp_path, temperatures=2, texts=3, length=60, concurrency=9)
+    assert [row["ids"] and len(row["ids"]) for row in rows(tmp_path)] == [None, None, 60]
+    assert all(row["tokens"] == 60 and "\ufffd" in row["text"] for row in rows(tmp_path))
 
 
 def test_slots_that_share_a_context_get_fewer_texts(tmp_path):

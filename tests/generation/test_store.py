@@ -82,6 +82,13 @@ def test_adding_an_axis_extends_a_sweep(run, tmp_path):
         run(xtc=0.5)
 
 
+def test_the_default_length_is_the_folders_or_what_fits(run, tiny_path, tmp_path):
+    assert run(length=None, texts=3).new_tokens == 2 * 5
+    assert run("fitted", length=None, texts=1, temperatures=1).new_tokens == 511
+    long = random_model(tmp_path, context=4096)
+    assert run("usual", long, length=None, texts=1, temperatures=1).new_tokens == 2000
+
+
 def test_a_forgotten_filter_is_refused(run):
     run("filtered", dry=2)
     with pytest.raises(lexcount.InputError, match=r"`dry` was 2, and is not given \(`dry=0`"):

@@ -20,7 +20,7 @@ from lexcount.printable import printable
 @click.option("-o", "--output", required=True, metavar="DIR", help="The sweep's folder.")
 @click.option("--temperatures", metavar="VALUES", help="Default: 0.5:1.5:0.1. 0 is greedy.")
 @click.option("--texts", type=int, metavar="N", help="For each setting and prompt. Default: 6.")
-@click.option("--length", type=int, metavar="N", help="Tokens in each text. Default: 1000.")
+@click.option("--length", type=int, metavar="N", help="Tokens in each text. Default: 2000.")
 @click.option("--seed", type=int, metavar="N", help="Default: 0.")
 @click.option(
     "--preset",

@@ -29,6 +29,10 @@ _PATIENCE = 300  # seconds; a large model takes minutes to load
 _MOST_CONCURRENCY = 512  # each request has a thread and a socket
 _MOST_FAILURES = 8  # of one text
 _FIRST_PAUSE, _LONGEST_PAUSE, _TICK = 0.1, 4.0, 0.25  # seconds
+# For each token that it streams, llama-server wakes the thread of every request. With many slots
+# that slows it, so texts that are soon whole are not streamed.
+_MOST_CHEAP_STREAMS, _LONGEST_UNSTREAMED = 8, 2048  # texts at once; tokens
+_LONG_SILENCE = 30  # seconds; a proxy may take a connection that is silent for longer to be dead
 
 
 class _Abandoned(Exception):
@@ -42,6 +46,7 @@ class _Attempt:
     key: TextKey
     began: float
     doubts_model: bool  # a server that has been away may have come back with another
+    streamed: bool
     tokens: int = 0
     paced: int = 0  # how many of them the pace has counted
     outcome: Answer | Exception | None = None
@@ -111,6 +116,8 @@ class ServerBackend(Backend):
     def begin(self, n_texts: int) -> Start:
         for note in self._notes:
             self._say(note)
+        if self._dialect.may_skip_streams and self._plan.protocol.length <= _LONGEST_UNSTREAMED:
+            self._dialect.streams = self._concurrency <= _MOST_CHEAP_STREAMS
         at_once = counted(min(n_texts, self._concurrency), "text")
         return Start(f"{at_once} at a time. A server's texts are not reproducible", math.inf)
 
@@ -130,6 +137,11 @@ class ServerBackend(Backend):
         pace: Pace,
         tick: Callable[[], None],
     ) -> None:
+        if self._plan.prompts[0].content is None:
+            with _understood(self._client):
+                self._dialect.prepare(map(self._plan.seed, keys))
+        if not self._dialect.streams:
+            pace.advance(0, 1)  # the first tokens come all at once, so the clock starts here
         waiting, running = deque(keys), set[_Attempt]()
         finished, stop = queue.SimpleQueue[_Attempt](), threading.Event()
         failures, whole = Counter[TextKey](), list[GeneratedText]()
@@ -147,7 +159,11 @@ class ServerBackend(Backend):
             while waiting or running:
                 now = time.monotonic()
                 while waiting and len(running) < self._concurrency and now >= resume_at:
-                    running.add(attempt := _Attempt(waiting.popleft(), now, bool(pause)))
+                    running.add(
+                        attempt := _Attempt(
+                            waiting.popleft(), now, bool(pause), self._dialect.streams
+                        )
+                    )
                     start_thread(attempt_text, attempt)
                 # Only now, so that no slot of the server waits for the disk.
                 if whole:
@@ -170,6 +186,9 @@ class ServerBackend(Backend):
                     if not isinstance(outcome, Unavailable):
                         fatal = fatal or outcome
                         continue
+                    silence = min(_LONG_SILENCE, self._patience)
+                    if not attempt.streamed and now - attempt.began >= silence:
+                        self._dialect.streams, heard = True, now
                     pace.take_back(attempt.paced)
                     waiting.appendleft(key)
                     failures[key] += isinstance(outcome, Failed) or attempt.tokens > 0

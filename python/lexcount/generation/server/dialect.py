@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from lexcount.generation.server.client import Client, Json
@@ -32,6 +32,8 @@ class Dialect(ABC):
     concurrency: int  # unless the user says otherwise
     context: int | None
     unverified: list[str]
+    streams = True  # otherwise a text comes only when it is whole
+    may_skip_streams = False
 
     def __init__(self, client: Client, entry: Json):
         self.client, self.entry, self.name = client, entry, str(entry["id"])
@@ -43,6 +45,10 @@ class Dialect(ABC):
     @abstractmethod
     def check(self, plan: Plan) -> list[str]:
         """Raise an error if the server cannot follow the plan; return what the user should know."""
+
+    @abstractmethod
+    def prepare(self, seeds: Iterable[int]) -> None:
+        """Get ready to pick the random tokens of these texts, so that no slot waits for that."""
 
     @abstractmethod
     def settings(self, sampling: Sampling, protocol: Protocol) -> Json:

@@ -13,7 +13,7 @@ from lexcount.generation.server.client import Client, Failed, Json
 from lexcount.generation.server.dialect import Answer, Dialect, llama_cpp_fields, sent_seed
 from lexcount.generation.sweep.backend import Plan
 from lexcount.generation.sweep.prompt_file import Messages
-from lexcount.generation.sweep.prompts import Prompt
+from lexcount.generation.sweep.prompts import Prompt, candidate_token
 from lexcount.generation.sweep.protocol import PENALTIES, Protocol, Sampling
 
 # The server's samplers in their usual order, each with the axes that turn it on.
@@ -40,6 +40,7 @@ class ServedVocabulary:
 
     def __init__(self, client: Client, name: str, n_vocabulary: int):
         self._client, self._name, self.n_vocabulary = client, name, n_vocabulary
+        self._ordinary: dict[int, bool] = {}
 
     def _ask(self, route: str, field: str, **body: Any) -> Any:
         url = f"{self._client.root}/{route}"
@@ -53,9 +54,22 @@ class ServedVocabulary:
         return [] if first == self.tokenize("a")[:1] else list(first)
 
     def is_ordinary(self, token: int) -> bool:
-        piece = self._ask("detokenize", "content", tokens=[token])
-        whole = bool(piece) and "\ufffd" not in piece
-        return whole and self.tokenize(piece, special=True) == self.tokenize(piece)
+        self.look_up([token])
+        return self._ordinary[token]
+
+    def look_up(self, tokens: Iterable[int]) -> None:
+        """Learn which are ordinary: whole characters, which give the same ids if read as text."""
+        if not (unknown := sorted({t for t in tokens if t not in self._ordinary})):
+            return
+        found = self._ask("tokenize", "tokens", content=unknown, with_pieces=True)
+        # A piece that is not valid UTF-8 comes as a list of bytes.
+        pieces = {t["id"]: t["piece"] for t in found if t["piece"] and isinstance(t["piece"], str)}
+        special, plain = (
+            set(self._ask("tokenize", "tokens", content=[*pieces.values()], parse_special=parse))
+            for parse in (True, False)
+        )
+        ordinary = pieces.keys() - (special - plain)
+        self._ordinary |= {token: token in ordinary for token in unknown}
 
     def tokenize(self, text: str, *, special: bool = False) -> list[int]:
         return list(self._ask("tokenize", "tokens", content=text, parse_special=special))
@@ -71,7 +85,8 @@ class ServedVocabulary:
 class LlamaServer(Dialect):
     """`properties` is the answer of its /props."""
 
-    kind, takes_ids = "llama-server", True
+    kind, takes_ids, may_skip_streams = "llama-server", True, True
+    vocabulary: ServedVocabulary
 
     def __init__(self, client: Client, entry: Json, properties: Json):
         super().__init__(client, entry)
@@ -104,6 +119,9 @@ class LlamaServer(Dialect):
                 )
         return []
 
+    def prepare(self, seeds: Iterable[int]) -> None:
+        self.vocabulary.look_up(candidate_token(self.vocabulary, seed) for seed in seeds)
+
     def settings(self, sampling: Sampling, protocol: Protocol) -> Json:
         fields = llama_cpp_fields(sampling, protocol)
         samplers = [name for name, axes in _ORDER.items() if sampling.active.keys() & axes]
@@ -127,8 +145,8 @@ class LlamaServer(Dialect):
     ) -> Answer:
         prompt_ids = prompt.ids(self.vocabulary, seed)
         settings = self.settings(sampling, protocol) | {"seed": sent_seed(seed)}
-        request = settings | {"model": self.name, "prompt": prompt_ids, "stream": True}
-        request["chat_parser"] = _NO_PARSER
+        request = settings | {"model": self.name, "prompt": prompt_ids, "stream": self.streams}
+        request |= {"return_tokens": True, "chat_parser": _NO_PARSER}
         pieces, ids = [], []
         for event in filter(None, self.client.events(f"{self.client.root}/completion", request)):
             pieces.append(event["content"])

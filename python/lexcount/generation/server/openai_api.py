@@ -71,12 +71,13 @@ class OpenAiServer(Dialect):
                 f"the server has a context of {self.context:,} tokens for a prompt and its text; "
                 f"lower {keyword('length')}"
             )
-        if plan.prompts[0].content is None:
-            self.vocabulary.spell([])  # it loads here, and not in every thread
         return [
             "Every sampler setting is sent, but this server confirms none: it may ignore those "
             "that it does not know, and apply the others in its own order."
         ]
+
+    def prepare(self, seeds: Iterable[int]) -> None:
+        self.vocabulary.spell([])  # Tekken loads here, and not in every thread
 
     def _fields(self, sampling: Sampling, protocol: Protocol) -> Json:
         return llama_cpp_fields(sampling, protocol) | {

@@ -6,7 +6,7 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 MOST_TEXTS = 1_000_000
 _PROMPT_TOKENS = 2000
+_SHORTEST_FITTED = 256  # tokens; the default length is cut no further to fit a context
 _LLAMA_3_VOCABULARY = 128_256
 
 
@@ -50,7 +51,7 @@ class Preset:
 
 
 PRESETS = {
-    "quick": Preset("0.5:1.5:0.1", texts=6, length=1000),
+    "quick": Preset("0.5:1.5:0.1", texts=6, length=2000),
     "paper": Preset("0.4:1.5:0.1", texts=50, length=24_000, large_llama_temperatures="0.4:2.5:0.1"),
 }
 
@@ -156,6 +157,7 @@ def sweep(
         A number, several, or text such as "0.4:1.5:0.1,2". Temperature 0 is greedy.
     texts, length
         How many texts to write at each setting from each prompt, and how many tokens in each.
+        The default length is that of the texts in the folder, or else 2,000 or as many as fit.
     seed
         With a text's setting and index, it decides that text's own seed.
     preset
@@ -263,10 +265,6 @@ def sweep(
         _refuse({"prompts": prompts}, f"and {keyword('prompt')} cannot both be given")
     if whole_number("prompt_tokens", prompt_tokens) != _PROMPT_TOKENS and prompt is None:
         say(f"{keyword('prompt_tokens')} has no effect without {keyword('prompt')}.")
-    if search:
-        from lexcount.generation.sweep.search import check_searchable, search_sweep
-
-        check_searchable(cells, protocol, language)
     store = SweepStore(output)
     store.check_writable()
     book = None if prompt is None else read_book(prompt, encoding)
@@ -298,6 +296,13 @@ def sweep(
             shared = Prompt([] if contents else vocabulary.opening, stretch, [])
         own = own_prompts(vocabulary if backend.takes_ids else None, contents, protocol, say)
         starts = Prompts(shared, book_name, own)
+        if length is None and preset == "quick":
+            fitted = _default_length(protocol.length, store, backend, own or [shared], say)
+            protocol = replace(protocol, length=fitted)
+        if search:
+            from lexcount.generation.sweep.search import check_searchable, search_sweep
+
+            check_searchable(cells, protocol, language)
         asked = manifests.describe_sweep(backend.describe_model(), protocol, starts, cells)
 
         def merged() -> Manifest:
@@ -319,6 +324,20 @@ def sweep(
                 return _summarise(run, search_sweep(run, language))
             run.write(plan.keys(cells, texts))
             return _summarise(run, ())
+
+
+def _default_length(
+    usual: int, store: SweepStore, backend: Backend, prompts: Sequence[Prompt], say: Say
+) -> int:
+    """A folder keeps the length that it began with, whatever the default was then."""
+    if (old := store.manifest()) and isinstance(stored := old["settings"].get("length"), int):
+        return stored
+    if backend.takes_ids:
+        room: int = backend.describe_model()["context"] - max(map(len, prompts))
+        if _SHORTEST_FITTED <= room < usual:
+            say(f"The context has room for texts of only {room:,} tokens, so that is their length.")
+            return room
+    return usual
 
 
 def _refuse(options: dict[str, Any], reason: str) -> None:

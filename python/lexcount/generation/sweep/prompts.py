@@ -188,9 +188,14 @@ def random_stretch(vocabulary: Vocabulary, book: str, n_tokens: int, seed: int) 
     return ids[first : first + n_tokens]
 
 
+def candidate_token(vocabulary: Vocabulary, seed: int, attempt: int = 0) -> int:
+    """A text's random token is the first of these that is ordinary."""
+    return derive_seed(seed, "first token", attempt) % vocabulary.n_vocabulary
+
+
 def _random_token(vocabulary: Vocabulary, seed: int) -> int:
     for attempt in count():
-        token = derive_seed(seed, "first token", attempt) % vocabulary.n_vocabulary
+        token = candidate_token(vocabulary, seed, attempt)
         if vocabulary.is_ordinary(token) or attempt == 1000:
             break
     return token
