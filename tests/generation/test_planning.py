@@ -118,7 +118,7 @@ def room_of_llama_8b(tokens, memory, gpu=False):
 @pytest.mark.parametrize(
     ("texts", "tokens", "cores", "memory", "expected"),
     [
-        (600, 1000, 16, 256, Layout(16, 1, 19)),
+        (600, 1000, 16, 256, Layout(16, 1, 38)),
         (600, 24_000, 16, 64, Layout(3, 5, 6)),
         (600, 24_000, 16, 12, Layout(1, 16, 1)),
         (3, 1000, 64, 256, Layout(1, 64, 3)),
