@@ -50,7 +50,7 @@ def test_loops_books_and_gibberish_are_told_apart(rows, tmp_path):
 
 def test_the_verdict_and_estimates_repeat_the_curves(rows, tmp_path):
     report = lexcount.report_sweeps(save(tmp_path / "texts.jsonl", rows))
-    assert report.verdict == "It writes like a person, by these measures, at T = 1."
+    assert report.verdict.startswith("It writes like a person at T = 1, in R and MAPE, loops, ")
     table = {(row["temperature"], row["measure"]): row for row in report.estimates().to_pylist()}
     point = report.sweeps[0].temperatures[1]
     assert table["1", "R"] == {
@@ -128,7 +128,7 @@ def test_one_short_text_in_fifty_does_not_cut_the_rest(tmp_path):
     [
         ("", "no finished text"),
         ('{"text": "a b"}', "line 1: no field 'temperature'"),
-        ('\n{"temperature": 1}', "line 2: no field 'text'"),
+        ('\n{"temperature": 1}', "no row has a text in the field 'text'"),
         ('{"temperature": -1, "text": "a b"}', "line 1: temperature must be 0 or more"),
         ('{"temperature": 1, "text": 5}', "must be a string"),
         ('{"temperature": 1, "text": ""}', "too short"),

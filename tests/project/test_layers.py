@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "python/lexcount"
-LAYERS = ["cli", "render", "comparison", "generation", "laws", "stats", "counting", "storage"]
+LAYERS = ["cli", "render", "generation", "comparison", "laws", "stats", "counting", "storage"]
 LAYERS += ["tokenizers", "sources", "data"]
 
 

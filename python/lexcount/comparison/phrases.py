@@ -166,6 +166,11 @@ def _by_source(deals: Deals, by_part: Ints) -> Ints:
     return np.add.reduceat(by_part, [0, int(deals.hands[0].sum())])
 
 
+def joined_phrases(corpus: Corpus, rows: Ints) -> dict[int, str]:
+    """The phrases around n-grams that fall in strength, by the place in `rows` of each seed."""
+    return {at: _text(pieces, corpus.counts) for at, pieces in _joined(corpus, rows).items()}
+
+
 def _joined(corpus: Corpus, rows: Ints) -> dict[int, list[int]]:
     """Each phrase's pieces, by the index of its *seed* in `rows`, which fall in strength."""
     counts, found, taken = corpus.counts, dict[int, list[int]](), set[int]()

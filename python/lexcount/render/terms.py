@@ -278,6 +278,24 @@ _TERMS = [
         "values give the unlikely ones more chance.",
     ),
     (
+        "memory",
+        r"human memory|memory in band",
+        "How much nearer together the uses of a text's rare words lie than with its sentences "
+        "shuffled: the fall in the mean logarithm of the gaps. A Markov chain has little or none.",
+    ),
+    (
+        "self-BLEU",
+        r"self-BLEU",
+        "How much of a text's wording, in runs of one to four tokens, the other texts of its "
+        "temperature have too: 0 for none, and 1 for a copy.",
+    ),
+    (
+        "shared, distinct n",
+        r"shared|distinct \d",
+        "Shared is the share of a text's runs of eight tokens that another text has too. "
+        "Distinct n is the kinds of runs of n tokens in all the texts, over their number.",
+    ),
+    (
         "human range",
         r"[Hh]uman",
         "Where 95% of equally long stretches of books, or of your own reference texts, lie.",

@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from lexcount.data.scores import KINDS, Kind
 from lexcount.generation.analysis.crossing import Crossing
-from lexcount.generation.analysis.series import MeasuredText, Series
-from lexcount.generation.sweep.store import INFORMATION
+from lexcount.generation.analysis.judging import (
+    Judgement,
+    Outcome,
+    Standard,
+    overall_outcome,
+    verdict_of,
+)
+from lexcount.generation.analysis.phrases import OverusedPhrase
+from lexcount.generation.analysis.series import Series
+from lexcount.generation.analysis.texts import MEANS, MeasuredText, Setting, values_of
+from lexcount.generation.analysis.variety import BY_TEXT, DISTINCT
 from lexcount.laws.baselines import Baseline
 from lexcount.result import hidden
+from lexcount.stats.classes import mean_interval
 from lexcount.stats.estimates import LEVEL, SIGNIFICANCE, Floats
 
 NULL_MODEL = "independent texts"
-_LAWS, _ORDERS = ("R", "mape", "alpha", "beta"), ("order", "repetition")
-MEANS = (*_LAWS, *_ORDERS, *INFORMATION)  # what a report gives at each temperature
+_SIGNED, _SHARES = ("order", "memory"), ("order", "repetition")
 
 
 @dataclass(frozen=True)
@@ -73,6 +82,16 @@ class TemperaturePoint:
     beta: float | None
     order: float | None
     repetition: float | None
+    memory: float | None
+    median_beta: float | None  # of recurrence, which is lower where words come in bursts
+    gamma: float | None  # of long-range correlation
+    taylor_alpha: float | None
+    self_bleu: float | None
+    shared: float | None
+    distinct_1: float | None
+    distinct_2: float | None
+    distinct_3: float | None
+    distinct_4: float | None
     entropy: float | None
     surprisal: float | None
     model_entropy: float | None
@@ -82,6 +101,7 @@ class TemperaturePoint:
     kinds: dict[Kind, int]
     kind: Kind | None  # the commonest
     in_human_band: bool | None  # both R and MAPE
+    judgement: Judgement
 
 
 @dataclass(frozen=True)
@@ -89,108 +109,97 @@ class Curve:
     label: str
     origin: str
     sampler: dict[str, float]
+    other_settings: dict[str, str]  # of imported rows, for samplers that a sweep has no axis for
+    prompts: int
+    length: int  # to which its texts are cut
+    human: Baseline | None  # at that length
     temperatures: list[TemperaturePoint]
+    outcome: Outcome
     in_human_band: list[float]
-    human_like: list[float]  # those of them where most texts neither loop nor are gibberish
+    human_memory: list[float]
+    human_like: list[float]  # those that pass every check
+    not_judged: list[float]  # those that fail no check, but could not be given them all
+    needed_length: int | None  # at which they could
+    verdict: str
     crossing: float | None  # where mean R rises to the human mean
     crossing_interval: tuple[float, float] | None
     R_peak: Extreme | None
     mape_minimum: Extreme | None
     invalid_share: float
+    phrases: list[OverusedPhrase]
     texts: dict[float, list[MeasuredText]] = hidden()
 
-    @property
-    def verdict(self) -> str:
-        if all(point.in_human_band is None for point in self.temperatures):
-            return (
-                "Without a human band for both R and MAPE, no temperature can be called human-like."
-            )
-        if self.human_like:
-            return f"It writes like a person, by these measures, at T = {listed(self.human_like)}."
-        if self.in_human_band:
-            return (
-                f"R and MAPE are human at T = {listed(self.in_human_band)}, but most texts there "
-                "loop or are gibberish."
-            )
-        return "At no temperature tried do both R and MAPE lie in the human band."
 
-
-def listed(temperatures: Sequence[float]) -> str:
-    return ", ".join(f"{temperature:g}" for temperature in temperatures) or "none"
-
-
-def make_curve(series: Series, texts: Sequence[MeasuredText], human: Baseline | None) -> Curve:
-    groups = by_temperature(texts)
-    points = [_point(temperature, group, human) for temperature, group in groups.items()]
+def make_curve(
+    series: Series,
+    settings: Mapping[float, Setting],
+    standard: Standard,
+    phrases: list[OverusedPhrase],
+) -> Curve:
+    groups, human = {t: setting.texts for t, setting in settings.items()}, standard.human
+    points = [_point(temperature, setting, standard) for temperature, setting in settings.items()]
     r, mape = ([values_of(group, name) for group in groups.values()] for name in ("R", "mape"))
     known = {t: values for t, values in zip(groups, r, strict=True) if len(values)}
     crossing = Crossing([*known], [*known.values()], human.R.mean) if human and known else None
-    in_band = [point for point in points if point.in_human_band]
+    judged = {point.temperature: point.judgement for point in points}
     return Curve(
         label=series.label,
         origin=series.origin,
         sampler={k: v for k, v in asdict(series.filters).items() if k != "temperature"},
+        other_settings=series.other_settings,
+        prompts=len({record.prompt_index for record in series.records}),
+        length=standard.length,
+        human=human,
         temperatures=points,
-        in_human_band=[point.temperature for point in in_band],
-        human_like=[p.temperature for p in in_band if 2 * p.kinds["human-like"] > p.texts],
+        outcome=overall_outcome(judged.values()),
+        in_human_band=[point.temperature for point in points if point.in_human_band],
+        human_memory=[t for t, own in judged.items() if own.checks["memory"]],
+        human_like=[t for t, own in judged.items() if own.outcome == "human-like"],
+        not_judged=[t for t, own in judged.items() if own.outcome == "not judged"],
+        needed_length=max((own.needed_length or 0 for own in judged.values()), default=0) or None,
+        verdict=verdict_of(judged, standard),
         crossing=crossing.temperature() if crossing else None,
         crossing_interval=crossing.interval() if crossing else None,
         R_peak=find_extreme([*groups], r, 1),
         mape_minimum=find_extreme([*groups], mape, -1),
+        invalid_share=_invalid_share([text for group in groups.values() for text in group]),
+        phrases=phrases,
         texts=groups,
-        invalid_share=_invalid_share(texts),
     )
 
 
-def by_temperature(texts: Sequence[MeasuredText]) -> dict[float, list[MeasuredText]]:
-    groups = defaultdict(list)
-    for text in texts:
-        groups[text.record.sampling.temperature].append(text)
-    return dict(sorted(groups.items()))
-
-
-def values_of(texts: Sequence[MeasuredText], name: str) -> Floats:
-    """A measure's values; none if half the texts or more lack it, as the rest would mislead."""
-    whole = [text for text in texts if text.laws]
-    if name in INFORMATION:
-        values = [text.record.information.get(name) for text in whole]
-    else:
-        values = [getattr(text.laws if name in _LAWS else text.word_order, name) for text in whole]
-    known = [value for value in values if value is not None]
-    return np.array(known if 2 * len(known) > len(whole) else [], float)
-
-
-def _point(
-    temperature: float, texts: Sequence[MeasuredText], human: Baseline | None
-) -> TemperaturePoint:
+def _point(temperature: float, setting: Setting, standard: Standard) -> TemperaturePoint:
+    texts = setting.texts
     samples = {name: values_of(texts, name) for name in MEANS}
     means = {name: float(s.mean()) if len(s) else None for name, s in samples.items()}
-    tally = Counter(text.word_order.kind for text in texts if text.word_order)
+    tally, n_measured = Counter(text.kind for text in texts), sum(bool(t.laws) for t in texts)
     kinds = {kind: tally[kind] for kind in KINDS}
-    in_band = None
-    if human and human.mape and means["R"] is not None:
-        mape = means["mape"]
-        in_band = means["R"] in human.R and mape is not None and mape in human.mape
+    judgement = standard.judge(setting)
+    # Each text's variety depends on all the others, so their spread gives no interval.
+    spread = {name: s for name, s in samples.items() if len(s) > 1 and name not in BY_TEXT}
     return TemperaturePoint(
         temperature=temperature,
-        texts=tally.total(),
-        too_short=len(texts) - tally.total(),
+        texts=n_measured,
+        too_short=len(texts) - n_measured,
         **means,
-        intervals={name: _interval(s, name) for name, s in samples.items() if len(s) > 1},
+        **{name: setting.variety.get(name) for name in DISTINCT},
+        intervals={name: _interval(values, name) for name, values in spread.items()},
         invalid_share=_invalid_share(texts),
         kinds=kinds,
         # A tie goes against "human-like".
         kind=max(KINDS, key=lambda k: (kinds[k], k != "human-like"))
         if any(kinds.values())
         else None,
-        in_human_band=in_band,
+        in_human_band=judgement.checks["vocabulary"],
+        judgement=judgement,
     )
 
 
 def _interval(values: Floats, name: str) -> tuple[float, float]:
-    reach = stdtrit(len(values) - 1, (1 + LEVEL) / 2) * values.std(ddof=1) / np.sqrt(len(values))
-    least, most = -np.inf if name == "order" else 0, 1 if name in _ORDERS else np.inf
-    return float(max(values.mean() - reach, least)), float(min(values.mean() + reach, most))
+    found = mean_interval(values, NULL_MODEL)
+    assert found is not None
+    least, most = -np.inf if name in _SIGNED else 0.0, 1.0 if name in _SHARES else np.inf
+    return max(found.low, least), min(found.high, most)
 
 
 def _invalid_share(texts: Sequence[MeasuredText]) -> float:

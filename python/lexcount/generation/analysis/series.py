@@ -1,63 +1,75 @@
-"""Gathering texts into series, one for each curve of a report, and measuring them at one length."""
+"""Gathering texts into series, one for each curve of a report."""
 
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-
-from lexcount.counting import read_texts
-from lexcount.data.table import Ranks
-from lexcount.errors import InputError
-from lexcount.generation.analysis.imported import import_texts
-from lexcount.generation.analysis.order import WordOrder, word_order
+from lexcount.errors import InputError, UsageError, keyword
+from lexcount.generation.analysis.imported import Importer, Traits
 from lexcount.generation.sweep.manifest import describe_origin
 from lexcount.generation.sweep.protocol import Sampling
-from lexcount.generation.sweep.store import (
-    MANIFEST,
-    TEXTS,
-    SweepStore,
-    TextRecord,
-)
-from lexcount.laws.descriptors import Descriptors, describe
+from lexcount.generation.sweep.store import MANIFEST, TEXTS, SweepStore, TextRecord
 from lexcount.sources.file import public_name
 
 Source = str | os.PathLike[str]
 
+_LONGEST_VALUE = 40  # characters, in a label
+
 
 @dataclass(frozen=True)
 class Series:
-    """Texts that differ in nothing but temperature and seed."""
+    """Texts that differ in nothing but temperature, prompt and seed."""
 
     label: str
     origin: str  # the model and prompt, in words
     filters: Sampling
+    other_settings: dict[str, str]  # of samplers that a sweep has no axis for
     records: list[TextRecord]
 
 
-def gather(sources: Sequence[Source], field: str, encoding: str | None) -> list[Series]:
+def gather(sources: Sequence[Source], importer: Importer) -> list[Series]:
     places = list(dict.fromkeys(map(_place, sources)))
+    if importer.by and all(map(os.path.isdir, places)):
+        raise UsageError(f"{keyword('by')} divides the rows of JSON Lines files, and none is named")
     names = [Path(os.path.abspath(public_name(place))).name for place in places]
-    gathered = []
+    gathered, labels = [], set[str]()
     for place, name in zip(places, names, strict=True):
         name = name if names.count(name) == 1 else public_name(place)
-        origin, found = _read(place, field, encoding)
+        origin, found = _read_sweep(place) if os.path.isdir(place) else ("", importer.read(place))
         if not found:
             raise InputError(f"{public_name(place)} holds no finished text")
-        groups = defaultdict(list)
-        for record in found:
-            groups[record.model, record.sampling.filters].append(record)
-        several_models = len({model for model, _ in groups}) > 1
-        for (model, filters), group in sorted(groups.items()):
-            sampler = filters.describe_filters() or ("pure" if origin or len(groups) > 1 else "")
-            label = ", ".join(filter(None, [name, model if several_models else None, sampler]))
-            gathered.append(Series(label, origin or model or "made elsewhere", filters, group))
+        found.sort(key=_curve_of)
+        groups = {key: [record for _, record in own] for key, own in groupby(found, _curve_of)}
+        several_models = len({model for model, *_ in groups}) > 1
+        for (model, chosen, filters, others), group in groups.items():
+            sampler = ", ".join(filter(None, [filters.describe_filters(), *map(_named, others)]))
+            sampler = sampler or ("pure" if origin or len(groups) > 1 else "")
+            parts = [name, model * several_models, *map(_named, chosen), sampler]
+            label = ", ".join(filter(None, parts))
+            while label in labels:  # long values may begin alike
+                label += "′"
+            labels.add(label)
+            made = origin or model or "made elsewhere"
+            gathered.append(Series(label, made, filters, dict(others), group))
     return gathered
+
+
+Pairs = tuple[tuple[str, str], ...]
+
+
+def _curve_of(found: tuple[Traits, TextRecord]) -> tuple[str, Pairs, Sampling, Pairs]:
+    traits, record = found
+    return traits.model, traits.chosen, record.sampling.filters, traits.other_settings
+
+
+def _named(setting: tuple[str, str]) -> str:
+    name, value = setting
+    shown = value if len(value) <= _LONGEST_VALUE else value[: _LONGEST_VALUE - 1] + "…"
+    return f"{name.replace('_', '-')} {shown}"
 
 
 def _place(source: Source) -> str:
@@ -69,78 +81,11 @@ def _place(source: Source) -> str:
     return os.path.normpath(place) if os.path.isdir(place) else place
 
 
-def _read(place: str, field: str, encoding: str | None) -> tuple[str, list[TextRecord]]:
-    if not os.path.isdir(place):
-        return "", import_texts(place, field, encoding)
+def _read_sweep(place: str) -> tuple[str, list[tuple[Traits, TextRecord]]]:
     store = SweepStore(place)
     if not (manifest := store.manifest()):
         raise InputError(f"{place} holds no sweep: it has no {MANIFEST}")
     try:
-        return describe_origin(manifest), store.records()
+        return describe_origin(manifest), [(Traits(), record) for record in store.records()]
     except (KeyError, TypeError) as error:
         raise InputError(f"the settings in {place} are damaged: {error!r}") from None
-
-
-_TEXTS_PER_OUTLIER = 50
-_REPLACEMENT = "\ufffd".encode()
-
-
-@dataclass(frozen=True)
-class MeasuredText:
-    record: TextRecord
-    invalid_bytes: int
-    laws: Descriptors | None  # None, like `word_order`, if the text is too short
-    word_order: WordOrder | None
-    ranks: Ranks
-
-
-@dataclass(frozen=True)
-class Measurements:
-    tokenizer: str
-    length: int
-    series: list[list[MeasuredText]]
-
-
-def measure_texts(
-    series: Sequence[Sequence[TextRecord]],
-    tokenizer: str = "tekken",
-    keep_case: bool = False,
-    length: int | None = None,
-    include_prompt: bool = False,
-    threads: int | None = None,
-) -> Measurements:
-    records = [record for one in series for record in one]
-    texts = [(r.prompt * include_prompt + r.data).decode(errors="replace") for r in records]
-    tokens = read_texts(texts, tokenizer=tokenizer, keep_case=keep_case, threads=threads)
-    starts, sizes = tokens.document_offsets[:-1], np.diff(tokens.document_offsets)
-    bounds = np.cumsum([0, *map(len, series)])
-    length = length or min(_usual_length(part) for part in np.split(sizes, bounds[1:-1]))
-    if not 2 <= length <= sizes.max():
-        raise InputError(
-            f"the texts are too short to measure at {max(length, 2):,} tokens: they have "
-            f"{sizes.min():,} to {sizes.max():,}"
-        )
-    measured = [
-        MeasuredText(
-            record,
-            _invalid_bytes(record),
-            describe(tokens.ranks[start : start + length]) if size >= length else None,
-            word_order(text[: len(text) * length // size]) if size >= length else None,
-            tokens.ranks[start : start + min(size, length)],
-        )
-        for record, text, start, size in zip(records, texts, starts, sizes, strict=True)
-    ]
-    parts = [measured[start:stop] for start, stop in pairwise(bounds)]
-    return Measurements(tokens.counts.tokenizer.name, length, parts)
-
-
-def _usual_length(sizes: np.ndarray) -> int:
-    """The shortest text's, passing over stubs and a few outliers, which must not cut them all."""
-    whole = np.sort(sizes[2 * sizes >= np.median(sizes)])
-    return int(whole[len(whole) // _TEXTS_PER_OUTLIER])
-
-
-def _invalid_bytes(record: TextRecord) -> int:
-    invalid = len(record.data) - len(record.data.decode(errors="ignore").encode())
-    # Other programs have replaced theirs already.
-    return invalid + (record.data.count(_REPLACEMENT) if record.index is None else 0)

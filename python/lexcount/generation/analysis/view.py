@@ -1,73 +1,50 @@
-"""The words, tables and figures of a report on sweeps."""
+"""The words and tables of a report on sweeps."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
-from lexcount.data.scores import KINDS, LOOPING_REPETITION
-from lexcount.data.text import Text
-from lexcount.generation.analysis.curves import NULL_MODEL, Curve, Extreme, TemperaturePoint, listed
-from lexcount.generation.analysis.series import MeasuredText
+from lexcount.data.scores import KINDS
+from lexcount.generation.analysis.curves import NULL_MODEL, Curve, Extreme, TemperaturePoint
+from lexcount.generation.analysis.differences import CurveDifference
+from lexcount.generation.analysis.figures import Cohort, example_figure, typical_text
+from lexcount.generation.analysis.judging import listed
+from lexcount.generation.analysis.texts import NAMES, OF_ORDER
+from lexcount.generation.analysis.variety import DISTINCT
 from lexcount.generation.sweep.store import INFORMATION
-from lexcount.laws.baselines import Baseline
 from lexcount.laws.baselines.stretches import MEASURES
-from lexcount.result import Cell, Figure, Line, Mark, Number, Panel, Points, Section, Span, Table
+from lexcount.result import Cell, Number, Section, Table
 
-Range = tuple[float, float]
-
-_MOST_TEMPERATURES = 6  # that colours can tell apart
-_NONE = "none"
+_NONE, _NOT_JUDGED = "none", "not judged"
+_EXCERPT = 200  # characters, at each end of a text
+_PHRASE = 80
+_PHRASES_IN_TERMINAL = 5
+# A text's kind rests on its word order alone, and "human-like" is the verdict's word.
+_KINDS = {kind: "orderly" if kind == "human-like" else kind for kind in KINDS}
 
 
 def describe_report(
-    curves: Sequence[Curve], human: Baseline | None, order: Range | None, notes: Sequence[str]
+    curves: Sequence[Curve],
+    cohorts: Sequence[Cohort],
+    differences: Sequence[CurveDifference],
+    notes: Sequence[str],
 ) -> Section:
-    ranges = {name: getattr(human, name) for name in MEASURES if getattr(human, name, None)}
-    bands = {name: (band.low, band.high) for name, band in ranges.items()}
-    laws = [_panel(curves, name, label, bands.get(name)) for name, label in MEASURES.items()]
-    orders = [
-        _panel(curves, "order", "word order (0 is shuffled)", order),
-        _panel(curves, "repetition", "share of text repeated", (0, LOOPING_REPETITION)),
-    ]
-    if any(point.entropy is not None for curve in curves for point in curve.temperatures):
-        orders += [
-            _panel(curves, "entropy", "entropy of each draw, bits", None),
-            _panel(curves, "model_surprisal", "surprisal to the model, bits", None),
-        ]
+    human = cohorts[0].standard.human
+    ranges = {label: getattr(human, name, None) for name, label in MEASURES.items()}
     return Section(
         "Generated text against human text",
         explanation="R is how much vocabulary the second half of a text adds to the first; MAPE is "
-        "its misfit to Zipf's law. Neither sees word order, so loops and gibberish are told apart "
-        "separately.",
-        numbers=[
-            Number(f"human {MEASURES[name]}", band.mean, bands[name])
-            for name, band in ranges.items()
-        ],
+        "its misfit to Zipf's law. To be human-like, a temperature's texts must have both in the "
+        "human band, neither loop nor be gibberish, have human memory, and differ from each other.",
+        numbers=[Number(f"human {k}", r.mean, (r.low, r.high)) for k, r in ranges.items() if r],
         tables=[_summary(curves)] if len(curves) > 1 else [],
-        figures=[
-            Figure("sweep-laws", laws, f"Means with 95% intervals, for {NULL_MODEL}."),
-            Figure(
-                "sweep-order",
-                orders,
-                "Loops lie above the human bands, and gibberish below that of word order.",
-            ),
-        ],
+        figures=[figure for own in cohorts for figure in own.figures(own is cohorts[0])],
         notes=notes,
-        parts=[_describe_curve(curve) for curve in curves],
+        parts=[
+            *map(_describe_curve, curves),
+            *([_differences(differences)] if differences else []),
+        ],
     )
-
-
-def _panel(curves: Sequence[Curve], name: str, label: str, band: Range | None) -> Panel:
-    marks: list[Mark] = [Span("y", *band, "human text")] if band else []
-    for group, curve in enumerate(curves):
-        points = curve.temperatures
-        x = [point.temperature for point in points]
-        y = np.array([getattr(point, name) for point in points], float)
-        low, high = np.array([p.intervals.get(name, (np.nan, np.nan)) for p in points]).T
-        marks.append(Points(x, y, curve.label, low, high, joined=True, group=group))
-    return Panel(marks, "temperature", label)
 
 
 def _findings(curve: Curve) -> list[Number]:
@@ -76,11 +53,20 @@ def _findings(curve: Curve) -> list[Number]:
             return Number(label, _NONE)
         return Number(label, found.temperature, found.interval, NULL_MODEL, format="g")
 
-    crossing = _NONE if curve.crossing is None else curve.crossing
+    def passing(check: str, temperatures: list[float]) -> str:
+        made = any(point.judgement.checks[check] is not None for point in curve.temperatures)
+        return listed(temperatures) if made else _NOT_JUDGED
+
+    crossing = (
+        curve.crossing if curve.crossing is not None else _NONE if curve.human else _NOT_JUDGED
+    )
     null = NULL_MODEL if curve.crossing_interval else ""
     return [
-        Number("R and MAPE in band", listed(curve.in_human_band)),
-        Number("and human-like", listed(curve.human_like)),
+        Number(
+            "human-like", _NOT_JUDGED if curve.outcome == _NOT_JUDGED else listed(curve.human_like)
+        ),
+        Number("R and MAPE in band", passing("vocabulary", curve.in_human_band)),
+        Number("memory in band", passing("memory", curve.human_memory)),
         Number("R meets human mean", crossing, curve.crossing_interval, null, format=".2f"),
         extreme("R peaks", curve.R_peak),
         extreme("MAPE is least", curve.mape_minimum),
@@ -94,66 +80,122 @@ def _summary(curves: Sequence[Curve]) -> Table:
 
 
 def _describe_curve(curve: Curve) -> Section:
-    def mean(point: TemperaturePoint, name: str, spec: str = ".2f") -> Number:
-        return Number("", getattr(point, name), point.intervals.get(name), format=spec)
-
     points = curve.temperatures
-    main: list[list[Cell]] = [
-        [p.temperature, *(mean(p, name) for name in MEASURES), _judged(p)] for p in points
-    ]
-    orders = ("order", "repetition")
-    kinds: list[list[Cell]] = [
-        [
-            p.temperature,
-            p.too_short,
-            *(p.kinds[kind] for kind in KINDS),
-            *(mean(p, name) for name in orders),
-            Number("", p.invalid_share, format=".2%"),
-        ]
-        for p in points
-    ]
-    headings = ["T", "too short", *KINDS, *orders, "invalid"]
-    tables = [
-        Table("By temperature", ["T", "R", "MAPE", "α", "β", "texts"], main, ["g", *[""] * 5]),
-        Table("Kinds of text", headings, kinds, ["g", *[""] * 7], detail=True),
-    ]
-    if known := [n for n in INFORMATION if any(getattr(p, n) is not None for p in points)]:
-        bits: list[list[Cell]] = [[p.temperature, *(mean(p, n) for n in known)] for p in points]
-        headings = ["T", *(name.replace("_", " ") for name in known)]
-        tables.append(Table("Bits a token", headings, bits, ["g", *[""] * len(known)], detail=True))
+
+    def means(*names: str, spec: str = ".2f") -> dict[str, Sequence[Cell]]:
+        """A column for each of these that some temperature has."""
+        return {
+            "α" if name == "alpha" else NAMES.get(name, name.replace("_", " ")): [
+                Number("", getattr(p, name), p.intervals.get(name), format=spec) for p in points
+            ]
+            for name in names
+            if any(getattr(p, name) is not None for p in points)
+        }
+
+    def table(
+        title: str, columns: Mapping[str, Sequence[Cell]], detail: bool = True
+    ) -> list[Table]:
+        rows = list(zip([p.temperature for p in points], *columns.values(), strict=True))
+        formats = ["g", *[""] * len(columns)]
+        return [Table(title, ["T", *columns], rows, formats, detail)] if columns else []
+
+    verdicts = means("memory", "self_bleu") | {"verdict": [*map(_outcome, points)]}
+    kinds: dict[str, Sequence[Cell]] = {"too short": [p.too_short for p in points]}
+    kinds |= {name: [p.kinds[kind] for p in points] for kind, name in _KINDS.items()}
+    kinds |= means("order", "repetition")
+    kinds["invalid"] = [Number("", p.invalid_share, format=".2%") for p in points]
     return Section(
         curve.label,
         explanation=curve.origin,
         verdict=curve.verdict,
-        figures=_example_figure(curve.texts),
+        figures=example_figure(curve.texts),
         numbers=[*_findings(curve), Number("invalid bytes", curve.invalid_share, format=".3%")],
-        tables=tables,
+        tables=[
+            *table("By temperature", means(*MEASURES) | {"texts": [*map(_kind, points)]}, False),
+            *table("Verdicts", verdicts, False),
+            *table("The laws of order", means(*OF_ORDER), False),
+            *table("Variety", means("self_bleu", "shared", *DISTINCT, spec=".3f")),
+            *table("Kinds of text", kinds),
+            *table("Bits a token", means(*INFORMATION)),
+            *([_phrases(curve)] if curve.phrases else []),
+            _excerpts(curve),
+        ],
     )
 
 
-def _judged(point: TemperaturePoint) -> str:
-    return (
-        f"{point.kinds[point.kind]}/{point.texts} {point.kind}" if point.kind else str(point.texts)
-    )
+def _kind(point: TemperaturePoint) -> str:
+    if not point.kind:
+        return str(point.texts)
+    name = _KINDS[point.kind]
+    return f"{point.kinds[point.kind]}/{max(point.texts, sum(point.kinds.values()))} {name}"
 
 
-def _example_figure(groups: Mapping[float, Sequence[MeasuredText]]) -> list[Figure]:
-    """The curves behind R and MAPE for a typical text, unless none is long enough."""
-    usable = {t: found for t, texts in groups.items() if (found := [x for x in texts if x.laws])}
-    if not usable:
-        return []
-    chosen = np.linspace(0, len(usable) - 1, min(len(usable), _MOST_TEMPERATURES)).round()
-    growth: list[Mark] = []
-    histograms: list[Mark] = []
-    for group, temperature in enumerate(list(usable)[int(i)] for i in chosen):
-        texts = sorted(usable[temperature], key=lambda text: (text.laws and text.laws.R) or 0)
-        counts, label = Text.from_ids(texts[len(texts) // 2].ranks).counts, f"T = {temperature:g}"
-        k, types = counts.spectrum()
-        growth.append(Line(*counts.growth(), label, role="data", group=group))
-        histograms.append(Points(k, np.cumsum(types[::-1])[::-1], label, group=group))
-    panels = [
-        Panel(growth, "tokens read, n", "types seen, V", log="xy"),
-        Panel(histograms, "count, k", "types with count ≥ k", log="xy"),
+def _outcome(point: TemperaturePoint) -> str:
+    return ", ".join(point.judgement.faults) or point.judgement.outcome
+
+
+def _phrases(curve: Curve) -> Table:
+    own_text = curve.phrases[0].reference_uses is not None
+    holders = "prompts" if curve.prompts > 1 else "texts"
+    columns = ["phrase", holders, "uses", *["in the reference"] * own_text, "significant"]
+    rows: list[list[Cell]] = [
+        [
+            p.phrase if len(p.phrase) <= _PHRASE else p.phrase[: _PHRASE - 1] + "…",
+            p.texts,
+            p.uses,
+            *[p.reference_uses] * own_text,
+            "yes" if p.significant else "no",
+        ]
+        for p in curve.phrases
     ]
-    caption = "The text of median R at each temperature shown. One that loops stops adding types."
-    return [Figure("sweep-examples", panels, caption)]
+    title = f"Phrases in the most {holders}; a significant one is commoner than any in books"
+    title = "Phrases that it uses more than the reference does" if own_text else title
+    return Table(title, columns, rows, terminal_rows=_PHRASES_IN_TERMINAL, searchable=True)
+
+
+def _excerpts(curve: Curve) -> Table:
+    def quoted(text: str) -> str:
+        # Curly quotes mark where a user's words begin and end, so none may stand inside.
+        return "“" + text.replace("“", '"').replace("”", '"') + "”"
+
+    rows: list[list[Cell]] = []
+    for temperature, texts in curve.texts.items():
+        text = " ".join(typical_text(texts).record.data.decode(errors="replace").split())
+        opening, rest = text[:_EXCERPT], text[_EXCERPT:]
+        ending = rest and quoted("…" * (len(rest) > _EXCERPT) + rest[-_EXCERPT:])
+        rows.append([temperature, quoted(opening + "…" * bool(rest)), ending])
+    title = "Excerpts from the text of median R"
+    return Table(title, ["T", "it begins", "it ends"], rows, ["g", "", ""], True, searchable=True)
+
+
+def _differences(differences: Sequence[CurveDifference]) -> Section:
+    pairs: list[list[Cell]] = [[own.first, own.second, own.verdict] for own in differences]
+    measures: list[list[Cell]] = [
+        [own.first, own.second, NAMES.get(name, name), m.difference, m.strongest_at, m.corrected_p]
+        for own in differences
+        for name, m in own.measures.items()
+    ]
+    columns = ["first", "second", "measure", "first − second", "strongest at T", "corrected p"]
+    verdict = differences[0].verdict
+    if len(differences) > 1:
+        tested = [own.differs for own in differences if own.differs is not None]
+        verdict = f"Of {len(tested)} pairs tested, {sum(tested)} differ beyond chance."
+    return Section(
+        "Whether the curves differ",
+        explanation="At each temperature that two curves share, a rank test holds the texts of one "
+        "against those of the other, prompt by prompt. Holm's method allows for all the tests.",
+        verdict=verdict,
+        tables=[
+            *[Table("", ["first", "second", "finding"], pairs)] * (len(pairs) > 1),
+            *[
+                Table(
+                    "By measure",
+                    columns,
+                    measures,
+                    ["", "", "", "+.3f", "g", ".2g"],
+                    len(pairs) > 1,
+                )
+            ]
+            * bool(measures),
+        ],
+    )

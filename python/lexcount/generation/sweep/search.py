@@ -12,11 +12,16 @@ from numpy.typing import ArrayLike
 from lexcount.data.table import Ints
 from lexcount.errors import InputError, UnsupportedError, UsageError
 from lexcount.generation.analysis.crossing import Crossing
-from lexcount.generation.analysis.curves import by_temperature, values_of
-from lexcount.generation.analysis.series import measure_texts
+from lexcount.generation.analysis.texts import (
+    ReadText,
+    by_temperature,
+    tokenise_records,
+    usual_length,
+)
 from lexcount.generation.sweep.protocol import Protocol, Sampling
 from lexcount.generation.sweep.run import SweepRun
 from lexcount.laws.baselines import human_baseline
+from lexcount.laws.descriptors import describe
 
 _LATER_ROUNDS = 4
 _SHORTEST = 500  # tokens; in shorter texts, R is mostly noise
@@ -78,16 +83,15 @@ def search_sweep(run: SweepRun, language: str) -> list[SearchOutcome]:
         later = (total - int(counts.sum())) * len(run.plan.prompts)
         run.write([key for keys in wanted for key in keys], later)
         stored = {record.key: record for record in run.store.records()}
-        measured = measure_texts([[stored[key] for key in keys] for keys in wanted], _TOKENIZER)
+        _, series = tokenise_records([[stored[key] for key in keys] for keys in wanted], _TOKENIZER)
+        length = min(map(usual_length, series))
         try:
-            human = human_baseline(measured.length, tokenizer=_TOKENIZER, language=language)
+            human = human_baseline(length, tokenizer=_TOKENIZER, language=language)
         except UnsupportedError as error:
             raise InputError(f"the texts came out too short to search: {error}") from None
-        groups = (by_temperature(series).values() for series in measured.series)
+        groups = (by_temperature(own).values() for own in series)
         return [
-            Crossing(
-                temperatures, [_or_zero(values_of(group, "R")) for group in curve], human.R.mean
-            )
+            Crossing(temperatures, [_r_of(group, length) for group in curve], human.R.mean)
             for curve in groups
         ]
 
@@ -100,6 +104,7 @@ def search_sweep(run: SweepRun, language: str) -> list[SearchOutcome]:
     ]
 
 
-def _or_zero(values: np.ndarray) -> ArrayLike:
+def _r_of(texts: Sequence[ReadText], length: int) -> ArrayLike:
     """Texts that all fall far short, as loops of white space do, add no vocabulary."""
-    return values if len(values) else [0.0]
+    long = (text.measured.ranks[:length] for text in texts if text.n_tokens >= length)
+    return [describe(ranks).R or 0.0 for ranks in long] or [0.0]

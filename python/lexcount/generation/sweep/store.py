@@ -43,8 +43,7 @@ class TextRecord:
     data: bytes
     prompt: bytes
     information: dict[str, float]
-    index: int | None = None  # in a sweep
-    model: str = ""  # in a file made elsewhere
+    index: int | None = None  # in a sweep; or its row, in a file made elsewhere
     prompt_index: int = 0  # among a sweep's own prompts
     replaced: bool = False  # whether a server has put U+FFFD in place of invalid bytes
 

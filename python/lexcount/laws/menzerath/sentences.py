@@ -24,6 +24,12 @@ from lexcount.stats.estimates import Floats
 _FEWEST_SENTENCES = 20  # for a point
 _LENGTH_BINS = np.unique((1.3 ** np.arange(21)).round())  # longer runs are lists, not sentences
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+# Unicode's rules serve every script; the locale only keeps "Mr." from ending a sentence.
+_LOCALE = "en@ss=standard"
+
+
+def split_sentences(text: str) -> list[str]:
+    return list(SentenceBreaker(_flowing(text), _LOCALE))
 
 
 class Sentences:
@@ -37,8 +43,7 @@ class Sentences:
         # Copies of a document are shuffled each in its own way.
         self._keys = mixed(keys[order], np.arange(len(keys)))
         flowing = [_flowing(excerpts[i]) + "\u2029" for i in order.tolist()]
-        # Unicode's rules serve every script; the locale only keeps "Mr." from ending a sentence.
-        self._raw = list(SentenceBreaker("".join(flowing), "en@ss=standard"))
+        self._raw = list(SentenceBreaker("".join(flowing), _LOCALE))
         self._firsts = np.searchsorted(_offsets(self._raw), _offsets(flowing))
         self._whole_documents = len(excerpts) == corpus.n_documents
 
