@@ -28,9 +28,9 @@ def judgements(sets, language, path):
 
 
 def trials(shelf, language, chance):
-    sizes, shelf = (ENGLISH, shelf) if language == "en" else (OTHERS, shelf[::TRIED])
+    sizes, step = (ENGLISH, 1) if language == "en" else (OTHERS, TRIED)
     books = [(Path(path).read_text("utf-8").split(), genre) for path, genre in shelf]
-    for number, (words, genre) in enumerate(books):
+    for number, (words, genre) in enumerate(books[::step]):
         imitated = language == "en" or number % IMITATED == 0
         chains = {n: Chain(words, n) for n in (1, 2, 3) if imitated}
         for count, length in sizes:

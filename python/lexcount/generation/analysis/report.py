@@ -234,7 +234,8 @@ def _curve(
     groups = by_temperature(texts)
     settings = dict(zip(groups, parallel_map(measure, groups.values()), strict=True))
     measured = [text for setting in settings.values() for text in setting.texts]
-    phrases = overused_phrases(measured, human.phrases, human.norms and human.norms.phrase_rate)
+    rate = human.norms.phrase_rate if human.norms else None
+    phrases = overused_phrases(measured, human.phrases, rate)
     return make_curve(series, settings, standard, phrases)
 
 
