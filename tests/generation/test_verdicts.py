@@ -99,6 +99,12 @@ def test_short_texts_are_not_judged_and_the_length_named_is_enough(words, save, 
     assert judgement(longer, length=curve["needed_length"] - 100).outcome == "not judged"
 
 
+def test_a_fault_at_one_temperature_is_no_verdict_on_another(words, save):
+    loop = {"temperature": 0.2, "text": "and so on " * 150}
+    report = lexcount.report_sweeps(save([loop, *human(words, 300, 4)]))
+    assert report.verdict.startswith("Not judged at T = 1: ")
+
+
 def test_one_text_is_not_judged(words, save):
     report = lexcount.report_sweeps(save(human(words, 4000, 1)))
     assert report.verdict == "Not judged at T = 1: testing variety needs 2 texts or more."

@@ -180,7 +180,7 @@ def verdict_of(judged: Mapping[float, Judgement], standard: Standard) -> str:
     if near and not passed:
         reasons = "; ".join(f"{faults} at T = {listed(ts)}" for faults, ts in near.items())
         sentences.append(f"Where R and MAPE are human, other checks fail: {reasons}.")
-    elif not passed and any(own.checks["vocabulary"] is False for own in judged.values()):
+    elif all(own.checks["vocabulary"] is False for own in judged.values()):
         sentences.append("Nowhere do both R and MAPE lie in the human band.")
     for reason, temperatures in grouped("not judged", lambda j: _lacking(j, standard)).items():
         sentences.append(f"Not judged at T = {listed(temperatures)}: {reason}.")
