@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from itertools import islice
@@ -189,6 +190,24 @@ def in_order(
             do(*drawn.pop())
 
     run_together(work, work, min(most, current_threads()) - 1, stop, patience=None)
+
+
+def read_ahead(
+    function: Callable[[Item], Value], items: Sequence[Item], threads: int
+) -> Generator[Value]:
+    """`map`, with threads at work on the next few items. Closing it waits for those."""
+    if min(threads, len(items)) < 2:
+        yield from map(function, items)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        started = deque(pool.submit(function, item) for item in items[:threads])
+        for item in items[threads:]:
+            started.append(pool.submit(function, item))
+            yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
 
 
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:

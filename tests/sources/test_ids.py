@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from lexcount import InputError, LexcountError, UsageError, count_ids
-from lexcount.sources import id_blocks
+from lexcount.sources.formats.ids import id_blocks
 from reading import save
 
 IDS = np.random.default_rng(0).integers(0, 60_000, 30_000)

@@ -115,6 +115,8 @@ def main() -> None:
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 - None after the shell's >&-
     # OpenBLAS's idle threads spin for a tenth of a second on the cores that ours need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator holds on to ten megabytes for each thread that has used it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # imports make many objects and little garbage
     terminated = []

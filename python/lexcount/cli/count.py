@@ -90,7 +90,8 @@ def command(
     collocations = None
     if rank_by and isinstance(result, Counts):
         floor = {} if min_count is None else {"min_count": min_count}
-        collocations = result.collocations(top, rank_by=rank_by, **floor)
+        with using_threads(options["threads"]):
+            collocations = result.collocations(top, rank_by=rank_by, **floor)
         result = result.prune(min_count or 1)
     seconds = time.perf_counter() - started
 

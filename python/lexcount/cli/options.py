@@ -5,7 +5,6 @@ gave none, so a command can pass them on as `**options`.
 """
 
 import functools
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -32,8 +31,6 @@ def _all_of(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
 def _process_cap(_: click.Context, __: click.Parameter, size: str | None) -> ProcessCap | None:
     if size is None:
         return None
-    # Arrow's own allocator holds on to tens of megabytes.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     return ProcessCap(parse_size(size))
 
 

@@ -17,7 +17,7 @@ from lexcount.sources.content import open_content
 from lexcount.sources.damage import is_damage
 from lexcount.sources.file import File
 from lexcount.sources.formats.frequency_lists import read_rows
-from lexcount.storage.stacked import StackedCounts
+from lexcount.storage.stacked import StackedCounts, batches_of
 
 MAX_TOKENS = 10**18
 
@@ -61,7 +61,7 @@ def _parts_of(file: File) -> Iterator[StackedCounts]:
                 int(counts.sum()) if counts.sum(dtype=float) < 2 * MAX_TOKENS else 2 * MAX_TOKENS
             )
             totals = GroupTotals.of_rows([tokens, len(counts), 0, 0, 0])
-            yield StackedCounts(FREQUENCY_LIST, [file.label], totals, Notes(), [table])
+            yield StackedCounts(FREQUENCY_LIST, [file.label], totals, Notes(), batches_of([table]))
         notes = Notes(tallies=dict(content.take_tallies()), formats={"counts": 1})
         yield _part(file, notes, 1, content.stored.progress())
 

@@ -22,7 +22,7 @@ def place_key(place: Place) -> int:
 
 
 class Ledger:
-    """Any thread may call `enter` and `add`."""
+    """Any thread may enter groups and add to them."""
 
     def __init__(self) -> None:
         self._numbers: dict[str | None, int] = {}
@@ -56,10 +56,17 @@ class Ledger:
                 rows = np.zeros((len(known) + room // 2, _DOCUMENT + 1), np.int64)
                 rows[:room], rows[room:, _PLACE] = self._rows, _UNSEEN
                 self._rows = rows
+            if len(found) == 1 and self._rows.item(found[0], _PLACE) <= key:  # as is usual
+                return numbers
             if len(earlier := (self._rows[numbers, _PLACE] > key).nonzero()[0]):
                 self._rows[numbers[earlier], _PLACE] = key
                 self._rows[numbers[earlier], _DOCUMENT] = np.asarray(documents)[earlier]
             return numbers
+
+    def add_to(self, number: int, *totals: int) -> None:
+        """For one group, which costs a tenth of `add`."""
+        with self._lock:
+            self._rows[number, :_N_TOTALS] += totals
 
     def add(self, numbers: Ints, totals: GroupTotals) -> None:
         with self._lock:

@@ -204,13 +204,12 @@ class _Pass:
             parts if prepared.fields is None else parts_of(replace(batch, offsets=prepared.fields))
         )
         labels, firsts = [own.label for own in parts], [own.first_document for own in parts]
-        numbers, totals = self._groups.enter(labels, place, firsts), []
+        numbers = self._groups.enter(labels, place, firsts)
         for group, part, same, span in zip(numbers.tolist(), parts, alike, spans, strict=True):
             strings = None if prepared.fields is None else span.ends - span.begins
             tokens = self._count_part(group, place, worker, batch, part, prepared, same, strings)
             stored = 0 if self._by_row[place[0]] else part.file_bytes
-            totals.append((tokens, 0, part.n_documents, part.n_bytes, stored))
-        self._groups.add(numbers, GroupTotals.of_rows(totals))
+            self._groups.add_to(group, tokens, 0, part.n_documents, part.n_bytes, stored)
 
     def _count_part(
         self,

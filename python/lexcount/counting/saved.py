@@ -40,7 +40,7 @@ def open_counts(path: str, budget: Budget) -> Iterator[StackedCounts]:
                 source = cleanup.enter_context(open(file.path, "rb"))
             except OSError as error:
                 raise file.unreadable(error) from None
-        yield cleanup.enter_context(reading_counts(source, file.name))
+        yield cleanup.enter_context(reading_counts(source, file.name, budget.threads))
 
 
 def collect(stack: StackedCounts, budget: Budget) -> Outcome:

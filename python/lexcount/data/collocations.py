@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lexcount import _core
 from lexcount.data.table import MISSING, FrequencyTable, Ints, Strings, id_keys
+from lexcount.parallel import parallel_map
 
 Association = Literal["pmi", "logdice", "log_dice", "g2"]  # as the option or the field spells it
 
@@ -26,7 +27,7 @@ def associations(
 ) -> dict[Association, NDArray[np.float64]]:
     """The scores of the first `n_rows` rows of a whole table of bigrams."""
     both = table.frequencies[:n_rows].astype(float)
-    first, second = (_totals(table, unit, n_rows, side).astype(float) for side in (0, 1))
+    first, second = parallel_map(lambda side: _totals(table, unit, n_rows, side) * 1.0, (0, 1))
     n = float(sum(int(rows.frequencies.sum()) for rows in table.batches()))
     g2 = np.zeros(n_rows)
     for seen, row, column in (

@@ -2,7 +2,6 @@
 
 from lexcount.sources.discovery import Source, Sources, expand
 from lexcount.sources.formats import FORMATS
-from lexcount.sources.formats.ids import id_blocks
 from lexcount.sources.options import ReadOptions
 from lexcount.sources.planning import Plan, plan, plan_texts, sharing_field, split
 
@@ -13,7 +12,6 @@ __all__ = [
     "Source",
     "Sources",
     "expand",
-    "id_blocks",
     "plan",
     "plan_texts",
     "sharing_field",

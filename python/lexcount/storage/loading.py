@@ -1,10 +1,11 @@
 """Reading saved counts, and refusing anything else with the reason."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from operator import mul
+from queue import SimpleQueue
 from typing import BinaryIO
 
 import numpy as np
@@ -14,10 +15,12 @@ import pyarrow.parquet as pq
 from lexcount.data.counts import SAVED_COUNTS_KEY, is_saved_counts
 from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.errors import InputError
+from lexcount.parallel import read_ahead
 from lexcount.storage.header import decode_header
 from lexcount.storage.stacked import ROWS_AT_ONCE, StackedCounts
 
 _MAX_MODEL_ID = 1 << 24
+_MOST_THREADS = 4  # one takes the rows that they decode, and more would only wait for it
 # The metadata of a million groups is past Arrow's usual limits.
 _LIMITS = {"thrift_string_size_limit": (1 << 31) - 1, "thrift_container_size_limit": 1 << 26}
 
@@ -28,16 +31,16 @@ def holds_counts(path: str) -> bool:
         with open(path, "rb") as file:
             if file.read(4) != b"PAR1":
                 return False
-            return is_saved_counts(_open(file, path))
+            return is_saved_counts(_reader(_source(file, path)))
     except (OSError, pa.ArrowException, UnicodeDecodeError):
         return False
 
 
 @contextmanager
-def reading_counts(file: BinaryIO, name: str) -> Iterator[StackedCounts]:
+def reading_counts(file: BinaryIO, name: str, threads: int) -> Iterator[StackedCounts]:
     """The batches are read and checked as they are drawn."""
     with _explaining(name):
-        parquet = _open(file, name)
+        parquet = _reader(source := _source(file, name))
         if not is_saved_counts(parquet):
             raise InputError(
                 f"{name}: not saved counts: a foreign Parquet file, without lexcount's metadata"
@@ -47,8 +50,8 @@ def reading_counts(file: BinaryIO, name: str) -> Iterator[StackedCounts]:
             raise ValueError("the number of rows is not that in the metadata")
         spread = "document_frequency" in parquet.schema_arrow.names
     stack = replace(stack, has_document_frequencies=spread, source=name)
-    with parquet:
-        yield replace(stack, batches=_checked(replace(stack, batches=_rows(parquet, stack)), name))
+    with closing(_rows(source, parquet, stack, min(threads, _MOST_THREADS))) as batches:
+        yield replace(stack, batches=_checked(replace(stack, batches=batches), name))
 
 
 @contextmanager
@@ -71,7 +74,7 @@ def _explaining(name: str) -> Iterator[None]:
         raise InputError(f"{name}: these saved counts are damaged or altered: {cause}") from None
 
 
-def _open(file: BinaryIO, name: str) -> pq.ParquetFile:
+def _source(file: BinaryIO, name: str) -> pa.NativeFile:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     if not b"PAR1".startswith(file.read(4)):
@@ -81,30 +84,58 @@ def _open(file: BinaryIO, name: str) -> pq.ParquetFile:
     file.seek(max(size - 4, 0))
     if size < 12 or file.read(4) != b"PAR1":
         raise InputError(f"{name}: not a readable Parquet file: it is truncated")
-    return pq.ParquetFile(
-        file, page_checksum_verification=True, pre_buffer=False, buffer_size=1 << 18, **_LIMITS
-    )
+    return pa.PythonFile(file, "r")
 
 
-def _rows(parquet: pq.ParquetFile, stack: StackedCounts) -> Iterator[FrequencyTable]:
+def _reader(source: pa.NativeFile, metadata: pq.FileMetaData | None = None) -> pq.ParquetFile:
+    settings = {"page_checksum_verification": True, "pre_buffer": False, "buffer_size": 1 << 18}
+    return pq.ParquetFile(source, metadata=metadata, **settings, **_LIMITS)
+
+
+def _rows(
+    source: pa.NativeFile, parquet: pq.ParquetFile, stack: StackedCounts, threads: int
+) -> Generator[FrequencyTable]:
+    metadata, groups = parquet.metadata, range(parquet.num_row_groups)
+    threads = min(threads, len(groups))
+    # Another tool may have joined the row groups into ones that are too large to hold.
+    if threads < 2 or any(metadata.row_group(n).num_rows > ROWS_AT_ONCE for n in groups):
+        for group in groups:
+            yield from _rows_of(parquet, group, stack)
+        return
+    # Reads take turns at the file, but opening a reader moves its position, so all open first.
+    readers: SimpleQueue[pq.ParquetFile] = SimpleQueue()
+    for _ in range(threads):
+        readers.put(_reader(source, metadata))
+
+    def decoded(group: int) -> list[FrequencyTable]:
+        reader = readers.get()
+        try:
+            return [*_rows_of(reader, group, stack)]
+        finally:
+            readers.put(reader)
+
+    with closing(read_ahead(decoded, groups, threads)) as found:
+        for tables in found:
+            yield from tables
+
+
+def _rows_of(parquet: pq.ParquetFile, group: int, stack: StackedCounts) -> Iterator[FrequencyTable]:
     spelled = "bytes" if stack.has_ids else "type"
     numbers = ["count", "first_position"] + ["id"] * stack.has_ids
     numbers += ["document_frequency"] * stack.has_document_frequencies
     n = stack.tokenizer.ngram
-    for group in range(parquet.num_row_groups):
-        for batch in parquet.iter_batches(
-            ROWS_AT_ONCE // max(n // 2, 1), [group], [*numbers, spelled], False
-        ):
-            if any(column.null_count for column in batch.columns):
-                raise ValueError("a value is missing")
-            ints = {name: _values(batch.column(name), n if name == "id" else 1) for name in numbers}
-            yield FrequencyTable(
-                ints["count"],
-                ints["first_position"],
-                _spellings(batch.column(spelled)),
-                ints.get("id"),
-                ints.get("document_frequency"),
-            )
+    at_once = ROWS_AT_ONCE // max(n // 2, 1)
+    for batch in parquet.iter_batches(at_once, [group], [*numbers, spelled], False):
+        if any(column.null_count for column in batch.columns):
+            raise ValueError("a value is missing")
+        ints = {name: _values(batch.column(name), n if name == "id" else 1) for name in numbers}
+        yield FrequencyTable(
+            ints["count"],
+            ints["first_position"],
+            _spellings(batch.column(spelled)),
+            ints.get("id"),
+            ints.get("document_frequency"),
+        )
 
 
 def _values(column: pa.Array, n_in_a_row: int = 1) -> Ints:
@@ -135,26 +166,23 @@ def _checked(stack: StackedCounts, name: str) -> Iterator[FrequencyTable]:
     if stack.pruned:
         found += [sum(map(mul, own.counts, own.types)) for own in stack.pruned]
     id_limit = _MAX_MODEL_ID if stack.tokenizer.unit == "model" else 1 << 32
-    before = -1, 0, 0  # the last row's group, count and first position
+    before = -1, 0, 0  # the last row's rank: its group, its count negated, its first position
     with _explaining(name):
         for groups, rows in stack.numbered():
             counts, first = rows.frequencies, rows.first_positions
-            opens, rises, moves = (
-                np.diff(column, prepend=last)
-                for column, last in zip((groups, counts, first), before, strict=True)
-            )
-            in_order = (rises < 0) | ((rises == 0) & (moves > 0)) | (opens != 0)
-            if counts.min() < 1 or not in_order.all():
+            opens = np.append(True, groups[1:] != groups[:-1])
+            ties = (counts[1:] == counts[:-1]) & (first[1:] > first[:-1])
+            in_order = ((counts[1:] < counts[:-1]) | ties | opens[1:]).all()
+            if counts.min() < 1 or not in_order or (groups[0], -counts[0], first[0]) <= before:
                 raise ValueError("the rows are not in rank order")
-            opens[0] = 1
-            starts = np.flatnonzero(opens != 0)
+            starts = np.flatnonzero(opens)
             own = groups[starts]
             if first.min() < 0 or np.any(np.maximum.reduceat(first, starts) >= tokens[own]):
                 raise ValueError("a first position lies outside the text")
             if rows.ids is not None and not 0 <= rows.ids.min() <= rows.ids.max() < id_limit:
                 raise ValueError("a token id is out of range")
             found[own] += np.add.reduceat(counts, starts)
-            before = groups[-1], counts[-1], first[-1]
+            before = groups[-1], -counts[-1], first[-1]
             yield rows
         if np.any(found != tokens):
             raise ValueError("the counts do not add up to the total in the metadata")

@@ -115,13 +115,24 @@ class Columns:
         self._held: dict[Hashable, bytearray] = {}
         self._sizes: dict[Hashable, int] = {}
         self._files: dict[Hashable, BinaryIO] = {}
+        self._expected: dict[Hashable, NDArray[np.uint8]] = {}
 
     @property
     def spilled(self) -> bool:
         return bool(self._files)
 
+    def expect(self, name: Hashable, n_bytes: int) -> None:
+        """A column whose size is known need not grow, which costs more than filling it."""
+        if n_bytes <= self._room:
+            self._expected[name], self._room = np.empty(n_bytes, np.uint8), self._room - n_bytes
+
     def append(self, name: Hashable, values: NDArray[Any]) -> int:
         """Returns the column's size in bytes."""
+        before = self._sizes.get(name, 0)
+        self._sizes[name] = after = before + values.nbytes
+        if name in self._expected:
+            self._expected[name][before:after] = np.ascontiguousarray(values).view(np.uint8)
+            return after
         held, data = self._held.setdefault(name, bytearray()), np.ascontiguousarray(values).data
         if values.nbytes > max(self._room, _BUFFER_BYTES // 16):  # not worth copying first
             self._write()
@@ -131,8 +142,7 @@ class Columns:
             self._room -= values.nbytes
             if self._room < 0:
                 self._write()
-        self._sizes[name] = self._sizes.get(name, 0) + values.nbytes
-        return self._sizes[name]
+        return after
 
     def _write(self) -> None:
         for name, held in self._held.items():
@@ -147,7 +157,8 @@ class Columns:
         if self.spilled and name in self._held:
             self._write()
             return map_file(self._files[name])
-        return np.frombuffer(memoryview(self._held.get(name, b"")).toreadonly(), np.uint8)
+        held = self._expected[name].data if name in self._expected else self._held.get(name, b"")
+        return np.frombuffer(memoryview(held).toreadonly(), np.uint8)
 
     def ints(self, name: Hashable) -> NDArray[np.int64]:
         return self.bytes(name).view(np.int64)

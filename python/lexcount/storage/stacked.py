@@ -84,8 +84,9 @@ class StackedCounts:
     def collect(self, memory_bytes: int, spill: SpillSpace) -> Labelled:
         """Columns that outgrow `memory_bytes` go to spill files, and are mapped from there."""
         columns = Columns(memory_bytes, spill)
+        n_rows = int(self.totals.types.sum())
         whole = gather(
-            self.batches, columns, self.tokenizer.ids_a_row, self.has_document_frequencies
+            self.batches, columns, self.tokenizer.ids_a_row, self.has_document_frequencies, n_rows
         )
         return self.with_table(whole)
 
@@ -148,11 +149,22 @@ def _joined(tables: list[FrequencyTable]) -> FrequencyTable:
 
 
 def gather(
-    batches: Iterable[FrequencyTable], columns: Columns, ids_a_row: int, documents: bool
+    batches: Iterable[FrequencyTable],
+    columns: Columns,
+    ids_a_row: int,
+    documents: bool,
+    n_rows: int = 0,
 ) -> FrequencyTable:
-    """Batches as one table. `documents` says whether it has document frequencies."""
+    """Batches as one table. `documents` says whether it has document frequencies.
+
+    `n_rows` is how many rows will come, where that is known.
+    """
     names = ["frequencies", "first_positions"]
     names += ["ids"] * bool(ids_a_row) + ["document_frequencies"] * documents
+    for name in [*names, "offsets"] if n_rows else ():
+        columns.expect(
+            name, 8 * (n_rows * (ids_a_row if name == "ids" else 1) + (name == "offsets"))
+        )
     columns.append("offsets", np.zeros(1, np.int64))
     size = 0
     for rows in batches:

@@ -176,7 +176,7 @@ def _parse(lines: bytes, layout: _Layout) -> tuple[Strings | None, Ints]:
     )
     if not len(table):
         return Strings.of([]), np.zeros(0, np.int64)
-    arrays = [column.combine_chunks() for column in table.columns]
+    arrays = [column.chunk(0) for column in table.combine_chunks().columns]
     counts = np.frombuffer(arrays[0].buffers()[1], np.uint64, len(table))
     if counts.max() >= 10**15:
         raise pa.ArrowInvalid("a count has more than 15 digits")

@@ -22,7 +22,6 @@ from lexcount.sources.chunks import (
 )
 from lexcount.sources.content import Content
 from lexcount.sources.file import File
-from lexcount.sources.gutenberg import Stripper
 
 SMALL_BYTES = 1 << 18  # files up to this size are read many to a batch
 _UNFINISHED = re.compile(rb"(?:\r|[\xc0-\xff][\x80-\xbf]*)\Z")  # or it may be
@@ -62,6 +61,8 @@ def document_jobs(
     """Those of a file that is one document, whose text comes in blocks."""
     cutter = text_cutter(find_cut, content.file.name)
     if content.file.options.strip_gutenberg:
+        from lexcount.sources.gutenberg import Stripper
+
         stripper = Stripper(content.tallies)
         pieces = cut_blocks(stripper.strip(text), cutter, chunk_bytes)
         loaders = stream_loaders(content, pieces, stripper.original_offset)
