@@ -14,13 +14,14 @@ using ReleaseGil = py::call_guard<py::gil_scoped_release>;
 
 // These hold the arrays that the engine's objects point into.
 struct HeldChunk {
-  HeldChunk(Ranks ranks, size_t n, uint64_t n_types, std::array<Ints, 5> runs, unsigned hash_bits)
+  HeldChunk(Ranks ranks, size_t n, uint64_t n_types, std::array<Ints, 5> runs, unsigned hash_bits,
+            size_t rounds)
       : tokens(std::move(ranks)),
         columns(std::move(runs)),
         chunk(span_of(tokens), n, n_types,
               {span_of(columns[0]), span_of(columns[1]), span_of(columns[2]), span_of(columns[3]),
                span_of(columns[4])},
-              hash_bits) {}
+              hash_bits, rounds) {}
 
   Ranks tokens;
   std::array<Ints, 5> columns;
@@ -80,13 +81,13 @@ void bind_ngrams(py::module_& module) {
       });
 
   py::class_<HeldChunk>(module, "NgramChunk")
-      .def(py::init<Ranks, size_t, uint64_t, std::array<Ints, 5>, unsigned>())
+      .def(py::init<Ranks, size_t, uint64_t, std::array<Ints, 5>, unsigned, size_t>())
       .def("blocks", [](const HeldChunk& self) { return self.chunk.blocks(); })
       .def("bins", [](const HeldChunk& self) { return self.chunk.bins(); })
       .def(
           "sort_blocks",
-          [](HeldChunk& self, size_t first, size_t last) {
-            for (; first < last; ++first) self.chunk.sort_block(first);
+          [](HeldChunk& self, size_t round, size_t first, size_t last) {
+            for (; first < last; ++first) self.chunk.sort_block(first, round);
           },
           ReleaseGil())
       .def(

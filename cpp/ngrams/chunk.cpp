@@ -30,11 +30,13 @@ void check(const NgramRuns& runs, size_t n, size_t n_tokens) {
 }  // namespace
 
 NgramChunk::NgramChunk(std::span<const uint32_t> tokens, size_t n, uint64_t n_types,
-                       const NgramRuns& runs, unsigned hash_bits)
+                       const NgramRuns& runs, unsigned hash_bits, size_t rounds)
     : tokens_(tokens),
       n_(n),
       runs_(runs),
-      bin_bits_(std::clamp(bits_for(tokens.size() / kRecordsInCache), 1u, kMostBinBits)),
+      round_bits_(bits_for(rounds / 2)),
+      bin_bits_(std::clamp(bits_for(tokens.size() / kRecordsInCache), 1 + round_bits_,
+                           kMostBinBits + round_bits_)),
       offset_bits_(bin_bits_ + 63 - kKeyBits) {
   check(runs, n, tokens.size());
 
@@ -84,17 +86,26 @@ void NgramChunk::each_key(size_t block, Visit visit) const {
 }
 
 // Keys are worked out twice, which costs less than keeping them.
-void NgramChunk::sort_block(size_t block) {
-  if (block >= blocks()) throw std::out_of_range("there is no such block");
+void NgramChunk::sort_block(size_t block, size_t round) {
+  if (block >= blocks() || round >> round_bits_) throw std::out_of_range("there is no such block");
   const unsigned bin_bits = bin_bits_, shift = 64 - bin_bits_;
+  const size_t count = bins() >> round_bits_, first = round * count;
   uint32_t* const next = &bounds_[block * (bins() + 1) + 1];
+  std::fill_n(next, bins(), 0);
   each_key(block, [=](size_t, uint64_t key) { ++next[key >> shift]; });
   uint32_t total = 0;
-  for (size_t bin = 0; bin < bins(); ++bin) total += std::exchange(next[bin], total);
-  uint64_t* const records = records_[block].extend(total);
+  for (size_t bin = first; bin < first + count; ++bin) total += std::exchange(next[bin], total);
+  // The records of other rounds overwrite one another past the end, which costs no branch.
+  std::fill(next, next + first, total);
+  std::fill(next + first + count, next + bins(), total);
+  records_[block].resize(total);
+  uint64_t* const records = records_[block].data();
   each_key(block, [=](size_t offset, uint64_t key) {
-    records[next[key >> shift]++] = key << bin_bits | offset;
+    const size_t bin = key >> shift;
+    records[next[bin]] = key << bin_bits | offset;
+    next[bin] += bin - first < count;
   });
+  (next + first)[-1] = 0;  // where the round's first bin starts
 }
 
 }  // namespace lexcount

@@ -7,6 +7,9 @@
 // A key has 56 bits. Where an n-gram's tokens fit in those, as three tokens of a vocabulary of 2^18
 // do, the key is a one-to-one scramble of them. Otherwise it is a hash, and equal keys prove
 // nothing.
+//
+// To hold more tokens, a chunk can take its bins in several rounds, and keep only one round's
+// records.
 #pragma once
 
 #include <cstdint>
@@ -30,12 +33,13 @@ class NgramChunk {
  public:
   static constexpr unsigned kKeyBits = 56;
 
-  // Tokens are below `n_types`. Tests give fewer `hash_bits`, to make keys collide.
+  // Tokens are below `n_types`, and `rounds` is a power of two. Tests give fewer `hash_bits`, to
+  // make keys collide.
   NgramChunk(std::span<const uint32_t> tokens, size_t n, uint64_t n_types, const NgramRuns& runs,
-             unsigned hash_bits);
+             unsigned hash_bits, size_t rounds);
 
-  // Must be called once for every block, on any thread, before a bin is read.
-  void sort_block(size_t block);
+  // Must be called once for every block, on any thread, before a bin of this round is read.
+  void sort_block(size_t block, size_t round);
 
   size_t blocks() const { return (tokens_.size() >> offset_bits_) + 1; }
   size_t bins() const { return size_t{1} << bin_bits_; }
@@ -74,7 +78,7 @@ class NgramChunk {
   std::span<const uint32_t> tokens_;
   size_t n_;
   NgramRuns runs_;
-  unsigned bin_bits_, offset_bits_;
+  unsigned round_bits_, bin_bits_, offset_bits_;
   bool exact_;
   uint64_t base_, leaving_, scramble_, mask_, group_step_;
   Buffer<uint32_t> run_near_;              // the first run that ends past each 64th token

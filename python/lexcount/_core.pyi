@@ -466,11 +466,18 @@ class NgramSpeller:
 
 class NgramChunk:
     def __init__(
-        self, tokens: NDArray[np.uint32], n: int, n_types: int, runs: list[_Ints], hash_bits: int, /
+        self,
+        tokens: NDArray[np.uint32],
+        n: int,
+        n_types: int,
+        runs: list[_Ints],
+        hash_bits: int,
+        rounds: int,
+        /,
     ) -> None: ...
     def blocks(self) -> int: ...
     def bins(self) -> int: ...
-    def sort_blocks(self, first: int, last: int, /) -> None: ...
+    def sort_blocks(self, round: int, first: int, last: int, /) -> None: ...
     def number(
         self,
         speller: NgramSpeller,

@@ -104,6 +104,20 @@ def test_long_documents_equal_a_plain_counter(seed, tmp_path):
     check(counts, by_document([[text] for text in texts], n))
 
 
+@pytest.mark.parametrize("hash_bits", [6, 56])
+@pytest.mark.parametrize(("bytes_a_token", "rounds"), [(9, 2), (7, 4), (5.5, 8), (4, 1)])
+def test_a_pruned_count_takes_rounds_to_stay_in_one_chunk(bytes_a_token, rounds, hash_bits):
+    texts = [prose(seed % 3, 2500) + prose(seed, 2500) for seed in range(6)]
+    documents = by_document([[text] for text in texts], 5)
+    with (
+        tuned(table_bytes=int(bytes_a_token * 30_000)),
+        mock.patch.object(ngrams, "HASH_BITS", hash_bits),
+        mock.patch.object(ngrams._core, "NgramChunk", wraps=ngrams._core.NgramChunk) as chunks,
+    ):
+        check(lexcount.count_texts(texts, ngram=5, top=3000, threads=3), documents, top=3000)
+    assert chunks.call_args.args[-1] == rounds and (chunks.call_count == 1) == (rounds > 1)
+
+
 def test_ids():
     rows = np.random.default_rng(0).choice([0, 7, 2**32 - 1], (30, 40))
     counts = lexcount.count_ids(rows, ngram=3, documents=True)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -34,9 +35,9 @@ from lexcount.storage.stacked import ROWS_AT_ONCE, batches_of, divide
 
 HASH_BITS = 56  # tests lower it, so that n-grams collide
 
-_BYTES_A_TOKEN = 12  # in a chunk: the token and its record
-_MOST_TOKENS = 1 << 28  # past this, bins outgrow the cache
-_TOKENS_A_FIELD = 24  # a field takes as much room in a chunk
+_BYTES_A_TOKEN, _BYTES_A_RECORD = 4, 8  # in a chunk
+_MOST_RECORDS = 1 << 28  # past this, bins outgrow the cache
+_BYTES_A_FIELD = 288
 _TOKENS_AT_ONCE = 1 << 18
 _STEPS = 32  # for each thread, so that they end together and Ctrl-C is heard
 
@@ -124,8 +125,15 @@ class NgramCounter:
     ) -> None:
         self._tokens, self._n, self._spill, self._pruned, self._log = tokens, n, spill, pruned, log
         self._n_tokens = int(tokens.field_offsets[-1])
-        room = budget.table_bytes // (_BYTES_A_TOKEN + 4 * (log is not None))
-        self._room = min(max(room, 1), _MOST_TOKENS)
+        # Rounds let one chunk hold more, so that what is pruned need not be merged. That repays
+        # them where most n-grams are distinct.
+        takes_rounds = pruned and n > 2 and log is None and tokens.document_offsets is None
+        for rounds in (1, 2, 4, 8, 1) if takes_rounds else (1,):
+            a_token = _BYTES_A_TOKEN * (1 + (log is not None)) + _BYTES_A_RECORD // rounds
+            self._room = min(max(budget.table_bytes // a_token, 1), _MOST_RECORDS * rounds)
+            self._rounds, self._tokens_a_field = rounds, _BYTES_A_FIELD // a_token
+            if self._fits(_Chunk(0, self._n_tokens)):
+                break
         self._chunks = list(self._divided())
         # A document that fills several chunks has a merger of its own for a while.
         halves = tokens.document_offsets is not None and len(self._chunks) > 1
@@ -241,12 +249,15 @@ class NgramCounter:
 
         def stop(n_fields: int) -> int:
             last = int(offsets[min(first + n_fields, len(offsets) - 1)])
-            return min(last, start + self._room - _TOKENS_A_FIELD * n_fields)
+            return min(last, start + self._room - self._tokens_a_field * n_fields)
 
-        low, high = 0, self._room // _TOKENS_A_FIELD  # `stop` rises with the fields, and then falls
+        low, high = (
+            0,
+            self._room // self._tokens_a_field,
+        )  # `stop` rises with the fields, and then falls
         while low < high:
             middle = (low + high) // 2
-            is_rising = stop(middle) < start + self._room - _TOKENS_A_FIELD * (middle + 1)
+            is_rising = stop(middle) < start + self._room - self._tokens_a_field * (middle + 1)
             low, high = (middle + 1, high) if is_rising else (low, middle)
         return stop(low)
 
@@ -328,10 +339,8 @@ class NgramCounter:
             range(0, len(ranks), _TOKENS_AT_ONCE),
             threads,
         )
-        binned = _core.NgramChunk(
-            ranks, self._n, len(self._tokens.spellings.offsets) - 1, runs, HASH_BITS
-        )
-        for_each(lambda step: binned.sort_blocks(*step), _steps(binned.blocks(), threads), threads)
+        n_types = len(self._tokens.spellings.offsets) - 1
+        binned = _core.NgramChunk(ranks, self._n, n_types, runs, HASH_BITS, self._rounds)
         firsts, idle = np.empty(len(ranks) if self._log else 0, np.uint32), list(tallies)
         size, n_bins = chunk.stop - chunk.start, binned.bins()
 
@@ -342,7 +351,13 @@ class NgramCounter:
             self._budget.check()
             self._advance(size * step[1] // n_bins - size * step[0] // n_bins)
 
-        for_each(count_bins, _steps(n_bins, threads), threads)
+        def sort_blocks(number: int, step: tuple[int, int]) -> None:
+            binned.sort_blocks(number, *step)
+
+        share = n_bins // self._rounds
+        for number in range(self._rounds):
+            for_each(partial(sort_blocks, number), _steps(binned.blocks(), threads), threads)
+            for_each(count_bins, _steps(share, threads, number * share), threads)
         for tally in tallies:
             own = tally.take_document_types()
             distinct[: len(own)] += own
@@ -370,6 +385,6 @@ class NgramCounter:
         self._n_logged += 1
 
 
-def _steps(n_items: int, threads: int) -> list[tuple[int, int]]:
+def _steps(n_items: int, threads: int, first: int = 0) -> list[tuple[int, int]]:
     n_steps = min(n_items, _STEPS * threads)
-    return list(pairwise(n_items * step // n_steps for step in range(n_steps + 1)))
+    return list(pairwise(first + n_items * step // n_steps for step in range(n_steps + 1)))
