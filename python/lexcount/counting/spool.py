@@ -158,17 +158,17 @@ class Spool:
 
     @property
     def n_tokens(self) -> int:
-        return sum(int(parts[:, SIZES + CODES].sum()) for parts, _ in self.segments) // 4
+        return sum(int(parts[:, SIZES + CODES].sum()) for parts, *_ in self.segments) // 4
 
     def stashed(self, spill: SpillSpace) -> Spool:
-        segments = [Segment(parts, [*map(spill.stashed, own)]) for parts, own in self.segments]
+        segments = [Segment(parts, [*map(spill.stashed, own)]) for parts, own, _ in self.segments]
         return Spool(self.labels, segments)
 
     def only(self, *columns: int) -> Spool:
         """Without the other columns, which need not travel."""
         segments = [
             Segment(parts, [own if n in columns else own[:0] for n, own in enumerate(every)])
-            for parts, every in self.segments
+            for parts, every, _ in self.segments
         ]
         return Spool(self.labels, segments)
 

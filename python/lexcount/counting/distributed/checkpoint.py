@@ -122,7 +122,7 @@ class Checkpoint:
             _save_documents(self._path(name, "documents"), stack)
         if spool is not None:
             arrays: list[Any] = [
-                array for parts, columns in spool.segments for array in (parts, *columns)
+                array for parts, columns, _ in spool.segments for array in (parts, *columns)
             ]
             _save_arrays(self._path(name, "tokens"), spool.labels, arrays)
         save_stack(stack, self.folder / f"{name}.parquet", private=True)
