@@ -105,6 +105,14 @@ def test_a_fault_at_one_temperature_is_no_verdict_on_another(words, save):
     assert report.verdict.startswith("Not judged at T = 1: ")
 
 
+def test_word_order_is_held_against_the_books_of_the_language(words, save):
+    chance, texts = random.Random(0), [text.split() for text in human(words, 4000, 4)]
+    for text in texts:  # as few repeated pairs as Polish has
+        text[2200:] = chance.sample(text[2200:], len(text) - 2200)
+    path = save(map(" ".join, texts))
+    assert [judgement(path, language=own).checks["order"] for own in ("en", "pl")] == [False, True]
+
+
 def test_one_text_is_not_judged(words, save):
     report = lexcount.report_sweeps(save(human(words, 4000, 1)))
     assert report.verdict == "Not judged at T = 1: testing variety needs 2 texts or more."

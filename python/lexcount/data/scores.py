@@ -37,7 +37,7 @@ _LOOPING_ORDER = 1.5  # times the band's top: a loop that varies a word on each 
 _SHUFFLED_ORDER = 0.03  # 150 shuffled words stay below it about 98 times in 100
 # Real prose falls below the band too: up to half of it at 200 words, and a sixth of Russian at any
 # length. So one text is surely gibberish only from this many words, with an order below this.
-_SURE_WORDS, _SURE_ORDER = 400, 0.02
+SURE_WORDS, SURE_ORDER = 400, 0.02
 _FEWEST_CHARACTERS = 1500  # to call a text with hardly any words gibberish
 _WHOLE_BYTES = (1 << 30) - 1
 _NO_BOUNDS = np.zeros(0, np.int64)
@@ -65,7 +65,7 @@ class Scores(NamedTuple):
             (is_short & (characters >= _FEWEST_CHARACTERS), GIBBERISH),
             (is_short, UNJUDGED),
             (order > _LOOPING_ORDER * high, LOOPING),
-            ((order < _SURE_ORDER) & (words >= _SURE_WORDS), GIBBERISH),
+            ((order < SURE_ORDER) & (words >= SURE_WORDS), GIBBERISH),
             (order < np.maximum(low, _SHUFFLED_ORDER), doubtful),
         ]
         kinds = np.select([met for met, _ in rules], [kind for _, kind in rules], HUMAN_LIKE)

@@ -21,6 +21,7 @@ from lexcount.data.table import Ranks
 from lexcount.errors import LexcountError
 from lexcount.generation.analysis.memory import words_by_sentence
 from lexcount.generation.analysis.norms import ALIKE, OFFSET, SHORTEST, Norms
+from lexcount.generation.analysis.order import word_order
 from lexcount.generation.analysis.phrases import PHRASE_WORDS
 from lexcount.generation.analysis.texts import Tokenised, tokenise
 from lexcount.generation.analysis.variety import variety
@@ -49,20 +50,31 @@ def measure_norms(books: Sequence[Tokenised], source: str, longest: float = math
     """The rows reach as far as the books allow, or as texts of `longest` tokens need."""
     rng = np.random.default_rng(0)
     books = [books[number] for number in rng.permutation(len(books))]
-    memory = [row for n in _LENGTHS if n < 2 * longest and (row := _memory_row(books, n, rng))]
-    return Norms(source, memory, _variety_rows(books, rng), _phrase_rate(books))
+    lengths = [length for length in _LENGTHS if length < 2 * longest]
+    memory = [row for length in lengths if (row := _memory_row(books, length, rng))]
+    order = [row for length in lengths if (row := _order_row(books, length))]
+    return Norms(source, memory, _variety_rows(books, rng), order, _phrase_rate(books))
+
+
+def _stretches(books: Sequence[Tokenised], length: int) -> Iterator[list[str]]:
+    """Those of each book in turn, as many as a row needs."""
+    long = [book for book in books if len(book.ranks) >= length]
+    wanted = min(_STRETCHES, max(_TOKENS_A_ROW // length, FEW_BOOKS))
+    for book in long[:wanted]:
+        count = min(-(-wanted // len(long)), len(book.ranks) // length)
+        yield [book.stretch(at, at + length) for at in starts(len(book.ranks), length, count)]
+
+
+def _order_row(books: Sequence[Tokenised], length: int) -> list[float] | None:
+    orders = [word_order(text).order for own in _stretches(books, length) for text in own]
+    return [length, float(band(orders)[0])] if len(orders) >= _FEWEST_STRETCHES else None
 
 
 def _memory_row(
     books: Sequence[Tokenised], length: int, rng: np.random.Generator
 ) -> list[float] | None:
-    long = [book for book in books if len(book.ranks) >= length]
-    wanted = min(_STRETCHES, max(_TOKENS_A_ROW // length, FEW_BOOKS))
     by_book, by_chance = [], []
-    for book in long[:wanted]:
-        count = min(-(-wanted // len(long)), len(book.ranks) // length)
-        places = starts(len(book.ranks), length, count)
-        stretches = words_by_sentence([book.stretch(at, at + length) for at in places])
+    for stretches in map(words_by_sentence, _stretches(books, length)):
         if found := [value for own in stretches if (value := own.memory()) is not None]:
             by_book.append(np.log(np.maximum(found, -OFFSET / 2) + OFFSET))
             by_chance += [own.shuffled(rng).memory() or 0 for own in stretches for _ in range(2)]

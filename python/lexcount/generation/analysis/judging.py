@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Literal
 
+from lexcount.data.scores import SURE_WORDS
 from lexcount.errors import keyword
 from lexcount.generation.analysis.norms import ALIKE, SHORTEST, Norms, Range
 from lexcount.generation.analysis.texts import Setting, values_of
@@ -24,7 +26,6 @@ CHECKS = {
     "variety": "variety",
 }
 _SURE_MAPE = 1000  # tokens, from which nearly all human text repeats enough to have a MAPE
-_SURE_WORDS = 400  # in fewer, human text may have the word order of gibberish
 _SURE_MEMORY = 2500  # tokens, from which a chain that copies long runs of one book fails too
 _FEWEST_TEXTS = 2
 
@@ -47,6 +48,10 @@ class Standard:
     length: int
     human: Baseline | None
     norms: Norms | None
+
+    @property
+    def least_order(self) -> float:
+        return self.norms.least_order(self.length) if self.norms else math.inf
 
     def judge(self, setting: Setting) -> Judgement:
         bands: dict[str, Range] = {}
@@ -84,7 +89,8 @@ class Standard:
         orders = [text.word_order for text in setting.texts if text.word_order]
         if not orders:
             return None
-        if median(own.n_words for own in orders) < _SURE_WORDS and self.length < _SURE_MAPE:
+        # In few words, human text may have the word order of gibberish.
+        if median(own.n_words for own in orders) < SURE_WORDS and self.length < _SURE_MAPE:
             sound = sum(own.kind == "human-like" for own in orders)
             return "" if 2 * sound > len(orders) else None
         kinds = Counter(text.kind for text in setting.texts if text.kind)

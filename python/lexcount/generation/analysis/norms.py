@@ -41,6 +41,7 @@ class Norms:
     memory: list[list[float]]
     # By measure, a row for a number of tokens in all the texts: that number, and the band's ends.
     variety: dict[str, list[list[float]]]
+    order: list[list[float]]  # a row a length: that length, and the order that 97.5% exceed
     phrase_rate: float  # the uses for each word of the commonest phrase, as if they came at random
 
     @property
@@ -68,6 +69,13 @@ class Norms:
         """The least at which the memory of so many texts can be judged."""
         lengths = range(SHORTEST, self.longest + 1, _STEP)
         return next((length for length in lengths if self.memory_band(length, n_texts)), None)
+
+    def least_order(self, length: int) -> float:
+        """Where the band of word order starts. A language that inflects repeats fewer pairs."""
+        if not self.order:
+            return math.inf
+        lengths, lows = np.array(self.order).T
+        return float(np.interp(math.log(length), np.log(lengths), lows))
 
     def variety_band(self, name: str, n_tokens: int) -> Range | None:
         """From the texts of many books to those of one. Past its rows, the trend goes on."""

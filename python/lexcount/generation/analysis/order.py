@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from lexcount.data.scores import GIBBERISH, KINDS, Kind, Scores, sums_of
+from lexcount.data.scores import GIBBERISH, HUMAN_ORDER, KINDS, SURE_ORDER, Kind, Scores, sums_of
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,12 @@ class WordOrder:
     kind: Kind | None  # None if the text is too short to tell
 
 
-def word_order(text: str) -> WordOrder:
+def word_order(text: str, least: float = math.inf) -> WordOrder:
+    """`least` is where the language's own band starts. It counts if below the usual one."""
     # A report goes by the commonest kind among many texts, so one false alarm does no harm.
     scores = Scores.of(sums_of(text.encode(errors="replace")), doubtful=GIBBERISH)
     repetition, order = np.nan_to_num([scores.repetition[0], scores.order[0]]).tolist()
-    return WordOrder(repetition, order, int(scores.words[0]), (*KINDS, None)[int(scores.kinds[0])])
+    words, kind = int(scores.words[0]), (*KINDS, None)[int(scores.kinds[0])]
+    if kind == "gibberish" and words >= HUMAN_ORDER[0][0] and order >= max(least, SURE_ORDER):
+        kind = "human-like"
+    return WordOrder(repetition, order, words, kind)

@@ -10,7 +10,7 @@ from statistics import median
 from typing import TYPE_CHECKING
 
 from lexcount.backends import backend
-from lexcount.data.scores import HUMAN_ORDER, human_order
+from lexcount.data.scores import HUMAN_ORDER, SURE_ORDER, human_order
 from lexcount.errors import InputError, UnsupportedError, UsageError, keyword
 from lexcount.generation.analysis.curves import NULL_MODEL, Curve, make_curve
 from lexcount.generation.analysis.differences import CurveDifference, curve_differences
@@ -108,7 +108,7 @@ class SweepReport(Result):
         cohorts = []
         for length, standard in self.standards.items():
             curves = [curve for curve in self.sweeps if curve.length == length]
-            cohorts.append(Cohort(curves, standard, _order_band(curves)))
+            cohorts.append(Cohort(curves, standard, _order_band(curves, standard)))
         return describe_report(self.sweeps, cohorts, self.differences, self.notes)
 
 
@@ -201,7 +201,9 @@ def report_sweeps(
         length=longest,
         include_prompt=include_prompt,
         human=standards[longest].human,
-        human_order=_order_band([curve for curve in curves if curve.length == longest]),
+        human_order=_order_band(
+            [curve for curve in curves if curve.length == longest], standards[longest]
+        ),
         sweeps=curves,
         differences=curve_differences(curves),
         notes=notes + list(_notes(curves, human)),
@@ -227,7 +229,7 @@ def _curve(
     advance: Callable[[int], None],
 ) -> Curve:
     def measure(group: Sequence[ReadText]) -> Setting:
-        setting = measure_setting(group, standard.length)
+        setting = measure_setting(group, standard.length, standard.least_order)
         advance(len(group))
         return setting
 
@@ -239,12 +241,16 @@ def _curve(
     return make_curve(series, settings, standard, phrases)
 
 
-def _order_band(curves: Sequence[Curve]) -> Range | None:
+def _order_band(curves: Sequence[Curve], standard: Standard) -> Range | None:
     """At the texts' median number of words."""
     texts = (text for curve in curves for own in curve.texts.values() for text in own)
     words = median([text.word_order.n_words for text in texts if text.word_order] or [0])
     low, _, high = human_order(words).tolist()
-    return (low, high) if words >= HUMAN_ORDER[0][0] else None
+    return (
+        (min(low, max(standard.least_order, SURE_ORDER)), high)
+        if words >= HUMAN_ORDER[0][0]
+        else None
+    )
 
 
 def _length_notes(

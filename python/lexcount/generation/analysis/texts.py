@@ -116,10 +116,11 @@ class Setting(NamedTuple):
     variety_tokens: int  # in all the texts that it rests on
 
 
-def measure_setting(texts: Sequence[ReadText], length: int) -> Setting:
+def measure_setting(texts: Sequence[ReadText], length: int, least_order: float) -> Setting:
     long = {n: text for n, text in enumerate(texts) if text.n_tokens >= length}
     openings = {n: text.measured.stretch(0, length) for n, text in long.items()}
     sentences = words_by_sentence([*openings.values()])
+    orders = {n: word_order(opening, least_order) for n, opening in openings.items()}
     more = {n: {"memory": own.memory()} for n, own in zip(long, sentences, strict=True)}
     # Texts that continue one prompt would share it, so variety leaves prompts out in any case.
     sizes = [len(text.own.ranks) for text in long.values()]
@@ -129,22 +130,20 @@ def measure_setting(texts: Sequence[ReadText], length: int) -> Setting:
         means = found.means()
         for place, number in enumerate(long):
             more[number] |= {name: float(getattr(found, name)[place]) for name in BY_TEXT}
-    measured = [
-        _measure(text, length, openings.get(n), more.get(n)) for n, text in enumerate(texts)
-    ]
+    measured = [_measure(text, length, orders.get(n), more.get(n)) for n, text in enumerate(texts)]
     return Setting(measured, means, width * len(long))
 
 
 def _measure(
-    text: ReadText, length: int, opening: str | None, more: dict[str, float | None] | None
+    text: ReadText, length: int, order: WordOrder | None, more: dict[str, float | None] | None
 ) -> MeasuredText:
     record, ranks, n_tokens = text.record, text.measured.ranks[:length], text.n_tokens
     # A loop may begin after the cut, and a long prompt would dilute it.
     whole = word_order(text.own.text)
     kind: Kind | None = "looping" if whole.kind == "looping" else None
-    if opening is None or more is None:
+    if order is None or more is None:
         return MeasuredText(record, _invalid_bytes(record), None, None, ranks, n_tokens, kind, {})
-    laws, order, corpus = describe(ranks), word_order(opening), Corpus.of(Text.from_ids(ranks))
+    laws, corpus = describe(ranks), Corpus.of(Text.from_ids(ranks))
     values = {name: getattr(laws, name) for name in MEASURES} | more | record.information
     values |= {"order": order.order, "repetition": whole.repetition}
     for law in _LAWS:
