@@ -187,7 +187,7 @@ def test_what_the_server_cannot_do_is_refused(path, tmp_path, monkeypatch):
         refused("wants a key; put it in LEXCOUNT_API_KEY")
         monkeypatch.setenv("LEXCOUNT_API_KEY", "sesame")
         refused("each slot of the server has a context of 256", length=300)
-        refused("keeps the wrong tokens", typical=0.9, min_p=0.1)
+        refused("typical sampler goes wrong", typical=0.9, min_p=0.1)
         refused("used stop “.'zzz'.” in place of")
 
 

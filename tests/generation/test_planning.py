@@ -85,6 +85,15 @@ def test_a_damaged_model_is_named(tiny_path, tmp_path, capfd, damage, message):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize(
+    "option", [{"language": "de"}, {"encoding": "cp1252"}, {"prompt_tokens": 9}, {"dry_base": 2}]
+)
+def test_an_option_without_effect_is_mentioned(tiny_path, tmp_path, option):
+    said, options = [], {"temperatures": 1, "texts": 1, "length": 1, "threads": 1}
+    lexcount.sweep(tiny_path, tmp_path, say=said.append, **options, **option)
+    assert said[0].startswith(f"`{next(iter(option))}` has no effect without")
+
+
 def test_weights_that_are_no_numbers_give_no_text(tmp_path):
     path = random_model(tmp_path, "F32", poison=True)
     with pytest.raises(lexcount.InputError, match="damaged"):

@@ -119,8 +119,8 @@ def test_a_text_depends_on_its_own_prompt_alone(path, tmp_path):
     assert texts(tmp_path / "parts") == texts(tmp_path / "whole")
     for options, message in [
         ({"prompts": ["a", "I a"]}, "the prompt “Hello a I! Hello” is missing or changed"),
-        ({}, "the prompt was 3 own prompts"),
-        ({"prompts": prompts, "system": "Hi"}, "`system` was none, not “Hi”"),
+        ({}, "3 own prompts, and `prompts` is not given"),
+        ({"prompts": prompts, "system": "Hi"}, "`system` was none, not “Hi”. Repeat"),
     ]:
         with pytest.raises(lexcount.InputError, match=message):
             lexcount.sweep(path, tmp_path / "parts", **SMALL, **options)

@@ -140,6 +140,11 @@ def test_what_cannot_be_done_is_refused_before_any_text(serve, tmp_path, options
     assert not server.requests and not (tmp_path / "out").exists()
 
 
+def test_a_wrong_path_is_named(serve, tmp_path):
+    with pytest.raises(lexcount.UsageError, match="/api/v1/models answered with status 404"):
+        lexcount.sweep(f"{serve().url}/api", tmp_path, **SMALL)
+
+
 def test_one_of_several_models_must_be_named(serve, tmp_path):
     server = serve(names=["a", "b"])
     with pytest.raises(lexcount.UsageError, match="several models; `served_model`"):

@@ -102,7 +102,8 @@ def test_a_released_sweep_takes_a_new_axis_and_keeps_its_seeds(tiny_path, tmp_pa
     manifest["model"]["sha256"] = hashlib.sha256(tiny_path.read_bytes()).hexdigest()
     (folder / "sweep.json").write_text(json.dumps(manifest))
     options = SMALL | {"temperatures": [0.8, 1.2], "length": 300, "seed": 1, "dry": [0, 1]}
-    assert lexcount.sweep(tiny_path, folder, **options).new_texts == 4
+    assert lexcount.sweep(tiny_path, folder, say=(said := []).append, **options).new_texts == 4
+    assert "older rows have no field dry" in said[0]
     lexcount.sweep(tiny_path, tmp_path / "fresh", **options)
     extended, fresh = rows(folder), rows(tmp_path / "fresh")
     assert extended == old + fresh[4:]

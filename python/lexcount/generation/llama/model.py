@@ -174,7 +174,9 @@ class LanguageModel:
 # Both forms are explicit, so that a mistyped path is never sent to the hub.
 _ON_HUB = re.compile(r"hf:([\w.-]+/[\w.-]+)[/:](.+)|([\w.-]+/[\w.-]+):(.+)")
 _SHARD = re.compile(r"(.*)-\d{5}-of-(\d{5})\.gguf")
-_HUB_FORM = "a model on the hub is written hf:OWNER/REPO/FILE.gguf"
+_OTHER_FORMS = (
+    "a model on the hub is written hf:OWNER/REPO/FILE.gguf, and a server http://HOST:PORT"
+)
 
 
 def locate(model: str | os.PathLike[str]) -> list[Path]:
@@ -189,7 +191,7 @@ def locate(model: str | os.PathLike[str]) -> list[Path]:
         if path.is_dir():
             raise InputError(f"{path} is a folder; name a .gguf file")
         if not path.is_file():
-            raise InputError(f"no such model file: {path} ({_HUB_FORM})")
+            raise InputError(f"no such model file: {path} ({_OTHER_FORMS})")
         with path.open("rb") as opened:
             if opened.read(4) != b"GGUF":
                 raise InputError(f"{path} is not a GGUF model")

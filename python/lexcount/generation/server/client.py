@@ -91,20 +91,20 @@ class Client:
     def ask(self, url: str, body: Json | None = None) -> Json:
         """GET, or with a body POST."""
         with self._open(url, body) as response:
-            return self._parse(response.read(_MOST_BYTES))
+            return self._parse(url, response.read(_MOST_BYTES))
 
     def events(self, url: str, body: Json) -> Iterator[Json | None]:
         """The objects of a stream, and None for its "[DONE]". A plain answer is one object."""
         with self._open(url, body) as response:
             if response.headers.get_content_type() != "text/event-stream":
-                yield self._parse(response.read(_MOST_BYTES))
+                yield self._parse(url, response.read(_MOST_BYTES))
                 return
             while (line := response.readline(_MOST_BYTES)).endswith(b"\n"):
                 name, _, data = line.partition(b":")
                 if name == b"data" and data.strip():
-                    yield None if data.strip() == b"[DONE]" else self._parse(data)
+                    yield None if data.strip() == b"[DONE]" else self._parse(url, data)
                 elif name == b"error":  # as older versions of llama-server write it
-                    raise self._error(500, data)
+                    raise self._error(url, 500, data)
 
     def quote(self, text: object) -> str:
         """What the server said, fit to be shown: short, on one line, and without the key."""
@@ -134,7 +134,7 @@ class Client:
                 if response.status != 200:
                     wait = response.headers.get("Retry-After", "")
                     seconds = float(wait) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", wait) else 0
-                    raise self._error(response.status, response.read(1 << 20), seconds)
+                    raise self._error(url, response.status, response.read(1 << 20), seconds)
                 yield response
         except (OSError, HTTPException) as error:
             cause = error.reason if isinstance(error, URLError) else error
@@ -143,7 +143,7 @@ class Client:
             untrusted = isinstance(cause, ssl.SSLCertVerificationError)
             raise (InputError if untrusted else Unavailable)(problem) from None
 
-    def _parse(self, data: bytes) -> Json:
+    def _parse(self, url: str, data: bytes) -> Json:
         try:
             answer = json.loads(data.decode(errors="replace"))
         except (ValueError, RecursionError):
@@ -153,10 +153,10 @@ class Client:
             raise Failed(f"{self.root} did not answer as an OpenAI-compatible server does: {said}")
         if error := answer.get("error"):
             code = error.get("code") if isinstance(error, dict) else None
-            raise self._error(code if isinstance(code, int) and code >= 400 else 500, data)
+            raise self._error(url, code if isinstance(code, int) and code >= 400 else 500, data)
         return answer
 
-    def _error(self, status: int, data: bytes, retry_after: float = 0) -> InputError:
+    def _error(self, url: str, status: int, data: bytes, retry_after: float = 0) -> InputError:
         if status in (401, 403):
             advice = "refused the key in" if self._key else "wants a key; put it in"
             return InputError(f"{self.root} {advice} {KEY_VARIABLE} (status {status})")
@@ -165,7 +165,8 @@ class Client:
             said = json.loads(said)
             for field in ("error", "detail", "message"):
                 said = said.get(field) or said
-        message = f"{self.root} answered with status {status}: {self.quote(said)}"
+        message = f"{url} answered with status {status}: {self.quote(said)}"
+        message += "; check the URL" * (status == 404)
         if status in _BUSY:
             return Unavailable(message, status, retry_after)
         if status < 500:

@@ -24,15 +24,16 @@ def discover(client: Client, name: str | None) -> Dialect:
 
 
 def _entry(client: Client, name: str | None) -> Json:
+    problem = "lists no model"
     try:
         entries: list[Json] = client.ask(f"{client.api}/models").get("data") or []
-    except Refused:
-        entries = []
+    except Refused as refusal:
+        entries, problem = [], f"answered with status {refusal.status}"
     if not entries:
         if name is None:
             raise UsageError(
-                f"{client.api}/models lists no model; check the URL, "
-                f"or give {keyword('served_model')}"
+                f"{client.api}/models {problem}; check the URL, and if it is right give "
+                f"{keyword('served_model')}"
             )
         return {"id": name}
     found = [e for e in entries if name in (None, e["id"], *(e.get("aliases") or []))]

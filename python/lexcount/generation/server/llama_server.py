@@ -113,9 +113,10 @@ class LlamaServer(Dialect):
             has_bans = cell.top_n_sigma or not (cell.top_k or plan.protocol.allow_end)
             if cell.typical < 1 and cell.min_p and has_bans:
                 raise UsageError(
-                    f"llama-server keeps the wrong tokens where {keyword('typical')} meets a "
-                    f"banned one, which cannot be averted with {keyword('min_p')}; sweep the "
-                    f"two apart, or with {keyword('top_k')} and without {keyword('top_n_sigma')}"
+                    f"llama-server's typical sampler goes wrong once any token is banned, and "
+                    f"with {keyword('min_p')} a sweep cannot work around that; sweep "
+                    f"{keyword('typical')} and {keyword('min_p')} apart, or add {keyword('top_k')} "
+                    f"or {keyword('allow_end')} and leave out {keyword('top_n_sigma')}"
                 )
         return []
 

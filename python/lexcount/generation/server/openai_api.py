@@ -160,6 +160,10 @@ class OpenAiServer(Dialect):
 class VllmServer(OpenAiServer):
     kind, concurrency = "vLLM", 64
 
+    def __init__(self, client: Client, entry: Json):
+        super().__init__(client, entry)
+        self.unverified = [name for name in self.unverified if name not in _NOT_IN_VLLM]
+
     def check(self, plan: Plan) -> list[str]:
         active = {axis for cell in plan.cells for axis in cell.active}
         for axis in _NOT_IN_VLLM:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -263,8 +264,18 @@ def sweep(
         _refuse(remote, "applies to a server's URL, not to a model file")
     if prompt is not None:
         _refuse({"prompts": prompts}, f"and {keyword('prompt')} cannot both be given")
-    if whole_number("prompt_tokens", prompt_tokens) != _PROMPT_TOKENS and prompt is None:
-        say(f"{keyword('prompt_tokens')} has no effect without {keyword('prompt')}.")
+    idle = {
+        ("prompt_tokens", "prompt"): whole_number("prompt_tokens", prompt_tokens) != _PROMPT_TOKENS
+        and prompt is None,
+        ("language", "search"): language != "en" and not search,
+        ("encoding", "prompt", "prompts"): encoding is not None and prompt is prompts is None,
+    }
+    for name, *needs in filter(idle.get, idle):
+        _mention_idle(name, needs, say)
+    if prompt is not None and re.search(r"\.(jsonl|ndjson)\b", public_name(os.fspath(prompt))):
+        say(
+            f"{keyword('prompt')} reads this file as a book; for its rows use {keyword('prompts')}."
+        )
     store = SweepStore(output)
     store.check_writable()
     book = None if prompt is None else read_book(prompt, encoding)
@@ -319,6 +330,11 @@ def sweep(
                 (store.folder / DRAFTS).unlink(missing_ok=True)
             if manifests.stored_prompts(manifest := merged()) != plan.prompts:
                 raise InputError(f"another sweep has just written to {store.folder}; try again")
+            if lacking := manifests.axes_not_in_rows(store.manifest(), manifest):
+                say(
+                    f"The folder's older rows have no field {' or '.join(lacking)}. The report "
+                    "takes that for off, but other commands see a missing value."
+                )
             run = SweepRun(backend, plan, store, manifest, bool(search), say)
             if search:
                 return _summarise(run, search_sweep(run, language))
@@ -350,7 +366,11 @@ def _mention_unused(protocol: Protocol, cells: Sequence[Sampling], say: Say) -> 
     active = {axis for cell in cells for axis in cell.active}
     for name, axes in TUNES.items():
         if getattr(protocol, name) != getattr(Protocol, name) and not active.intersection(axes):
-            say(f"{keyword(name)} has no effect without {' or '.join(map(keyword, axes))}.")
+            _mention_idle(name, axes, say)
+
+
+def _mention_idle(name: str, needs: Sequence[str], say: Say) -> None:
+    say(f"{keyword(name)} has no effect without {' or '.join(map(keyword, needs))}.")
 
 
 def _is_large_llama(backend: Backend) -> bool:

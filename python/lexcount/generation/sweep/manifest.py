@@ -101,6 +101,11 @@ def extend(
     return _with_version(merged)
 
 
+def axes_not_in_rows(old: Manifest | None, new: Manifest) -> list[str]:
+    """Those that are now on, and that the writer of the folder did not know."""
+    return [axis for axis in OFF if old and axis not in old["axes"] and _is_on(new, axis)]
+
+
 def stored_prompts(manifest: Manifest) -> list[Prompt]:
     """A chat template may hold today's date, so a sweep keeps to the ids that it began with."""
     if "prompts" in manifest:
@@ -170,11 +175,17 @@ def _setting_conflicts(
 def _prompt_conflicts(old: Manifest, new: Manifest, own_ids: list[int]) -> list[str]:
     same_stretch = old["prompt"]["stretch"] in (new["prompt"]["stretch"], own_ids)
     if ("prompts" in old) != ("prompts" in new) or not same_stretch:
+        if "prompts" in old:
+            return [f"it has {_prompt_text(old)}, and {keyword('prompts')} is not given"]
         return [f"the prompt was {_prompt_text(old)}"]
+    if any(old["settings"][name] != new["settings"][name] for name in ("chat", "system")):
+        return []  # those change every prompt, and are named already
     # Prompts may be added. One that was changed would leave its old texts among the new ones.
     asked = {prompt.digest for prompt in stored_prompts(new)}
     missing = [prompt for prompt in stored_prompts(old) if prompt.digest not in asked]
-    return [f"{prompt} is missing or changed" for prompt in missing[:1]]
+    return [
+        f"{prompt} is missing or changed (new prompts go beside the old)" for prompt in missing[:1]
+    ]
 
 
 def _shown(value: Any) -> str:

@@ -88,13 +88,13 @@ def own_prompts(
 ) -> list[Prompt]:
     """Each once. Without a vocabulary they have no ids."""
     if protocol.system is not None and (n_own := sum(map(has_system, contents))):
-        say(f"{n_own:,} of the prompts have their own system message, and not {keyword('system')}.")
+        say(f"{keyword('system')} gives way to a prompt's own system message ({n_own:,} of them).")
     distinct: dict[str, Content] = {}
     for content in contents:
         content = as_chat(content, protocol.system) if protocol.chat else content
         distinct[Prompt([], [], [], content).digest] = content
     if n_repeats := len(contents) - len(distinct):
-        say(f"{n_repeats:,} of the prompts repeat an earlier one, and are left out.")
+        say(f"Prompts that repeat an earlier one are left out ({n_repeats:,} of them).")
     if vocabulary is None:
         return [Prompt([], [], [], content) for content in distinct.values()]
     prompts = [Prompt([], _own_ids(vocabulary, c), [], c) for c in distinct.values()]

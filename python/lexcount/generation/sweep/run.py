@@ -57,7 +57,12 @@ class SweepRun:
             )
         for length in saved:
             pace.leave_out(0, length)
-        self.backend.write(missing, self._drafts, self._keep, pace, lambda: self._tick(pace))
+        try:
+            self.backend.write(missing, self._drafts, self._keep, pace, lambda: self._tick(pace))
+        except KeyboardInterrupt:
+            kept = "Whole and unfinished" if self.backend.keeps_drafts else "Whole"
+            self._say(f"{kept} texts are kept, and the same command resumes the sweep.")
+            raise
         self.written += len(missing)
 
     def _begin(self, n_texts: int, later: int) -> Pace:
@@ -65,10 +70,10 @@ class SweepRun:
         # Without drafts, the settings wait for a text: a request that is refused must fix nothing.
         if self.backend.keeps_drafts:
             self._record()
-        kept = f" ({len(self.done):,} are stored already)" if self.done else ""
+        kept = f" ({len(self.done):,} stored already)" if self.done else ""
         self._say(
-            f"Writing {counted(n_texts + later, 'text')} of {length:,} tokens{kept} on the "
-            f"{self.backend.device}: {start.layout}."
+            f"Writing {counted(n_texts + later, 'text')} of {counted(length, 'token')}{kept} "
+            f"on the {self.backend.device}: {start.layout}."
         )
         prompt = round(mean(map(len, self.plan.prompts)))
         return Pace(start.doubling_depth, n_texts + later, prompt, length)
