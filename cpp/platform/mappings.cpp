@@ -23,13 +23,19 @@ constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kLarge = size_t{16} << 20;
 
 constexpr int64_t kSlowNanoseconds = 1'000'000;  // for one huge page
+constexpr size_t kMostHugePages = 48;
 constexpr size_t kUsualSpareLimit = size_t{64} << 20;
 
 std::atomic<bool> huge_pages_are_slow = false;
 std::atomic<size_t> spare_limit = kUsualSpareLimit;
 
-// A lower limit means that memory is short, and a huge page is on average half unused.
-bool wants_huge_pages() { return !huge_pages_are_slow && spare_limit >= kUsualSpareLimit; }
+std::atomic<size_t> huge_pages_held = 0;
+
+// A block's last huge page is on average half unused. So there are none if the limit on spares says
+// that memory is short, and only so many among the blocks of any number of threads.
+bool wants_huge_pages() {
+  return !huge_pages_are_slow && spare_limit >= kUsualSpareLimit && huge_pages_held < kMostHugePages;
+}
 
 int64_t thread_nanoseconds() {
   timespec now{};
@@ -45,6 +51,7 @@ void populate(char* from, char* to) {
 
 void populate_huge_page(char* page) {
   const int64_t start = thread_nanoseconds();
+  ++huge_pages_held;
   madvise(page, kHugePage, MADV_HUGEPAGE);
   populate(page, page + kHugePage);
   if (thread_nanoseconds() - start > kSlowNanoseconds) huge_pages_are_slow = true;
@@ -69,10 +76,16 @@ char* map_range(size_t size, int advice) {
 struct alignas(64) Small {
   static constexpr size_t kPage = 4096;
   size_t resident = 0;  // of the block; what lies past its current size may be dirty
+  size_t huge_pages = 0;
   Small* next_spare = nullptr;
 
   static Small* of(void* block) { return static_cast<Small*>(block) - 1; }
   char* block() { return reinterpret_cast<char*>(this + 1); }
+
+  void unmap() {
+    huge_pages_held -= huge_pages;
+    munmap(this, kLarge);
+  }
 
   void zero(size_t from, size_t to) {
     if (from < resident) std::memset(block() + from, 0, std::min(to, resident) - from);
@@ -83,6 +96,7 @@ struct alignas(64) Small {
          page + kPage < to && wants_huge_pages(); done = page += kHugePage) {
       populate(range + done, range + page);
       populate_huge_page(range + page);
+      ++huge_pages;
     }
     populate(range + done, range + to + kPage);
     resident = std::max(to, done - kPage);
@@ -128,7 +142,7 @@ void* new_mapping(size_t bytes, size_t zero_from) {
     char* const range = map_range(kLarge, MADV_NOHUGEPAGE);
     const bool huge = bytes >= kHugePage && wants_huge_pages();
     if (huge) populate_huge_page(range);
-    small = new (range) Small{huge ? kHugePage - Small::kPage : 0};
+    small = new (range) Small{huge ? kHugePage - Small::kPage : 0, huge};
   }
   small->zero(zero_from, bytes);
   return small->block();
@@ -166,16 +180,13 @@ void release_mapping(void* block, size_t bytes) noexcept {
       return;
     }
   }
-  munmap(small, kLarge);
+  small->unmap();
 }
 
 void limit_spare_mappings(size_t bytes) {
   const std::lock_guard lock(spare_mutex);
   spare_limit = bytes;
-  while (spare_bytes > spare_limit) {
-    Small* spare = take_spare(&spares);
-    munmap(spare, kLarge);
-  }
+  while (spare_bytes > spare_limit) take_spare(&spares)->unmap();
 }
 
 }  // namespace lexcount

@@ -71,11 +71,15 @@ class Budget:
         threads = min(threads or available_cores(), usable // _LEAST_A_THREAD)
         spare = usable - threads * _BUFFERS_A_THREAD
         # Caches gain little past a hundred megabytes, and many threads must not multiply that.
-        cache = min(spare // 4 // threads, max(12 * MIB, min(192 * MIB // threads, 96 * MIB)))
+        cache = min(spare // 4 // threads, max(6 * MIB, min(192 * MIB // threads, 96 * MIB)))
         # Caches are gone before the table is made. As they grow, they briefly take half again.
         shares = cache, spare // 3, spare // 6 // threads, spare // 4
         cap = int(memory) if isinstance(memory, ProcessCap) else None
-        return cls(threads, *shares, spill_folder, process_cap=cap, cap=parse_size(memory))
+        # A wide window has more unseen pieces to merge side by side, and takes 2 MB more.
+        window = (128 if cache >= 24 * MIB else 32) << 10
+        return cls(
+            threads, *shares, spill_folder, MIB, window, process_cap=cap, cap=parse_size(memory)
+        )
 
     def halved(self) -> Budget:
         """For each of a pass and a merge that go on at once."""

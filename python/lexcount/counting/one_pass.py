@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcount import _core
+from lexcount.counting.budget import MIB
 from lexcount.counting.documents import DocumentCollector
 from lexcount.counting.ledger import Ledger
 from lexcount.counting.merging import finish, new_merger
@@ -29,6 +30,7 @@ from lexcount.storage.stacked import StackedCounts
 from lexcount.tokenizers.tokenizer import shared_cuts
 
 _SMALLEST_SHARE = 256 << 10
+_LARGEST_SHARE = 4 * MIB
 _AFTER_ALL = int(np.iinfo(np.int64).max)  # an empty part there tells the merger of the last group
 
 
@@ -66,6 +68,10 @@ class _Pass:
         elif size is not None:
             # Even a book is shared among threads, which matters where a library or ICU is slow.
             chunk_bytes = min(chunk_bytes, max(size // (4 * budget.threads), _SMALLEST_SHARE))
+            if chunk_bytes >= MIB:
+                # Each job holds the GIL for a while, so a large input has large ones if they fit.
+                most = min(budget.cache_bytes // 12, size // (16 * budget.threads), _LARGEST_SHARE)
+                chunk_bytes = max(chunk_bytes, most)
         if size is not None:
             jobs = 1 + 2 * size // chunk_bytes  # compressed text is more than its size
         find_cut = shared_cuts([task.tokenizer, *task.also])
@@ -204,8 +210,8 @@ class _Pass:
             parts if prepared.fields is None else parts_of(replace(batch, offsets=prepared.fields))
         )
         labels, firsts = [own.label for own in parts], [own.first_document for own in parts]
-        numbers = self._groups.enter(labels, place, firsts)
-        for group, part, same, span in zip(numbers.tolist(), parts, alike, spans, strict=True):
+        numbers = self._groups.enter(labels, place, firsts).tolist() if self._task.grouped else [0]
+        for group, part, same, span in zip(numbers, parts, alike, spans, strict=True):
             strings = None if prepared.fields is None else span.ends - span.begins
             tokens = self._count_part(group, place, worker, batch, part, prepared, same, strings)
             stored = 0 if self._by_row[place[0]] else part.file_bytes
