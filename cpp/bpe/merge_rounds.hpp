@@ -18,7 +18,6 @@
 namespace lexcount {
 namespace {
 
-constexpr uint32_t kLanes = 8;
 constexpr int kRowBits = 6;
 constexpr int32_t kNoMerge = kNoSymbol << kRowBits;
 static_assert(kMaxMergedInRounds < 1 << kRowBits);
@@ -90,7 +89,7 @@ struct WordGroup {
     best = least;
   }
 
-  bool is_done() const { return !(IntLanes::all(kNoMerge) > best).any(); }
+  bool is_done() const { return (IntLanes::all(kNoMerge) > best).bits() == 0; }
 
   // Makes each lane's best merge, and writes the two pairs that this forms.
   void merge(uint32_t* lefts, uint32_t* rights) {

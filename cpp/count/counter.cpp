@@ -14,7 +14,7 @@ Counter::Counter(const Kernel& kernel, const Tokenizer& tokenizer, Merger& merge
                std::max<size_t>(options.window_bytes, 1)),
       encoder_(tokenizer.make_encoder(kernel)),
       cache_(kernel),
-      totals_(cache_.lists(), *encoder_, merger, options.count_documents) {
+      totals_(kernel, cache_.lists(), *encoder_, merger, options.count_documents) {
   if (!options.count_documents) encoder_->allow_duplicates();
 }
 

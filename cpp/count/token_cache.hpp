@@ -57,14 +57,15 @@ struct TokenLists {
 
 class TokenCache {
  public:
-  explicit TokenCache(const Kernel& kernel) : keys_(kernel) { lists_.tokens.reserve(1); }
+  explicit TokenCache(const Kernel& kernel) : kernel_(kernel), keys_(kernel) {
+    lists_.tokens.reserve(1);
+  }
 
   // The number of each piece's list, valid until the next call. `encode(pieces, lists)` adds a
   // list for each piece not seen before.
   template <class Encode>
   std::span<const uint32_t> look_up(const uint8_t* text, Pieces pieces, Encode encode) {
-    numbers_.resize(pieces.count);
-    keys_.intern(text, pieces, numbers_.data());
+    number(text, pieces);
     if (keys_.added().count > 0) encode(keys_.added(), lists_);
     return {numbers_.data(), pieces.count};
   }
@@ -109,6 +110,7 @@ class TokenCache {
     lists_.clear();
     by_id_.clear();
     heads_.clear();
+    short_keys_.assign_zeros(short_keys_.size());
   }
 
  private:
@@ -118,7 +120,12 @@ class TokenCache {
     uint32_t tokens[3], length;
   };
 
+  void number(const uint8_t* text, Pieces pieces);
+
+  const Kernel& kernel_;
   KeyTable keys_;
+  Buffer<ShortKey> short_keys_;  // nine in ten pieces of English get no further than these
+  Buffer<uint32_t> passed_, passed_begins_, passed_ends_, passed_numbers_;  // the others
   Buffer<Head> heads_;
   TokenLists lists_;
   Buffer<uint32_t> numbers_;

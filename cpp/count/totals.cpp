@@ -1,7 +1,6 @@
 #include "count/totals.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace lexcount {
 
@@ -45,51 +44,35 @@ size_t Totals::piece_bytes() const {
 }
 
 void Totals::count(std::span<const uint32_t> numbers) {
-  // Folding in time lets a piece's count be 32 bits wide.
-  if ((unfolded_ += numbers.size()) >= uint64_t{1} << 31) fold();
   const size_t known = pieces_.size();
   pieces_.resize(lists_.bounds.size() - 1);
-  for (size_t n = known; n < pieces_.size(); ++n)
-    pieces_[n] = {0, lists_.length(static_cast<uint32_t>(n))};
+  for (size_t n = known; n < pieces_.size(); ++n) {
+    pieces_[n] = std::min(lists_.length(static_cast<uint32_t>(n)), Tallied::kLong);
+  }
   if (current_) return count_apart(numbers);
 
-  // A branch on each first sight would be guessed wrong, and only after a cache miss. So a group of
-  // pieces is counted without one, and a mask says afterwards which of them were new.
-  constexpr size_t kGroup = 64;
-  sightings_.reserve(sightings_.size() + numbers.size());
-  Sighting* sighting = sightings_.end();
-  PieceCount* const pieces = pieces_.data();
-  Mark mark = mark_, marks[kGroup];
-  const auto add = [&](const uint32_t* group, size_t size, const uint32_t* later) {
-    uint64_t unseen = 0;
-    LEXCOUNT_UNROLL
-    for (size_t i = 0; i < size; ++i) {
-      prefetch(&pieces[later[i]]);
-      PieceCount& piece = pieces[group[i]];
-      unseen += unseen + (piece.count++ == 0);
-      marks[i] = mark;
-      mark += piece.tokens;
+  Tallied tallied;
+  for (size_t size; (size = std::min(numbers.size(), Tallied::kBatch)) > 0;) {
+    kernel_.tally(pieces_.data(), numbers.data(), size, tallied);
+    sightings_.reserve(sightings_.size() + tallied.notables);
+    Sighting* sighting = sightings_.end();
+    Mark mark = mark_;
+    for (const uint32_t i : std::span(tallied.notable, tallied.notables)) {
+      const uint32_t found = tallied.found[i];
+      if (found < Tallied::kOnce) *sighting++ = {mark + tallied.positions[i], numbers[i]};
+      if (found & Tallied::kLong) mark += lists_.length(numbers[i]);
     }
-    for (unseen <<= kGroup - size; unseen;) {
-      const int i = std::countl_zero(unseen);
-      unseen ^= uint64_t{1} << (63 - i);
-      *sighting++ = {marks[i], group[i]};
-    }
-  };
-  const uint32_t *group = numbers.data(), *end = group + numbers.size();
-  for (; end - group >= ptrdiff_t{2 * kGroup}; group += kGroup) add(group, kGroup, group + kGroup);
-  for (size_t size; (size = std::min(kGroup, size_t(end - group))) > 0; group += size) {
-    add(group, size, group);
+    mark_ = mark + tallied.tokens;
+    sightings_.set_end(sighting);
+    numbers = numbers.subspan(size);
   }
-  mark_ = mark;
-  sightings_.set_end(sighting);
 }
 
 void Totals::count_apart(std::span<const uint32_t> numbers) {
   current_->counts.resize(pieces_.size());
   current_->sightings.reserve(current_->sightings.size() + numbers.size());
   Sighting* sighting = current_->sightings.end();
-  const PieceCount* const pieces = pieces_.data();
+  const uint32_t* const bounds = lists_.bounds.data();
   uint16_t* const counts = current_->counts.data();
   Mark mark = mark_;
   LEXCOUNT_UNROLL
@@ -99,7 +82,7 @@ void Totals::count_apart(std::span<const uint32_t> numbers) {
     prefetch(&counts[numbers[std::min(i + 2 * kAhead, numbers.size() - 1)]]);
     const uint32_t number = numbers[i];
     if (counts[number]++ == 0) *sighting++ = {mark, number};
-    mark += pieces[number].tokens;
+    mark += bounds[number + 1] - bounds[number];
   }
   mark_ = mark;
   current_->sightings.set_end(sighting);
@@ -137,6 +120,7 @@ void Totals::fold() {
   // Pieces are first spread into tokens, four at a time whatever their length, so that the loop
   // over those has no end to guess and can fetch ahead.
   constexpr size_t kUsual = 4, kAtOnce = 512;
+  constexpr uint32_t kTurn = 1u << (32 - Tallied::kCountShift);
   uint32_t tokens[kAtOnce + kUsual], counts[kAtOnce + kUsual];
   Mark marks[kAtOnce + kUsual];
   size_t size = 0;
@@ -154,7 +138,9 @@ void Totals::fold() {
     size = 0;
   };
   for (const Sighting& sighting : sightings_) {
-    const uint32_t count = std::exchange(pieces_[sighting.number].count, 0);
+    uint32_t& tally = pieces_[sighting.number];
+    const uint32_t count = tally < Tallied::kOnce ? kTurn : tally >> Tallied::kCountShift;
+    tally %= Tallied::kOnce;
     const std::span<const uint32_t> list = lists_[sighting.number];
     for (size_t done = 0; done < list.size(); done += kUsual) {
       std::memcpy(tokens + size, list.data() + done, sizeof(uint32_t) * kUsual);
@@ -166,7 +152,6 @@ void Totals::fold() {
   }
   add_spread();
   sightings_.clear();
-  unfolded_ = 0;
 }
 
 void Totals::publish() {

@@ -12,8 +12,13 @@ namespace lexcount {
 
 class Totals {
  public:
-  Totals(const TokenLists& lists, const Encoder& encoder, Merger& merger, bool count_documents)
-      : lists_(lists), encoder_(encoder), merger_(merger), most_apart_(count_documents ? 0 : 64) {}
+  Totals(const Kernel& kernel, const TokenLists& lists, const Encoder& encoder, Merger& merger,
+         bool count_documents)
+      : kernel_(kernel),
+        lists_(lists),
+        encoder_(encoder),
+        merger_(merger),
+        most_apart_(count_documents ? 0 : 64) {}
 
   // A piece's first sight is its first position only while batches come in order and are of one
   // group, so this publishes what it has whenever they are not. Groups that keep coming back, as
@@ -44,9 +49,6 @@ class Totals {
   using Mark = uint64_t;
   static constexpr unsigned kOffsetBits = 44;
 
-  struct PieceCount {
-    uint32_t count, tokens;
-  };
 #pragma pack(push, 4)
   struct Sighting {
     Mark mark;
@@ -79,6 +81,7 @@ class Totals {
   void publish(GroupApart& apart);
   void forget_groups_apart();
 
+  const Kernel& kernel_;
   const TokenLists& lists_;
   const Encoder& encoder_;
   Merger& merger_;
@@ -86,9 +89,11 @@ class Totals {
   uint32_t group_ = 0;
   std::vector<Place> places_;
   Mark mark_ = 0;
-  uint64_t unfolded_ = 0, document_ = 1;
+  uint64_t document_ = 1;
 
-  Buffer<PieceCount> pieces_;
+  // Tallies, as the kernel keeps them. A count that wraps to zero is sighted anew, so each further
+  // sighting stands for one whole turn.
+  Buffer<uint32_t> pieces_;
   Buffer<Sighting> sightings_;  // pieces with a count, in the order of their first sight
   const size_t most_apart_;
   std::deque<GroupApart> apart_;

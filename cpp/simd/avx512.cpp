@@ -1,6 +1,8 @@
 #if defined(__x86_64__) || defined(_M_X64)
 #include "bpe/merge_rounds.hpp"
 #include "simd/find_keys.hpp"
+#include "simd/find_short.hpp"
+#include "simd/tally.hpp"
 #include "simd/x86.hpp"
 #include "split/cut_masks.hpp"
 
@@ -73,7 +75,9 @@ struct Keys : X86Keys {
 
 }  // namespace
 
-const Kernel kAvx512Kernel{"avx512", cut<Block>, find_keys<Keys>, merge_in_rounds<IntLanes>};
+const Kernel kAvx512Kernel{"avx512",        cut<Block>,
+                           find_keys<Keys>, find_short<IntLanes>,
+                           tally<IntLanes>, merge_in_rounds<IntLanes>};
 
 }  // namespace lexcount
 #endif

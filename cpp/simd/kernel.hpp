@@ -50,6 +50,30 @@ struct alignas(64) Lookup {
   uint32_t missed[kLookupBatch + 2];  // the pieces whose number that is not
 };
 
+// The integers in a kernel's vector, `IntLanes`.
+constexpr uint32_t kLanes = 8;
+
+// An entry of the small table in front of a KeyTable. It holds the number of a recent short piece.
+struct alignas(16) ShortKey {
+  static constexpr uint32_t kMaxBytes = 12, kSizeBits = 4, kTableBits = 15;
+  static constexpr uint32_t kSpareSlot = 1 << kTableBits;  // past the table, and never read
+
+  uint8_t bytes[kMaxBytes];  // padded with zeros
+  uint32_t number_and_size;
+};
+
+// What counting some pieces found. A piece's tally is one integer: its count, which may wrap, above
+// its length in tokens. A length of kLong or more is given as kLong, and adds nothing to positions.
+struct Tallied {
+  static constexpr size_t kBatch = 1024;
+  static constexpr uint32_t kCountShift = 8, kOnce = 1 << kCountShift, kLong = kOnce / 2;
+
+  uint32_t found[kBatch + kLanes];      // each piece's tally before it was counted
+  uint32_t positions[kBatch + kLanes];  // the tokens that precede it
+  uint32_t notable[kBatch + kLanes];    // the pieces that had no count, or are long
+  uint32_t notables, tokens;
+};
+
 constexpr uint32_t kMaxMergedInRounds = 62;
 
 // Word i became symbols[begins[i]:ends[i]]. `size` of them are in use.
@@ -65,6 +89,14 @@ struct Kernel {
 
   // Looks for up to kLookupBatch pieces, each in its home slot alone. Returns how many it missed.
   size_t (*find)(const KeyIndex& index, const uint8_t* text, Pieces pieces, Lookup& out);
+
+  // Writes each piece's number, or if the table lacks it, the slot where it belongs. Lists those in
+  // `missed`, which may be overrun by kLanes, and returns how many they are.
+  size_t (*find_short)(const ShortKey* table, const uint8_t* text, Pieces pieces, uint32_t* numbers,
+                       uint32_t* missed);
+
+  // Adds one to the tally of each of up to Tallied::kBatch numbers.
+  void (*tally)(uint32_t* tallies, const uint32_t* numbers, size_t count, Tallied& out);
 
   // Merges the words of up to kMaxMergedInRounds bytes, and passes over the others.
   void (*merge)(const PairTable& table, const uint8_t* text, Pieces words, MergedWords& out);

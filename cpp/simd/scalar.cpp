@@ -3,15 +3,11 @@
 
 #include "bpe/merge_rounds.hpp"
 #include "simd/find_keys.hpp"
+#include "simd/find_short.hpp"
 #include "simd/portable_key.hpp"
+#include "simd/portable_lanes.hpp"
+#include "simd/tally.hpp"
 #include "split/cut_masks.hpp"
-
-// GCC would unroll a loop of eight before it looks for vectors, and then not find them.
-#if defined(__GNUC__) && !defined(__clang__)
-#define LEXCOUNT_KEEP_LOOP _Pragma("GCC unroll 2")
-#else
-#define LEXCOUNT_KEEP_LOOP
-#endif
 
 namespace lexcount {
 namespace {
@@ -42,54 +38,13 @@ struct Block {
   }
 };
 
-// Eight integers. A comparison is only of those below 2^31, and gives -1 for true and 0 for false.
-struct IntLanes {
-  int32_t values[kLanes];
-
-  template <class Value>
-  static IntLanes each(Value value) {
-    IntLanes made;
-    LEXCOUNT_KEEP_LOOP
-    for (uint32_t i = 0; i < kLanes; ++i) made.values[i] = value(i);
-    return made;
-  }
-  static IntLanes all(int32_t value) {
-    return each([&](uint32_t) { return value; });
-  }
-  static IntLanes load(const uint32_t* from) { return lexcount::load<IntLanes>(from); }
-  void store(uint32_t* to) const { std::memcpy(to, values, sizeof values); }
-  IntLanes operator+(IntLanes b) const {
-    return each([&](uint32_t i) { return values[i] + b.values[i]; });
-  }
-  IntLanes operator&(IntLanes b) const {
-    return each([&](uint32_t i) { return values[i] & b.values[i]; });
-  }
-  IntLanes operator>(IntLanes b) const {
-    return each([&](uint32_t i) { return -int32_t{values[i] > b.values[i]}; });
-  }
-  IntLanes min(IntLanes b) const { return (*this > b).choose(b, *this); }
-  template <int kBits>
-  IntLanes left() const {
-    return each([&](uint32_t i) { return values[i] << kBits; });
-  }
-  template <int kBits>
-  IntLanes right() const {
-    return each([&](uint32_t i) { return values[i] >> kBits; });
-  }
-  IntLanes choose(IntLanes yes, IntLanes no) const {
-    return each(
-        [&](uint32_t i) { return (values[i] & yes.values[i]) | (~values[i] & no.values[i]); });
-  }
-  bool any() const {
-    int32_t found = 0;
-    for (const int32_t value : values) found |= value;
-    return found != 0;
-  }
-};
-
 }  // namespace
 
-const Kernel kScalarKernel{"scalar", cut<Block>, find_keys<PortableKeys>,
+const Kernel kScalarKernel{"scalar",
+                           cut<Block>,
+                           find_keys<PortableKeys>,
+                           find_short<IntLanes>,
+                           tally<IntLanes>,
                            merge_in_rounds<IntLanes>};
 
 }  // namespace lexcount

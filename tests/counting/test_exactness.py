@@ -1,5 +1,7 @@
 """Every count and first position equals the oracle's, however the engine is set up."""
 
+import random
+
 import lexcount
 import oracles
 import pytest
@@ -132,3 +134,29 @@ def test_a_word_at_every_place_in_a_block(word):
     texts = [f"{' ' * lead}{word} c" for lead in range(120)]
     read = lexcount.read_texts(texts, raw=True)
     assert sequence(read) == [found for text in texts for found in oracles.words(text)]
+
+
+@pytest.mark.parametrize("kernel", _core.kernels())
+def test_pieces_that_differ_only_late_or_in_size(kernel):
+    """A small table holds pieces of up to twelve bytes, once a window has some thousands."""
+    rng = random.Random(0)
+    pieces = ["a" * n + last for n in range(20) for last in ("a", "b", "\0", "\0\0")]
+    pieces += ["".join(rng.choices("ab\0", k=rng.randrange(1, 15))) for _ in range(20_000)]
+    chosen = rng.choices(pieces[:80], k=40_000) + rng.choices(pieces, k=40_000)
+    rng.shuffle(chosen)
+    with tuned(kernel=kernel):
+        counts = lexcount.count_texts([" ".join(chosen)], tokenizer="whitespace")
+    assert rows(counts) == table(chosen)
+
+
+@pytest.mark.parametrize("times", [2**24, 2**24 + 1])
+def test_a_piece_whose_narrow_count_wraps(times):
+    counts = lexcount.count_texts(["b " + "a " * times + "c"], threads=1)
+    assert counts.most_common() == [("a", times), ("b", 1), ("c", 1)]
+    assert counts.first_positions.tolist() == [1, 0, times + 1]
+
+
+@pytest.mark.parametrize("length", [127, 128, 129, 256, 700])
+def test_positions_after_a_piece_of_many_tokens(length):
+    text = "".join(f"{'é' * (length - 1)} {letter} " for letter in "abc") * 2 + "d"
+    assert rows(lexcount.count_texts([text], tokenizer="characters")) == table(list(text))
