@@ -25,7 +25,7 @@ from lexcount.counting.token_block import TokenBlock, rank_in_place
 from lexcount.data.counts import Counts
 from lexcount.data.groups import Labelled
 from lexcount.data.passages import PassageCollector, Scan
-from lexcount.data.table import FrequencyTable, Ints, Ranks, Strings, id_keys, rows_of
+from lexcount.data.table import MISSING, FrequencyTable, Ints, Ranks, Strings, rows_of
 from lexcount.data.text import EXCERPT_END, Text
 from lexcount.parallel import for_each, using_threads
 from lexcount.storage.spill import Columns, SpillSpace, release_pages
@@ -239,11 +239,14 @@ class SpoolReader:
                 ends = np.cumsum([*map(len, tables)])
                 self._rows_of_groups = np.split(spill.stashed(rows), ends[:-1])
             queries = [_spellings(segment, spill) for segment in self.index.segments]
-            if whole.ids is None or any(len(own.data) for own in queries):
+            if whole.ids is None or whole.ids.ndim > 1 or any(len(own.data) for own in queries):
                 self._rows_of_codes = rows_of(whole, queries, budget.table_bytes, release_pages)
             else:  # a model's ids are their own codes
-                ids = id_keys(np.arange(whole.ids.max(initial=0) + 1))
-                self._rows_of_codes = rows_of(whole, [ids], budget.table_bytes) * len(queries)
+                rows = np.full(whole.ids.max(initial=0) + 1, MISSING, np.uint32)
+                for first in range(0, len(whole), _TOKENS_AT_ONCE):
+                    ids = whole.ids[first : first + _TOKENS_AT_ONCE]
+                    np.minimum.at(rows, ids, np.arange(first, first + len(ids), dtype=np.uint32))
+                self._rows_of_codes = [rows] * len(queries)
         release_pages()
         return whole
 
