@@ -6,6 +6,7 @@
 #include "bind/arrays.hpp"
 #include "count/codes.hpp"
 #include "count/counter.hpp"
+#include "platform/mappings.hpp"
 #include "platform/scratch_file.hpp"
 #include "simd/dispatch.hpp"
 #include "support/errors.hpp"
@@ -171,6 +172,21 @@ void bind_counting(py::module_& module) {
       .def("count_groups", &count_groups)
       .def("flush", &Counter::flush, ReleaseGil());
 
+  module.def(
+      "write_codes",
+      [](const Codes& codes, Codes& block, size_t start) {
+        const std::span<const uint32_t> from = span_of(codes);
+        const std::span<uint32_t> all(block.mutable_data(), static_cast<size_t>(block.size()));
+        if (start > all.size() || from.size() > all.size() - start) {
+          throw py::value_error("the block is too small");
+        }
+        without_gil([&, to = all.subspan(start)] {
+          if constexpr (kMapsPages)
+            map_before_writing(to.data(), from.size_bytes(), to.size_bytes());
+          std::copy(from.begin(), from.end(), to.begin());
+        });
+      },
+      py::arg(), py::arg().noconvert(), py::arg());
   module.def("tally_codes", [](const Codes& codes, size_t limit) {
     Buffer<int64_t> counts(limit), first_positions(limit);
     without_gil([&] { tally_codes(span_of(codes), counts, first_positions); });

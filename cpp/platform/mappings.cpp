@@ -34,7 +34,8 @@ std::atomic<size_t> huge_pages_held = 0;
 // A block's last huge page is on average half unused. So there are none if the limit on spares says
 // that memory is short, and only so many among the blocks of any number of threads.
 bool wants_huge_pages() {
-  return !huge_pages_are_slow && spare_limit >= kUsualSpareLimit && huge_pages_held < kMostHugePages;
+  return !huge_pages_are_slow && spare_limit >= kUsualSpareLimit &&
+         huge_pages_held < kMostHugePages;
 }
 
 int64_t thread_nanoseconds() {
@@ -51,7 +52,6 @@ void populate(char* from, char* to) {
 
 void populate_huge_page(char* page) {
   const int64_t start = thread_nanoseconds();
-  ++huge_pages_held;
   madvise(page, kHugePage, MADV_HUGEPAGE);
   populate(page, page + kHugePage);
   if (thread_nanoseconds() - start > kSlowNanoseconds) huge_pages_are_slow = true;
@@ -96,7 +96,7 @@ struct alignas(64) Small {
          page + kPage < to && wants_huge_pages(); done = page += kHugePage) {
       populate(range + done, range + page);
       populate_huge_page(range + page);
-      ++huge_pages;
+      ++huge_pages, ++huge_pages_held;
     }
     populate(range + done, range + to + kPage);
     resident = std::max(to, done - kPage);
@@ -142,6 +142,7 @@ void* new_mapping(size_t bytes, size_t zero_from) {
     char* const range = map_range(kLarge, MADV_NOHUGEPAGE);
     const bool huge = bytes >= kHugePage && wants_huge_pages();
     if (huge) populate_huge_page(range);
+    huge_pages_held += huge;
     small = new (range) Small{huge ? kHugePage - Small::kPage : 0, huge};
   }
   small->zero(zero_from, bytes);
@@ -181,6 +182,19 @@ void release_mapping(void* block, size_t bytes) noexcept {
     }
   }
   small->unmap();
+}
+
+void map_before_writing(void* from, size_t bytes, size_t room) {
+  char* const start = static_cast<char*>(from);
+  for (size_t at = -reinterpret_cast<uintptr_t>(from) % kHugePage;
+       at < bytes && at + kHugePage <= room; at += kHugePage) {
+    if (!huge_pages_are_slow) {
+      populate_huge_page(start + at);
+    } else {
+      madvise(start + at, (room - at) / kHugePage * kHugePage, MADV_NOHUGEPAGE);
+      populate(start + at, start + at + kHugePage);
+    }
+  }
 }
 
 void limit_spare_mappings(size_t bytes) {

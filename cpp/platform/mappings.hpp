@@ -20,6 +20,10 @@ void* new_mapping(size_t bytes, size_t zero_from);
 // Null if the block is better copied to a new mapping.
 void* extend_mapping(void* block, size_t bytes, size_t new_bytes);
 void release_mapping(void* block, size_t bytes) noexcept;
+// Maps fresh memory of any origin, which is about to be written in order, in the cheaper kind of
+// page. It may go past `bytes`, but not past `room`.
+void map_before_writing(void* from, size_t bytes, size_t room);
+
 void limit_spare_mappings(size_t bytes);
 
 }  // namespace lexcount

@@ -35,7 +35,7 @@ class TokenBlock:
                 write_all(self._file, codes.data.cast("B"))
                 return start
             self._held = self._size
-        self._codes[start : start + len(codes)] = codes
+        _core.write_codes(codes, self._codes, start)
         return start
 
     def seal(self) -> Ranks:
