@@ -113,6 +113,28 @@ def test_word_order_is_held_against_the_books_of_the_language(words, save):
     assert [judgement(path, language=own).checks["order"] for own in ("en", "pl")] == [False, True]
 
 
+def test_a_long_text_does_not_hide_the_loop_that_it_ends_in(words, save):
+    texts = [
+        text + " and then we all went down to the sea once more" * 20
+        for text in human(words, 4000, 3)
+    ]
+    assert judgement(save(texts)).faults == ["loops"]
+
+
+def test_a_pass_names_its_exceptions(words, save):
+    texts = human(words, count=9)
+    noise = imitations(texts[7:], {}, random.Random(0))["shuffled words"]
+    verdict = lexcount.report_sweeps(save([*texts[:7], *noise, "Sorry."])).verdict
+    assert verdict.endswith("But at T = 1, 2 texts are gibberish and 1 text is too short.")
+
+
+def test_texts_below_the_cut_are_told_to_reach_it(words, save):
+    early = [{"temperature": 0.5, "text": text} for text in human(words, 500, 4)]
+    report = lexcount.report_sweeps(save([*human(words), *early]))
+    assert report.sweeps[0].needed_length == report.length
+    assert report.verdict.endswith("to which the others are cut, or a lower `length`.")
+
+
 def test_one_text_is_not_judged(words, save):
     report = lexcount.report_sweeps(save(human(words, 4000, 1)))
     assert report.verdict == "Not judged at T = 1: testing variety needs 2 texts or more."
@@ -182,7 +204,7 @@ def test_curves_differ_only_where_their_writers_do(words, save):
 def test_copies_and_a_different_mix_of_prompts_are_no_difference(words, save):
     texts = human(words, count=40)
     copies = [save([text] * 20, f"{n}.jsonl") for n, text in enumerate(texts[:2])]
-    assert lexcount.report_sweeps(copies).differences[0].differs is False
+    assert lexcount.report_sweeps(copies).differences[0].differs is None
     noise = imitations(texts[20:], {}, random.Random(0))["shuffled words"]
     rows = [{"text": t, "prompt": "A"} for t in texts[:20]] + [
         {"text": t, "prompt": "B"} for t in noise
@@ -238,6 +260,8 @@ def labels(save, *rows, **options):
         ({"frequency_penalty": -0.5}, "frequency-penalty -0.5"),
         ({"sampling_params": {"top_p": 0.9, "seed": 4}}, "top-p 0.9"),
         ({"request": {"body": {"top_k": 5}}}, "top-k 5"),
+        ({"generationConfig": {"topP": 0.949999988, "topK": 40}}, "top-k 40, top-p 0.95"),
+        ({"top_p": 1, "params": {"top_p": 0.5}}, "inner-top-p 0.5"),
         ({"mirostat": 2, "mirostat_tau": 5.0}, "mirostat 2, mirostat-tau 5"),
         ({"dry_multiplier": 0.8, "dry_base": 2}, "dry 0.8, dry-base 2"),
         ({"logit_bias": {"15": -100}}, 'logit-bias {"15": -100}'),
@@ -260,9 +284,9 @@ def test_settings_that_are_off_and_other_fields_part_nothing(save):
 
 
 def test_an_unknown_setting_is_named_and_can_part_the_rows(save):
-    rows = [{"text": "a b c", "id": n, "quant": f"Q{4 << n % 2}"} for n in range(6)]
-    assert sum("`by='quant'`" in note for note in lexcount.report_sweeps(save(rows)).notes) == 1
-    assert labels(save, *rows, by="quant") == ["quant Q4, pure", "quant Q8, pure"]
+    rows = [{"text": "a b c", "id": n, "run": {"Quant": f"Q{4 << n % 2}"}} for n in range(6)]
+    assert sum("`by='run.Quant'`" in note for note in lexcount.report_sweeps(save(rows)).notes) == 1
+    assert labels(save, *rows, by="run.Quant") == ["run.Quant Q4, pure", "run.Quant Q8, pure"]
     with pytest.raises(lexcount.InputError, match="no row has the field 'quality'"):
         labels(save, *rows, by="quality")
 

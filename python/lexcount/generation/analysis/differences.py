@@ -48,19 +48,25 @@ def curve_differences(curves: Sequence[Curve]) -> list[CurveDifference]:
     pairs = pairs if len(curves) <= _MOST_CURVES else pairs[: len(curves) - 1]
     tested = [dict(_measures(*pair)) if pair[0].length == pair[1].length else {} for pair in pairs]
     corrected = iter(holm([own.p_value for pair in tested for own in pair.values()]).tolist())
-    found = []
+    found, n_tests = [], sum(map(len, tested))
     for (first, second), raw in zip(pairs, tested, strict=True):
         measures = {name: replace(own, corrected_p=next(corrected)) for name, own in raw.items()}
         differing = [NAMES.get(name, name) for name, own in measures.items() if own.differs]
+        differs = bool(differing) if measures else None
         if differing:
             verdict = f"They differ beyond chance in {', '.join(differing)}."
+        elif measures and _least_p(first, second) * n_tests > SIGNIFICANCE:
+            differs, verdict = (
+                None,
+                "Not tested: too few distinct texts for any difference to show.",
+            )
         elif measures:
             verdict = "No difference beyond chance, which does not show that they are alike."
         elif first.length != second.length:
             verdict = "Not tested: their texts are cut to different lengths."
         else:
             verdict = "Not tested: they share no temperature with texts to measure."
-        differs, by_prompt = bool(differing) if measures else None, _share_prompts(first, second)
+        by_prompt = _share_prompts(first, second)
         found.append(
             CurveDifference(first.label, second.label, differs, by_prompt, measures, verdict)
         )
@@ -93,6 +99,18 @@ def _measures(first: Curve, second: Curve) -> Iterator[tuple[str, MeasureDiffere
             strongest = max(scores, key=lambda temperature: abs(scores[temperature]))
             p = curves_p_value(np.array([*scores.values()]))
             yield name, MeasureDifference(float(np.mean(gaps)), len(gaps), strongest, p, p)
+
+
+def _least_p(first: Curve, second: Curve) -> float:
+    """Where every text of one lies above every text of the other."""
+    scores, by_prompt = [], _share_prompts(first, second)
+    for temperature in first.texts.keys() & second.texts.keys():
+        strata = _strata([first.texts[temperature], second.texts[temperature]], by_prompt)
+        sizes = [[len(_known(side, "R")) for side in stratum] for stratum in strata]
+        scores.append(
+            rank_score([(np.arange(float(a)) + b, np.arange(float(b))) for a, b in sizes])
+        )
+    return curves_p_value(np.array([score for score in scores if score] or [0.0]))
 
 
 def _strata(

@@ -68,7 +68,7 @@ class Cohort(NamedTuple):
             (
                 "order",
                 orders,
-                "Loops lie above the human bands, and gibberish below that of word order.",
+                "Loops lie above the bands, and gibberish below that of word order.",
             ),
         ]
         length = self.standard.length
@@ -83,7 +83,8 @@ class Cohort(NamedTuple):
         return any(getattr(p, name) is not None for c in self.curves for p in c.temperatures)
 
     def _panel(self, name: str, label: str) -> Panel:
-        marks: list[Mark] = [Span("y", *band, "human text")] if (band := self.band(name)) else []
+        meaning = "too little for a loop" if name == "repetition" else "human text"
+        marks: list[Mark] = [Span("y", *band, meaning)] if (band := self.band(name)) else []
         for group, curve in enumerate(self.curves):
             points = curve.temperatures
             x = [point.temperature for point in points]
@@ -107,7 +108,7 @@ def typical_text(texts: Sequence[MeasuredText]) -> MeasuredText:
     return sorted(measured, key=lambda text: text.values.get("R", 0))[len(measured) // 2]
 
 
-def example_figure(groups: Mapping[float, Sequence[MeasuredText]]) -> list[Figure]:
+def example_figure(groups: Mapping[float, Sequence[MeasuredText]], title: str) -> list[Figure]:
     """The curves behind R and MAPE for a typical text, unless none is long enough."""
     usable = {t: found for t, texts in groups.items() if (found := [x for x in texts if x.laws])}
     if not usable:
@@ -124,7 +125,7 @@ def example_figure(groups: Mapping[float, Sequence[MeasuredText]]) -> list[Figur
         growth.append(Line(*counts.growth(), label, role="data", group=group))
         histograms.append(Points(k, np.cumsum(types[::-1])[::-1], label, group=group))
     panels = [
-        Panel(growth, "tokens read, n", "types seen, V", log="xy"),
+        Panel(growth, "tokens read, n", "types seen, V", log="xy", title=title),
         Panel(histograms, "count, k", "types with count ≥ k", log="xy"),
     ]
     caption = "The text of median R at each temperature shown. One that loops stops adding types."

@@ -7,12 +7,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import count
 from typing import Any, NamedTuple
 
 from lexcount.errors import InputError, UsageError, keyword
 from lexcount.generation.files import read_lines
-from lexcount.generation.sweep.protocol import OFF, Sampling
+from lexcount.generation.sweep.protocol import AXES, OFF, Sampling
 from lexcount.generation.sweep.store import TextRecord, information_of, parse_lines
 from lexcount.sources.file import public_name
 from lexcount.sources.formats.fields import column_for, listed
@@ -53,7 +54,9 @@ _SERVES = {
     "samplers": set(OFF),
     "min_keep": set(OFF),
 }
-_DEPTH = 3  # of the objects in which settings are looked for
+_INNER = "inner_"
+_INNER_CAPITAL = re.compile("(?<=[a-z0-9])(?=[A-Z])")
+_DEPTH = 6  # of the objects in which settings are looked for
 _MOST_VALUES = 8  # of a field that may be a setting
 _HARMLESS = re.compile(
     r"(.*_)?(id|ids|index|seed|tokens|reason|length|bytes|prompt|messages|system|model|created)"
@@ -78,13 +81,14 @@ class Importer:
 
     def read(self, place: str) -> list[tuple[Traits, TextRecord]]:
         name, numbers = public_name(place), count()
-        fields: dict[str, None] = {}
+        fields, path_of = dict[str, None](), dict[str, str]()
         # Of the fields that play no part: their values so far, until they are too many.
         unused = defaultdict[str, dict[str, set[object]]](dict)
 
         def parse(row: Row) -> tuple[Traits, TextRecord] | None:
             fields.update(dict.fromkeys(row))
-            number, flat = next(numbers), _flattened(row)
+            number, (flat, paths) = next(numbers), _flattened(row)
+            path_of.update(paths)
             if (text := _at(row, self._field)) is None:
                 return None
             traits, record = self._parse(row, flat, text, number)
@@ -109,7 +113,9 @@ class Importer:
             self.notes.append(
                 f"Left out, with no text: {skipped:,} of {len(rows):,} rows of {name}."
             )
-        if pooled := [key for key, seen in unused.items() if self._divides(key, seen, len(found))]:
+        if pooled := [
+            path_of[key] for key, seen in unused.items() if self._divides(key, seen, len(found))
+        ]:
             self.notes.append(
                 f"Rows of {name} that differ in {listed(pooled)} are pooled, as no sampler is "
                 f"known by that name; {keyword('by', pooled[0])} would part them."
@@ -177,38 +183,58 @@ def _path_to_text(value: Any, path: str) -> str:
     return best[1]
 
 
-def _flattened(row: Row) -> Row:
-    """The fields of a row and of the objects in it, by our names. The outermost of a name holds."""
-    flat, level = Row(), [row]
+def _flattened(row: Row) -> tuple[Row, dict[str, str]]:
+    """The fields of a row and of the objects in it, by our names; and the path to each.
+
+    The outermost of a name holds. A sampler's setting that contradicts it is kept beside it.
+    """
+    flat, paths, level = Row(), dict[str, str](), [("", row)]
     for _ in range(_DEPTH):
         inner = []
-        for key, value in (item for fields in level for item in fields.items()):
-            name = key.lower().replace("-", "_")
-            name = _ALIASES.get(name, name)
+        for path, key, value in ((at + k, k, v) for at, own in level for k, v in own.items()):
+            name = _our_name(key)
             if isinstance(value, dict) and _holds_settings(name, value):
-                inner.append(value)
+                inner.append((f"{path}.", value))
             elif value is not None:
-                flat.setdefault(name, value)
+                if name in flat and _is_sampler(name) and _number(value) != _number(flat[name]):
+                    name = f"{_INNER}{name}"
+                if name not in flat:
+                    flat[name], paths[name] = value, path
         level = inner
-    return flat
+    return flat, paths
+
+
+@lru_cache(1024)
+def _our_name(key: str) -> str:
+    name = _INNER_CAPITAL.sub("_", key).lower().replace("-", "_")
+    return _ALIASES.get(name, name)
+
+
+def _is_sampler(name: str) -> bool:
+    return name in AXES or bool(_OTHER_SAMPLERS.fullmatch(name))
 
 
 def _holds_settings(name: str, value: Row) -> bool:
     """Whether an object is a box of fields, and not the value of one setting."""
     if name in OFF or name == "model":
         return False
-    known = any(_ALIASES.get(key, key) in (*OFF, "temperature") for key in value)
+    known = any(_our_name(key) in AXES for key in value)
     return known or not _OTHER_SAMPLERS.fullmatch(name)
 
 
 def _sampler(flat: Row) -> tuple[Sampling, tuple[tuple[str, str], ...]]:
     """The axes, and every other setting of a sampler that is on."""
+    if "temperature" not in flat:
+        raise ValueError("no field 'temperature' that has a value")
     axes, others = {"temperature": _number(flat["temperature"])}, {}
     for name, given in flat.items():
         value = _number(given)
         if name in _OFF_WHEN_NEGATIVE and value == -1:
             continue
-        if name in OFF:
+        if name.startswith(_INNER):
+            if _is_sampler(name.removeprefix(_INNER)):
+                others[name] = value
+        elif name in OFF:
             try:
                 Sampling(**{name: value})
                 axes[name] = value
@@ -236,8 +262,9 @@ def _sampler(flat: Row) -> tuple[Sampling, tuple[tuple[str, str], ...]]:
 def _number(value: Any) -> Any:
     if isinstance(value, str):
         with suppress(ValueError):
-            return float(value)
-    return value
+            value = float(value)
+    # A server that holds 0.7 in 32 bits gives it back as 0.699999988.
+    return float(f"{value:.7g}") if isinstance(value, float) else value
 
 
 def _shown(value: Any) -> str:

@@ -36,6 +36,7 @@ class Judgement:
     checks: dict[str, bool | None]  # passed, failed, or None where the check could not be made
     faults: list[str]  # why those that failed did
     bands: dict[str, Range]  # of human text, for as many texts as are here
+    exceptions: dict[str, int]  # texts that are "looping", "gibberish" or "too short", if any
     # Where it is not judged: the length, or else the number of texts, with which it could be.
     needed_length: int | None
     needed_texts: int | None
@@ -65,11 +66,13 @@ class Standard:
             "variety": self._variety(setting, bands),
         }
         checks = {name: None if fault is None else not fault for name, fault in found.items()}
-        if faults := [fault for fault in found.values() if fault]:
-            return Judgement("not human-like", checks, faults, bands, None, None)
-        if None not in found.values():
-            return Judgement("human-like", checks, [], bands, None, None)
-        return Judgement("not judged", checks, [], bands, *self._needs(setting, checks))
+        faults = [fault for fault in found.values() if fault]
+        outcome: Outcome = "not judged" if None in found.values() else "human-like"
+        outcome = "not human-like" if faults else outcome
+        needs = self._needs(setting, checks) if outcome == "not judged" else (None, None)
+        kinds = Counter[str](text.kind or "too short" for text in setting.texts)
+        del kinds["human-like"]
+        return Judgement(outcome, checks, faults, bands, dict(kinds), *needs)
 
     def _vocabulary(self, setting: Setting, bands: dict[str, Range]) -> str | None:
         faults, complete = [], True
@@ -98,7 +101,9 @@ class Standard:
         others = kinds["human-like"] + kinds["looping"] * bool(_loops(setting))
         if 2 * others > kinds.total():
             return ""
-        return "gibberish" if kinds["gibberish"] else None
+        if 2 * kinds["gibberish"] >= kinds.total() > 0:
+            return "gibberish"
+        return "loops or gibberish" if kinds["gibberish"] else None
 
     def _memory(self, setting: Setting, bands: dict[str, Range]) -> str | None:
         values = values_of(setting.texts, "memory")
@@ -127,12 +132,20 @@ class Standard:
         if not (norms := self.norms):
             return None, None
         n_texts = len(values_of(setting.texts, "memory")) or len(setting.texts)
+        texts = _FEWEST_TEXTS if n_texts < _FEWEST_TEXTS else None
+        n_left_out = len(setting.texts) - _n_measured(setting)
+        if (
+            n_left_out
+            and len(setting.texts) > 1
+            and norms.memory_band(self.length, len(setting.texts))
+        ):
+            return self.length, None  # it is the texts that fall short, and not the cut
         length = norms.needed_length(max(n_texts, _FEWEST_TEXTS))
-        if length and _n_measured(setting) and None in (checks["vocabulary"], checks["order"]):
+        if length and None in (checks["vocabulary"], checks["order"]):
             length = max(length, _SURE_MAPE)
         if length and (length > self.length or not _n_measured(setting)):
-            return length, _FEWEST_TEXTS if n_texts < _FEWEST_TEXTS else None
-        return None, _FEWEST_TEXTS if n_texts < _FEWEST_TEXTS else None
+            return max(length, self.length), texts
+        return None, texts
 
 
 def _n_measured(setting: Setting) -> int:
@@ -180,6 +193,8 @@ def verdict_of(judged: Mapping[float, Judgement], standard: Standard) -> str:
             f"It writes like a person at T = {listed(passed)}, in {_and([*CHECKS.values()])}. "
             f"{untested}."
         )
+        for said, temperatures in grouped("human-like", _exceptions).items():
+            sentences.append(f"But at T = {listed(temperatures)}, {said}.")
     elif overall_outcome(judged.values()) == "not human-like":
         sentences.append("At no temperature tried is it human-like.")
     near = grouped("not human-like", lambda j: _and(j.faults) * bool(j.checks["vocabulary"]))
@@ -193,12 +208,20 @@ def verdict_of(judged: Mapping[float, Judgement], standard: Standard) -> str:
     return " ".join(sentences)
 
 
+def _exceptions(judgement: Judgement) -> str:
+    counts = judgement.exceptions.items()
+    return _and([f"{n:,} {'text is' if n == 1 else 'texts are'} {kind}" for kind, n in counts])
+
+
 def _lacking(judgement: Judgement, standard: Standard) -> str:
     missing = _and([CHECKS[name] for name, passed in judgement.checks.items() if passed is None])
     length, texts = judgement.needed_length, judgement.needed_texts
     if length:
         advice = f"{f'{texts} ' if texts else ''}texts of {length:,} tokens"
-        advice += f", and these are cut to {standard.length:,}" * (standard.length < length)
+        if standard.length < length:
+            advice += f", and these are cut to {standard.length:,}"
+        else:
+            advice += f", to which the others are cut, or a lower {keyword('length')}"
     elif texts:
         advice = f"{texts} texts or more"
     elif standard.norms and standard.length > standard.norms.longest > 0:

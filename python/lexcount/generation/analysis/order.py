@@ -9,6 +9,8 @@ import numpy as np
 
 from lexcount.data.scores import GIBBERISH, HUMAN_ORDER, KINDS, SURE_ORDER, Kind, Scores, sums_of
 
+_ENDING, _LOOPING_ENDING = 1000, 0.75  # characters, and the share of their runs that came earlier
+
 
 @dataclass(frozen=True)
 class WordOrder:
@@ -27,3 +29,10 @@ def word_order(text: str, least: float = math.inf) -> WordOrder:
     if kind == "gibberish" and words >= HUMAN_ORDER[0][0] and order >= max(least, SURE_ORDER):
         kind = "human-like"
     return WordOrder(repetition, order, words, kind)
+
+
+def ends_in_a_loop(text: str) -> bool:
+    """A long text dilutes the loop that it falls into near its end."""
+    whole, before = (sums_of(own.encode(errors="replace"))[0] for own in (text, text[:-_ENDING]))
+    _, _, runs, repeated, *_ = (whole - before).tolist()
+    return bool(repeated > _LOOPING_ENDING * runs)

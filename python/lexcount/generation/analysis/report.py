@@ -189,6 +189,10 @@ def report_sweeps(
         )
         lengths = [length] * len(series) if length else choose_lengths(texts, human.norms)
         notes = [*_length_notes(series, lengths, name, include_prompt), *importer.notes]
+        if reference and language != "en":
+            notes.append(f"With {keyword('reference')}, {keyword('language')} plays no part.")
+        if field != "text" and all(map(os.path.isdir, places)):
+            notes.append(f"In a sweep's folder, {keyword('field')} plays no part.")
         standards = {n: _standard(human, n, notes) for n in sorted(set(lengths), reverse=True)}
         with phase("Measuring texts", len(sizes), "texts") as advance:
             curves = [

@@ -16,7 +16,7 @@ from lexcount.data.scores import Kind
 from lexcount.data.table import Ranks
 from lexcount.data.text import Text
 from lexcount.generation.analysis.memory import words_by_sentence
-from lexcount.generation.analysis.order import WordOrder, word_order
+from lexcount.generation.analysis.order import WordOrder, ends_in_a_loop, word_order
 from lexcount.generation.analysis.variety import BY_TEXT, RUN, variety
 from lexcount.generation.sweep.store import INFORMATION, TextRecord
 from lexcount.laws.baselines.stretches import LABELS, MEASURES, measure_stretch
@@ -140,7 +140,8 @@ def _measure(
     record, ranks, n_tokens = text.record, text.measured.ranks[:length], text.n_tokens
     # A loop may begin after the cut, and a long prompt would dilute it.
     whole = word_order(text.own.text)
-    kind: Kind | None = "looping" if whole.kind == "looping" else None
+    loops = whole.kind == "looping" or ends_in_a_loop(text.own.text)
+    kind: Kind | None = "looping" if loops else None
     if order is None or more is None:
         return MeasuredText(record, _invalid_bytes(record), None, None, ranks, n_tokens, kind, {})
     laws, corpus = describe(ranks), Corpus.of(Text.from_ids(ranks))

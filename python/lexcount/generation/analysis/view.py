@@ -35,7 +35,8 @@ def describe_report(
         "Generated text against human text",
         explanation="R is how much vocabulary the second half of a text adds to the first; MAPE is "
         "its misfit to Zipf's law. To be human-like, a temperature's texts must have both in the "
-        "human band, neither loop nor be gibberish, have human memory, and differ from each other.",
+        "human band, have human memory, and differ from each other; and most must neither loop nor "
+        "be gibberish.",
         numbers=[Number(f"human {k}", r.mean, (r.low, r.high)) for k, r in ranges.items() if r],
         tables=[_summary(curves)] if len(curves) > 1 else [],
         figures=[figure for own in cohorts for figure in own.figures(own is cohorts[0])],
@@ -108,7 +109,7 @@ def _describe_curve(curve: Curve) -> Section:
         curve.label,
         explanation=curve.origin,
         verdict=curve.verdict,
-        figures=example_figure(curve.texts),
+        figures=example_figure(curve.texts, curve.label),
         numbers=[*_findings(curve), Number("invalid bytes", curve.invalid_share, format=".3%")],
         tables=[
             *table("By temperature", means(*MEASURES) | {"texts": [*map(_kind, points)]}, False),
@@ -183,7 +184,8 @@ def _differences(differences: Sequence[CurveDifference]) -> Section:
     return Section(
         "Whether the curves differ",
         explanation="At each temperature that two curves share, a rank test holds the texts of one "
-        "against those of the other, prompt by prompt. Holm's method allows for all the tests.",
+        "against those of the other, prompt by prompt. Holm's method allows for all the tests. "
+        "Variety is not compared.",
         verdict=verdict,
         tables=[
             *[Table("", ["first", "second", "finding"], pairs)] * (len(pairs) > 1),
