@@ -99,6 +99,7 @@ def test_word_counts(race, corpus, threads):
             "lexcount": counter(corpus, "words", threads),
             "polars": word_peers.with_polars(corpus.path),
             "DuckDB": word_peers.with_duckdb(corpus.path, threads),
+            "ClickHouse": word_peers.with_clickhouse(corpus.path, threads),
         },
         listed={"reading": partial(read_through, [corpus.path], threads)},
         agree=word_peers.same_words,

@@ -37,8 +37,9 @@ def token_peers(*arguments):
     return {
         "gigatoken, whole file": first_call(token_calls.gigatoken_whole, *arguments),
         "gigatoken, batches": first_call(token_calls.gigatoken_batches, *arguments),
-        "fastokens": first_call(token_calls.flat_batches, "fastokens", *arguments),
-        "snaptokens": first_call(token_calls.flat_batches, "snaptokens", *arguments),
+        # These are well behind, so one round is enough to show it.
+        "fastokens": first_call(token_calls.flat_batches, "fastokens", *arguments, rounds=1),
+        "snaptokens": first_call(token_calls.flat_batches, "snaptokens", *arguments, rounds=1),
     }
 
 
@@ -79,5 +80,6 @@ def test_words(race, corpus, threads):
     contenders = ours(token_calls.our_counts, corpus, "words", threads)
     contenders["polars"] = first_call(word_peers.with_polars, corpus.path)
     contenders["DuckDB"] = first_call(word_peers.with_duckdb, corpus.path, threads)
+    contenders["ClickHouse"] = first_call(word_peers.with_clickhouse, corpus.path, threads)
     title, work = "Word counts, first call", corpus.megabytes
     race(title, corpus.label, contenders, agree=word_peers.same_words, work=work, mean_target=8)

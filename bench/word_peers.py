@@ -1,6 +1,6 @@
-"""Word counts by polars and DuckDB, by lexcount's rule. Both return an Arrow table (word, n).
+"""Word counts by polars, DuckDB and ClickHouse, by lexcount's rule, as an Arrow table (word, n).
 
-Both first count space-separated pieces, and normalise and split only the distinct ones. That is
+All first count space-separated pieces, and normalise and split only the distinct ones. That is
 1.3 to 2.3 times as fast as running the pattern over every line. The few distinct pieces that have
 a ligature, an invisible character or the like are left to the tests' Python twin of the rule.
 """
@@ -43,6 +43,26 @@ UNION ALL SELECT piece, n, true FROM pieces WHERE regexp_matches(piece, $unusual
 """
 
 
+# Pieces in ASCII are spared the functions of ICU, and the pattern with Unicode classes.
+CLICKHOUSE_QUERY = r"""
+SELECT word, toInt64(sum(n)) AS n, toBool(unusual) AS unusual FROM (
+    SELECT n, length(piece) = lengthUTF8(piece) AS is_ascii,
+           NOT is_ascii AND match(piece, {unusual:String}) AS unusual,
+           arrayJoin(multiIf(
+               is_ascii, extractAll(lower(piece), '[a-z0-9]+(?:\'[a-z0-9]+)*'),
+               unusual, [piece],
+               extractAll(lowerUTF8(normalizeUTF8NFC(
+                   replaceAll(replaceAll(replaceAll(piece, '’', '\''), '‘', '\''), '\xC2\xAD', '')
+               )), {word:String})
+           )) AS word
+    FROM (
+        SELECT arrayJoin(splitByChar(' ', line)) AS piece, count() AS n
+        FROM file({path:String}, LineAsString) GROUP BY piece
+    )
+) GROUP BY word, unusual
+"""
+
+
 def finished(table):
     """From (word, n, unusual), where an unusual row still has a whole piece for its word."""
     pieces, words = table.filter(table["unusual"]), Counter()
@@ -61,6 +81,17 @@ def with_duckdb(path, threads):
     connection.execute("SET enable_progress_bar = false")
     parameters = {"path": str(path), "word": WORD, "unusual": UNUSUAL}
     return lambda: finished(connection.sql(QUERY, params=parameters).to_arrow_table())
+
+
+def with_clickhouse(path, threads):
+    import chdb.session
+
+    session = chdb.session.Session()
+    session.query(f"SET max_threads = {threads}, prefer_column_name_to_alias = 1")
+    session.query("SELECT 1", "ArrowTable")  # for the modules that this imports
+    given = {"path": str(path), "word": WORD, "unusual": UNUSUAL}
+    escaped = {name: value.replace("\\", "\\\\") for name, value in given.items()}
+    return lambda: finished(session.query(CLICKHOUSE_QUERY, "ArrowTable", params=escaped))
 
 
 def with_polars(path):
