@@ -13,12 +13,17 @@ namespace {
 template <class IntLanes>
 void tally(uint32_t* tallies, const uint32_t* numbers, size_t count, Tallied& out) {
   uint32_t* const found = out.found;
-  LEXCOUNT_UNROLL
-  for (size_t i = 0; i < count; ++i) {
+  const auto add = [&](size_t i) {
     const uint32_t number = numbers[i], before = tallies[number];
     tallies[number] = before + Tallied::kOnce;
     found[i] = before;
-  }
+  };
+  constexpr size_t kAhead = 96;
+  const size_t early = count > kAhead ? count - kAhead : 0;
+  LEXCOUNT_UNROLL
+  for (size_t i = 0; i < early; ++i) prefetch(tallies + numbers[i + kAhead]), add(i);
+  LEXCOUNT_UNROLL
+  for (size_t i = early; i < count; ++i) add(i);
   IntLanes::all(Tallied::kOnce).store(found + count);
 
   const IntLanes zero = IntLanes::all(0), is_long = IntLanes::all(Tallied::kLong);

@@ -1,5 +1,6 @@
 #include "words/word_form.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "unicode/characters.hpp"
@@ -21,11 +22,35 @@ TwoByteForms two_byte_forms(bool keep_case) {
   return forms;
 }
 
+using Neighbours = std::array<uint8_t, 1 << 16>;
+
+// Which two bytes may adjoin in a finished word, the first in the low half. A zero follows the
+// last.
+Neighbours finished_neighbours(const TwoByteForms& forms) {
+  Neighbours allowed{};
+  for (unsigned second = 0; second < 256; ++second) {
+    if (is_continuation(static_cast<uint8_t>(second))) continue;
+    uint8_t* const before = allowed.data() + (second << 8);
+    std::fill(before + '0', before + '9' + 1, 1);
+    std::fill(before + 'a', before + 'z' + 1, 1);
+    std::fill(before + 0x80, before + 0xC0, 1);
+  }
+  for (char32_t c = 0x80; c < forms.size(); ++c) {
+    uint8_t bytes[4];
+    put_char(c, bytes);
+    const auto pair = load<uint16_t>(bytes);
+    allowed[pair] = forms[c] == pair && is_in(kLetters, c) && !has(kUnspaced, c);
+  }
+  return allowed;
+}
+
 }  // namespace
 
 WordForm::WordForm(FormOptions options) : options_(options) {
   static const TwoByteForms forms[] = {two_byte_forms(false), two_byte_forms(true)};
   two_byte_forms_ = forms[options.keep_case].data();
+  static const Neighbours neighbours = finished_neighbours(forms[false]);
+  neighbours_ = neighbours.data();
 }
 
 // Adds nothing and returns false unless each character can be mapped on its own.

@@ -80,8 +80,8 @@ class WordEncoder final : public Encoder {
 
   void split(ByteView piece) {
     const size_t start = text_.size();
-    // The cuts have done all the work on an ASCII word, unless they kept punctuation in it.
-    if (cuts_ == Cuts::kWords && is_plain(piece)) {
+    // The cuts have done all the work on most words, unless they kept punctuation in them.
+    if (cuts_ == Cuts::kWords && (is_plain(piece) || form_.is_finished_word(piece))) {
       copy_overrunning(piece, text_.extend(piece.size()));
       return words_.add(start, text_.size());
     }
