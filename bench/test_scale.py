@@ -1,17 +1,23 @@
 """Tables larger than memory, merging, clusters, groups and figures by document."""
 
 import json
+import os
 import sys
 from functools import partial
 
 import corpora
 import duckdb
 import lexcount
+import mixed
+import polars as pl
 import pytest
 import test_formats
+import word_peers
 from clusters import loopback_cluster
+from lexcount.parallel import using_threads
 from lexcount.timing import Contender
 from processes import LEXCOUNT, peak_of, write_distinct_words
+from surface_tables import WRITERS
 
 CAP = 1 << 30
 both_tokenizers = pytest.mark.parametrize("tokenizer", ["words", "tekken"])
@@ -52,6 +58,16 @@ table = table.group_by("type").aggregate([("count", "sum"), ("first_position", "
 table = table.rename_columns(["type", "count", "first_position"])
 table = table.sort_by([("count", "descending"), ("first_position", "ascending")])
 pq.write_table(table, sys.argv[2], compression="zstd", use_dictionary=["count"])
+"""
+
+
+# It neither ranks the types nor finds their first positions.
+_POLARS_GROUPS = """
+import sys, polars as pl
+path, out, word = sys.argv[1:]
+words = pl.col("text").str.normalize("NFC").str.to_lowercase().str.extract_all(word)
+rows = pl.scan_ndjson(path).select("group", type=words).explode("type").drop_nulls()
+rows.group_by("group", "type").agg(count=pl.len().cast(pl.Int64)).sink_parquet(out)
 """
 
 
@@ -200,3 +216,58 @@ def test_groups(race, threads):
         {"by file": partial(count, by="file"), "plain": count},
         agree=lambda groups, whole: sum(c.n_tokens for c in groups.values()) == whole.n_tokens,
     )
+
+
+def test_a_million_groups(race, figure, threads, tmp_path):
+    """Each is one row of 100 characters of English."""
+    text = " ".join(corpora.load("gcide").path.read_text("utf-8").split())
+    starts = (100 * number % (len(text) - 100) for number in range(10**6))
+    rows = ({"group": f"user{n}", "text": text[at : at + 100]} for n, at in enumerate(starts))
+    (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    out = tmp_path / "polars.parquet"
+    timings = race(
+        "A million groups",
+        "count and save",
+        {
+            "lexcount": ours(tmp_path / "ours.parquet", threads, "count", path, "--by=group"),
+            "polars": writing(
+                out, sys.executable, "-c", _POLARS_GROUPS, path, out, word_peers.WORD
+            ),
+        },
+        agree=partial(same_rows, '"group", type, count'),
+    )
+    for name, timing in timings.items():
+        figure("Peak memory", f"a million groups: {name}", timing.answer[1] >> 20, "MiB")
+
+
+def test_loading_and_exporting(race, threads, tmp_path):
+    counts = lexcount.count(write_distinct_words(tmp_path / "words.txt", 10**7))
+    frame, title = counts.to_polars(), "Ten million types"
+    for suffix in "parquet", "csv", "jsonl":
+        contenders = {
+            "lexcount": partial(counts.save, tmp_path / f"ours.{suffix}"),
+            "polars": partial(flushed, WRITERS[suffix], frame, tmp_path / f"theirs.{suffix}"),
+        }
+        with using_threads(threads):
+            race(title, f"save, .{suffix}", contenders, agree=None)
+    path = tmp_path / "ours.parquet"
+    contenders = {
+        "lexcount": lambda: len(lexcount.load(path, threads=threads)),
+        "polars": lambda: len(pl.read_parquet(path)),
+    }
+    race(title, "load", contenders)
+
+
+def flushed(write, frame, path):
+    """To the disk, as lexcount's files are."""
+    with open(path, "wb") as file:
+        write(frame, file)
+        os.fsync(file.fileno())
+
+
+@both_tokenizers
+def test_memory_by_threads(figure, tokenizer):
+    for threads in 2, 16, 64:
+        command = *LEXCOUNT, "count", mixed.shards(), "-t", tokenizer, f"--threads={threads}"
+        case = f"mixed, {tokenizer}, {threads} threads"
+        figure("Peak memory", case, peak_of(*command)[0] >> 20, "MiB")

@@ -1,19 +1,21 @@
-"""The commands and functions that no other benchmark times, at three sizes, worst first."""
+"""The commands and functions that no other benchmark times, worst first."""
 
 import gc
 from dataclasses import replace
 from operator import attrgetter
 
 import corpora
+import mixed
 import pytest
 import surface_commands as commands
+import surface_options as options
 import surface_reading as reading
 import surface_tables as tables
-from surface_inputs import SIZES, logs, prose
+from surface_inputs import logs, prose
 
 PEERS, FLOORS = "Beside the fastest peer", "Beside a part of the job"
-CALL_ROUNDS = {"tiny": 9, "book": 7, "large": None}  # short calls vary the most
-sizes = pytest.mark.parametrize("size", SIZES)
+CALL_ROUNDS = {"book": 7, "large": None}  # short calls vary the most
+sizes = pytest.mark.parametrize("size", CALL_ROUNDS)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -25,7 +27,7 @@ def worst_first(scoreboard):
         seconds = {"lexcount": row.seconds["lexcount"], "other": row.seconds[best]}
         return replace(row, case=f"{row.case}: {best}", seconds=seconds, rivals=("other",))
 
-    gc.freeze()  # or collecting before each call would take longer than the tiny calls
+    gc.freeze()  # or collecting before each call would take longer than the short calls
     yield
     gc.unfreeze()
     for title in {PEERS, FLOORS} & scoreboard.races.keys():
@@ -83,6 +85,14 @@ def test_commands_without_input(run, compiled, name, tmp_path):
 @pytest.mark.parametrize("name", commands.SLOW_CASES)
 def test_analyses(run, compiled, name, size, tmp_path):
     run(commands.SLOW_CASES[name](prose(size), tmp_path), name, size, rounds=1)
+
+
+@pytest.mark.parametrize("size", ["book", "1 GB"])
+@pytest.mark.parametrize("name", options.CASES)
+def test_options(run, compiled, name, size, tmp_path):
+    rows = prose("book").file("jsonl") if size == "book" else mixed.shards()
+    field = "site" if size == "book" else "source"
+    run(options.CASES[name](rows, field, tmp_path), name, size, rounds=3 if size == "book" else 1)
 
 
 @pytest.mark.parametrize("tokenizer", ["whitespace", "characters", r"regex:\w+"])
