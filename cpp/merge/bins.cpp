@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "platform/scratch_file.hpp"
-
 namespace lexcount {
 
 std::vector<Block> BlockStore::store(Scatter& scatter) {
@@ -27,9 +25,7 @@ std::vector<Block> BlockStore::store(Scatter& scatter) {
     held_ -= footprint;
   }
 
-  if (const std::lock_guard lock(opening_); file_ < 0) file_ = open_file_();
-  const uint64_t start = file_size_.fetch_add(sorted.size());
-  write_at(file_, start, sorted.data(), sorted.size());
+  const uint64_t start = file_.append({sorted.data(), sorted.size()});
   for (Block& block : blocks) block.offset += start;
   return blocks;
 }
@@ -37,30 +33,13 @@ std::vector<Block> BlockStore::store(Scatter& scatter) {
 ByteView BlockStore::read(const Block& block, Buffer<uint8_t>& scratch) const {
   if (block.bytes) return {block.bytes->data() + block.offset, block.size};
   scratch.resize(block.size);
-  read_at(file_, block.offset, scratch.data(), block.size);
+  file_.read(block.offset, {scratch.data(), block.size});
   return {scratch.data(), block.size};
 }
 
-// Bins are used in order, so spent blocks adjoin. Giving their room back halves the disk that a
-// merge needs, and lets the system reuse pages that it would otherwise write out for nothing.
 void BlockStore::discard(const std::vector<Block>& blocks) {
-  constexpr uint64_t kWorthDiscarding = 512 << 10;
-  for (const Block& block : blocks) {
-    if (block.bytes) continue;
-    uint64_t start = block.offset, end = start + block.size + Scatter::kGap;
-    std::unique_lock lock(spent_mutex_);
-    if (const auto after = spent_.extract(end)) end = after.mapped();
-    if (auto before = spent_.lower_bound(start);
-        before != spent_.begin() && (--before)->second == start) {
-      start = spent_.extract(before).key();
-    }
-    if (end - start < kWorthDiscarding) {
-      spent_.emplace(start, end);
-    } else {
-      lock.unlock();
-      discard_at(file_, start, end - start);
-    }
-  }
+  for (const Block& block : blocks)
+    if (!block.bytes) file_.discard(block.offset, block.size + Scatter::kGap);
 }
 
 void Bins::add(Scatter& scatter) {

@@ -3,12 +3,12 @@
 
 #include <atomic>
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "merge/scatter.hpp"
+#include "merge/spill_file.hpp"
 
 namespace lexcount {
 
@@ -24,7 +24,7 @@ class BlockStore {
  public:
   // `open_file` returns a descriptor, and is called at most once, when memory first runs out.
   BlockStore(size_t memory_bytes, std::function<int()> open_file)
-      : memory_bytes_(memory_bytes), open_file_(std::move(open_file)) {}
+      : memory_bytes_(memory_bytes), file_(std::move(open_file)) {}
 
   // Empties the scatter into one block for each bin.
   std::vector<Block> store(Scatter& scatter);
@@ -35,17 +35,12 @@ class BlockStore {
   // Frees the room in the file of blocks that will not be read again.
   void discard(const std::vector<Block>& blocks);
 
-  uint64_t spilled_bytes() const { return file_size_; }
+  SpillFile& file() { return file_; }
 
  private:
   const size_t memory_bytes_;
-  std::function<int()> open_file_;
-  std::mutex opening_;
-  std::atomic<int> file_ = -1;
   std::atomic<size_t> held_ = 0;
-  std::atomic<uint64_t> file_size_ = 0;
-  std::mutex spent_mutex_;
-  std::map<uint64_t, uint64_t> spent_;  // the start and end of each run of discarded bytes
+  SpillFile file_;
 };
 
 class Bins {

@@ -143,7 +143,7 @@ void Merger::combine(size_t bin) {
   const Lease workspace(*this);
   if (!workspace->by_rank) {
     // A block in the file should be large enough to be worth a read.
-    const size_t wanted = store_.spilled_bytes() ? ranges() * kBytesWorthReading : 0;
+    const size_t wanted = store_.file().in_use() ? ranges() * kBytesWorthReading : 0;
     workspace->by_rank.emplace(ranges(), std::min(wanted, working_bytes_ / 8));
     workspace->range_extents.resize(ranges());
     if (!pruning_.idle()) workspace->pruning = pruning_;
@@ -172,6 +172,7 @@ const TableLayout& Merger::lay_out(bool with_documents) {
     if (workspace->pruning) workspace->pruning->report(left_out_);
   }
   idle_workspaces_.clear();
+  store_.file().stop_reusing();
   Extent total;
   for (Extent& extent : range_extents_) total += std::exchange(extent, total);
   layout_ = TableLayout(total, with_documents);

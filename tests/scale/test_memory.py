@@ -86,6 +86,15 @@ def test_interleaved_groups_are_read_within_the_cap(tmp_path):
     assert int(tokens) > 2_000_000 and peak < parse_size("128M")
 
 
+def test_many_groups_keep_to_the_cap_that_their_refusal_names(tmp_path):
+    rows = [{"g": f"user{n}", "text": f"word{n % 999} and more"} for n in range(150_000)]
+    command = "count", write_rows(tmp_path / "rows.jsonl", rows), "--by=g", "-q"
+    refusal = run(*command, "--memory=224M", status=1).stderr
+    cap = re.search(r"150,000 groups need --memory (\w+)", refusal)[1]
+    peak, _ = peak_of(*LEXCOUNT, *command, "--memory", cap, "-o", tmp_path / "c.parquet")
+    assert peak < parse_size(cap)
+
+
 def test_a_groups_results_pickle_without_the_other_groups(tmp_path):
     words = reference.book("en-war-and-peace").split()
     sizes = []

@@ -18,7 +18,8 @@ MIN_MEMORY = 64 * MIB
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])i?)?b?\s*", re.IGNORECASE)
 _INTERPRETER = 40 * MIB  # Python and NumPy
 _ARROW = 60 * MIB  # loaded for tables and for saving
-_BYTES_A_GROUP = 1600  # its objects in Python
+# A group's objects in Python: at most, and while it is only a view of columns and is being saved.
+_BYTES_A_GROUP, _BYTES_A_VIEW = 1600, 800
 _BUFFERS_A_THREAD = 16 * MIB  # text in hand, and records on their way to the merger
 _LEAST_A_THREAD = _BUFFERS_A_THREAD + 12 * MIB
 
@@ -94,6 +95,15 @@ class Budget:
             working_bytes=self.working_bytes // n,
             table_bytes=self.table_bytes // n,
         )
+
+    def beside_groups(self, n_groups: int) -> Budget:
+        """Groups cannot spill, so the table does so sooner. Refuses more than a cap can hold."""
+        taken = n_groups * _BYTES_A_VIEW
+        least = taken + _INTERPRETER + _ARROW + _LEAST_A_THREAD
+        if self.process_cap and taken > MIB and least > self.process_cap:
+            enough = keyword("memory", f"{-(-least // (64 * MIB)) * 64}M")
+            raise InputError(f"{n_groups:,} groups need {enough} or more")
+        return replace(self, table_bytes=max(self.table_bytes - taken // 2, 0))
 
     def require(self, n_bytes: int, what: str) -> None:
         """Refuse at once what cannot spill and would take over half of the cap."""

@@ -44,18 +44,18 @@ class Ledger:
     def in_order(self) -> Ints:
         """The groups' numbers in the order of the input, which threads do not keep to."""
         rows = self._rows[: len(self)]
-        return np.lexsort((rows[:, _DOCUMENT], rows[:, _PLACE]))
+        return np.asarray(np.lexsort((rows[:, _DOCUMENT], rows[:, _PLACE])))
 
     def enter(self, labels: Sequence[str | None], place: Place, documents: Any) -> Ints:
         """The numbers of distinct labels, each of which opens with that document of a batch."""
         with self._lock:
             known, key = self._numbers, place_key(place)
             found = [known.setdefault(label, len(known)) for label in labels]
-            numbers: Ints = np.array(found, np.int64)
             if (room := len(self._rows)) < len(known):
                 rows = np.zeros((len(known) + room // 2, _DOCUMENT + 1), np.int64)
                 rows[:room], rows[room:, _PLACE] = self._rows, _UNSEEN
                 self._rows = rows
+            numbers: Ints = np.array(found, np.int64)
             if len(found) == 1 and self._rows.item(found[0], _PLACE) <= key:  # as is usual
                 return numbers
             if len(earlier := (self._rows[numbers, _PLACE] > key).nonzero()[0]):

@@ -174,8 +174,10 @@ def finish(
     spellings: Strings | None,
     budget: Budget,
     spill: SpillSpace,
+    order: Ints | None = None,
 ) -> Labelled:
     """`stack` has all but the rows, with its totals by group number; `spellings` is by token id."""
+    budget = budget.beside_groups(len(stack.labels))
     is_plain = not (stack.grouped or stack.has_ids)
     whole = ranked(merger, budget, spill, stack.has_document_frequencies, may_defer=is_plain)
     sizes = merger.rows_by_group() if stack.grouped else np.array([len(whole)])
@@ -188,7 +190,7 @@ def finish(
         )
         columns = Columns(budget.table_bytes, spill)
         whole = gather(batches, columns, stack.tokenizer.ngram, stack.has_document_frequencies)
-    return stack.with_table(whole)
+    return stack.with_table(whole, order)
 
 
 def _with_ids(rows: FrequencyTable, spellings_by_id: Strings | None, n: int) -> FrequencyTable:

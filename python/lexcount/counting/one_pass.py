@@ -111,12 +111,14 @@ class _Pass:
         return replace(self._outcome(), also=tuple(f._outcome().counts for f in self._followers))
 
     def _outcome(self) -> Outcome:
-        outcome = self._merge()
+        order = self._groups.in_order()
+        if not self._collectors:
+            return self._merge(order)
+        outcome = self._merge(None)  # collectors know the groups by number
         for collector in self._collectors:
             outcome = collector.finish(outcome)
         labels, counts = [*outcome.counts], [*outcome.counts.values()]
-        outcome.counts.clear()
-        outcome.counts.update((labels[n], counts[n]) for n in self._groups.in_order())
+        outcome.counts = {labels[number]: counts[number] for number in order}
         return outcome
 
     def _count_all(self) -> None:
@@ -243,7 +245,7 @@ class _Pass:
             ))  # fmt: skip
         return n_tokens
 
-    def _merge(self) -> Outcome:
+    def _merge(self, order: Ints | None) -> Outcome:
         task, skipped = self._task, tuple(message for _, message in sorted(self._skipped))
         notes = Notes.joined([Notes((), skipped, self._tallies, self._formats)])
         if self._groups:
@@ -252,4 +254,5 @@ class _Pass:
         totals = totals._replace(bytes=totals.bytes * task.tokenizer.reads_text)
         stack = StackedCounts(task.tokenizer.info, labels, totals, notes, [], task.documents)
         spellings = task.tokenizer.spellings
-        return Outcome(finish(self._merger, stack, spellings, task.budget, self._spill), notes)
+        counts = finish(self._merger, stack, spellings, task.budget, self._spill, order)
+        return Outcome(counts, notes)

@@ -46,7 +46,9 @@ def open_counts(path: str, budget: Budget) -> Iterator[StackedCounts]:
 def collect(stack: StackedCounts, budget: Budget) -> Outcome:
     spill = SpillSpace(budget.spill_folder)
     with spill.in_use():
-        return Outcome(stack.collect(budget.table_bytes, spill), stack.notes)
+        return Outcome(
+            stack.collect(budget.beside_groups(len(stack.labels)).table_bytes, spill), stack.notes
+        )
 
 
 def load_counts(path: str, budget: Budget) -> Outcome:

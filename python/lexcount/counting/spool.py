@@ -113,7 +113,7 @@ class SpoolWriter:
         self._logs[0].append(
             part.group, part.place, part.continues,
             part.codes, part.document_tokens, labels, text, part.new_spellings, part.new_sizes,
-            part.field_tokens, start=self._block and 4 * self._block.append(part.codes),
+            part.field_tokens, start=4 * self._block.append(part.codes) if self._block else None,
         )  # fmt: skip
 
     def merge(self, other: Self) -> None:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +42,9 @@ class Strings(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence[Strings]) -> Strings:
         data = [data[offsets[0] : offsets[-1]] for data, offsets in parts]
-        lengths = [offsets[1:] - offsets[:-1] for _, offsets in parts]
-        return cls(np.concatenate(data), np.cumsum(np.concatenate([[0], *lengths])))
+        starts = accumulate(map(len, data), initial=0)
+        ends = [own[1:] + (at - own[0]) for (_, own), at in zip(parts, starts, strict=False)]
+        return cls(np.concatenate(data), np.concatenate([[0], *ends]))
 
     @classmethod
     def cut(cls, data: NDArray[np.uint8], begins: Ints, ends: Ints) -> Strings:

@@ -158,9 +158,15 @@ class ReadOptions:
 
 def group_label(values: Sequence[str]) -> str:
     """The name of the group with these values of `by`, such as `en / 2024`."""
-    if len(values) == 1:
-        return values[0] or NO_LABEL
-    return _CROSSING.join([_quoted(value) or NO_LABEL for value in values])
+    return group_labels([[value] for value in values])[0]
+
+
+def group_labels(columns: Sequence[Sequence[str]]) -> list[str]:
+    """For many groups, from a column of values for each field."""
+    if len(columns) == 1:
+        return [value or NO_LABEL for value in columns[0]]
+    quoted = ([_quoted(value) or NO_LABEL for value in column] for column in columns)
+    return [*map(_CROSSING.join, zip(*quoted, strict=True))]
 
 
 def _quoted(value: str) -> str:

@@ -90,11 +90,12 @@ class StackedCounts:
         )
         return self.with_table(whole)
 
-    def with_table(self, whole: FrequencyTable) -> Labelled:
-        """`whole` has all the rows."""
+    def with_table(self, whole: FrequencyTable, order: Ints | None = None) -> Labelled:
+        """`whole` has all the rows. `order` lists the groups' numbers, for another order."""
         columns = GroupColumns(whole, self.totals, self.tokenizer, self.notes)
         make = columns.view if self.grouped else columns.counts
-        found = dict(zip(self.labels, map(make, range(len(self.labels))), strict=True))
+        numbers = range(len(self.labels)) if order is None else order.tolist()
+        found = dict(zip(map(self.labels.__getitem__, numbers), map(make, numbers), strict=True))
         for label, pruned in zip(self.labels, self.pruned or (), strict=False):
             found[label] = replace(found[label], pruned=pruned)
         for label, documents in zip(self.labels, self.by_document or (), strict=False):

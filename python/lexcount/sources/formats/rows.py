@@ -18,7 +18,7 @@ from lexcount.sources.batch import BAD_ROWS, WITHOUT_TEXT, Batch, Bytes, FindCut
 from lexcount.sources.chunks import Chunk, past_limit, scratch
 from lexcount.sources.file import File
 from lexcount.sources.formats.fields import FieldError, enters, listed, no_such_field
-from lexcount.sources.options import Condition, group_label
+from lexcount.sources.options import Condition, group_labels
 
 LEFT_OUT = "rows that do not match the conditions"
 MAX_RUN_BYTES = 4 << 20  # of text without a break between words, as in cpp/split/windows.hpp
@@ -211,8 +211,9 @@ class Rows(NamedTuple):
 
     def _groups(self, chosen: _core.Selected, chunk: Chunk | None) -> tuple[list[str], Ints]:
         options, by, spelt = self.file.options, self.file.selection.by, chosen.labels
+        errors = options.codec_errors
         try:
-            values = [value.decode(errors=options.codec_errors) for value in spelt]
+            values = [value.decode("utf-8", errors) for value in spelt]
         except UnicodeDecodeError as error:
             if chunk:
                 raise chunk.invalid(0) from None
@@ -220,7 +221,7 @@ class Rows(NamedTuple):
             raise _invalid(self.file, self.place(int(chosen.rows[first]))) from None
         columns = {name: [value] * (len(values) // len(by)) for name, value in self.file.facts}
         columns |= {name: values[number :: len(by)] for number, name in enumerate(by)}
-        labels = [*map(group_label, zip(*(columns[name] for name in options.by), strict=True))]
+        labels = group_labels([columns[name] for name in options.by])
         if len(set(labels)) == len(labels):
             return labels, chosen.groups
         codes: dict[str, int] = {}  # two values may have been repaired to one
