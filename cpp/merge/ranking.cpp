@@ -5,15 +5,24 @@
 
 namespace lexcount {
 
-constexpr std::array kFields{&Rank::first, &Rank::rarity, &Rank::group};  // the least weighty first
+// For going through the rows in their present order.
+inline Record RangeWriter::record_at(size_t i) const {
+  constexpr size_t kAhead = 16;
+  if (i + kAhead < order_.size()) {
+    prefetch(order_[i + kAhead].record);
+    prefetch(order_[i + kAhead].record + 31);
+  }
+  Record record;
+  const uint8_t* p = order_[i].record;
+  record.unpack(p);
+  return record;
+}
 
 // A stable radix sort, over only the bits in which the keys differ. In most ranges every row has
 // the same group and count.
-void RangeWriter::sort_by(uint64_t Rank::* field, uint64_t differing) {
+void RangeWriter::sort_by_keys(uint64_t differing) {
   constexpr unsigned kDigitBits = 11;
   constexpr uint64_t kDigitMask = (1 << kDigitBits) - 1;
-  if (differing == 0) return;
-  for (Sorted& entry : order_) entry.key = rows_[entry.row].rank.*field;
   spare_.resize(order_.size());
   for (unsigned shift = 0; shift < 64; shift += kDigitBits) {
     if ((differing >> shift & kDigitMask) == 0) continue;
@@ -30,33 +39,37 @@ void RangeWriter::write(const BlockStore& store, const std::vector<Block>& block
                         const TableLayout& layout, Extent start, const TableSink& sink) {
   packed_.clear();
   for (const Block& block : blocks) packed_.append(store.read(block, scratch_).data(), block.size);
-  rows_.clear();
   order_.clear();
-  Record record;
-  Rank differing{};
+  Rank some{}, all{~uint64_t{0}, ~uint64_t{0}, ~uint64_t{0}};  // the bits that are set in them
   for (const uint8_t* p = packed_.data(); p < packed_.end();) {
+    const uint8_t* const packed = p;
+    Record record;
     record.unpack(p);
-    const Rank rank = Rank::of(record);
-    order_.push_back({0, rows_.size()});
-    rows_.push_back({rank, record.tally.documents, record.spelling});
-    for (const auto field : kFields) differing.*field |= rank.*field ^ rows_[0].rank.*field;
+    const auto [group, rarity, first] = Rank::of(record);
+    order_.push_back({first, packed});
+    some = {some.group | group, some.rarity | rarity, some.first | first};
+    all = {all.group & group, all.rarity & rarity, all.first & first};
   }
-  if (rows_.empty()) return;
-  for (const auto field : kFields) sort_by(field, differing.*field);
+  const size_t count = order_.size();
+  if (count == 0) return;
+  sort_by_keys(some.first ^ all.first);
+  for (const auto field : {&Rank::rarity, &Rank::group}) {
+    if (some.*field == all.*field) continue;
+    for (size_t i = 0; i < count; ++i) order_[i].key = Rank::of(record_at(i)).*field;
+    sort_by_keys(some.*field ^ all.*field);
+  }
 
-  const size_t count = rows_.size();
   columns_.resize(4 * count);
   spellings_.resize(packed_.size());
   uint64_t *counts = columns_.data(), *firsts = counts + count, *ends = firsts + count,
            *documents = ends + count;
   size_t size = 0;
   for (size_t i = 0; i < count; ++i) {
-    prefetch(&rows_[order_[std::min(i + 24, count - 1)].row]);
-    prefetch(rows_[order_[std::min(i + 8, count - 1)].row].spelling.data());
-    const Row& row = rows_[order_[i].row];
-    counts[i] = ~row.rank.rarity, firsts[i] = row.rank.first, documents[i] = row.documents;
-    copy_overrunning(row.spelling, &spellings_[size]);
-    ends[i] = start.spelling_bytes + (size += row.spelling.size());
+    const auto [group, spelling, tally] = record_at(i);
+    order_[i].key = group;
+    counts[i] = tally.count, firsts[i] = tally.first.offset, documents[i] = tally.documents;
+    copy_overrunning(spelling, &spellings_[size]);
+    ends[i] = start.spelling_bytes + (size += spelling.size());
   }
   const auto write_column = [&](uint64_t offset, const uint64_t* values) {
     sink(offset + 8 * start.rows, values, 8 * count);
@@ -69,10 +82,9 @@ void RangeWriter::write(const BlockStore& store, const std::vector<Block>& block
 }
 
 void RangeWriter::count_groups(std::span<std::atomic<int64_t>> rows_by_group) const {
-  const auto group_of = [&](const Sorted& entry) { return rows_[entry.row].rank.group; };
   for (const Sorted *run = order_.begin(), *end = order_.end(); run < end;) {
-    const uint64_t group = group_of(*run);
-    const auto in_another = [&](const Sorted& entry) { return group_of(entry) != group; };
+    const uint64_t group = run->key;
+    const auto in_another = [&](const Sorted& entry) { return entry.key != group; };
     const Sorted* next = in_another(end[-1]) ? std::find_if(run, end, in_another) : end;
     rows_by_group[group] += next - std::exchange(run, next);
   }

@@ -56,23 +56,18 @@ class RangeWriter {
   void count_groups(std::span<std::atomic<int64_t>> rows_by_group) const;
 
   // About how much memory a row needs here.
-  static size_t bytes_for(const Record& record) { return 112 + 2 * record.spelling.size(); }
+  static size_t bytes_for(const Record& record) { return 96 + 2 * record.spelling.size(); }
 
  private:
-  struct Row {
-    Rank rank;
-    uint64_t documents;
-    ByteView spelling;
-  };
   struct Sorted {
     uint64_t key;
-    size_t row;
+    const uint8_t* record;  // rows stay packed, which keeps them in cache
   };
 
-  void sort_by(uint64_t Rank::* field, uint64_t differing_bits);
+  Record record_at(size_t i) const;
+  void sort_by_keys(uint64_t differing_bits);
 
   Buffer<uint8_t> packed_, scratch_, spellings_;
-  Buffer<Row> rows_;
   Buffer<Sorted> order_, spare_;
   Buffer<uint64_t> columns_;
 };

@@ -189,7 +189,9 @@ def in_order(
                 return
             do(*drawn.pop())
 
-    run_together(work, work, min(most, current_threads()) - 1, stop, patience=None)
+    # At any time one thread may be waiting for its turn, so several cores take one more.
+    threads = min(most, current_threads() + (current_threads() > 1))
+    run_together(work, work, threads - 1, stop, patience=None)
 
 
 def read_ahead(

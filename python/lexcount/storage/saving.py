@@ -81,6 +81,6 @@ def _write_parquet(
         write_batch_size=ROWS_AT_ONCE,
         store_schema=False,
     ) as writer:
-        in_order(lambda batch: batch, writer.write_batch, batches, 2)
+        in_order(lambda batch: batch, writer.write_batch, batches, 3)
         # Last, so that no failure above can leave a file that passes for whole.
         writer.add_key_value_metadata(metadata)
