@@ -33,11 +33,11 @@ def packaged(package, name):
 
 
 @functools.cache
-def hub_file(repository):
+def hub_file(repository, name="tokenizer.json"):
     from huggingface_hub import hf_hub_download
 
     try:
-        return Path(hf_hub_download(repository, "tokenizer.json"))
+        return Path(hf_hub_download(repository, name))
     except OSError as error:
         return unavailable(f"cannot fetch {repository}: {error}")
 

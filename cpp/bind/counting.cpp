@@ -34,14 +34,14 @@ void translate_error(std::exception_ptr error) {
 
 py::tuple count(Counter& counter, const py::buffer& data, const Ints& begins, const Ints& ends,
                 const std::optional<Ints>& document_ends, bool continues, uint32_t group,
-                std::pair<uint64_t, uint64_t> place, bool keep_tokens) {
+                std::pair<uint64_t, uint64_t> place, bool keep_tokens, bool resumes) {
   const Held held(data);
   const BatchOfText batch{{held.bytes(), span_of(begins), span_of(ends)},
                           document_ends ? span_of(*document_ends) : std::span<const int64_t>(),
                           continues,
                           group,
                           {place.first, place.second},
-                          keep_tokens};
+                          keep_tokens, resumes};
   BatchResult result = without_gil([&] { return counter.count(batch); });
   return py::make_tuple(result.tokens, adopt(std::move(result.sequence)),
                         to_array(result.document_tokens), to_array(result.document_types),

@@ -5,6 +5,7 @@ void bind_corpus(pybind11::module_& module);
 void bind_compare(pybind11::module_& module);
 void bind_counting(pybind11::module_& module);
 void bind_tokenizers(pybind11::module_& module);
+void bind_subwords(pybind11::module_& module);
 void bind_generation(pybind11::module_& module);
 void bind_ngrams(pybind11::module_& module);
 void bind_rows(pybind11::module_& module);
@@ -20,6 +21,7 @@ void bind_strings(pybind11::module_& module);
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled loops of lexcount.";
   lexcount::bind_tokenizers(module);
+  lexcount::bind_subwords(module);
   lexcount::bind_counting(module);
   lexcount::bind_corpus(module);
   lexcount::bind_compare(module);

@@ -48,7 +48,7 @@ void Counter::count_windows(const BatchOfText& batch, BatchResult& result) {
   if (batch.keep_tokens && !ends.empty()) result.string_tokens.resize(batch.strings.size());
   strings_done_ = document_ = 0;
 
-  windows_.start(batch.strings);
+  windows_.start(batch.strings, batch.resumes);
   totals_.begin_batch(batch.group, batch.place);
   while (windows_.next()) {
     const auto encode = [&](Pieces unseen, TokenLists& lists) {

@@ -25,6 +25,7 @@ struct BatchOfText {
   uint32_t group = 0;
   Place place;
   bool keep_tokens = false;
+  bool resumes = false;  // the first string opens at a cut, and not at the start of a text
 };
 
 struct BatchResult {

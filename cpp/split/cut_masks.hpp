@@ -7,6 +7,7 @@
 
 #include "simd/kernel.hpp"
 #include "split/pretoken_masks.hpp"
+#include "split/subword_masks.hpp"
 #include "split/word_masks.hpp"
 #include "support/bits.hpp"
 
@@ -36,6 +37,7 @@ Pieces cut_between(const Window& window, Rule cuts_of) {
   return {window.begins, window.begins + 1, static_cast<size_t>(out - window.begins - 1)};
 }
 
+// A rule may add to the fence, to part bytes that it keeps.
 template <class Block, class Rule>
 Pieces cut_around(const Window& window, Rule kept_bytes) {
   uint32_t *begins = window.begins, *ends = window.ends;
@@ -129,6 +131,14 @@ Pieces cut(const SplitRule& shared_rule, const Window& window) {
     case Cuts::kCharacters:
       return cut_between<Block>(window,
                                 [](const Block& block, Mask) { return block.between('\t', ' '); });
+    case Cuts::kBert:
+      return cut_around<Block>(window, [&](const Block& block, Mask& fence) {
+        fence |= around_lone_characters(block, rule.isolates_han);
+        return ~(block.equal(' ') | block.between('\t', '\n') | block.equal('\r'));
+      });
+    case Cuts::kFiltered:
+      return cut_between<Block>(window,
+                                [](const Block& block, Mask) { return proposed_cuts(block); });
     case Cuts::kIds:
       return cut_between<Block>(window,
                                 [](const Block&, Mask) { return Mask{0x1111111111111111}; });

@@ -17,7 +17,14 @@ enum class Cuts : uint8_t {
   kWhitespace,  // at ASCII white space, which is dropped
   kCharacters,  // before ASCII white space
   kPretokens,   // at the boundaries of the pattern below that a few bytes prove
+  kBert,        // at ASCII white space, which is dropped, and around the commonest signs
+  kFiltered,    // beside white space and signs, where the vocabulary's `CutFilter` allows it
 };
+
+class CutFilter;
+
+// No UTF-8 has this byte. With `marks_openings`, it goes before the first piece of each text.
+constexpr uint8_t kOpening = 0xFF;
 
 enum class Contractions : uint8_t { kNone, kLeading, kLeadingAnyCase, kTrailingAnyCase };
 
@@ -41,6 +48,11 @@ struct SplitRule {
   const uint8_t* properties = character_properties;
   const Seams* seams = nullptr;  // if given, pre-tokens of Han and kana are cut at its seams
   bool lower_ascii = false;      // for word rules, so that "The" and "the" are one piece
+
+  // For subword tokenizers.
+  bool isolates_han = false;  // each Chinese character is a word
+  bool marks_openings = false;
+  const CutFilter* filter = nullptr;
 
   Kind kind_of(char32_t c) const { return static_cast<Kind>(properties[c] & 7); }
   bool is_in(Kinds kinds, char32_t c) const { return kinds >> kind_of(c) & 1; }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "split/cut_filter.hpp"
 #include "unicode/characters.hpp"
+#include "unicode/subword_classes.hpp"
 #include "unicode/utf8.hpp"
 
 namespace lexcount {
@@ -28,6 +30,17 @@ bool divides_words(char32_t left, char32_t right) {
   return right != '"' || (left < 0x80 && kind_of(left) != kNewline);
 }
 
+bool divides_for_bert(const SplitRule& rule, char32_t right) {
+  const unsigned flags = bert_flags(right);
+  return flags == kBertSpace || flags == kBertPunctuation || (flags == kBertHan && rule.isolates_han);
+}
+
+// The source may yet turn a carriage return into a newline.
+bool passes(const CutFilter& filter, char32_t left, char32_t right) {
+  const auto translated = [](char32_t c) { return c == '\r' ? '\n' : c; };
+  return filter.allows(left, right) && filter.allows(translated(left), translated(right));
+}
+
 bool divides(const SplitRule& rule, char32_t left, char32_t right) {
   switch (rule.cuts) {
     case Cuts::kPretokens:
@@ -39,6 +52,10 @@ bool divides(const SplitRule& rule, char32_t left, char32_t right) {
     case Cuts::kCharacters:
       return is_inert(right) || (!has(kUnstable | kCaseIgnorable, right) &&
                                  !has(kCaseIgnorable, left) && left != U'Σ' && right != U'Σ');
+    case Cuts::kBert:
+      return divides_for_bert(rule, right);
+    case Cuts::kFiltered:
+      return passes(*rule.filter, left, right);
     case Cuts::kIds:
     case Cuts::kNone:
       break;

@@ -2,28 +2,28 @@
 
 #include <algorithm>
 
+#include "split/cut_filter.hpp"
 #include "split/safe_cut.hpp"
 #include "support/errors.hpp"
 #include "unicode/utf8.hpp"
 
 namespace lexcount {
 
-void Windows::start(const Strings& strings) {
-  strings.check();
-  strings_ = strings;
-  string_ = taken_ = 0;
-}
-
-// The rest of the current string, or its part up to the first safe cut past `room` bytes.
-ByteView Windows::take(size_t room) {
-  const ByteView rest = strings_[string_].subspan(taken_);
-  if (rest.size() <= room) return rest;
-  const ByteView reach = rest.first(std::min(rest.size(), room + kMaxPieceBytes + 8));
-  const size_t size = find_safe_cut(rule_, literals_, reach, room).value_or(rest.size());
+ByteView up_to_safe_cut(const SplitRule& rule, const Literals& literals, ByteView text, size_t room) {
+  if (text.size() <= room) return text;
+  const ByteView reach = text.first(std::min(text.size(), room + kMaxPieceBytes + 8));
+  const size_t size = find_safe_cut(rule, literals, reach, room).value_or(text.size());
   if (size > room + kMaxPieceBytes) {
     throw BadInput("more than 4 MiB of text has no break between words, which is past the limit");
   }
-  return rest.first(size);
+  return text.first(size);
+}
+
+void Windows::start(const Strings& strings, bool resumes) {
+  strings.check();
+  strings_ = strings;
+  string_ = taken_ = 0;
+  resumes_ = resumes;
 }
 
 bool Windows::next() {
@@ -34,7 +34,11 @@ bool Windows::next() {
   literal_bounds_.clear();
   uint32_t size = 0;
   while (string_ < strings_.size() && size < window_bytes_) {
-    const ByteView part = take(window_bytes_ - size);
+    const ByteView part = up_to_safe_cut(rule_, literals_, strings_[string_].subspan(taken_), window_bytes_ - size);
+    if (rule_.marks_openings && taken_ == 0 && !part.empty() && !(resumes_ && string_ == 0)) {
+      text_.push_back(kOpening);
+      ++size;
+    }
     if (!literals_.empty()) literals_.find_all(part, size, literal_bounds_);
     text_.append(part.data(), part.size());
     size += static_cast<uint32_t>(part.size());
@@ -60,7 +64,23 @@ bool Windows::next() {
   ends_.reserve(size + 64);
   pieces_ = kernel_.cut(rule_, {text(), size, fences_.data(), begins_.data(), ends_.data()});
   if (!literal_bounds_.empty()) rejoin_literals();
+  if (rule_.filter) filter_cuts(size);
   return true;
+}
+
+// Takes back the cuts that the vocabulary forbids, other than those between strings.
+void Windows::filter_cuts(uint32_t size) {
+  const CutFilter& filter = *rule_.filter;
+  const uint8_t* const bytes = text();
+  uint32_t *kept = begins_.data() + 1, *next = kept;
+  const auto filter_until = [&](uint32_t end) {
+    if (end == kept[-1]) return;
+    for (uint32_t cut; (cut = *next++) < end; kept += filter.allows_at(bytes + cut)) *kept = cut;
+    *kept++ = end;
+  };
+  std::for_each(string_ends_.begin(), string_ends_.end(), filter_until);
+  filter_until(size);
+  pieces_.count = static_cast<size_t>(kept - begins_.data() - 1);
 }
 
 // Takes back the cuts inside added tokens. Their rules drop nothing, so `begins_` holds all cuts.

@@ -15,14 +15,19 @@ namespace lexcount {
 // The longest text without a place to cut it. It bounds the time and memory of one step.
 constexpr size_t kMaxPieceBytes = size_t{4} << 20;
 
+// All of the text, or its part up to the first safe cut past `room` bytes. Throws BadInput if that
+// cut is over kMaxPieceBytes away.
+ByteView up_to_safe_cut(const SplitRule& rule, const Literals& literals, ByteView text, size_t room);
+
 class Windows {
  public:
   Windows(const Kernel& kernel, const SplitRule& rule, const Literals& literals,
           size_t window_bytes)
       : kernel_(kernel), rule_(rule), literals_(literals), window_bytes_(window_bytes) {}
 
-  // Throws std::out_of_range unless the strings lie within their data.
-  void start(const Strings& strings);
+  // With `resumes`, the first string opens at a cut. Throws std::out_of_range unless the strings
+  // lie within their data.
+  void start(const Strings& strings, bool resumes = false);
 
   // Cuts the next window, or returns false at the end. Throws BadInput for too long a piece.
   bool next();
@@ -36,7 +41,7 @@ class Windows {
  private:
   static constexpr size_t kLead = 64;
 
-  ByteView take(size_t room);
+  void filter_cuts(uint32_t size);
   void rejoin_literals();
 
   const Kernel& kernel_;
@@ -46,6 +51,7 @@ class Windows {
 
   Strings strings_;
   size_t string_ = 0, taken_ = 0;
+  bool resumes_ = false;
 
   Buffer<uint8_t> text_, fences_;
   Buffer<uint32_t> begins_, ends_;

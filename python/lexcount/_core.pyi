@@ -360,6 +360,57 @@ class PieceCache:
     ) -> tuple[bytes, _Ints]:
         """The ids of all the strings as uint32, and how many precede each string."""
 
+# cpp/bind/subwords.cpp; the headers in cpp/subword explain the arguments.
+class Splitter: ...
+
+class BertSplitter(Splitter):
+    def __init__(self, cleans: bool, han: bool, strips_accents: bool, lowers: bool, /) -> None: ...
+
+class SpaceMarker(Splitter):
+    def __init__(
+        self,
+        as_sentencepiece: bool,
+        prefix: int,
+        drops_white_space: bool,
+        trims_end: bool,
+        collapses_spaces: bool,
+        splits: bool,
+        finds_added: bool,
+        cuts_within_words: bool,
+        character_map: _Bytes,
+        added: list[tuple[str, int]],
+        neighbours: _Bytes,
+        /,
+    ) -> None: ...
+
+def compile_trie(data: _Bytes, offsets: _Ints, /) -> bytes: ...
+
+class WordPieceTokenizer(Tokenizer):
+    def __init__(
+        self, words: Splitter, trie: _Bytes, prefix: str, unknown_id: int, longest_word: int, /
+    ) -> None: ...
+
+class UnigramTokenizer(Tokenizer):
+    def __init__(
+        self, words: Splitter, trie: _Bytes, scores: _Bytes, unknown_id: int, byte_ids: list[int], /
+    ) -> None: ...
+    def encode_with_running_sum(
+        self, data: _Bytes, offsets: _Ints, /
+    ) -> tuple[NDArray[np.uint32], _Ints]:
+        """The ids of all the strings, and how many precede each string."""
+
+class CharacterBpeTokenizer(Tokenizer):
+    def __init__(
+        self,
+        words: Splitter,
+        compiled: _Bytes,
+        letters: _Bytes,
+        unknown_id: int,
+        byte_ids: list[int],
+        fuses_unknown: bool,
+        /,
+    ) -> None: ...
+
 # cpp/bind/counting.cpp. An empty name chooses the fastest kernel.
 def limit_spare_pages(size: int, /) -> None: ...
 def kernels() -> list[str]: ...
@@ -424,6 +475,7 @@ class Counter:
         group: int,
         place: tuple[int, int],
         keep_tokens: bool,
+        resumes: bool,
         /,
     ) -> tuple[int, NDArray[np.uint32], _Ints, _Ints, NDArray[np.uint8], NDArray[np.uint32], _Ints]:
         """The fields of `BatchResult`, in cpp/count/counter.hpp."""

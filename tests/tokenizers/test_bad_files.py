@@ -42,7 +42,7 @@ def counts_or_refuses(path):
     ("content", "reason"),
     [
         (b"", "neither GGUF"),
-        (b"\x0a\x0e\x0a\x05<unk>\x15\xff", "neither GGUF"),
+        (b"\x0a\x0e\x0a\x05<unk>\x15\xff", "cut short"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (b'{"model": ', "tokenizers failed"),
         (b'{"architectures": ["GPT2"]}', "tokenizers failed"),

@@ -12,6 +12,13 @@ from lexcount.tokenizers.hugging_face import RustEncoder
 from lexcount.tokenizers.safe_cuts import _DEEPSEEK
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _nothing_is_native():
+    """Several of these are, unless a detail such as an added token that strips spaces bars it."""
+    with mock.patch("lexcount.tokenizers.hugging_face.subword_recipe", return_value=None):
+        yield
+
+
 def normalizers(*steps):
     steps = [{"type": step} if isinstance(step, str) else step for step in steps]
     return {"type": "Sequence", "normalizers": steps}

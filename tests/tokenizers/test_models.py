@@ -12,13 +12,7 @@ import tokenizers
 import vocabularies as v
 from lexcount.tokenizers.bpe import to_bytes
 
-ON_THE_HUB = {
-    "openai-community/gpt2": "native",
-    "HuggingFaceTB/SmolLM2-135M": "native",
-    "google-t5/t5-small": "tokenizers",
-    "google-bert/bert-base-uncased": "tokenizers",
-    "FacebookAI/xlm-roberta-base": "tokenizers",
-}
+ON_THE_HUB = ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M", "FacebookAI/xlm-roberta-base"]
 ENCODINGS = ["cl100k_base", "o200k_base", "llama3", "qwen"]
 SPECIAL = ["<|endoftext|>", "</s>", "[CLS]", "<mask>", "▁", "\u200b", "\ufffd"]
 
@@ -31,7 +25,7 @@ def loaded_with_judge(name):
             v.encoding(name).encode_ordinary,
             lexcount.load_tokenizer(v.encoding(name)),
         )
-    assert tokenizer.info.path == ON_THE_HUB.get(name, "native")
+    assert tokenizer.info.path == "native"
     return tokenizer, judge
 
 

@@ -234,7 +234,7 @@ class _Pass:
         keep = any(own.wants_tokens(group, place) for own in worker.collectors)
         n_tokens, codes, tokens, types, spellings, sizes, by_string = worker.counter.count(
             prepared.data, same.begins, same.ends, same.document_ends,
-            same.continues, group, place, keep,
+            same.continues, group, place, keep, batch.resumes and part.first_document == 0,
         )  # fmt: skip
         fields = _field_tokens(strings, by_string, tokens) if self._task.ngram > 1 else tokens[:0]
         for collector in worker.collectors:

@@ -57,8 +57,10 @@ class Task:
     @property
     def needs_only_ids(self) -> bool:
         """The engine spools a model's own ids, so their n-grams need no table of single tokens."""
-        info = self.tokenizer.info
-        is_native = info.unit == "model" and info.path == "native" and self.tokenizer.reads_text
+        tokenizer = self.tokenizer
+        is_native = (
+            tokenizer.info.unit == "model" and tokenizer.reads_text and not tokenizer.prepare
+        )
         return self.ngram > 1 and is_native and not self.documents
 
     @property

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,18 @@ class CompiledBpe(NamedTuple):
         engine = _core.BpeTokenizer(self.image, _core.SplitRule(*self.rule), self.added)
         rebuild = partial(CompiledBpe.tokenizer, self, name)
         return Tokenizer(info, engine, self.spellings, rebuild=rebuild)
+
+    def stored(self) -> tuple[list[Any], list[NDArray[np.uint8]]]:
+        """All but the spellings: what JSON can write, and arrays."""
+        return [self.identity, self.rule, self.added, self.whole], [self.image]
+
+    @classmethod
+    def restored(
+        cls, fields: list[Any], spellings: Strings, arrays: list[NDArray[np.uint8]]
+    ) -> Self:
+        identity, rule, added, whole = fields
+        literals = [(text, token) for text, token in added]
+        return cls(identity, SplitRule(*rule), literals, whole, spellings, *arrays)
 
 
 def by_id(tokens: Iterable[tuple[bytes, int]]) -> list[bytes]:

@@ -17,12 +17,12 @@ import numpy as np
 from lexcount.data.table import Strings
 from lexcount.errors import InputError, LexcountError
 from lexcount.tokenizers import rules
-from lexcount.tokenizers.bpe import MAX_TOKENS, CompiledBpe, by_id, compile_bpe, digest
+from lexcount.tokenizers.bpe import MAX_TOKENS, by_id, compile_bpe, digest
 from lexcount.tokenizers.cache import cached
-from lexcount.tokenizers.library import Encoded, LibraryTokenizer, SafeCuts, failures_of
+from lexcount.tokenizers.library import Encoded, LibraryTokenizer, Loaded, SafeCuts, failures_of
 
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
-_CL100K = (
+CL100K_PATTERN = (
     r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
     r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
 )
@@ -32,7 +32,7 @@ _OLDER_CL100K = (
     r"|\s*[\r\n]|\s+(?!\S)|\s+"
 )
 _RULES = rules.RULES | {_R50K: rules.GPT2, _OLDER_R50K: rules.GPT2}
-_RULES |= {_CL100K: rules.CL100K, _OLDER_CL100K: rules.CL100K}
+_RULES |= {CL100K_PATTERN: rules.CL100K, _OLDER_CL100K: rules.CL100K}
 
 # Tokens made only of bytes that occur in white space.
 _WHITE = re.compile(rb"[\s\xc2\xe1-\xe3\x80-\x8a\x9a\x9f\xa0\xa8\xa9\xaf]+")
@@ -44,11 +44,11 @@ def encoding_names() -> list[str]:
     return list(tiktoken.list_encoding_names())
 
 
-def read_named(name: str) -> CompiledBpe | LibraryTokenizer:
+def read_named(name: str) -> Loaded:
     import tiktoken
     from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
 
-    def read() -> CompiledBpe | LibraryTokenizer:
+    def read() -> Loaded:
         try:
             encoding = tiktoken.get_encoding(name)
         except (OSError, ValueError) as error:
@@ -66,17 +66,18 @@ def read_named(name: str) -> CompiledBpe | LibraryTokenizer:
 
 
 @lru_cache(maxsize=4)
-def read_encoding(encoding: Any) -> CompiledBpe | LibraryTokenizer:
+def read_encoding(encoding: Any) -> Loaded:
     return read_ranks(encoding._pat_str, encoding._mergeable_ranks, encoding.n_vocab)
 
 
-def read_ranks(pattern: str, ranks: dict[bytes, int], size: int) -> CompiledBpe | LibraryTokenizer:
+def read_ranks(pattern: str, ranks: dict[bytes, int], size: int, nfc: bool = False) -> Loaded:
+    """`nfc` is only for the patterns of `rules.RULES`, which are always native."""
     tokens = by_id(ranks.items())
     if lacking := [byte for byte in range(256) if bytes([byte]) not in ranks]:
         raise InputError(f"it has no token for the byte 0x{lacking[0]:02X}")  # tiktoken would panic
     if rule := _RULES.get(pattern):
-        compiled = compile_bpe(tokens, rule, size=size)
-        if pattern != _CL100K or not _final_white_space_matters(tokens, compiled.whole):
+        compiled = compile_bpe(tokens, rule._replace(nfc=nfc), size=size)
+        if pattern != CL100K_PATTERN or not _final_white_space_matters(tokens, compiled.whole):
             return compiled
 
     import tiktoken
@@ -118,7 +119,7 @@ def tekken_file() -> Path:
     return Path(package.origin).parent / "data" / "tekken_240718.json"
 
 
-def read_tekken(text: str) -> CompiledBpe | LibraryTokenizer:
+def read_tekken(text: str) -> Loaded:
     try:
         description = json.loads(text)
         config = description["config"]

@@ -22,7 +22,7 @@ from lexcount.tokenizers.bpe import (
     merge_ids,
     to_bytes,
 )
-from lexcount.tokenizers.library import LibraryTokenizer, SafeCuts
+from lexcount.tokenizers.library import LibraryTokenizer, Loaded, SafeCuts
 from lexcount.tokenizers.llama_cpp import LlamaVocabulary
 from lexcount.tokenizers.safe_cuts import WHITE_SPACE, around_added, before_marks
 
@@ -64,7 +64,7 @@ class _Vocabulary(NamedTuple):
     settings: dict[str, Any]  # the rest that can change how text is tokenised
 
 
-def read_gguf(path: Path) -> CompiledBpe | LibraryTokenizer:
+def read_gguf(path: Path) -> Loaded:
     metadata = read_metadata(path)
     vocabulary = _vocabulary_in(metadata)
     names = [metadata.get(f"general.{key}") for key in ("name", "architecture")]

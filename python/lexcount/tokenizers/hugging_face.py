@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Collection
 from functools import cached_property, partial
 from typing import Any
 
@@ -22,12 +21,18 @@ from lexcount.tokenizers.bpe import (
     merge_ids,
     to_bytes,
 )
-from lexcount.tokenizers.library import Encoded, LibraryTokenizer, failures_of
+from lexcount.tokenizers.library import Encoded, LibraryTokenizer, Loaded, failures_of
 from lexcount.tokenizers.pipeline import Pipeline, Step, isolated_pattern
 from lexcount.tokenizers.safe_cuts import safe_cuts_of
+from lexcount.tokenizers.subword_pipelines import subword_recipe
+from lexcount.tokenizers.subwords import CompiledSubwords
+
+# The library misreads some scores by a bit, which decides ties. What it writes is what it read,
+# except where it needs an exponent.
+_INEXACT_SCORE = re.compile(r'",-?[\d.]+e-?\d+\]')
 
 
-def read_object(given: Any) -> CompiledBpe | LibraryTokenizer:
+def read_object(given: Any) -> Loaded:
     """From a copy, which leaves the caller's padding and truncation as they are."""
     if type(given).__name__ == "CompiledTokenizer":
         return read_json(given.__reduce__()[1][0].decode())
@@ -37,30 +42,34 @@ def read_object(given: Any) -> CompiledBpe | LibraryTokenizer:
         return read_json(given.to_str())
 
 
-def read_json(text: str) -> CompiledBpe | LibraryTokenizer:
+def read_json(text: str) -> Loaded:
     with failures_of("tokenizers"):
         # Dropout is for training, and makes the ids random.
         plain = re.sub(r'(?<!\\)"dropout"\s*:\s*0\.\d+(?=\s*[,}])', '"dropout": null', text)
         loaded: Any = tokenizers.Tokenizer.from_str(plain)
         # Writing and compiling both take memory by the highest id.
         _check_ids(json.loads(plain))
-        description = json.loads(loaded.to_str())
-        pipeline = Pipeline.of(description, _added_tokens(loaded))
+        written = loaded.to_str()
+        pipeline = Pipeline.of(json.loads(written), _added_tokens(loaded))
     if compiled := _native(pipeline):
         return compiled
-
-    with failures_of("tokenizers"):
-        encoder = RustEncoder(plain, pipeline)
 
     def spell(token: str) -> bytes:
         return (pipeline.byte_level and to_bytes(token)) or token.encode()
 
     spellings = [(spell(token), number) for token, number in pipeline.tokens()]
     spellings += [(token["content"].encode(), token["id"]) for token in pipeline.added]
+    names, summary = Strings.of(by_id(spellings)), digest(pipeline)
+    if not _INEXACT_SCORE.search(written) and (recipe := subword_recipe(pipeline)):
+        # The ids are the library's, and so the identity is that of its path.
+        return CompiledSubwords(f"tokenizers {summary}", pipeline.unknown_id(), names, recipe)
+
+    with failures_of("tokenizers"):
+        encoder = RustEncoder(plain, pipeline)
     return LibraryTokenizer(
         "tokenizers",
-        digest(pipeline),
-        Strings.of(by_id(spellings)),
+        summary,
+        names,
         encoder,
         safe_cuts_of(pipeline),
         partial(read_json, text),
@@ -97,7 +106,7 @@ def _native(pipeline: Pipeline) -> CompiledBpe | None:
         merges is None
         or len(set(model["vocab"].values())) < len(model["vocab"])
         or (lacks_bytes and (model.get("unk_token") or model.get("byte_fallback")))
-        or not _are_plain_literals(pipeline.added, rule.nfc)
+        or not pipeline.has_plain_literals()
     ):
         return None
     return compile_bpe(
@@ -105,7 +114,7 @@ def _native(pipeline: Pipeline) -> CompiledBpe | None:
         rule,
         merges=merges,
         whole_first=bool(model.get("ignore_merges")),
-        added={token["content"]: token["id"] for token in pipeline.added if not token["special"]},
+        added=pipeline.literals(),
         size=max((token["id"] + 1 for token in pipeline.added), default=0),
     )
 
@@ -116,34 +125,6 @@ def _split_rule(splitters: list[Step]) -> rules.SplitRule | None:
     if earlier == [{"type": "Digits", "individual_digits": True}] and rule == rules.GPT2:
         return rules.SMOLLM
     return None if earlier else rule
-
-
-def _are_plain_literals(added: list[Step], nfc: bool) -> bool:
-    """Whether one search of the raw text, leftmost and longest first, finds the same tokens."""
-    matched = [token for token in added if not token["special"]]
-    if any(token["lstrip"] or token["rstrip"] or token["single_word"] for token in matched):
-        return False
-    # The library searches twice, before and after normalising. It finds special tokens too, and
-    # though it then leaves them as text, they hide what begins within them.
-    early = [token["content"] for token in matched if not token["normalized"]]
-    late = [token["content"] for token in matched if token["normalized"]]
-    special = [token["content"] for token in added if token["special"]]
-    if nfc and "".join(late).strip(" \t\n"):
-        return False
-    return not (_may_overlap(special, early + late) or _may_overlap(late, early))
-
-
-def _may_overlap(first: Collection[str], second: Collection[str]) -> bool:
-    """Whether one of `second` can begin inside one of `first`, or where that begins."""
-    others = set(second)
-    openings = {token[:end] for token in others for end in range(1, len(token))}
-    lengths = set(map(len, others))
-    return any(
-        (start and token[start:] in openings)
-        or any(token[start : start + length] in others for length in lengths)
-        for token in first
-        for start in range(len(token))
-    )
 
 
 _DIVIDER = "\U0010fffe"  # a noncharacter

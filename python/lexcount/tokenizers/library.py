@@ -16,12 +16,13 @@ from lexcount import _core
 from lexcount.data.counts import TokenizerInfo
 from lexcount.data.table import Ints, Strings
 from lexcount.errors import InputError, LexcountError
+from lexcount.tokenizers.bpe import CompiledBpe
 from lexcount.tokenizers.ids import IDS
+from lexcount.tokenizers.subwords import CompiledSubwords
 from lexcount.tokenizers.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from lexcount.sources.batch import Batch
-    from lexcount.tokenizers.bpe import CompiledBpe
 
 Encoded = tuple[NDArray[np.uint32], Ints]  # the ids of some texts, and how many each has
 
@@ -55,7 +56,7 @@ class LibraryTokenizer(NamedTuple):
     spellings: Strings
     encode: Callable[[list[str]], Encoded]
     cuts: list[SafeCuts]  # those that the tokenizer's design allows, the best first
-    read_again: Callable[[], CompiledBpe | LibraryTokenizer]  # must pickle
+    read_again: Callable[[], Loaded]  # must pickle
     unknown_id: int | None = None
 
     def tokenizer(self, name: str) -> Tokenizer:
@@ -88,7 +89,11 @@ class LibraryTokenizer(NamedTuple):
         return replace(batch, data=ids, offsets=4 * bounds)
 
 
-def _read_again(read: Callable[[], CompiledBpe | LibraryTokenizer], name: str) -> Tokenizer:
+Compiled = CompiledBpe | CompiledSubwords
+Loaded = Compiled | LibraryTokenizer
+
+
+def _read_again(read: Callable[[], Loaded], name: str) -> Tokenizer:
     return read().tokenizer(name)
 
 

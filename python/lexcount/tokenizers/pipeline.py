@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from lexcount.tokenizers.rules import GPT2_PATTERN, RULES
@@ -57,6 +57,38 @@ class Pipeline(NamedTuple):
         marks = {"continuing_subword_prefix", "end_of_word_suffix"}
         return self.model["type"] == "BPE" and "vocab" in self.model and not marks & set(self.model)
 
+    def literals(self) -> dict[str, int]:
+        """The added tokens that are matched in text."""
+        return {token["content"]: token["id"] for token in self.added if not token["special"]}
+
+    def has_plain_literals(self) -> bool:
+        """Whether one search of the raw text, leftmost and longest first, finds the same tokens."""
+        matched = [token for token in self.added if not token["special"]]
+        if any(token["lstrip"] or token["rstrip"] or token["single_word"] for token in matched):
+            return False
+        # The library searches twice, before and after normalising. It finds special tokens too, and
+        # though it then leaves them as text, they hide what begins within them.
+        early = [token["content"] for token in matched if not token["normalized"]]
+        late = [token["content"] for token in matched if token["normalized"]]
+        special = [token["content"] for token in self.added if token["special"]]
+        unchanged = " \t\n" if self.normalisers == [{"type": "NFC"}] else ""
+        if self.normalisers and "".join(late).strip(unchanged):
+            return False
+        return not (_may_overlap(special, early + late) or _may_overlap(late, early))
+
+
+def _may_overlap(first: Collection[str], second: Collection[str]) -> bool:
+    """Whether one of `second` can begin inside one of `first`, or where that begins."""
+    others = set(second)
+    openings = {token[:end] for token in others for end in range(1, len(token))}
+    lengths = set(map(len, others))
+    return any(
+        (start and token[start:] in openings)
+        or any(token[start : start + length] in others for length in lengths)
+        for token in first
+        for start in range(len(token))
+    )
+
 
 def isolated_pattern(step: Step) -> str:
     """The regular expression of a step that makes each match a piece, or else nothing."""
@@ -70,6 +102,13 @@ def isolated_pattern(step: Step) -> str:
 
 def split_step(kind: str, pattern: str, behavior: str = "Isolated") -> Step:
     return {"type": "Split", "pattern": {kind: pattern}, "behavior": behavior, "invert": False}
+
+
+# The steps of SentencePiece's vocabularies.
+PREPEND = {"type": "Prepend", "prepend": "▁"}
+SPACE_TO_MARK = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
+SPLIT_AT_MARKS = split_step("String", "▁", "MergedWithNext")
+SPLIT_AT_NOTHING = split_step("String", " ", "MergedWithPrevious")  # once no space is left
 
 
 def _flat(step: Step | None) -> Iterator[Step]:

@@ -11,7 +11,15 @@ from string import punctuation
 import regex
 
 from lexcount.tokenizers.library import SafeCuts
-from lexcount.tokenizers.pipeline import Pipeline, Step, isolated_pattern, split_step
+from lexcount.tokenizers.pipeline import (
+    PREPEND,
+    SPACE_TO_MARK,
+    SPLIT_AT_MARKS,
+    SPLIT_AT_NOTHING,
+    Pipeline,
+    Step,
+    isolated_pattern,
+)
 from lexcount.tokenizers.rules import RULES
 
 WHITE_SPACE = b" \n\r\t"
@@ -23,11 +31,6 @@ _DEEPSEEK = (
     r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"""
     r"| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
-
-_PREPEND = {"type": "Prepend", "prepend": "▁"}
-_SPACE_TO_MARK = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
-_SPLIT_AT_MARKS = split_step("String", "▁", "MergedWithNext")
-_SPLIT_AT_NOTHING = split_step("String", " ", "MergedWithPrevious")  # once no space is left
 
 
 def safe_cuts_of(pipeline: Pipeline) -> list[SafeCuts]:
@@ -67,8 +70,8 @@ def before_marks(tokens: Iterable[str]) -> bytes:
 def _without_added(pipeline: Pipeline) -> list[SafeCuts]:
     normalisers, splitters = pipeline.normalisers, pipeline.splitters
     first, later = splitters[0] if splitters else {"type": "None"}, splitters[1:]
-    if normalisers in ([_SPACE_TO_MARK], [_PREPEND, _SPACE_TO_MARK]):
-        unsplit = splitters in ([], [_SPLIT_AT_NOTHING])
+    if normalisers in ([SPACE_TO_MARK], [PREPEND, SPACE_TO_MARK]):
+        unsplit = splitters in ([], [SPLIT_AT_NOTHING])
         return _unsplit(pipeline, drops_separators=len(normalisers) == 2) if unsplit else []
     if any(step.get("prepend") == "first" for step in later):
         return []
@@ -78,7 +81,7 @@ def _without_added(pipeline: Pipeline) -> list[SafeCuts]:
     if first["type"] == "Metaspace" and first["replacement"] == "▁":
         if not all(_is_local(step) or _tidies_spaces(step) for step in normalisers):
             return []
-        if later[:1] == [_SPLIT_AT_MARKS]:  # SentencePiece's tables turn newlines into spaces
+        if later[:1] == [SPLIT_AT_MARKS]:  # SentencePiece's tables turn newlines into spaces
             mapped = any(step["type"] in ("Precompiled", "Nmt") for step in normalisers)
             return [SafeCuts(WHITE_SPACE)] * mapped + [SafeCuts(b" ")]
         return [] if later else _unsplit(pipeline, drops_separators=False)

@@ -1,0 +1,39 @@
+// The first half of a subword tokenizer: from text to normalised words.
+#pragma once
+
+#include "simd/kernel.hpp"
+#include "split/rule.hpp"
+#include "support/buffer.hpp"
+#include "support/errors.hpp"
+#include "unicode/character_table.hpp"
+#include "unicode/utf8.hpp"
+
+namespace lexcount {
+
+// The characters of some pieces, with these signals among them. A model takes it all in one loop.
+// No token spans a signal, and a word may be empty.
+using Characters = Buffer<char32_t>;
+constexpr char32_t kEndOfWord = kLastCharacter + 1, kEndOfPiece = kEndOfWord + 1;
+constexpr char32_t kFirstAdded = kEndOfPiece + 1;  // an added token is this plus its id
+
+// Immutable, and shared by all threads.
+class Splitter {
+ public:
+  virtual ~Splitter() = default;
+
+  // Appends each piece and then kEndOfPiece. Throws InvalidUtf8.
+  virtual void split(const uint8_t* text, Pieces pieces, Characters& out) const = 0;
+
+  // Where text may be cut into those pieces.
+  SplitRule rule;
+  // One more than the highest id of an added token.
+  uint32_t id_limit = 0;
+};
+
+// Steps past the character at `p`. Throws InvalidUtf8.
+inline char32_t checked_char(const uint8_t*& p, const uint8_t* end) {
+  if (valid_char_size(p, end) == 0) throw InvalidUtf8();
+  return next_char(p);
+}
+
+}  // namespace lexcount
