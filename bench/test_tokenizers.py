@@ -1,4 +1,4 @@
-"""Each native family, the tokenizers that need their library, and words in unspaced scripts."""
+"""Each family of models' tokenizers, and words in unspaced scripts."""
 
 import base64
 import json
@@ -9,13 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 
+import corpora
 import gigatoken
 import lexcount
 import numpy as np
 import pytest
 import regex
-import tokenizers
+import subword_calls
+import subword_vocabularies
+import token_calls
 import vocabularies
+from fresh import first_call
 from icu4py.breakers import WordBreaker
 from lexcount.timing import Contender
 
@@ -25,7 +29,13 @@ GIGATOKEN_PATTERNS = {
     "o200k_base": "o200k",
     "qwen": "qwen2",
 }
-OTHERS = ["google-bert/bert-base-uncased", "google-t5/t5-small", "FacebookAI/xlm-roberta-base"]
+BERT = "google-bert/bert-base-uncased"
+# The repository, unless the vocabulary is Mistral 7B's; the peers; the targets for a row and mean.
+SUBWORDS = {
+    "BPE": (None, ["gigatoken", "tokie", "splintr", "tokenizers"], 3, 4),
+    "WordPiece": (BERT, ["nanotoken, whole file", "nanotoken", "tokie", "splintr"], 2, 3),
+    "Unigram": ("FacebookAI/xlm-roberta-base", ["tokie", "splintr"], 3, None),
+}
 JOINT = regex.compile(rb"(?<=[a-z]) (?=[a-z])")
 
 
@@ -125,26 +135,37 @@ def test_native_families(race, corpus, threads, family, tmp_path):
     race("Native families", case, contenders, agree=agree, work=corpus.megabytes, target=2)
 
 
-@pytest.mark.corpora("gcide", "cjk")
-@pytest.mark.parametrize("repository", OTHERS)
-def test_other_tokenizers(race, corpus, threads, repository):
-    file = vocabularies.hub_file(repository)
-    tokenizers.set_max_threads(threads)
+@pytest.fixture(scope="session")
+def subword_files(tmp_path_factory):
+    """{name: (what lexcount loads, the peers' tokenizer.json)}"""
+    folder, found = tmp_path_factory.mktemp("subwords"), {}
+    for name, (repository, *_) in SUBWORDS.items():
+        if repository:
+            source = vocabularies.hub_file(repository)
+            description = json.loads(source.read_bytes())
+            description["model"]["type"] = name
+        else:
+            source = subword_vocabularies.mistral_file()
+            description = json.loads(subword_vocabularies.mistral_json())
+            description["pre_tokenizer"]["prepend_scheme"] = "never"  # a batch is many texts
+        description |= {"added_tokens": [], "post_processor": None}
+        (path := folder / f"{name}.json").write_text(json.dumps(description), "utf-8")
+        found[name] = source, path
+    return found
 
-    def run(tokenizer):
-        def encode(batch):
-            options = {"add_special_tokens": False, "encode_special_tokens": True}
-            rows = tokenizer.encode_batch([chunk.decode() for chunk in batch], **options)
-            return [np.from_dlpack(row.ids_dlpack) for row in rows]
 
-        return in_batches(corpus.path, encode, tokenizer.get_vocab_size(), threads)
-
-    contenders = {
-        "lexcount": ours(corpus, file, threads),
-        "tokenizers": Contender(run, prepare=tokenizers.Tokenizer.from_file(file).compile),
-    }
-    case = f"{repository.partition('/')[2]}, {corpus.label}"
-    race("Other tokenizers", case, contenders, agree=same_tokens, work=corpus.megabytes, target=1)
+@pytest.mark.corpora(*corpora.NOVELS)
+@pytest.mark.parametrize("family", SUBWORDS)
+def test_subwords(race, corpus, threads, subword_files, family):
+    source, description = subword_files[family]
+    repository, peers, target, mean_target = SUBWORDS[family]
+    size, raw = lexcount.load_tokenizer(source).info.vocabulary_size, corpus.keeps_bom_or_cr()
+    contenders = {"lexcount": first_call(token_calls.our_counts, corpus.path, source, threads, raw)}
+    for peer in peers:
+        arguments = peer, corpus.path, description, size, threads, not repository
+        contenders[peer] = first_call(subword_calls.peer_counts, *arguments)
+    title, targets = f"{family}, first call", {"target": target, "mean_target": mean_target}
+    race(title, corpus.label, contenders, agree=same_tokens, work=corpus.megabytes, **targets)
 
 
 def same_unspaced_words(counts, theirs):
@@ -176,7 +197,7 @@ def test_unspaced_words(race, corpus, threads):
 
 
 @pytest.mark.corpora("gcide")
-@pytest.mark.parametrize("repository", [ON_THE_HUB["gpt2"], OTHERS[0]])
+@pytest.mark.parametrize("repository", [ON_THE_HUB["gpt2"], BERT])
 def test_whole_command(figure, corpus, threads, repository):
     """With start-up and loading, once the vocabulary has been used before."""
     command = [sys.executable, "-m", "lexcount", "count", corpus.path, f"--threads={threads}"]

@@ -41,7 +41,8 @@ py::tuple count(Counter& counter, const py::buffer& data, const Ints& begins, co
                           continues,
                           group,
                           {place.first, place.second},
-                          keep_tokens, resumes};
+                          keep_tokens,
+                          resumes};
   BatchResult result = without_gil([&] { return counter.count(batch); });
   return py::make_tuple(result.tokens, adopt(std::move(result.sequence)),
                         to_array(result.document_tokens), to_array(result.document_types),

@@ -32,7 +32,8 @@ bool divides_words(char32_t left, char32_t right) {
 
 bool divides_for_bert(const SplitRule& rule, char32_t right) {
   const unsigned flags = bert_flags(right);
-  return flags == kBertSpace || flags == kBertPunctuation || (flags == kBertHan && rule.isolates_han);
+  return flags == kBertSpace || flags == kBertPunctuation ||
+         (flags == kBertHan && rule.isolates_han);
 }
 
 // The source may yet turn a carriage return into a newline.

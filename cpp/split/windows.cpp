@@ -9,7 +9,8 @@
 
 namespace lexcount {
 
-ByteView up_to_safe_cut(const SplitRule& rule, const Literals& literals, ByteView text, size_t room) {
+ByteView up_to_safe_cut(const SplitRule& rule, const Literals& literals, ByteView text,
+                        size_t room) {
   if (text.size() <= room) return text;
   const ByteView reach = text.first(std::min(text.size(), room + kMaxPieceBytes + 8));
   const size_t size = find_safe_cut(rule, literals, reach, room).value_or(text.size());
@@ -34,7 +35,8 @@ bool Windows::next() {
   literal_bounds_.clear();
   uint32_t size = 0;
   while (string_ < strings_.size() && size < window_bytes_) {
-    const ByteView part = up_to_safe_cut(rule_, literals_, strings_[string_].subspan(taken_), window_bytes_ - size);
+    const ByteView part =
+        up_to_safe_cut(rule_, literals_, strings_[string_].subspan(taken_), window_bytes_ - size);
     if (rule_.marks_openings && taken_ == 0 && !part.empty() && !(resumes_ && string_ == 0)) {
       text_.push_back(kOpening);
       ++size;

@@ -17,7 +17,8 @@ constexpr size_t kMaxPieceBytes = size_t{4} << 20;
 
 // All of the text, or its part up to the first safe cut past `room` bytes. Throws BadInput if that
 // cut is over kMaxPieceBytes away.
-ByteView up_to_safe_cut(const SplitRule& rule, const Literals& literals, ByteView text, size_t room);
+ByteView up_to_safe_cut(const SplitRule& rule, const Literals& literals, ByteView text,
+                        size_t room);
 
 class Windows {
  public:

@@ -1,6 +1,7 @@
 #include "subword/bert_splitter.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "unicode/subword_classes.hpp"
 
@@ -36,56 +37,38 @@ std::u32string without_accents(std::u32string_view text) {
 
 }  // namespace
 
-BertSplitter::BertSplitter(BertOptions options) : options_(options), outcomes_(0x10000) {
+BertSplitter::BertSplitter(BertOptions options) : options_(options) {
   rule.cuts = Cuts::kBert;
   rule.isolates_han = options.isolates_han;
   rule.lower_ascii = options.lowers;
 
   Characters words;
-  for (char32_t c = 0; c < outcomes_.size(); ++c) {
-    Outcome& outcome = outcomes_[c];
-    if (c >= 0x4E00 && c <= 0x9FFF && options.isolates_han) {
-      outcome = {{kEndOfWord, c, kEndOfWord}, 3};
+  for (char32_t c = 0; c < Outcomes::kLimit; ++c) {
+    if (c >= 0x4E00 && c <= 0x9FFF && options.isolates_han) {  // a third of them, and all alike
+      outcomes_.set(c, std::array{kEndOfWord, c, kEndOfWord});
       continue;
     }
     const std::u32string normal = normalised({&c, 1});
+    // Marks that are not stripped may change places with their neighbours.
+    if (options.strips_accents && std::ranges::any_of(normal, combines)) continue;
     words.clear();
     append_words(normal, words);
-    // Marks that are not stripped may change places with their neighbours.
-    if (words.size() > 3 || (options.strips_accents && std::ranges::any_of(normal, combines))) {
-      outcome.size = kNeedsContext;
-    } else {
-      outcome.size = static_cast<uint32_t>(words.size());
-      std::ranges::copy(words, outcome.values);
-    }
+    outcomes_.set(c, words);
   }
 }
 
 void BertSplitter::split(const uint8_t* text, Pieces pieces, Characters& out) const {
   for (size_t i = 0; i < pieces.count; ++i) {
     const ByteView piece(text + pieces.begins[i], text + pieces.ends[i]);
-    if (!append_by_table(piece, out)) {
-      std::u32string decoded;
-      for (const uint8_t *p = piece.data(), *end = p + piece.size(); p < end;) {
-        decoded += checked_char(p, end);
-      }
-      append_words(normalised(decoded), out);
+    if (!outcomes_.append(piece, out)) {
+      const size_t start = out.size();
+      append_decoded(piece, out);
+      const std::u32string normal = normalised({&out[start], out.size() - start});
+      out.resize(start);
+      append_words(normal, out);
     }
     out.push_back(kEndOfPiece);
   }
-}
-
-bool BertSplitter::append_by_table(ByteView piece, Characters& out) const {
-  out.reserve(out.size() + 3 * piece.size());
-  char32_t* written = out.end();
-  for (const uint8_t *p = piece.data(), *end = p + piece.size(); p < end;) {
-    const char32_t c = checked_char(p, end);
-    if (c > 0xFFFF || outcomes_[c].size == kNeedsContext) return false;
-    std::memcpy(written, &outcomes_[c], sizeof(Outcome));
-    written += outcomes_[c].size;
-  }
-  out.set_end(written);
-  return true;
 }
 
 // White space is left as it is, since it all ends words alike.

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "subword/splitter.hpp"
+#include "subword/outcomes.hpp"
 
 namespace lexcount {
 
@@ -18,19 +17,11 @@ class BertSplitter final : public Splitter {
   void split(const uint8_t* text, Pieces pieces, Characters& out) const override;
 
  private:
-  // What a character gives, whatever its neighbours: up to three values, or else too much to say.
-  struct Outcome {
-    char32_t values[3];
-    uint32_t size;
-  };
-  static constexpr uint32_t kNeedsContext = 4;
-
-  bool append_by_table(ByteView piece, Characters& out) const;
   std::u32string normalised(std::u32string_view text) const;
   void append_words(std::u32string_view normal, Characters& out) const;
 
   BertOptions options_;
-  std::vector<Outcome> outcomes_;  // by character, for those of up to three bytes
+  Outcomes outcomes_;
 };
 
 }  // namespace lexcount

@@ -75,6 +75,7 @@ SpaceMarker::SpaceMarker(MarkerOptions options, ByteView character_map,
   added_ = Literals(std::move(found));
   if (!options.finds_added) added_ = {};
   id_limit = added_.id_limit();
+  if (!map_.empty() && !options.as_sentencepiece) tabulate_replacements();
 
   const bool tidies = options.trims_end || options.collapses_spaces;
   if (!map_.empty() || tidies || options.drops_white_space || !options.cuts_within_words) {
@@ -113,14 +114,15 @@ void SpaceMarker::forbid_cuts_after_the_unseen() {
   const auto is_ascii_white = [](char32_t c) { return c <= ' ' && is_in(kWhiteSpace, c); };
   const bool matters = !options_.drops_white_space;
   const Graphemes& graphemes = Graphemes::shared();
-  map_.for_each_rule(options_.as_sentencepiece ? SIZE_MAX : 1, [&](auto text, ByteView replacement) {
-    if (text.size() > 1 && std::ranges::any_of(text, is_ascii_white)) {
-      throw BadInput("its table of replacements has a rule that spans white space");
-    }
-    if (matters && (replacement.empty() || is_unseen(char_at(start_of_last(replacement))))) {
-      filter_.forbid(text.back(), CutFilter::kAll);
-    }
-  });
+  map_.for_each_rule(
+      options_.as_sentencepiece ? SIZE_MAX : 1, [&](auto text, ByteView replacement) {
+        if (text.size() > 1 && std::ranges::any_of(text, is_ascii_white)) {
+          throw BadInput("its table of replacements has a rule that spans white space");
+        }
+        if (matters && (replacement.empty() || is_unseen(char_at(start_of_last(replacement))))) {
+          filter_.forbid(text.back(), CutFilter::kAll);
+        }
+      });
   for (char32_t c = 0; matters && c <= U'\u3000'; ++c) {
     if (is_unseen(c)) filter_.forbid(c, CutFilter::kAll);
   }
@@ -157,48 +159,67 @@ void SpaceMarker::split(const uint8_t* text, Pieces pieces, Characters& out) con
   }
 }
 
+// Characters that make a grapheme with no other of their kind are replaced one by one.
+void SpaceMarker::tabulate_replacements() {
+  using enum GraphemeClass;
+  outcomes_.emplace();
+  const Graphemes& graphemes = Graphemes::shared();
+  Characters replaced;
+  for (char32_t c = 0; c < Outcomes::kLimit; ++c) {
+    const GraphemeClass kind = graphemes.class_of(c);
+    if (kind > kControl && kind != kLineFeed && kind != kOpenSyllable && kind != kClosedSyllable) {
+      continue;
+    }
+    uint8_t bytes[4];
+    const CharacterMap::Rule found = map_.shortest_rule({bytes, put_char(c, bytes)});
+    replaced.clear();
+    found.size ? append_decoded(found.replacement, replaced) : replaced.push_back(c);
+    outcomes_->set(c, replaced);
+  }
+}
+
 void SpaceMarker::append(ByteView text, bool opens, Characters& out) const {
   if (!options_.as_sentencepiece) {
     return divide(text, added_, out, [&](ByteView stretch, bool follows_added) {
       append_stretch(stretch, opens && !follows_added, follows_added, out);
     });
   }
-  if (map_.empty() && !options_.collapses_spaces && !opens && added_.empty()) {
-    return append_words(text, out);
+  if (!map_.empty() || options_.collapses_spaces || opens || !added_.empty()) {
+    thread_local std::string normal;
+    normalise_as_sentencepiece(text, opens, normal);
+    text = bytes_of(normal);
   }
-  thread_local std::string normal;
-  normalise_as_sentencepiece(text, opens, normal);
-  divide(bytes_of(normal), added_, out, [&](ByteView stretch, bool) { append_words(stretch, out); });
+  divide(text, added_, out, [&](ByteView stretch, bool) {
+    const size_t start = out.size();
+    append_decoded(stretch, out);
+    std::replace(out.begin() + start, out.end(), kSpaceMark, U' ');
+  });
 }
 
 void SpaceMarker::append_stretch(ByteView text, bool opens, bool follows_added,
                                  Characters& out) const {
-  if ((!map_.empty() || options_.trims_end) && valid_prefix(text) < text.size()) {
-    throw InvalidUtf8();
+  const size_t start = out.size();
+  if (!outcomes_) {
+    append_decoded(text, out);
+  } else if (!outcomes_->append(text, out)) {
+    append_decoded(bytes_of(with_graphemes_replaced(text)), out);
   }
-  if (!map_.empty()) {
-    thread_local std::string replaced;
-    replace_graphemes(text, replaced);
-    text = bytes_of(replaced);
+  while (options_.trims_end && out.size() > start && is_in(kWhiteSpace, out.end()[-1])) {
+    out.resize(out.size() - 1);
   }
-  while (options_.trims_end && !text.empty() && is_in(kWhiteSpace, char_at(start_of_last(text)))) {
-    text = {text.data(), start_of_last(text)};
-  }
-  if (text.empty()) return;
-
+  if (out.size() == start) return;
   const Prefix prefix = options_.prefix;
-  if (prefix != Prefix::kNever && !options_.drops_white_space &&
-      (opens || (follows_added && prefix != Prefix::kFirstUnlessSpace))) {
-    const uint8_t* p = text.data();
-    const char32_t first = checked_char(p, p + text.size());
-    if (prefix == Prefix::kAlways || !is_space_or_mark(first)) out.push_back(' ');
-  }
-  append_words(text, out);
+  const bool may_prefix = opens || (follows_added && prefix != Prefix::kFirstUnlessSpace);
+  mark_spaces(start,
+              may_prefix && prefix != Prefix::kNever &&
+                  (prefix == Prefix::kAlways || !is_space_or_mark(out[start])),
+              out);
 }
 
 // tokenizers replaces a short grapheme whole if it opens with the text of any rule.
-void SpaceMarker::replace_graphemes(ByteView text, std::string& out) const {
-  out.clear();
+std::string SpaceMarker::with_graphemes_replaced(ByteView text) const {
+  if (valid_prefix(text) < text.size()) throw InvalidUtf8();
+  std::string out;
   const Graphemes& graphemes = Graphemes::shared();
   const uint8_t *copied = text.data(), *const end = copied + text.size();
   const auto replace = [&](const uint8_t* from, const uint8_t* to) {
@@ -219,6 +240,7 @@ void SpaceMarker::replace_graphemes(ByteView text, std::string& out) const {
     }
   }
   append_bytes({copied, end}, out);
+  return out;
 }
 
 void SpaceMarker::normalise_as_sentencepiece(ByteView text, bool opens, std::string& out) const {
@@ -246,29 +268,33 @@ void SpaceMarker::normalise_as_sentencepiece(ByteView text, bool opens, std::str
   while (collapses && out.ends_with(' ')) out.pop_back();
 }
 
-void SpaceMarker::append_words(ByteView text, Characters& out) const {
-  out.reserve(out.size() + 2 * text.size() + 2);
-  char32_t* written = out.end();
-  const auto put_mark = [&] {
-    if (options_.splits) *written++ = kEndOfWord;
+// Rewrites the characters from `start` on. They may double, so they are first moved out of the way.
+void SpaceMarker::mark_spaces(size_t start, bool with_prefix, Characters& out) const {
+  const size_t size = out.size() - start;
+  out.reserve(start + 3 * size + 3);
+  char32_t* written = &out[start];
+  const std::span<char32_t> text(written + 2 * size + 3, size);
+  std::copy_n(written, size, text.data());
+  const auto put_mark = [&, splits = options_.splits] {
+    *written = kEndOfWord;
+    written += splits;
     *written++ = ' ';
   };
-  const uint8_t *p = text.data(), *const end = p + text.size();
   if (options_.drops_white_space) {
-    for (bool between_words = true; p < end;) {
-      const char32_t c = checked_char(p, end);
+    bool between_words = true;
+    for (const char32_t c : text) {
       const bool is_white = is_in(kWhiteSpace, c);
       if (!is_white && (between_words || c == kSpaceMark)) put_mark();
       if (!is_white && c != kSpaceMark) *written++ = c;
       between_words = is_white;
     }
   } else {
-    const bool collapses = options_.collapses_spaces && !options_.as_sentencepiece;
-    for (char32_t before = 0; p < end;) {
-      const char32_t c = checked_char(p, end);
+    if (with_prefix) put_mark();
+    char32_t before = 0;
+    for (const char32_t c : text) {
       if (!is_space_or_mark(c)) {
         *written++ = c;
-      } else if (!(collapses && c == ' ' && before == ' ')) {
+      } else if (!(options_.collapses_spaces && c == ' ' && before == ' ')) {
         put_mark();
       }
       before = c;

@@ -1,12 +1,13 @@
 // The normaliser of SentencePiece's vocabularies, which write a space as ▁.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "split/cut_filter.hpp"
 #include "split/literals.hpp"
 #include "subword/character_map.hpp"
-#include "subword/splitter.hpp"
+#include "subword/outcomes.hpp"
 
 namespace lexcount {
 
@@ -34,8 +35,8 @@ struct MarkerOptions {
 // Both a space and a ▁ come out as a space, and that is how a model's tables must write them.
 class SpaceMarker final : public Splitter {
  public:
-  // `neighbours` are the pairs of characters, end to end, that adjoin in some token. Throws BadInput where the
-  // options and the table together leave no place at which text is sure to divide.
+  // `neighbours` are the pairs of characters, end to end, that adjoin in some token.
+  // Throws BadInput where the table leaves no place at which text is sure to divide.
   SpaceMarker(MarkerOptions options, ByteView character_map, const std::vector<Literal>& added,
               std::span<const char32_t> neighbours);
 
@@ -49,13 +50,16 @@ class SpaceMarker final : public Splitter {
   void forbid_cuts_after_the_unseen();
   void forbid_cut(char32_t left, char32_t right);
 
+  void tabulate_replacements();
+
   void append_stretch(ByteView text, bool opens, bool follows_added, Characters& out) const;
-  void replace_graphemes(ByteView text, std::string& out) const;
+  std::string with_graphemes_replaced(ByteView text) const;
   void normalise_as_sentencepiece(ByteView text, bool opens, std::string& out) const;
-  void append_words(ByteView text, Characters& out) const;
+  void mark_spaces(size_t start, bool with_prefix, Characters& out) const;
 
   MarkerOptions options_;
   CharacterMap map_;
+  std::optional<Outcomes> outcomes_;  // of the map, as tokenizers applies it
   Literals added_, spared_;  // as they are found in the text, before and after the replacements
   CutFilter filter_;
 };

@@ -36,4 +36,14 @@ inline char32_t checked_char(const uint8_t*& p, const uint8_t* end) {
   return next_char(p);
 }
 
+// Throws InvalidUtf8.
+inline void append_decoded(ByteView text, Characters& out) {
+  out.reserve(out.size() + text.size());
+  char32_t* written = out.end();
+  for (const uint8_t *p = text.data(), *end = p + text.size(); p < end;) {
+    *written++ = checked_char(p, end);
+  }
+  out.set_end(written);
+}
+
 }  // namespace lexcount

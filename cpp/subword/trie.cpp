@@ -12,7 +12,7 @@ constexpr size_t kMostCharacters = size_t{1} << 25;
 
 struct Branch {
   uint32_t parent, code, id = kNoToken;
-  uint32_t first_child = 0, children = 0, base = Trie::kChildless;
+  uint32_t first_child = 0, children = 0, base = 0, child_bits = 0;
 };
 
 // Replaces characters by codes from 1. The commonest get the lowest, so that siblings lie close.
@@ -48,6 +48,7 @@ std::vector<Branch> branches_of(const std::vector<std::u32string>& tokens) {
         if (branches[parent].children++ == 0) {
           branches[parent].first_child = static_cast<uint32_t>(branches.size());
         }
+        branches[parent].child_bits |= 1u << code % 32;
         branches.push_back({parent, code});
       }
       reached[id] = static_cast<uint32_t>(branches.size() - 1);
@@ -123,7 +124,7 @@ std::vector<uint8_t> Trie::compile(const Strings& tokens) {
   };
   for (const Branch& branch : branches) {
     const uint32_t parent = branch.parent == kNoNode ? kNoNode : slot_of(branches[branch.parent]);
-    nodes[slot_of(branch)] = {parent, branch.base, branch.id};
+    nodes[slot_of(branch)] = {parent, branch.base, branch.id, branch.child_bits};
   }
   std::vector<uint8_t> image(4 * words.size() + sizeof(Node) * nodes.size());
   std::memcpy(image.data(), words.data(), 4 * words.size());

@@ -15,9 +15,19 @@ namespace lexcount {
 // character's code, and names its parent. A step therefore reads one node.
 class Trie {
  public:
-  static constexpr uint32_t kRoot = 0, kNoNode = ~0u, kChildless = 1u << 31;
+  static constexpr uint32_t kRoot = 0, kNoNode = ~0u;
   struct Node {
-    uint32_t parent = kNoNode, base = kChildless, id = kNoToken;
+    uint32_t parent = kNoNode, base = 0, id = kNoToken;
+    uint32_t child_bits = 0;  // for each child, the bit of its code modulo 32
+
+    // This spares most of the steps that would find nothing.
+    bool may_have_child(uint32_t code) const { return (child_bits >> code % 32 & 1) & (code != 0); }
+  };
+
+  // A search for the tokens at `start` in some text has come to `node`, and goes on if `slot` holds
+  // a child of it.
+  struct Walk {
+    uint32_t start, node, slot;
   };
 
   // Token i has id i, unless it is empty. Throws BadInput if one is not UTF-8 or comes twice.

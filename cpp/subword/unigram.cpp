@@ -79,53 +79,56 @@ class Lattice {
     Step step;
     uint32_t next;  // the one before it that starts at the same place, or 0
   };
-  struct Walk {
-    uint32_t start, node, slot;
-  };
+  using Walk = Trie::Walk;
 
   // Lists the tokens that start at each of `count` places. One walk down the trie would wait for
   // each of its cache misses, so all walks take a step in each round, with no branch on the text.
   void find_matches(const uint32_t* codes, uint32_t count) {
     const Trie& trie = tokenizer_.trie;
     matches_.resize(count + 1);
+    const double* const scores = tokenizer_.scores.data();
+    const uint32_t root = trie[Trie::kRoot].base, no_token = no_token_;
+    Match* matches = matches_.data();
     uint32_t walking = 0;
-    for (uint32_t start = 0; start < count; ++start) {
-      const uint32_t slot = trie.slot_for(trie[Trie::kRoot].base, codes[start]);
-      const Trie::Node node = trie[slot];
-      const bool found = node.parent == Trie::kRoot;
-      const bool is_token = found & (node.id != kNoToken);
-      first_[start] = start + 1;
-      matches_[start + 1] = {{is_token ? node.id : no_token_, 1}, 0};
-      const uint32_t next = trie.slot_for(node.base, codes[start + 1]);
+    // The walk stays in the list if the trie may go on with the next character.
+    const auto step = [&](uint32_t start, uint32_t slot, bool found, uint32_t code) {
+      const uint32_t goes_on = found & trie[slot].may_have_child(code);
+      const uint32_t next = trie.slot_for(trie[slot].base, code) & -goes_on;
       prefetch(&trie[next]);
       walks_[walking] = {start, slot, next};
-      walking += found & (node.base != Trie::kChildless) & (codes[start + 1] != 0);
+      walking += goes_on;
+    };
+    for (uint32_t start = 0; start < count; ++start) {
+      const uint32_t slot = trie.slot_for(root, codes[start]);
+      const bool found = trie[slot].parent == Trie::kRoot;
+      // kNoToken is above every id.
+      const uint32_t id = std::min(trie[slot].id | (uint32_t{found} - 1), no_token);
+      prefetch(&scores[id]);
+      first_[start] = start + 1;
+      matches[start + 1] = {{id, 1}, 0};
+      step(start, slot, found, codes[start + 1]);
     }
     for (uint32_t size = 2; walking > 0; ++size) {
       matches_.reserve(matches_.size() + walking);
-      Match* const matches = matches_.data();
+      matches = matches_.data();
       auto matched = static_cast<uint32_t>(matches_.size());
-      uint32_t going_on = 0;
-      for (uint32_t i = 0; i < walking; ++i) {
+      for (uint32_t i = 0, walked = std::exchange(walking, 0); i < walked; ++i) {
         const Walk walk = walks_[i];
-        const Trie::Node node = trie[walk.slot];
-        const uint32_t code = codes[walk.start + size], before = first_[walk.start];
-        const bool found = node.parent == walk.node, is_token = found & (node.id != kNoToken);
-        matches[matched] = {{node.id, size}, before};
-        first_[walk.start] = before + ((matched - before) & -uint32_t{is_token});
+        const uint32_t id = trie[walk.slot].id, before = first_[walk.start];
+        const bool found = trie[walk.slot].parent == walk.node;
+        const uint32_t is_token = found & (id != kNoToken);
+        prefetch(&scores[id & -is_token]);
+        matches[matched] = {{id, size}, before};
+        first_[walk.start] = before + ((matched - before) & -is_token);
         matched += is_token;
-        const uint32_t next = trie.slot_for(node.base, code);
-        prefetch(&trie[next]);
-        walks_[going_on] = {walk.start, walk.slot, next};
-        going_on += found & (node.base != Trie::kChildless) & (code != 0);
+        step(walk.start, walk.slot, found, codes[walk.start + size]);
       }
       matches_.resize(matched);
-      walking = going_on;
       longest_ = std::max(longest_, size);
     }
     match_scores_.resize(matches_.size());
     for (size_t i = 1; i < matches_.size(); ++i) {
-      match_scores_[i] = static_cast<Score>(tokenizer_.scores[matches_[i].step.id]);
+      match_scores_[i] = static_cast<Score>(scores[matches[i].step.id]);
     }
   }
 
