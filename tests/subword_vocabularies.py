@@ -120,3 +120,27 @@ def mistral_json():
     metaspace = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first", "split": False}
     options = {"unk_token": "<unk>", "byte_fallback": True, "fuse_unk": True}
     return json.dumps(v.bpe_json((tokens, merges), metaspace, **options))
+
+
+# Gemma has no prefix, and matches runs of newlines and of spaces, and tags, as added tokens.
+GEMMA_ADDED = [*("\n" * n for n in range(1, 9)), *("▁" * n for n in range(2, 17)), "<b>", "</b>"]
+
+
+def gemma_style_json():
+    """Mistral's tokens in Gemma's pipeline, with the one token of Gemma's that spans a space."""
+    model = json.loads(mistral_json())["model"]
+    tokens, merges = [*model["vocab"], ">▁</"], [[">", "▁</"], *model["merges"]]
+    splitter = {"type": "Split", "pattern": {"String": " "}, "behavior": "MergedWithPrevious"}
+    normalizer = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
+    added, options = map(v.added_token, GEMMA_ADDED), {"unk_token": "<unk>", "byte_fallback": True}
+    return v.bpe_json((tokens, merges), splitter | {"invert": False}, normalizer, added, **options)
+
+
+def gemma_style_model(folder):
+    pieces = ModelProto.FromString(mistral_file().read_bytes()).pieces
+    tokens, kinds = (
+        [">▁</", *(p.piece for p in pieces[259:])],
+        dict.fromkeys(GEMMA_ADDED, USER_DEFINED),
+    )
+    spec = {"add_dummy_prefix": False, "remove_extra_whitespaces": False}
+    return saved_model(folder, BPE, tokens, kinds=kinds, **spec)

@@ -7,6 +7,7 @@ from unittest import mock
 
 import lexcount
 import pytest
+import subword_vocabularies as s
 import vocabularies as v
 from huggingface_hub import errors
 from lexcount.errors import InputError, LexcountError, UsageError
@@ -17,6 +18,13 @@ SMALL = v.bpe_json((TOKENS, MERGES), v.BYTE_LEVEL, {"type": "NFC"}, [v.added_tok
 TEKKEN = {
     "config": {"pattern": r"\w+", "default_vocab_size": 257, "default_num_special_tokens": 1},
     "vocab": [{"rank": n, "token_bytes": b64encode(bytes([n])).decode()} for n in range(256)],
+}
+METASPACE = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first", "split": True}
+MARKED = v.bpe_json((["?", "▁", "a", "▁a"], [["▁", "a"]]), METASPACE, unk_token="?")
+UNIGRAM = MARKED | {"model": {"type": "Unigram", "unk_id": 0, "vocab": [["?", 0.0], ["▁", -1.0]]}}
+WORD_PIECE = v.bpe_json(([], []), {"type": "BertPreTokenizer"}) | {
+    "model": {"type": "WordPiece", "vocab": {"?": 0, "a": 1, "##b": 2}, "unk_token": "?"}
+    | {"continuing_subword_prefix": "##", "max_input_chars_per_word": 9}
 }
 ODD_VALUES = [None, True, -1, 0, 2**31, 2**70, 0.5, 7.0, "", "x", "(", "\ud800", [], [[]], {}]
 
@@ -91,7 +99,11 @@ def changed(value):
             yield from ([*value[:i], new, *value[i + 1 :]] for new in changed(inner))
 
 
-@pytest.mark.parametrize("description", [SMALL, TEKKEN], ids=["tokenizer", "tekken"])
+@pytest.mark.parametrize(
+    "description",
+    [SMALL, TEKKEN, MARKED, UNIGRAM, WORD_PIECE],
+    ids=["byte-level", "tekken", "marked", "unigram", "word piece"],
+)
 def test_every_field_changed(tmp_path, monkeypatch, description):
     monkeypatch.setattr(cache, "_write", lambda *_: None)
     outcomes = {counts_or_refuses(v.saved_json(tmp_path, new)) for new in changed(description)}
@@ -111,6 +123,41 @@ def test_damaged_gguf(tmp_path, monkeypatch):
         damaged[place] = rng.choice([0, 1, 8, 9, 97, 255])
         path.write_bytes(damaged)
         counts_or_refuses(path)
+
+
+@pytest.mark.parametrize("algorithm", [s.BPE, s.UNIGRAM])
+def test_damaged_sentencepiece_models(tmp_path, monkeypatch, algorithm):
+    monkeypatch.setattr(cache, "_write", lambda *_: None)
+    tokens, kinds = ["▁", *"abc", "ab", "▁ab"], {"<x>": s.USER_DEFINED}
+    path = s.saved_model(tmp_path, algorithm, tokens, kinds=kinds, byte_fallback=False)
+    content, rng = path.read_bytes(), random.Random(0)
+    assert counts_or_refuses(path)
+    for size in range(len(content)):
+        path.write_bytes(content[:size])
+        assert not counts_or_refuses(path)
+    for place in [*range(len(content))] * 2:
+        damaged = bytearray(content)
+        damaged[place] = rng.choice([0, 1, 2, 4, 6, 10, 97, 127, 255])
+        path.write_bytes(damaged)
+        if counts_or_refuses(path):
+            found = lexcount.read_texts(["abc ab<x>"], tokenizer=path).ids.tolist()
+            assert found == s.sentencepiece_ids(path)("abc ab<x>")
+
+
+@pytest.mark.parametrize("name", ["vocab.txt", "vocab.json"])
+def test_every_setting_beside_a_bare_vocabulary_changed(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(cache, "_write", lambda *_: None)
+    (tmp_path / "vocab.txt").write_text("[UNK]\na\n##b")
+    (tmp_path / "vocab.json").write_text(json.dumps(SMALL["model"]["vocab"]))
+    (tmp_path / "merges.txt").write_text("a b\nab c")
+    settings = {"do_lower_case": True, "unk_token": "[UNK]", "additional_special_tokens": ["<y>"]}
+    settings["added_tokens_decoder"] = {"7": {"content": "<x>"}}
+    settings["tokenizer_class"] = "BertTokenizer" if name == "vocab.txt" else "GPT2Tokenizer"
+    outcomes = set()
+    for new in changed(settings):
+        (tmp_path / "tokenizer_config.json").write_text(json.dumps(new))
+        outcomes.add(counts_or_refuses(tmp_path / name))
+    assert outcomes == {True, False}
 
 
 def test_a_bom_and_a_damaged_cache_change_nothing(tmp_path):

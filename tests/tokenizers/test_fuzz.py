@@ -16,18 +16,32 @@ KERNEL_FLAGS = {
 }
 
 
-@pytest.mark.slow
-def test_vocabulary_loaders_under_the_sanitizers(tmp_path):
+@pytest.fixture(scope="module")
+def objects(tmp_path_factory):
     if not shutil.which("clang++"):
         pytest.skip("libFuzzer needs clang")
-    parts = ["bpe/*", "simd/*", "unicode/*", "count/key_table", "platform/*"]
-    parts += ["split/literals", "split/pretokens", "split/llama_cpp_kinds"]
-    sources = [source for part in parts for source in ROOT.glob(f"cpp/{part}.cpp")]
-    for source in [*sources, ROOT / "tests/cpp/fuzz_vocabulary.cpp"]:
+    folder = tmp_path_factory.mktemp("objects")
+    parts = [
+        "bpe/*",
+        "simd/*",
+        "unicode/*",
+        "count/key_table",
+        "platform/*",
+        "split/*",
+        "subword/*",
+    ]
+    for source in [source for part in parts for source in ROOT.glob(f"cpp/{part}.cpp")]:
         extra = KERNEL_FLAGS.get(source.stem, []) if platform.machine() == "x86_64" else []
         command = ["clang++", *FLAGS, *extra, f"-I{ROOT}/cpp", "-c", source]
-        subprocess.run(command, cwd=tmp_path, check=True)
-    subprocess.run(["clang++", *FLAGS, *tmp_path.glob("*.o")], cwd=tmp_path, check=True)
+        subprocess.run(command, cwd=folder, check=True)
+    return list(folder.glob("*.o"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["vocabulary", "subwords"])
+def test_vocabulary_loaders_under_the_sanitizers(tmp_path, objects, target):
+    source = ROOT / f"tests/cpp/fuzz_{target}.cpp"
+    subprocess.run(["clang++", *FLAGS, f"-I{ROOT}/cpp", source, *objects], cwd=tmp_path, check=True)
     seconds = os.environ.get("LEXCOUNT_FUZZ_SECONDS", "30")
     command = [tmp_path / "a.out", "-max_len=250", "-len_control=0", f"-max_total_time={seconds}"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", text=True)

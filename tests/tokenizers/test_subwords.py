@@ -250,6 +250,10 @@ def published(name, folder):
     """The file, and its library's ids."""
     if name == "mistral json":
         file = v.saved_json(folder, json.loads(s.mistral_json()))
+    elif name == "gemma-style json":
+        file = v.saved_json(folder, s.gemma_style_json())
+    elif name == "gemma-style model":
+        file = s.gemma_style_model(folder)
     elif name.startswith("mistral"):
         file = s.mistral_file(name.removeprefix("mistral "))
     else:
@@ -257,24 +261,30 @@ def published(name, folder):
     return file, (v.tokenizers_ids if file.suffix == ".json" else s.sentencepiece_ids)(file)
 
 
+MARKUP = ["[REFERENCE_DOC_1]", "[INST]", "<b>", "> </b>", "> </"]
 PUBLISHED = [
     "mistral tokenizer.model.v1",
-    "mistral mistral_instruct_tokenizer_240323.model.v3",
+    "gemma-style model",
     "mistral json",
     "google-t5/t5-small spiece.model",
-    "google/flan-t5-small",
     "google-t5/t5-small",
     "google-bert/bert-base-uncased",
-    "google-bert/bert-base-multilingual-cased",
 ]
-LARGE = ["FacebookAI/xlm-roberta-base", "FacebookAI/xlm-roberta-base sentencepiece.bpe.model"]
+MORE = [
+    "mistral mistral_instruct_tokenizer_240323.model.v3",
+    "gemma-style json",
+    "google/flan-t5-small",
+    "google-bert/bert-base-multilingual-cased",
+    "FacebookAI/xlm-roberta-base",
+    "FacebookAI/xlm-roberta-base sentencepiece.bpe.model",
+]
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_published_vocabularies(tmp_path, name):
     file, judge = published(name, tmp_path)
     openings = [reference.book(book)[:3000] for book in reference.book_encodings()]
-    texts = s.strained_texts(extra=["[REFERENCE_DOC_1]", "[INST]"]) + v.hard_texts(30) + openings
+    texts = s.strained_texts(extra=MARKUP) + v.hard_texts(30) + openings
     for _ in "compiled", "cached":
         tokenizer = lexcount.load_tokenizer(file)
         assert tokenizer.info.path == "native"
@@ -282,12 +292,12 @@ def test_published_vocabularies(tmp_path, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", PUBLISHED + LARGE)
+@pytest.mark.parametrize("name", PUBLISHED + MORE)
 def test_every_book(tmp_path, name):
     file, judge = published(name, tmp_path)
     tokenizer = lexcount.load_tokenizer(file)
     assert tokenizer.info.path == "native"
-    v.assert_same_ids(tokenizer, judge, s.strained_texts(1000), [""])
+    v.assert_same_ids(tokenizer, judge, s.strained_texts(1000, MARKUP), [""])
     for book, encoding in reference.book_encodings().items():
         path = reference.book_path(book)
         read = lexcount.read(path, tokenizer=tokenizer, encoding=encoding.removesuffix("-sig"))
@@ -317,7 +327,7 @@ def test_each_field_of_each_group_gets_a_prefix(tmp_path):
     assert oracles.rows(groups["y"]) == oracles.table(judge("Unaffable"))
 
 
-@pytest.mark.parametrize("name", [PUBLISHED[0], PUBLISHED[3], PUBLISHED[5], PUBLISHED[6]])
+@pytest.mark.parametrize("name", [PUBLISHED[0], *PUBLISHED[3:]])
 def test_invalid_utf8_is_located_and_ngrams_are_counted(tmp_path, name):
     file, judge = published(name, tmp_path)
     tokenizer, path = lexcount.load_tokenizer(file), tmp_path / "bad.txt"

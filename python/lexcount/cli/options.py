@@ -81,7 +81,7 @@ tokenizer_option = click.option(
     "--tokenizer",
     metavar="NAME",
     help="words (default), words:tr, whitespace, characters, regex:PATTERN, tekken, a tiktoken "
-    "name, hf:REPO, or a tokenizer.json, tekken.json or .gguf file.",
+    "name, hf:REPO, or a model's file: .json, .model, .gguf and others.",
 )
 
 ngram_option = click.option(

@@ -23,7 +23,7 @@ from lexcount.errors import UsageError
     multiple=True,
     required=True,
     metavar="NAME",
-    help="tekken, a tiktoken name, hf:REPO, or a tokenizer.json, tekken.json or .gguf file. "
+    help="tekken, a tiktoken name, hf:REPO, or a model's file: .json, .model, .gguf and others. "
     "Repeatable.",
 )
 @click.option(

@@ -20,9 +20,10 @@ def load_tokenizer(tokenizer: object = "words", *, keep_case: bool = False) -> T
     tokenizer
         A word rule: `"words"`, `"words:tr"` for Turkish, `"whitespace"`, `"characters"` or
         `"regex:PATTERN"`. Or a model's tokenizer: `"tekken"`, the name of an encoding of tiktoken,
-        `"hf:REPO"`, the path of a tokenizer.json, tekken.json or GGUF file or of a folder with one
-        of the first two, or an object of tiktoken, tokenizers or transformers. A `Tokenizer` is
-        returned as it is.
+        `"hf:REPO"`, the path of a tokenizer.json, tekken.json, GGUF file, SentencePiece model or
+        folder, or an object of tiktoken, tokenizers or transformers. A vocab.txt, a vocab.json or
+        tiktoken's ranks may need a family before the path, as in `"uncased:vocab.txt"`. A
+        `Tokenizer` is returned as it is.
     keep_case
         Whether a word rule leaves capitals alone. A model's tokenizer has its own way with case.
 

@@ -23,6 +23,7 @@ _PREFIXES = {
 _TRIM_END = {"type": "Strip", "strip_left": False, "strip_right": True}
 _COLLAPSE = {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": " "}
 _UNKNOWN_PENALTY = 10.0
+_NO_LIMIT = 1 << 31
 
 
 def subword_recipe(pipeline: Pipeline) -> Recipe | None:
@@ -56,7 +57,7 @@ def _word_piece(pipeline: Pipeline, unknown_id: int) -> Recipe | None:
         [bool(step.get(option)) for option in options],
         model.get("continuing_subword_prefix", ""),
         unknown_id,
-        model.get("max_input_chars_per_word", 1 << 40),
+        int(min(model.get("max_input_chars_per_word", _NO_LIMIT), _NO_LIMIT)),
     )
 
 
