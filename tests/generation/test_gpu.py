@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from lexcount.generation.llama import runtime
 from lexcount.generation.llama.decoder import Decoder
-from lexcount.generation.llama.memory import measure_room
+from lexcount.generation.llama.memory import buffers, measure_room
 from lexcount.generation.llama.model import LanguageModel
 from lexcount.generation.sweep.pace import Pace
 from plain_llama import error, own_llama, own_logits
@@ -111,13 +111,24 @@ def test_the_memory_foreseen_is_what_the_gpu_gives_up(tmp_path, architecture, la
         return sum(gpu.free_memory for gpu in runtime.gpus_used(model.loading_log))
 
     with LanguageModel([path], layers) as model, ExitStack() as stack:
-        footprints = [f for f in measure_room(model, 30_000, 32, None).footprints if f.gpu]
-        before = free()
-        stack.enter_context(Decoder(model, 32, 30_000))
-        taken = before - free()
-    foreseen = sum(f.each_worker + 32 * f.each_text for f in footprints)
+        room = measure_room(model, 30_000, 32, None)
+        batch, before = min(32, room.batch(1)), free()
+        with runtime.recording() as log:
+            stack.enter_context(Decoder(model, batch, 30_000))
+        # A software driver's free memory never changes, so there we take llama.cpp's word.
+        logged = [sizes[gpu.name] for sizes in buffers(model, log.getvalue()) for gpu in model.gpus]
+        taken = before - free() or sum(logged)
+    assert batch >= 4
+    foreseen = sum(f.each_worker + batch * f.each_text for f in room.footprints if f.gpu)
     print(f"{foreseen / 2**20:.0f} MiB foreseen, {taken / 2**20:.0f} MiB taken")
     assert taken == pytest.approx(foreseen, rel=0.05)
+
+
+def test_a_text_too_long_for_the_driver_is_refused(tmp_path, monkeypatch):
+    needs_a_gpu()
+    monkeypatch.setattr(runtime, "largest_tensor", lambda gpu: 4 << 20)
+    with pytest.raises(lexcount.InputError, match="too long for this GPU's driver"):
+        lexcount.sweep(random_model(tmp_path, context=32_768), tmp_path / "sweep", length=30_000)
 
 
 def test_a_small_gpu_bounds_the_batch_or_is_refused(tmp_path, monkeypatch):

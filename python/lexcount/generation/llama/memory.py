@@ -6,6 +6,7 @@ size in place of a cache. llama.cpp logs each buffer that it allocates, so we re
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from lexcount.generation.llama.decoder import CACHE_STEP, cache_length, open_con
 from lexcount.generation.llama.model import USABLE_SHARE, LanguageModel, size_text, usable_memory
 
 _BUFFER = re.compile(r": +(\S+) +(\w[\w ]*?) buffer size = +([\d.]+) MiB")
+_CACHE = re.compile(r" cells, +(\d+) layers, (.*)")  # its parts follow: K and V, or a state's
+_UNEVEN = 2  # the log gives only the sum over layers, and one may be larger than the others
 _ROUNDING = 0.005  # MiB, of the sizes in the log
 _HOST = ""
 # What llama.cpp does not log, in bytes on the host. Tests hold the sum against the process's peak.
@@ -46,9 +49,10 @@ class Room:
     n_tokens: int
     footprints: list[Footprint]
     cache_bytes_per_token: float
+    most_batch: float = math.inf  # whatever the memory
 
     def batch(self, workers: int) -> int:
-        return min(footprint.batch(workers) for footprint in self.footprints)
+        return int(min(self.most_batch, *(place.batch(workers) for place in self.footprints)))
 
 
 def measure_room(model: LanguageModel, n_tokens: int, batch: int, memory: int | None) -> Room:
@@ -56,15 +60,19 @@ def measure_room(model: LanguageModel, n_tokens: int, batch: int, memory: int | 
     usable = {gpu.name: USABLE_SHARE * gpu.free_memory for gpu in model.gpus}
     usable[_HOST] = usable_memory(memory)
     # A cache is a fixed state and so much for each token, so two short ones give any length.
-    short, longer = (_allocated(model, model.handle, 1, n * CACHE_STEP)[0] for n in (1, 2))
+    logs = [_allocate(model, model.handle, 1, n * CACHE_STEP) for n in (1, 2)]
+    short, longer = (buffers(model, log)[0] for log in logs)
     slope = {place: (longer[place] - short[place]) / CACHE_STEP for place in usable}
     cache = {p: short[p] + slope[p] * (cache_length(n_tokens) - CACHE_STEP) for p in usable}
     cache[_HOST] += _EACH_TOKEN * cache_length(n_tokens)
     # A simulated decoder allocates its logits and its cache's index, so it must not be too large.
     most = min(usable[p] // (cache[p] + 4 * model.n_vocabulary) for p in usable)
-    batch = max(2, min(batch, int(most)))
-    one, many = (_allocated(model, model.simulated, n, n_tokens)[1] for n in (1, batch))
-    weights = _buffers(model, model.loading_log)[1][_HOST]
+    most_batch = _most_in_one_tensor(model, logs, n_tokens)
+    batch = max(2, int(min(batch, most, most_batch)))
+    one, many = (
+        buffers(model, _allocate(model, model.simulated, n, n_tokens))[1] for n in (1, batch)
+    )
+    weights = buffers(model, model.loading_log)[1][_HOST]
     footprints = []
     for place, limit in usable.items():
         growth = max(0, many[place] - one[place]) / (batch - 1)
@@ -83,21 +91,41 @@ def measure_room(model: LanguageModel, n_tokens: int, batch: int, memory: int | 
                 * footprint.gpu
             )
         footprints.append(footprint)
-    return Room(n_tokens, footprints, sum(slope.values()))
+    return Room(n_tokens, footprints, sum(slope.values()), most_batch)
 
 
-def _allocated(
-    model: LanguageModel, handle: int, batch: int, n_tokens: int
-) -> tuple[dict[str, float], dict[str, float]]:
+def _most_in_one_tensor(model: LanguageModel, logs: list[str], n_tokens: int) -> float:
+    """A layer's keys for a whole batch are one tensor, and llama.cpp aborts if it is too large."""
+    limit = min(map(runtime.largest_tensor, model.gpus), default=math.inf)
+    short, longer = (
+        [
+            (float(size) + _ROUNDING) * 2**20 / max(1, int(layers))
+            for layers, parts in _CACHE.findall(log)
+            for size in re.findall(r"([\d.]+) MiB", parts)
+        ]
+        for log in logs
+    )
+    steps = cache_length(n_tokens) // CACHE_STEP - 1
+    each_text = max((a + (b - a) * steps for a, b in zip(short, longer, strict=True)), default=1)
+    if (most := limit / (_UNEVEN * each_text)) < 1:
+        raise InputError(
+            f"a text of {n_tokens:,} tokens is too long for this GPU's driver, which takes at most "
+            f"{size_text(limit)} in one piece; take a shorter {keyword('length')}, or "
+            f"{keyword('gpu_layers', 0)}"
+        )
+    return most
+
+
+def _allocate(model: LanguageModel, handle: int, batch: int, n_tokens: int) -> str:
+    """What llama.cpp logs as it makes such a decoder."""
     with runtime.recording() as log:
         runtime.llama().llama_free(open_context(model, handle, batch, n_tokens))
-    caches, others = _buffers(model, log.getvalue())
-    if not others:
+    if not buffers(model, log.getvalue())[1]:
         raise LexcountError("this build of llama.cpp does not say how much memory it allocates")
-    return caches, others
+    return log.getvalue()
 
 
-def _buffers(model: LanguageModel, log: str) -> tuple[dict[str, float], dict[str, float]]:
+def buffers(model: LanguageModel, log: str) -> tuple[dict[str, float], dict[str, float]]:
     """The bytes in each place of the caches, and of all other buffers."""
     gpus = {gpu.name for gpu in model.gpus}
     caches: dict[str, float] = defaultdict(float)

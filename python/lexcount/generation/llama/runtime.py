@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 import ctypes
 import functools
+import math
 import os
 import re
 import sys
@@ -125,6 +127,28 @@ def devices(kind: str) -> list[Device]:
             )
             found.append(Device(name, description, free.contents.value))
     return found
+
+
+class _ArenaOptions(ctypes.Structure):
+    _fields_ = (("bytes", ctypes.c_size_t), ("memory", ctypes.c_void_p), ("bare", ctypes.c_bool))
+
+
+def largest_tensor(gpu: Device) -> float:
+    """The most bytes that one operation can reach on a GPU. Vulkan's drivers set such a limit."""
+
+    def pointer(name: str, *arguments: Any) -> ctypes.c_void_p:
+        return ctypes.c_void_p(_call_ggml(name, ctypes.c_void_p, *arguments))
+
+    def refused(mebibytes: int) -> bool:
+        floats, shape = ctypes.c_int(0), map(ctypes.c_int64, (1 << 18, mebibytes))
+        copy = pointer("ggml_dup", arena, pointer("ggml_new_tensor_2d", arena, floats, *shape))
+        return not _call_ggml("ggml_backend_dev_supports_op", ctypes.c_bool, device, copy)
+
+    device = pointer("ggml_backend_dev_by_name", ctypes.c_char_p(gpu.name.encode()))
+    arena, sizes = pointer("ggml_init", _ArenaOptions(1 << 16, None, True)), gpu.free_memory >> 20
+    largest = bisect.bisect(range(1, sizes + 1), False, key=refused)
+    _call_ggml("ggml_free", None, arena)
+    return largest << 20 if 0 < largest < sizes else math.inf
 
 
 def gpus_used(loading_log: str) -> list[Device]:
