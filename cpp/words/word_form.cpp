@@ -31,8 +31,8 @@ Neighbours finished_neighbours(const TwoByteForms& forms) {
   for (unsigned second = 0; second < 256; ++second) {
     if (is_continuation(static_cast<uint8_t>(second))) continue;
     uint8_t* const before = allowed.data() + (second << 8);
-    std::fill(before + '0', before + '9' + 1, 1);
-    std::fill(before + 'a', before + 'z' + 1, 1);
+    std::fill(&before['0'], &before['9' + 1], 1);
+    std::fill(&before['a'], &before['z' + 1], 1);
     std::fill(before + 0x80, before + 0xC0, 1);
   }
   for (char32_t c = 0x80; c < forms.size(); ++c) {
