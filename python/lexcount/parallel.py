@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from itertools import islice
+from itertools import chain, islice
 from numbers import Integral
 from operator import length_hint
 from typing import NamedTuple, TypeVar
@@ -23,6 +23,7 @@ Value = TypeVar("Value")
 
 MAX_THREADS = 1024
 _NEGLIGIBLE_BYTES = 1 << 19  # thousands of small groups must not each ask the system
+_DONE_ALONE = 3  # so few items are done before a thread starts
 _PATIENCE = 0.7  # seconds; after that a thread is taken to be waiting on a pipe or a server
 
 _THREADS: ContextVar[int | None] = ContextVar("threads", default=None)
@@ -161,7 +162,13 @@ def in_order(
 
     Items are drawn and used one at a time and in order, while others are being made.
     """
-    numbered, drawing, changed = enumerate(items), threading.Lock(), threading.Condition()
+    remaining = iter(items)
+    for item in islice(remaining, _DONE_ALONE):
+        use(make(item))
+    if not (following := [*islice(remaining, 1)]):
+        return
+    numbered = enumerate(chain(following, remaining))
+    drawing, changed = threading.Lock(), threading.Condition()
     turn, stopped = 0, False
 
     def stop() -> None:
