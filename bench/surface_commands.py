@@ -5,11 +5,11 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from subprocess import PIPE
 
 import corpora
 from surface_inputs import Case
+from word_peers import WORD
 
 # pip compiles what it installs. Without bytecode, starting takes several times as long.
 ENVIRONMENT = {
@@ -22,13 +22,13 @@ COUNTER = """
 import collections, re, sys
 print(collections.Counter(re.findall(r"\\w+", open(sys.argv[1]).read().lower())).most_common(10))
 """
+# Less than the rule for words, so that it need load nothing but polars.
 POLARS = f"""
-import sys
-sys.modules["duckdb"] = sys  # not needed, and slow to load
-sys.path.append({str(Path(__file__).parent)!r})
-import polars, word_peers
-query = word_peers.with_polars(sys.argv[1])
-table = polars.from_arrow(query()).sort("n", descending=True)
+import sys, polars as pl
+pieces = pl.scan_lines(sys.argv[1], name="word").select(pl.col("word").str.split(" ").explode())
+words = pl.col("word").str.normalize("NFC").str.to_lowercase().str.extract_all({WORD!r})
+query = pieces.group_by("word").len("n").with_columns(words).explode("word").drop_nulls()
+table = query.group_by("word").sum().sort("n", descending=True).collect(engine="streaming")
 print(table.head(10))
 for path in sys.argv[2:]:
     (table.write_csv if path.endswith("csv") else table.write_parquet)(path)

@@ -70,6 +70,11 @@ CASES = [
 ]
 
 
+def format_of(case):
+    """Some of the small files are cut from the kernel's XML, and would be refused as that."""
+    return "text" if case == "small-files" else None
+
+
 def prepared(case):
     path = FOLDER / case
     if not path.exists():
@@ -146,9 +151,12 @@ def test_formats(race, case, threads):
     path = prepared(case)
     pa.set_cpu_count(threads)
     tokenizer = lexcount.load_tokenizer("tekken")
-    count = partial(lexcount.count, path, tokenizer=tokenizer, threads=threads)
+    count = partial(
+        lexcount.count, path, tokenizer=tokenizer, threads=threads, format=format_of(case)
+    )
     whole = count()
     command = [sys.executable, "-m", "lexcount", "count", path, "-ttekken", f"--threads={threads}"]
+    command += ["--format", format_of(case)] if format_of(case) else []
 
     def command_line():
         run = subprocess.run([*command, "--json"], capture_output=True, check=True)

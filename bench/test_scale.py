@@ -196,7 +196,13 @@ def test_checkpoint(race, corpus, tokenizer, threads, tmp_path_factory):
 def test_documents(race, case, tokenizer, threads):
     texts = [corpora.load(name).path for name in corpora.USUAL[:4]]
     sources = texts if case == "text" else test_formats.prepared(case)
-    count = partial(lexcount.count, sources, tokenizer=tokenizer, threads=threads)
+    count = partial(
+        lexcount.count,
+        sources,
+        tokenizer=tokenizer,
+        threads=threads,
+        format=test_formats.format_of(case),
+    )
     race(
         "Figures by document against plain counting",
         f"{'four large text files' if case == 'text' else case}, {tokenizer}",
@@ -209,7 +215,9 @@ def test_documents(race, case, tokenizer, threads):
 
 
 def test_groups(race, threads):
-    count = partial(lexcount.count, test_formats.prepared("small-files"), threads=threads)
+    count = partial(
+        lexcount.count, test_formats.prepared("small-files"), threads=threads, format="text"
+    )
     race(
         "A result for each file against one for all",
         "100,000 files, words",
