@@ -29,7 +29,7 @@ importlib.import_module("lexcount.cli").main()
 """
 PHASES = {
     "counting": "lexcount.counting.one_pass.parts_of",
-    "merging": "lexcount.counting.merging.for_each",
+    "merging": "lexcount.counting.ranking.for_each",
     "saving": "lexcount.storage.arrow._types",
 }
 
