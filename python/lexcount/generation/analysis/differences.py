@@ -108,7 +108,7 @@ def _least_p(first: Curve, second: Curve) -> float:
         strata = _strata([first.texts[temperature], second.texts[temperature]], by_prompt)
         sizes = [[len(_known(side, "R")) for side in stratum] for stratum in strata]
         scores.append(
-            rank_score([(np.arange(float(a)) + b, np.arange(float(b))) for a, b in sizes])
+            rank_score([np.split(-np.arange(a + b, dtype=np.float64), [a]) for a, b in sizes])
         )
     return curves_p_value(np.array([score for score in scores if score] or [0.0]))
 
