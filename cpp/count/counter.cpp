@@ -53,7 +53,9 @@ void Counter::count_windows(const BatchOfText& batch, BatchResult& result) {
   while (windows_.next()) {
     const auto encode = [&](Pieces unseen, TokenLists& lists) {
       encoder_->encode(windows_.text(), unseen, lists);
+      for (size_t i = 0; i < unseen.count; ++i) unseen_bytes_ += unseen.ends[i] - unseen.begins[i];
     };
+    if (const Pieces all = windows_.pieces(); all.count > 0) read_bytes_ += all.ends[all.count - 1];
     const auto numbers = windows_.holds_ids()
                              ? cache_.look_up_ids(windows_.text(), windows_.pieces(), encode)
                              : cache_.look_up(windows_.text(), windows_.pieces(), encode);
@@ -138,7 +140,11 @@ void Counter::make_room(bool between_documents) {
   const bool keep_types = has_dictionary && options_.count_documents && !between_documents;
   const size_t for_types = encoder_->bytes() + (has_dictionary ? totals_.type_bytes() : 0);
   const size_t for_pieces = cache_.bytes() + totals_.piece_bytes();
-  if (for_pieces + (keep_types ? 0 : for_types) <= options_.cache_bytes) return;
+  // Where pieces hardly recur, as Unigram's do not in Chinese, a larger cache only costs new pages.
+  const bool in_vain =
+      !has_dictionary && for_pieces > size_t{2} << 20 && unseen_bytes_ > read_bytes_ / 10 * 9;
+  if (!in_vain && for_pieces + (keep_types ? 0 : for_types) <= options_.cache_bytes) return;
+  read_bytes_ = unseen_bytes_ = 0;
 
   if (has_dictionary && !keep_types) {
     totals_.forget_types();

@@ -69,6 +69,7 @@ class Counter {
   // The code of the dictionary's number 0, and how many of its numbers have been reported.
   uint32_t first_code_ = 0, reported_ = 0;
   size_t strings_done_ = 0, document_ = 0;
+  size_t read_bytes_ = 0, unseen_bytes_ = 0;  // since the cache was last emptied
 };
 
 }  // namespace lexcount

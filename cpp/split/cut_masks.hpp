@@ -137,8 +137,9 @@ Pieces cut(const SplitRule& shared_rule, const Window& window) {
         return ~(block.equal(' ') | block.between('\t', '\n') | block.equal('\r'));
       });
     case Cuts::kFiltered:
-      return cut_between<Block>(window,
-                                [](const Block& block, Mask) { return proposed_cuts(block); });
+      return cut_between<Block>(window, [&](const Block& block, Mask) {
+        return proposed_cuts(block, rule.cuts_at_signs);
+      });
     case Cuts::kIds:
       return cut_between<Block>(window,
                                 [](const Block&, Mask) { return Mask{0x1111111111111111}; });

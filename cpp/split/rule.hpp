@@ -50,7 +50,8 @@ struct SplitRule {
   bool lower_ascii = false;      // for word rules, so that "The" and "the" are one piece
 
   // For subword tokenizers.
-  bool isolates_han = false;  // each Chinese character is a word
+  bool isolates_han = false;   // each Chinese character is a word
+  bool cuts_at_signs = false;  // if not, the filter allows cuts only before white space
   bool marks_openings = false;
   const CutFilter* filter = nullptr;
 

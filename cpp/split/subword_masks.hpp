@@ -37,7 +37,8 @@ Mask around_lone_characters(const Block& block, bool isolates_han) {
 // The cuts that a `CutFilter` is asked about: all but those after a space, which belongs to what
 // follows it, and those between the letters of scripts that are written with spaces.
 template <class Block>
-Mask proposed_cuts(const Block& block) {
+Mask proposed_cuts(const Block& block, bool at_signs) {
+  if (!at_signs) return block.between('\t', ' ') & ~(block.equal(' ') << 1);
   const Mask others = block.between(0, ' ') | ascii_signs(block);
   const Mask short_signs = block.equal(0xC2), wide = block.between(0xE2, 0xEF);
   return (others | others << 1 | short_signs | short_signs << 2 | wide | wide << 3) &

@@ -11,36 +11,48 @@ class Outcomes {
  public:
   static constexpr char32_t kLimit = 0x10000;  // the characters of up to three bytes
 
-  // A character that is never set, or that gives too much, needs the normaliser itself.
+  // A character that is never set needs the normaliser itself.
   void set(char32_t c, std::span<const char32_t> values) {
-    if (values.size() > std::size(table_[c].values)) return;
-    table_[c].size = static_cast<uint32_t>(values.size());
-    std::ranges::copy(values, table_[c].values);
+    if (values.size() == 1) {
+      table_[c] = values[0];
+    } else if (Several several{{}, uint32_t(values.size())}; values.size() <= kMost) {
+      std::ranges::copy(values, several.values);
+      table_[c] = kFirstSeveral + static_cast<uint32_t>(several_.size());
+      several_.push_back(several);
+    }
   }
 
   // Appends nothing and returns false if some character needs the normaliser. Throws InvalidUtf8.
   bool append(ByteView text, Characters& out) const {
-    out.reserve(out.size() + 3 * text.size());
-    const Outcome* const table = table_.data();
+    out.reserve(out.size() + kMost * text.size());
+    const uint32_t* const table = table_.data();
     char32_t* written = out.end();
     for (const uint8_t *p = text.data(), *end = p + text.size(); p < end;) {
       const char32_t c = checked_char(p, end);
-      if (c >= kLimit || table[c].size == kUnset) return false;
-      std::memcpy(written, &table[c], sizeof(Outcome));
-      written += table[c].size;
+      const uint32_t outcome = c < kLimit ? table[c] : kUnset;
+      if (outcome < kUnset) [[likely]] {
+        *written++ = outcome;
+        continue;
+      }
+      if (outcome == kUnset) return false;
+      const Several& several = several_[outcome - kFirstSeveral];
+      std::memcpy(written, &several, sizeof several);
+      written += several.size;
     }
     out.set_end(written);
     return true;
   }
 
  private:
-  static constexpr uint32_t kUnset = 4;
-  struct Outcome {
-    char32_t values[3];
-    uint32_t size = kUnset;
+  static constexpr uint32_t kMost = 3, kUnset = 1u << 31, kFirstSeveral = kUnset + 1;
+  struct Several {
+    char32_t values[kMost];
+    uint32_t size;
   };
 
-  std::vector<Outcome> table_ = std::vector<Outcome>(kLimit);
+  // The one value that a character gives, or kUnset, or where to find none or several.
+  std::vector<uint32_t> table_ = std::vector<uint32_t>(kLimit, kUnset);
+  std::vector<Several> several_;
 };
 
 }  // namespace lexcount

@@ -82,6 +82,7 @@ SpaceMarker::SpaceMarker(MarkerOptions options, ByteView character_map,
     forbid_cuts_after_the_unseen();
   } else {
     filter_ = CutFilter(CutFilter::kAll);
+    rule.cuts_at_signs = true;
   }
   for (size_t i = 1; i < neighbours.size(); i += 2) forbid_cut(neighbours[i - 1], neighbours[i]);
   for (const Literal& literal : added) {

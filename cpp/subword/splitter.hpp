@@ -32,6 +32,14 @@ class Splitter {
 
 // Steps past the character at `p`. Throws InvalidUtf8.
 inline char32_t checked_char(const uint8_t*& p, const uint8_t* end) {
+  if (*p < 0x80) return *p++;
+  // Most others have two or three bytes, and are checked as they are decoded.
+  if (*p < 0xE0) {
+    if (*p >= 0xC2 && end - p >= 2 && is_continuation(p[1])) return next_char(p);
+  } else if (*p < 0xF0 && end - p >= 3 && (load<uint16_t>(p + 1) & 0xC0C0) == 0x8080) {
+    const char32_t c = (p[0] & 0x0F) << 12 | (p[1] & 0x3F) << 6 | (p[2] & 0x3F);
+    if (c >= 0x800 && c >> 11 != 0xD800 >> 11) return p += 3, c;
+  }
   if (valid_char_size(p, end) == 0) throw InvalidUtf8();
   return next_char(p);
 }

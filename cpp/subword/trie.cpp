@@ -141,6 +141,7 @@ Trie::Trie(ByteView image) {
     require(c <= kLastCharacter);
     codes_.at(c) = code;
   }
+  code_limit_ = static_cast<uint32_t>(letters + 1);
   nodes_.resize((image.size() - start) / sizeof(Node));
   std::memcpy(static_cast<void*>(nodes_.data()), &image[start], nodes_.bytes());
   last_ = static_cast<uint32_t>(nodes_.size() - 1);

@@ -46,12 +46,14 @@ class Trie {
     return nodes_[slot].parent == node ? slot : kNoNode;
   }
 
+  uint32_t code_limit() const { return code_limit_; }
   uint32_t id_limit() const { return id_limit_; }
 
  private:
   CharacterTable<uint32_t> codes_;
   Buffer<Node> nodes_;
-  uint32_t last_ = 0, id_limit_ = 0;  // the last slot is free
+  uint32_t last_ = 0;  // this slot is free
+  uint32_t code_limit_ = 0, id_limit_ = 0;
 };
 
 }  // namespace lexcount

@@ -22,10 +22,18 @@ struct UnigramTokenizer : SubwordTokenizer {
   // offset in the texts' data.
   std::vector<int64_t> encode_with_running_sum(const Strings& texts, Buffer<uint32_t>& ids) const;
 
+  // The first step down the trie, with the score of the character as a token or as unknown.
+  struct Single {
+    Trie::Node node;
+    double score;
+    uint32_t slot;
+  };
+
   const SpaceMarker& marker;
   Trie trie;
   std::vector<double> scores;
   Fallback fallback;
+  std::vector<Single> singles;  // by the character's code
 };
 
 }  // namespace lexcount

@@ -27,10 +27,6 @@ from lexcount.tokenizers.safe_cuts import safe_cuts_of
 from lexcount.tokenizers.subword_pipelines import subword_recipe
 from lexcount.tokenizers.subwords import CompiledSubwords
 
-# The library misreads some scores by a bit, which decides ties. What it writes is what it read,
-# except where it needs an exponent.
-_INEXACT_SCORE = re.compile(r'",-?[\d.]+e-?\d+\]')
-
 
 def read_object(given: Any) -> Loaded:
     """From a copy, which leaves the caller's padding and truncation as they are."""
@@ -60,7 +56,7 @@ def read_json(text: str) -> Loaded:
     spellings = [(spell(token), number) for token, number in pipeline.tokens()]
     spellings += [(token["content"].encode(), token["id"]) for token in pipeline.added]
     names, summary = Strings.of(by_id(spellings)), digest(pipeline)
-    if not _INEXACT_SCORE.search(written) and (recipe := subword_recipe(pipeline)):
+    if (recipe := subword_recipe(pipeline)) and _has_these_scores(loaded, written, pipeline):
         # The ids are the library's, and so the identity is that of its path.
         return CompiledSubwords(f"tokenizers {summary}", pipeline.unknown_id(), names, recipe)
 
@@ -75,6 +71,13 @@ def read_json(text: str) -> Loaded:
         partial(read_json, text),
         pipeline.unknown_id(),
     )
+
+
+def _has_these_scores(loaded: Any, written: str, pipeline: Pipeline) -> bool:
+    """The library reads some scores a bit off, which decides ties, and 1.0 reads them twice."""
+    if pipeline.model["type"] != "Unigram" or not hasattr(loaded, "compile"):
+        return True
+    return bool(tokenizers.Tokenizer.from_str(written).to_str() == written)
 
 
 def _added_tokens(loaded: Any) -> dict[int, Any]:
