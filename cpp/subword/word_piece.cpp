@@ -61,7 +61,7 @@ class WordPieceEncoder final : public SubwordEncoder {
           const Walk walk = walks_[i];
           const Trie::Node node = trie[walk.slot];
           const bool found = node.parent == walk.node;
-          const uint64_t is_token = -uint64_t{found & (node.id != kNoToken) ? 1u : 0u};
+          const uint64_t is_token = -static_cast<uint64_t>(found & (node.id != kNoToken));
           const auto old = load<uint64_t>(&tokens[walk.start]);
           const auto longer = std::bit_cast<uint64_t>(Token{node.id, size});
           tokens[walk.start] = std::bit_cast<Token>(old ^ ((old ^ longer) & is_token));

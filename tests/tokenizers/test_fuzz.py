@@ -26,6 +26,7 @@ def objects(tmp_path_factory):
         "simd/*",
         "unicode/*",
         "count/key_table",
+        "count/token_cache",
         "platform/*",
         "split/*",
         "subword/*",

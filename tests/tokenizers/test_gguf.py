@@ -2,12 +2,14 @@
 
 import pickle
 import sys
+from unittest import mock
 
 import lexcount
 import pytest
+import subword_vocabularies as s
 import vocabularies as v
 from lexcount.errors import InputError, LexcountError
-from lexcount.tokenizers.gguf import PRETOKENIZERS
+from lexcount.tokenizers.gguf import PRETOKENIZERS, read_gguf
 from lexcount.tokenizers.llama_cpp import MAX_RUN
 
 CONTROL, USER_DEFINED = 3, 4
@@ -68,6 +70,19 @@ def test_sentencepiece(tmp_path, options):
     file = v.saved_gguf(tmp_path, "llama", tokens, kinds=kinds, **options)
     tokenizer = check(file, "llama.cpp", [*kinds, "> a", "(m) "])
     assert pickle.loads(pickle.dumps(tokenizer)).info == tokenizer.info
+
+
+@pytest.mark.parametrize("has_prefix", [True, False])
+def test_native_sentencepiece(tmp_path, has_prefix):
+    kinds = {"<unk>": 2, "<s>": CONTROL, "</s>": CONTROL, "(m)": USER_DEFINED, "\n\n": USER_DEFINED}
+    made_up = s.made_up(0, spans_spaces=True)[0]
+    tokens = [*dict.fromkeys([*kinds, *s.BYTES, *"".join([*kinds, *s.BYTES]), "<s", *made_up])]
+    file = v.saved_gguf(tmp_path, "llama", tokens, kinds=kinds, add_space_prefix=has_prefix)
+    tokenizer = check(file, "native", [*kinds, "(m) "])
+    v.assert_same_ids(tokenizer, v.llama_ids(file), s.strained_texts(extra=[*kinds]), [""])
+    with mock.patch("lexcount.tokenizers.gguf._sentencepiece", return_value=None):
+        library = read_gguf(file).tokenizer("").info
+    assert (library.path, library.identity) == ("llama.cpp", tokenizer.info.identity)
 
 
 def test_text_that_would_crash_llama_cpp_is_refused(tmp_path):

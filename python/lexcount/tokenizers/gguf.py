@@ -13,7 +13,7 @@ import numpy as np
 
 from lexcount.data.table import Strings
 from lexcount.errors import InputError
-from lexcount.tokenizers import rules
+from lexcount.tokenizers import rules, subwords
 from lexcount.tokenizers.bpe import (
     MAX_TOKENS,
     CompiledBpe,
@@ -25,6 +25,7 @@ from lexcount.tokenizers.bpe import (
 from lexcount.tokenizers.library import LibraryTokenizer, Loaded, SafeCuts
 from lexcount.tokenizers.llama_cpp import LlamaVocabulary
 from lexcount.tokenizers.safe_cuts import WHITE_SPACE, around_added, before_marks
+from lexcount.tokenizers.subwords import BYTE_TOKENS, CompiledSubwords, Marking, Prefix, Recipe
 
 _PREFIX = "tokenizer.ggml."
 _NORMAL, _UNKNOWN, _USER_DEFINED = 1, 2, 4
@@ -76,19 +77,26 @@ def read_gguf(path: Path) -> Loaded:
     unknown = metadata.get(f"{_PREFIX}unknown_token_id")
     if unknown is None and _UNKNOWN in kinds:
         unknown = kinds.index(_UNKNOWN)
+    unknown_id = int(unknown) if isinstance(unknown, int | np.integer) else None
+    byte_level = model == "gpt2" and "Ġ" in tokens
+    names = Strings.of([(byte_level and to_bytes(token)) or token.encode() for token in tokens])
+    described = {key: np.asarray(value).tobytes().hex() for key, value in settings.items()}
+    summary = partial(digest, model, pretokenizer, tokens, merges, described)
+    if not may_strip and (recipe := _sentencepiece(vocabulary)):
+        # The ids are llama.cpp's, and so the identity is that of its path.
+        identity = f"llama.cpp {summary(list(_added_in(vocabulary)), [])}"
+        return CompiledSubwords(identity, unknown_id, names, recipe)
+
     library = LlamaVocabulary(path, model, tokens)
     added, stripping = library.added_tokens()
-    byte_level = model == "gpt2" and "Ġ" in tokens
-    spellings = [(byte_level and to_bytes(token)) or token.encode() for token in tokens]
-    described = {key: np.asarray(value).tobytes().hex() for key, value in settings.items()}
     return LibraryTokenizer(
         "llama.cpp",
-        digest(model, pretokenizer, tokens, merges, described, added, stripping),
-        Strings.of(spellings),
+        summary(added, stripping),
+        names,
         library.encode,
         [around_added(cuts, added, stripping) for cuts in _safe_cuts(vocabulary)],
         partial(read_gguf, path.resolve()),
-        int(unknown) if isinstance(unknown, int | np.integer) else None,
+        unknown_id,
     )
 
 
@@ -111,25 +119,61 @@ def _vocabulary_in(metadata: dict[str, Any]) -> _Vocabulary:
 
 
 def _native(vocabulary: _Vocabulary) -> CompiledBpe | None:
-    model, pretokenizer, tokens, kinds, merges, settings = vocabulary
-    unknown = settings.keys() - {"scores", "add_space_prefix", "remove_extra_whitespaces"}
-    if model != "gpt2" or pretokenizer not in PRETOKENIZERS or unknown or not merges:
+    model, pretokenizer, tokens, _, merges, _ = vocabulary
+    if model != "gpt2" or pretokenizer not in PRETOKENIZERS or not merges:
         return None
     ids = {token: number for number, token in enumerate(tokens)}
-    added = {token: i for token, i in ids.items() if kinds[i] == _USER_DEFINED and token}
     # Of two equal merges, llama.cpp keeps the first.
     pairs = merge_ids((merge.split(" ") for merge in dict.fromkeys(merges)), ids)
-    if (
-        pairs is None
-        or any(map(_MAY_BE_MADE_SPECIAL.search, added))
-        or _MAY_BE_MADE_ADDED & ids.keys()
-        or _order_matters(list(added))
-    ):
+    if pairs is None or not _is_plain(vocabulary):
         return None
     rule, whole_first = PRETOKENIZERS[pretokenizer]
     rule = rule._replace(as_llama_cpp=True)
-    spellings = [to_bytes(token) for token in tokens]
+    spellings, added = [to_bytes(token) for token in tokens], _added_in(vocabulary)
     return compile_bpe(spellings, rule, merges=pairs, whole_first=whole_first, added=added)
+
+
+def _sentencepiece(vocabulary: _Vocabulary) -> Recipe | None:
+    """llama.cpp lets tokens of every type merge, and spells what it lacks in bytes."""
+    model, _, tokens, _, _, settings = vocabulary
+    scores, has_prefix = settings.get("scores"), settings.get("add_space_prefix", True)
+    ids = {token: number for number, token in enumerate(tokens)}
+    if not (
+        model == "llama"
+        and isinstance(has_prefix, bool)
+        and isinstance(scores, np.ndarray)
+        and (scores.dtype, len(scores)) == (np.float32, len(tokens))
+        and np.isfinite(scores).all()
+        and "" not in ids
+        and "\0" not in (letters := set("".join(tokens)))
+        and ids.keys() >= {*BYTE_TOKENS, *letters} - {" "}
+        and _is_plain(vocabulary)
+    ):
+        return None
+    prefix = Prefix.ALWAYS if has_prefix else Prefix.NEVER
+    marking = Marking(prefix=prefix, added=_added_in(vocabulary))
+    byte_ids = [ids[token] for token in BYTE_TOKENS]
+    try:
+        merges = subwords.merges_by_score(ids, scores.tolist())
+        return subwords.character_bpe(ids, merges, marking, byte_ids[0], byte_ids, False)
+    except InputError:
+        return None
+
+
+def _added_in(vocabulary: _Vocabulary) -> dict[str, int]:
+    numbered = enumerate(vocabulary.tokens)
+    return {token: i for i, token in numbered if token and vocabulary.kinds[i] == _USER_DEFINED}
+
+
+def _is_plain(vocabulary: _Vocabulary) -> bool:
+    """Whether its settings are known, and one search of the text finds its added tokens."""
+    added = list(_added_in(vocabulary))
+    return not (
+        vocabulary.settings.keys() - {"scores", "add_space_prefix", "remove_extra_whitespaces"}
+        or any(map(_MAY_BE_MADE_SPECIAL.search, added))
+        or _MAY_BE_MADE_ADDED.intersection(vocabulary.tokens)
+        or _order_matters(added)
+    )
 
 
 def _order_matters(added: list[str]) -> bool:

@@ -4,13 +4,13 @@ import struct
 from collections import defaultdict
 from contextlib import suppress
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import sentencepiece
 
-from lexcount.data.table import Ints, Strings
+from lexcount.data.table import Strings
 from lexcount.errors import InputError
 from lexcount.tokenizers import subwords
 from lexcount.tokenizers.bpe import MAX_TOKENS, digest
@@ -86,7 +86,7 @@ def _recipe(model: _Model, unknown_id: int) -> Recipe | None:
         return subwords.unigram(ids | added, _scores(model), marking, unknown_id, byte_ids)
     # A character that is no token can still merge into one, which the engine does not allow for.
     if model.algorithm == _BPE and set("".join(ids)) <= ids.keys() | added.keys():
-        merges = merges_by_score(ids, model.scores)
+        merges = subwords.merges_by_score(ids, model.scores)
         return subwords.character_bpe(ids, merges, marking, unknown_id, byte_ids, True)
     return None
 
@@ -98,32 +98,6 @@ def _scores(model: _Model) -> list[float]:
     for token, number in model.ids_of(_USER_DEFINED).items():
         scores[number] = 0.1 * (len(token.encode()) - 1)
     return scores.tolist()  # type: ignore[no-any-return]
-
-
-def merges_by_score(ids: dict[str, int], scores: list[float]) -> Ints:
-    """Any two tokens that spell a third merge, the highest score first.
-
-    Of equal scores the leftmost merges first, which no list can say in general.
-    """
-    order = sorted((t for t in ids if len(t) > 1), key=lambda t: (-scores[ids[t]], -len(t)))
-    for _, group in groupby(order, lambda token: scores[ids[token]]):
-        if len(tied := list(group)) > 1 and not _grow_alike(tied, order):
-            raise InputError("tokens have equal scores")
-    halves = ((token[:i], token[i:]) for token in order for i in range(1, len(token)))
-    pairs = [(ids[left], ids[right]) for left, right in halves if left in ids and right in ids]
-    return np.array(pairs, np.int64).ravel()
-
-
-def _grow_alike(tied: list[str], tokens: list[str]) -> bool:
-    """Whether merging the longest first gives what merging the leftmost first does.
-
-    It does for the tie of Llama and Mistral, the runs of 2 to 14 spaces and of 16: either way, the
-    first pair of a run grows as far as it can.
-    """
-    letter = tied[0][0]
-    runs = [letter * size for size in range(len(tied) + 1, 1, -1)]
-    is_ladder = tied in (runs, [runs[0] + letter, *runs[1:]])
-    return is_ladder and sum(letter * 2 in token for token in tokens) == len(tied)
 
 
 def _parsed(content: bytes) -> _Model:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from functools import partial
-from itertools import product
+from itertools import groupby, product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -170,6 +170,36 @@ def character_bpe(
     # A run of unknown characters is one token, so it must not be cut.
     flags = True, bool(byte_ids) or not fuses_unknown
     return _marked("BPE", marking, flags, merged, [unknown_id, byte_ids, fuses_unknown], tables)
+
+
+def merges_by_score(ids: Mapping[str, int], scores: Sequence[float]) -> Ints:
+    """Any two tokens that spell a third merge, the highest score first.
+
+    Of equal scores the leftmost merges first, which no list can say in general.
+    """
+    splits = {
+        token: halves
+        for token in ids
+        if (halves := [i for i in range(1, len(token)) if token[:i] in ids and token[i:] in ids])
+    }
+    order = sorted(splits, key=lambda token: (-scores[ids[token]], -len(token)))
+    for _, group in groupby(order, lambda token: scores[ids[token]]):
+        if len(tied := list(group)) > 1 and not _grow_alike(tied, order):
+            raise InputError("tokens have equal scores")
+    pairs = [(ids[token[:i]], ids[token[i:]]) for token in order for i in splits[token]]
+    return np.array(pairs, np.int64).ravel()
+
+
+def _grow_alike(tied: list[str], tokens: list[str]) -> bool:
+    """Whether merging the longest first gives what merging the leftmost first does.
+
+    It does for the tie of Llama and Mistral, the runs of 2 to 14 spaces and of 16: either way, the
+    first pair of a run grows as far as it can.
+    """
+    letter = tied[0][0]
+    runs = [letter * size for size in range(len(tied) + 1, 1, -1)]
+    is_ladder = tied in (runs, [runs[0] + letter, *runs[1:]])
+    return is_ladder and sum(letter * 2 in token for token in tokens) == len(tied)
 
 
 _TRAILS = range(192, 224)
