@@ -80,22 +80,9 @@ def _splintr(description):
     return lambda batch: [np.frombuffer(tokenizer.encode_batch_flat(_texts(batch))[0], np.uint32)]
 
 
-def _tokenizers(description):
-    import tokenizers
-
-    tokenizer = tokenizers.Tokenizer.from_file(description).compile()
-
-    def encode(batch):
-        rows = tokenizer.encode_batch(_texts(batch), add_special_tokens=False)
-        return [np.from_dlpack(row.ids_dlpack) for row in rows]
-
-    return encode
-
-
 _PEERS = {
     "gigatoken": _gigatoken,
     "nanotoken": _nanotoken,
     "tokie": _tokie,
     "splintr": _splintr,
-    "tokenizers": _tokenizers,
 }

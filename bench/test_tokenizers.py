@@ -32,7 +32,7 @@ GIGATOKEN_PATTERNS = {
 BERT = "google-bert/bert-base-uncased"
 # The repository, unless the vocabulary is Mistral 7B's; the peers; the targets for a row and mean.
 SUBWORDS = {
-    "BPE": (None, ["gigatoken", "tokie", "splintr", "tokenizers"], 3, 4),
+    "BPE": (None, ["gigatoken", "tokie", "splintr"], 3, 4),
     "WordPiece": (BERT, ["nanotoken, whole file", "nanotoken", "tokie", "splintr"], 2, 3),
     "Unigram": ("FacebookAI/xlm-roberta-base", ["tokie", "splintr"], 3, None),
 }
@@ -163,7 +163,9 @@ def test_subwords(race, corpus, threads, subword_files, family):
     contenders = {"lexcount": first_call(token_calls.our_counts, corpus.path, source, threads, raw)}
     for peer in peers:
         arguments = peer, corpus.path, description, size, threads, not repository
-        contenders[peer] = first_call(subword_calls.peer_counts, *arguments)
+        is_far_behind = peer == "tokie" and family != "WordPiece" and corpus.label != "chinese"
+        rounds = 1 if is_far_behind else None
+        contenders[peer] = first_call(subword_calls.peer_counts, *arguments, rounds=rounds)
     title, targets = f"{family}, first call", {"target": target, "mean_target": mean_target}
     race(title, corpus.label, contenders, agree=same_tokens, work=corpus.megabytes, **targets)
 

@@ -49,11 +49,11 @@ BertSplitter::BertSplitter(BertOptions options) : options_(options) {
       continue;
     }
     const std::u32string normal = normalised({&c, 1});
-    // Marks that are not stripped may change places with their neighbours.
-    if (options.strips_accents && std::ranges::any_of(normal, combines)) continue;
     words.clear();
     append_words(normal, words);
     outcomes_.set(c, words);
+    // Marks that are not stripped may change places with their neighbours.
+    if (options.strips_accents && std::ranges::any_of(normal, combines)) outcomes_.unset(c);
   }
 }
 

@@ -12,6 +12,13 @@ void require(bool condition) {
   if (!condition) throw BadInput("its table of replacements is damaged or too large");
 }
 
+// It differs from the byte that was read if that opened an overlong form.
+unsigned opening_byte(char32_t c) {
+  uint8_t bytes[4];
+  put_char(c, bytes);
+  return bytes[0];
+}
+
 }  // namespace
 
 CharacterMap::CharacterMap(ByteView table) {
@@ -48,27 +55,29 @@ bool CharacterMap::has_rule_from(char32_t c) const {
 void CharacterMap::for_each_rule(size_t most_characters, const Visit& visit) const {
   std::u32string text;
   size_t steps = 0;
-  // The bits of the current character so far, and how many bytes it still lacks.
-  const auto walk = [&](const auto& again, Node from, char32_t bits, int lacking) -> void {
+  // The bits of the current character so far, how many bytes it still lacks, and its first.
+  const auto walk = [&](const auto& again, Node from, char32_t bits, int lacking,
+                        unsigned first) -> void {
     require(++steps < kMostSteps && text.size() < 100);
     for (unsigned byte = lacking ? 0x80 : 1; byte < (lacking ? 0xC0 : 0xF5); ++byte) {
       Node node = from;
       if (!step(node, static_cast<uint8_t>(byte)) || (!lacking && is_continuation(byte))) continue;
+      const unsigned lead = lacking ? first : byte;
       const int ones = std::countl_one(static_cast<uint8_t>(byte));
       const char32_t c = bits << 6 | (byte & 0x7F >> ones);
       if (const int left = lacking ? lacking - 1 : std::max(ones - 1, 0); left > 0) {
         require(!node.ends_rule);
-        again(again, node, c, left);
+        again(again, node, c, left, lead);
         continue;
       }
-      require(c <= 0x10FFFF);
+      require(c <= 0x10FFFF && opening_byte(c) == lead);
       text += c;
       if (node.ends_rule) visit(text, replacement_at(node));
-      if (text.size() < most_characters) again(again, node, 0, 0);
+      if (text.size() < most_characters) again(again, node, 0, 0, 0);
       text.pop_back();
     }
   };
-  if (!empty()) walk(walk, root(), 0, 0);
+  if (!empty()) walk(walk, root(), 0, 0, 0);
 }
 
 }  // namespace lexcount

@@ -1,6 +1,7 @@
 // What a normaliser makes of each character alone, which for most text is all there is to know.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "subword/splitter.hpp"
@@ -11,7 +12,11 @@ class Outcomes {
  public:
   static constexpr char32_t kLimit = 0x10000;  // the characters of up to three bytes
 
-  // A character that is never set needs the normaliser itself.
+  // At first each character stays as it is.
+  Outcomes() : table_(kLimit) { std::iota(table_.begin(), table_.end(), 0); }
+
+  // Such a character needs the normaliser itself, as does one that gives too much.
+  void unset(char32_t c) { table_[c] = kUnset; }
   void set(char32_t c, std::span<const char32_t> values) {
     if (values.size() == 1) {
       table_[c] = values[0];
@@ -19,6 +24,8 @@ class Outcomes {
       std::ranges::copy(values, several.values);
       table_[c] = kFirstSeveral + static_cast<uint32_t>(several_.size());
       several_.push_back(several);
+    } else {
+      unset(c);
     }
   }
 
@@ -51,7 +58,7 @@ class Outcomes {
   };
 
   // The one value that a character gives, or kUnset, or where to find none or several.
-  std::vector<uint32_t> table_ = std::vector<uint32_t>(kLimit, kUnset);
+  std::vector<uint32_t> table_;
   std::vector<Several> several_;
 };
 

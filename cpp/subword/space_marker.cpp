@@ -128,9 +128,8 @@ void SpaceMarker::forbid_cuts_after_the_unseen() {
     if (is_unseen(c)) filter_.forbid(c, CutFilter::kAll);
   }
   if (options_.as_sentencepiece || map_.empty()) return;
-  // A rule for the start of a grapheme replaces all of it. No later plane has such characters but
-  // the fourteenth.
-  for (char32_t c = 0; c < 0xE1000; c = c == 0x1FFFF ? 0xE0000 : c + 1) {
+  // A rule for the start of a grapheme replaces all of it.
+  for (const char32_t c : graphemes.joining()) {
     const GraphemeClass kind = graphemes.class_of(c);
     if (kind == GraphemeClass::kPrepend && map_.has_rule_from(c)) {
       throw BadInput("its table of replacements has a rule that spans white space");
@@ -160,22 +159,17 @@ void SpaceMarker::split(const uint8_t* text, Pieces pieces, Characters& out) con
   }
 }
 
-// Characters that make a grapheme with no other of their kind are replaced one by one.
+// Where no grapheme has several characters, they are replaced one by one.
 void SpaceMarker::tabulate_replacements() {
-  using enum GraphemeClass;
   outcomes_.emplace();
-  const Graphemes& graphemes = Graphemes::shared();
   Characters replaced;
-  for (char32_t c = 0; c < Outcomes::kLimit; ++c) {
-    const GraphemeClass kind = graphemes.class_of(c);
-    if (kind > kControl && kind != kLineFeed && kind != kOpenSyllable && kind != kClosedSyllable) {
-      continue;
-    }
-    uint8_t bytes[4];
-    const CharacterMap::Rule found = map_.shortest_rule({bytes, put_char(c, bytes)});
+  map_.for_each_rule(1, [&](std::u32string_view text, ByteView replacement) {
     replaced.clear();
-    found.size ? append_decoded(found.replacement, replaced) : replaced.push_back(c);
-    outcomes_->set(c, replaced);
+    append_decoded(replacement, replaced);
+    if (text[0] < Outcomes::kLimit) outcomes_->set(text[0], replaced);
+  });
+  for (const char32_t c : Graphemes::shared().joining()) {
+    if (c < Outcomes::kLimit) outcomes_->unset(c);
   }
 }
 

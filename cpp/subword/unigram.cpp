@@ -132,7 +132,9 @@ class Lattice {
       pairs += is_token;
     });
     matches_.resize(1);
-    for (uint32_t size = 3; walking > 0; ++size) {
+    uint32_t size = 2;
+    while (walking > 0) {
+      ++size;
       matches_.reserve(matches_.size() + walking);
       Match* const matches = matches_.data();
       auto matched = static_cast<uint32_t>(matches_.size());

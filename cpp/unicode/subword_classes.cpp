@@ -58,7 +58,11 @@ const Graphemes& Graphemes::shared() {
 
 Graphemes::Graphemes() {
   for (const Run& run : kGraphemeRuns) {
-    for (char32_t c = run.first; c <= run.last; ++c) classes_.at(c) = GraphemeClass{run.value};
+    const GraphemeClass kind{run.value};
+    for (char32_t c = run.first; c <= run.last; ++c) {
+      classes_.at(c) = kind;
+      if (kind > GraphemeClass::kControl && kind != GraphemeClass::kLineFeed) joining_.push_back(c);
+    }
   }
   for (char32_t i = 0; i < 19 * 21 * 28; ++i) {
     classes_.at(U'가' + i) = i % 28 ? GraphemeClass::kClosedSyllable : GraphemeClass::kOpenSyllable;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "unicode/character_table.hpp"
 
@@ -49,6 +50,9 @@ class Graphemes {
 
   GraphemeClass class_of(char32_t c) const { return classes_[c]; }
 
+  // Every grapheme of several characters has one of these.
+  const std::vector<char32_t>& joining() const { return joining_; }
+
   // The end of the extended grapheme cluster that begins at `p`, in valid UTF-8.
   const uint8_t* end_of(const uint8_t* p, const uint8_t* end) const;
 
@@ -56,6 +60,7 @@ class Graphemes {
   Graphemes();
 
   CharacterTable<GraphemeClass> classes_;
+  std::vector<char32_t> joining_;
 };
 
 }  // namespace lexcount

@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 FLAGS = ["-std=c++20", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover"]
+FLAGS += ["-fno-sanitize-coverage=trace-cmp"]  # it would spend most of its time on filling tables
 # As CMakeLists.txt builds the kernels for x86.
 AVX2 = ["-mavx2", "-maes", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 KERNEL_FLAGS = {
