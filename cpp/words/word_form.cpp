@@ -1,6 +1,5 @@
 #include "words/word_form.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "unicode/characters.hpp"
@@ -31,9 +30,9 @@ Neighbours finished_neighbours(const TwoByteForms& forms) {
   for (unsigned second = 0; second < 256; ++second) {
     if (is_continuation(static_cast<uint8_t>(second))) continue;
     uint8_t* const before = allowed.data() + (second << 8);
-    std::fill(&before['0'], &before['9' + 1], 1);
-    std::fill(&before['a'], &before['z' + 1], 1);
-    std::fill(before + 0x80, before + 0xC0, 1);
+    for (unsigned first = 0; first < 0xC0; ++first) {
+      before[first] = first >= 0x80 || first - '0' < 10 || first - 'a' < 26;
+    }
   }
   for (char32_t c = 0x80; c < forms.size(); ++c) {
     uint8_t bytes[4];
