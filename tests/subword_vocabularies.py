@@ -110,11 +110,11 @@ def saved_model(folder, algorithm, tokens, *, kinds=None, scores=None, byte_fall
 
 @functools.cache
 def mistral_json():
-    """Mistral 7B's tokenizer.json, made from its model as transformers makes it."""
+    """Mistral 7B's tokenizer.json, made from its model so as to give the same ids."""
     tokens = [piece.piece for piece in ModelProto.FromString(mistral_file().read_bytes()).pieces]
     ids = {token: number for number, token in enumerate(tokens)}
-    # Runs of spaces have the lowest score, and so merge last.
-    order = sorted(tokens[259:], key=lambda token: len(token) * (not token.strip("▁")))
+    # Runs of spaces have the lowest score, and so merge last: the longest first.
+    order = sorted(tokens[259:], key=lambda token: (99 - len(token)) * (not token.strip("▁")))
     halves = ([token[:i], token[i:]] for token in order for i in range(1, len(token)))
     merges = [pair for pair in halves if pair[0] in ids and pair[1] in ids]
     metaspace = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first", "split": False}
