@@ -132,7 +132,7 @@ def test_native_families(race, corpus, threads, family, tmp_path):
     }
     case = f"{family}, {corpus.label}"
     agree = None if family == "smollm" else same_tokens
-    race("Native families", case, contenders, agree=agree, work=corpus.megabytes, target=2)
+    race("Byte-level BPE", case, contenders, agree=agree, work=corpus.megabytes, target=2)
 
 
 @pytest.fixture(scope="session")

@@ -44,7 +44,7 @@ def test_the_settings_beside_a_vocab_txt(tmp_path, encoding, newline):
         ({"do_lower_case": False}, ["E", "?!", "中"]),
         ({"strip_accents": False}, ["e", "é", "中"]),
         ({"tokenize_chinese_chars": False}, ["e", "##中"]),
-        ({"added_tokens_decoder": {"9": {"content": "E É"}}}, ["E É", "中"]),
+        ({"added_tokens_decoder": {"8": {"content": "E É"}}}, ["E É", "中"]),
     ]:
         options = {"do_lower_case": True, "unk_token": {"content": "?!"}} | changes
         settings.write_text(json.dumps(options), encoding)
@@ -52,8 +52,16 @@ def test_the_settings_beside_a_vocab_txt(tmp_path, encoding, newline):
     assert lexcount.count_texts(["e"], tokenizer=file).ids.tolist() == [3]
 
     settings.write_text('{"unk_token": "?!", "tokenizer_class": "BertJapaneseTokenizer"}')
-    with pytest.raises(InputError, match="not BERT's"):
+    with pytest.raises(InputError, match="cannot follow its tokenizer_class"):
         identity(file)
+    settings.write_text("{}", "utf-16")
+    with pytest.raises(InputError, match=r"tokenizer_config\.json beside it is not UTF-8"):
+        identity(file)
+    settings.write_text('{"unk_token": "?!", "added_tokens_decoder": {"99": {"content": "x"}}}')
+    with pytest.raises(InputError, match="do not follow on"):
+        identity(f"cased:{file}")
+    with pytest.raises(InputError, match="write one of cased, uncased"):
+        identity(f"bert:{file}")
     settings.write_text("[")
     with pytest.raises(InputError, match="beside it is damaged"):
         identity(file)
@@ -67,6 +75,11 @@ def test_gpt2s_vocab_json_is_its_tokenizer_json(tmp_path):
     assert identity(tmp_path) == identity(v.hub_file(GPT2))
     with pytest.raises(InputError, match=r"name the vocab\.json"):
         identity(merges)
+    lines = merges.read_bytes().splitlines(keepends=True)
+    for kept in 0, 20_000, -1:
+        merges.write_bytes(b"".join(lines[:kept]))
+        with pytest.raises(InputError, match="cut short"):
+            identity(f"gpt2:{file}")
 
 
 def test_other_merges_need_a_family(tmp_path):

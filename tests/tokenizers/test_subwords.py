@@ -1,5 +1,6 @@
 """WordPiece, Unigram and SentencePiece's BPE on the engine, against their own libraries."""
 
+import dataclasses
 import itertools
 import json
 import pickle
@@ -300,7 +301,8 @@ def test_every_book(tmp_path, name):
     v.assert_same_ids(tokenizer, judge, s.strained_texts(1000, MARKUP), [""])
     for book, encoding in reference.book_encodings().items():
         path = reference.book_path(book)
-        read = lexcount.read(path, tokenizer=tokenizer, encoding=encoding.removesuffix("-sig"))
+        options = {"encoding": encoding.removesuffix("-sig"), "strip_gutenberg": False}
+        read = lexcount.read(path, tokenizer=tokenizer, **options)
         assert read.ids.tolist() == judge(path.read_text(encoding)), book
 
 
@@ -346,9 +348,13 @@ def test_counts_of_the_library_path_merge_with_native_ones(tmp_path, name):
     with mock.patch("lexcount.tokenizers.hugging_face.subword_recipe", return_value=None):
         library = read_json(v.hub_file(name).read_text("utf-8")).tokenizer(name)
     older = lexcount.count_texts(["one whale 鯨"], tokenizer=library)
+    older = dataclasses.replace(
+        older, tokenizer=dataclasses.replace(older.tokenizer, unknown_id=None)
+    )  # as 0.1 saved it
     older.save(tmp_path / "older.parquet")
     newer = lexcount.count_texts(["whale 鯨"], tokenizer=f"hf:{name}")
     assert (older.tokenizer.path, newer.tokenizer.path) == ("tokenizers", "native")
     merged = lexcount.merge([tmp_path / "older.parquet", newer])
     both = lexcount.count_texts(["one whale 鯨", "whale 鯨"], tokenizer=f"hf:{name}")
     assert (oracles.rows(merged), merged.n_unknown) == (oracles.rows(both), 2)
+    assert merged.tokenizer.path == "native and tokenizers"

@@ -133,6 +133,7 @@ def _usable(memory: int | str, for_groups: int) -> int:
         least = -(-(taken + _LEAST_A_THREAD + MIB) // (8 * MIB)) * 8
         raise UsageError(
             f"{keyword('memory')} must be at least {least}M here: "
-            f"Python, the tokenizer and the list of files take {taken // MIB}M"
+            f"Python, the tokenizer and the list of files take {taken // MIB}M. A vocabulary "
+            "takes most on its first use, while it is compiled, so a second run may need far less"
         )
     return memory - taken

@@ -12,6 +12,7 @@ from lexcount.counting.documents import DocumentCollector
 from lexcount.counting.ledger import Ledger
 from lexcount.counting.ranking import ranked
 from lexcount.counting.task import Outcome
+from lexcount.data.counts import TokenizerInfo
 from lexcount.data.groups import Labelled
 from lexcount.data.notes import Notes
 from lexcount.data.table import FrequencyTable, Ints, Strings, in_rows
@@ -71,6 +72,13 @@ def check_alike(first: StackedCounts, other: StackedCounts) -> None:
         raise InputError(f"{source}counts by group cannot be merged with counts that have none")
 
 
+def _with_both(known: TokenizerInfo, other: TokenizerInfo) -> TokenizerInfo:
+    """One identity can come by several paths, and release 0.1 did not save the unknown token."""
+    paths = {*known.path.split(" and "), *other.path.split(" and ")}
+    unknown_id = other.unknown_id if known.unknown_id is None else known.unknown_id
+    return replace(known, path=" and ".join(sorted(paths)), unknown_id=unknown_id)
+
+
 class _Merge:
     def __init__(self, budget: Budget, spill: SpillSpace) -> None:
         self._budget, self._spill = budget, spill
@@ -88,6 +96,8 @@ class _Merge:
     def take_in(self, part: StackedCounts) -> None:
         self._first = self._first or replace(part, batches=[], by_document=None)
         check_alike(self._first, part)
+        tokenizer = _with_both(self._first.tokenizer, part.tokenizer)
+        self._first = replace(self._first, tokenizer=tokenizer)
         index, totals = self._n_parts, part.totals
         numbers = self._groups.enter(part.labels, (index, 0), np.arange(len(part.labels)))
         self._groups.add(numbers, totals)

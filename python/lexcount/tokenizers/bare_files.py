@@ -29,7 +29,7 @@ FAMILIES = (*_CASES, *_RULES)
 _SETTINGS = ("special_tokens_map.json", "tokenizer_config.json")
 COMPANIONS = ("merges.txt", "added_tokens.json", *_SETTINGS)
 
-# By the start of the SHA-256 of the ranks or the merges, with Unix line ends.
+# By the start of the SHA-256 of the ranks or the merges, with Unix line ends and one at the end.
 _PUBLISHED = {
     "1ce1664773c50f3e": "gpt2",  # the merges of GPT-2, RoBERTa and BART
     "306cd27f03c1a714": "gpt2",  # r50k_base
@@ -44,6 +44,7 @@ _PUBLISHED = {
 _BPE_CLASSES = dict.fromkeys(["GPT2", "Roberta", "Bart", "Longformer"], "gpt2") | {"Qwen2": "qwen2"}
 _BERT_CLASSES = {"", "Bert", "DistilBert", "MobileBert", "ConvBert", "Electra", "MPNet"}
 _BERT_SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+_MOST_UNMADE = 100  # special tokens may happen to have two halves
 
 _OPENS_WITH_AN_ID = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*+"\s*:\s*\d+\s*[,}]')
 _RANK = re.compile(r"([A-Za-z0-9+/]+=*)[ \t]+(\d{1,9})\s*")
@@ -57,6 +58,8 @@ class BareFile(NamedTuple):
     def read(self, text: str) -> Loaded | None:
         """None if this is no such file."""
         text = text.replace("\r\n", "\n")
+        if self.path.name in ("added_tokens.json", "config.json", *_SETTINGS):
+            raise InputError("it holds only settings; name its folder")
         try:
             if _OPENS_WITH_AN_ID.match(text):
                 return self._with_merges(text)
@@ -87,9 +90,10 @@ class BareFile(NamedTuple):
         if (merges := self._beside("merges.txt")) is None:
             raise InputError("a vocab.json needs its merges.txt in the same folder")
         ids, settings = json.loads(text), self._settings()
-        family = self._family_of_bpe(merges, _BPE_CLASSES.get(_class_in(settings), ""))
         lines = merges.split("\n")[merges.startswith("#version") :]
         model = {"type": "BPE", "vocab": ids, "merges": [line.split(" ") for line in lines if line]}
+        _check_merges(ids, model["merges"])
+        family = self._family_of_bpe(merges, _BPE_CLASSES.get(_class_in(settings), ""))
         if settings.get("add_prefix_space") and family != "gpt2":
             raise InputError("add_prefix_space is set beside it; use the model's tokenizer.json")
         last = {"type": "ByteLevel", "trim_offsets": False, "use_regex": family == "gpt2"}
@@ -106,13 +110,15 @@ class BareFile(NamedTuple):
         if (unknown := _content(settings.get("unk_token") or "[UNK]")) not in ids:
             return None
         lowers = settings.get("do_lower_case")
-        is_bert = _class_in(settings) in _BERT_CLASSES and not settings.get("never_split")
+        others = {
+            "tokenizer_class": _class_in(settings) not in _BERT_CLASSES,
+            "never_split": settings.get("never_split"),
+            "do_basic_tokenize": not settings.get("do_basic_tokenize", True),
+        }
         if self.family in _CASES:
             lowers = self.family == "uncased"
-        elif not is_bert or not settings.get("do_basic_tokenize", True):
-            raise InputError(
-                "the settings beside it are not BERT's; use the model's tokenizer.json"
-            )
+        elif other := next((name for name, differs in others.items() if differs), None):
+            raise InputError(f"lexcount cannot follow its {other}; use the model's tokenizer.json")
         elif self.family or not isinstance(lowers, bool):
             raise InputError(
                 "a vocab.txt does not say whether the model lower-cases text and strips accents; "
@@ -147,6 +153,10 @@ class BareFile(NamedTuple):
                 "normalized": text not in named,
             }
         added |= {int(n): token for n, token in settings.get("added_tokens_decoder", {}).items()}
+        # The library would number them so, whatever the files say.
+        new = sorted(n for n, token in added.items() if token["content"] not in model["vocab"])
+        if new != [*range(len(model["vocab"]), len(model["vocab"]) + len(new))]:
+            raise InputError("the ids of its added tokens do not follow on from its vocabulary's")
         plain = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized", "special"], False)
         tokens = [plain | added[number] | {"id": number} for number in sorted(added)]
         description = {"version": "1.0", "added_tokens": tokens, "normalizer": normaliser}
@@ -155,7 +165,9 @@ class BareFile(NamedTuple):
     def _family_of_bpe(self, listing: str, by_class: str = "") -> str:
         import hashlib
 
-        published = _PUBLISHED.get(hashlib.sha256(listing.encode()).hexdigest()[:16])
+        published = _PUBLISHED.get(
+            hashlib.sha256(f"{listing.rstrip()}\n".encode()).hexdigest()[:16]
+        )
         if (family := self.family or by_class or published) in _RULES:
             return family
         raise InputError(
@@ -169,11 +181,27 @@ class BareFile(NamedTuple):
 
     def _beside(self, name: str) -> str | None:
         path = self.path.with_name(name)
-        return path.read_text("utf-8-sig") if path.is_file() else None
+        try:
+            return path.read_text("utf-8-sig") if path.is_file() else None
+        except UnicodeDecodeError:
+            raise InputError(f"the {name} beside it is not UTF-8; save it as UTF-8") from None
 
     def _settings(self) -> dict[str, Any]:
         files = (json.loads(self._beside(name) or "{}") for name in _SETTINGS)
         return {key: value for file in files for key, value in file.items()}
+
+
+def _check_merges(ids: dict[str, int], merges: Any) -> None:
+    """A list that is cut short leaves tokens that no merge makes, though their halves exist."""
+    made = {"".join(merge) for merge in merges} | {token for token in ids if len(token) == 1}
+    last = max((ids[token] for token in made & ids.keys()), default=0)
+    unmade = [
+        token
+        for token in ids.keys() - made
+        if any(token[:i] in made and token[i:] in made for i in range(1, len(token)))
+    ]
+    if len(unmade) > _MOST_UNMADE or any(ids[token] == last + 1 for token in unmade):
+        raise InputError("its merges.txt is cut short, or belongs to another vocabulary")
 
 
 def _pattern(family: str) -> str:

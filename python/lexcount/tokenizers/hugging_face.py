@@ -46,7 +46,10 @@ def read_json(text: str) -> Loaded:
         # Writing and compiling both take memory by the highest id.
         _check_ids(json.loads(plain))
         written = loaded.to_str()
-        pipeline = Pipeline.of(json.loads(written), _added_tokens(loaded))
+        added = _added_tokens(loaded)  # first, so that its memory is free for the next step
+        pipeline = Pipeline.of(json.loads(written), added)
+        has_these_scores = _has_these_scores(loaded, written, pipeline)
+        del loaded, written  # which take hundreds of megabytes
     if compiled := _native(pipeline):
         return compiled
 
@@ -56,7 +59,7 @@ def read_json(text: str) -> Loaded:
     spellings = [(spell(token), number) for token, number in pipeline.tokens()]
     spellings += [(token["content"].encode(), token["id"]) for token in pipeline.added]
     names, summary = Strings.of(by_id(spellings)), digest(pipeline)
-    if (recipe := subword_recipe(pipeline)) and _has_these_scores(loaded, written, pipeline):
+    if has_these_scores and (recipe := subword_recipe(pipeline)):
         # The ids are the library's, and so the identity is that of its path.
         return CompiledSubwords(f"tokenizers {summary}", pipeline.unknown_id(), names, recipe)
 

@@ -63,6 +63,8 @@ def from_path(given: str, name: str | None = None, family: str = "") -> Tokenize
             if not found:
                 raise InputError(f"the folder has {_NO_FILE}")
             path = found[0]
+        elif not path.exists() and os.path.exists(given.partition(":")[2]):
+            raise InputError(f"before the colon, write one of {', '.join(FAMILIES)}")
         elif not path.exists() and given.count("/") == 1 and not given.endswith(_SUFFIXES):
             raise InputError(f"there is no such file; for a model on the hub, write hf:{given}")
     read = partial(_read_file, BareFile(path, family, name or given))
@@ -110,6 +112,8 @@ def _read_file(file: BareFile) -> Loaded:
         text = content.decode("utf-8-sig") if len(content) > 4 else ""
     except UnicodeDecodeError:
         text = ""
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise InputError("it is UTF-16; save it as UTF-8")
     if text.startswith("version https://git-lfs"):
         raise InputError("it is a Git LFS pointer; run git lfs pull")
     is_json = text.lstrip().startswith("{")
