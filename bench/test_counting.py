@@ -30,7 +30,9 @@ def counter(corpus, tokenizer, threads):
     raw = corpus.keeps_bom_or_cr()
 
     def run():
-        counts = lexcount.count(corpus.path, tokenizer=loaded, threads=threads, raw=raw)
+        counts = lexcount.count(
+            corpus.path, tokenizer=loaded, threads=threads, raw=raw, format="text"
+        )
         counts.growth()
         return counts
 

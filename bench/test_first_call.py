@@ -37,7 +37,7 @@ def token_peers(*arguments):
     return {
         "gigatoken, whole file": first_call(token_calls.gigatoken_whole, *arguments),
         "gigatoken, batches": first_call(token_calls.gigatoken_batches, *arguments),
-        # These are well behind, so one round is enough to show it.
+        # These are well behind gigatoken except on Chinese, and get one round to save time.
         "fastokens": first_call(token_calls.flat_batches, "fastokens", *arguments, rounds=1),
         "snaptokens": first_call(token_calls.flat_batches, "snaptokens", *arguments, rounds=1),
     }
