@@ -170,11 +170,12 @@ def test_a_text_with_invalid_bytes_is_stored(tmp_path):
 
 
 def test_slots_that_share_a_context_get_fewer_texts(tmp_path):
-    said, path = [], random_model(tmp_path, vocabulary=letters(""))
-    with LlamaServer(path, "--kv-unified", context=128) as server:
-        lexcount.sweep(server.url, tmp_path, temperatures=1, texts=4, length=200, say=said.append)
-    assert [row["tokens"] for row in rows(tmp_path)] == [200] * 4
-    assert "going on with 2 texts" in said[1]
+    """The texts are long enough to overlap, however late a busy machine sends their requests."""
+    said, path = [], random_model(tmp_path, vocabulary=letters(""), context=4096)
+    with LlamaServer(path, "--kv-unified", context=1024) as server:
+        lexcount.sweep(server.url, tmp_path, temperatures=1, texts=4, length=1900, say=said.append)
+    assert [row["tokens"] for row in rows(tmp_path)] == [1900] * 4
+    assert any("going on with 2 texts" in message for message in said)
 
 
 def test_what_the_server_cannot_do_is_refused(path, tmp_path, monkeypatch):

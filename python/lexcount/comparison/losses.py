@@ -45,7 +45,7 @@ class Losses:
     @cached_property
     def folds_white_space(self) -> bool:
         """Whether indentation and line breaks leave no trace in the tokens."""
-        if not (self._tokenizer.prepare and self._tokenizer.reads_text):
+        if not self.possible:
             return False
         plain, indented = self._ids(["a b", "a\n    b"])
         return np.array_equal(plain, indented)
