@@ -79,20 +79,20 @@ def read_gguf(path: Path) -> Loaded:
         unknown = kinds.index(_UNKNOWN)
     unknown_id = int(unknown) if isinstance(unknown, int | np.integer) else None
     byte_level = model == "gpt2" and "Ġ" in tokens
-    names = Strings.of([(byte_level and to_bytes(token)) or token.encode() for token in tokens])
+    spellings = Strings.of([(byte_level and to_bytes(token)) or token.encode() for token in tokens])
     described = {key: np.asarray(value).tobytes().hex() for key, value in settings.items()}
     summary = partial(digest, model, pretokenizer, tokens, merges, described)
     if not may_strip and (recipe := _sentencepiece(vocabulary)):
         # The ids are llama.cpp's, and so the identity is that of its path.
         identity = f"llama.cpp {summary(list(_added_in(vocabulary)), [])}"
-        return CompiledSubwords(identity, unknown_id, names, recipe)
+        return CompiledSubwords(identity, unknown_id, spellings, recipe)
 
     library = LlamaVocabulary(path, model, tokens)
     added, stripping = library.added_tokens()
     return LibraryTokenizer(
         "llama.cpp",
         summary(added, stripping),
-        names,
+        spellings,
         library.encode,
         [around_added(cuts, added, stripping) for cuts in _safe_cuts(vocabulary)],
         partial(read_gguf, path.resolve()),
