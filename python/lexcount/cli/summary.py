@@ -15,6 +15,7 @@ from lexcount.data.group_columns import GroupTotals, for_one_use
 from lexcount.data.groups import Groups, labelled
 from lexcount.data.notes import UNLISTED, Notes
 from lexcount.printable import printable
+from lexcount.prose import counted
 from lexcount.sources import FORMATS
 from lexcount.storage.spill import release_pages
 
@@ -99,7 +100,7 @@ def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
         n, sums = next(iter(result.values())).ngram, _sums(result)
         sizes = {"token" if n == 1 else f"{n}-gram": sums["tokens"]}
         sizes |= {"document": sums["documents"], "group": len(result)}
-    yield ", ".join(f"{n:,} {unit}{'s' * (n != 1)}" for unit, n in sizes.items())
+    yield ", ".join(counted(n, unit) for unit, n in sizes.items())
     groups = list(labelled(result).values())
     size, info = sums["bytes"] / 1e6, groups[0].tokenizer
     speed = f"{size:,.2f} MB in {seconds:.3f} s ({size / seconds:,.0f} MB/s)"
@@ -108,7 +109,7 @@ def _text_lines(result: Counts | Groups, seconds: float, top: int) -> Iterator[s
     if (pruned := groups[0].pruned) and pruned.min_count > 1:
         spectra = (counts.spectrum() for counts in groups)
         n = sum(int(types[k >= pruned.min_count].sum()) for k, types in spectra)
-        yield f"Kept {n:,} type{'s' * (n != 1)} seen at least {pruned.min_count:,} times"
+        yield f"Kept {counted(n, 'type')} seen at least {pruned.min_count:,} times"
     yield from _document_lines(_documents(groups))
     if isinstance(result, Counts):
         yield from _types_table(result, top)
@@ -120,7 +121,7 @@ def _files_read(reading: Notes) -> Iterator[str]:
     """Such as "Read 3 files as JSON Lines; passed over 2"."""
     titles = {name: format_.title for name, format_ in FORMATS.items()}
     read = [
-        f"{n:,} file{'s' * (n != 1)} as {titles.get(name, printable(name))}"
+        f"{counted(n, 'file')} as {titles.get(name, printable(name))}"
         for name, n in reading.formats.items()
     ]
     passed = len(reading.skipped) + len(reading.damaged) + reading.tallies.get(UNLISTED, 0)
@@ -194,7 +195,7 @@ def _groups_table(groups: Groups, top: int, total: int) -> Iterator[str]:
     if more := len(groups) - len(shown):
         share = 1 - sum(counts.n_tokens for counts in shown.values()) / total
         yield (
-            f"... and {more:,} more group{'s' * (more != 1)}, with {share:.1%} of the tokens; "
+            f"... and {counted(more, 'more group')}, with {share:.1%} of the tokens; "
             "--json and -o give them all"
         )
     if any(hides_text(counts) for counts in shown.values()):

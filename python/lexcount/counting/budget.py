@@ -101,15 +101,13 @@ class Budget:
         taken = n_groups * _BYTES_A_VIEW
         least = taken + _INTERPRETER + _ARROW + _LEAST_A_THREAD
         if self.process_cap and taken > MIB and least > self.process_cap:
-            enough = keyword("memory", f"{-(-least // (64 * MIB)) * 64}M")
-            raise InputError(f"{n_groups:,} groups need {enough} or more")
+            raise _too_little(least, f"{n_groups:,} groups")
         return replace(self, table_bytes=max(self.table_bytes - taken // 2, 0))
 
     def require(self, n_bytes: int, what: str) -> None:
         """Refuse at once what cannot spill and would take over half of the cap."""
         if 2 * n_bytes > self.cap:
-            least = f"{-(-2 * n_bytes // (64 * MIB)) * 64}M"
-            raise InputError(f"{what} need {keyword('memory', least)} or more")
+            raise _too_little(2 * n_bytes, what)
 
     def check(self) -> None:
         """Some things cannot spill. Rather than pass a cap on the process, stop."""
@@ -119,6 +117,11 @@ class Budget:
                 "a very long row, a wide compression window, or very many files or groups "
                 "cannot spill to disk"
             )
+
+
+def _too_little(needed: int, what: str) -> InputError:
+    enough = f"{-(-needed // (64 * MIB)) * 64}M"
+    return InputError(f"{what} need {keyword('memory', enough)} or more")
 
 
 def _usable(memory: int | str, for_groups: int) -> int:

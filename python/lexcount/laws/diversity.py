@@ -30,6 +30,7 @@ from lexcount.laws.baselines.matching import (
 from lexcount.laws.frequencies import FEWEST_TOKENS, READ_AS_COUNTS, Frequencies, fold_collectors
 from lexcount.laws.law import STREAMING_LAW_BYTES, Law, LawOptions
 from lexcount.parallel import using_threads
+from lexcount.prose import counted
 from lexcount.result import (
     Estimate,
     Figure,
@@ -98,7 +99,7 @@ class Diversity(Result):
         reached = np.append(0, np.cumsum(k * types)), np.append(0, np.cumsum(types))
         half = math.ceil(np.interp(self.n_tokens / 2, *reached) - 1e-9)
         verdict = (
-            f"Half the text is its {half:,} commonest type{'s' * (half != 1)}, "
+            f"Half the text is its {counted(half, 'commonest type')}, "
             f"and {self.hapax_share:.0%} of the types occur once."
         )
         if self.mattr is None:

@@ -17,6 +17,7 @@ from lexcount.laws.law import Law, LawOptions
 from lexcount.laws.ngram_tables import require_room, table_bytes
 from lexcount.machine import resident_memory, return_freed_memory
 from lexcount.parallel import Progress, report, threads_that_fit, within_memory
+from lexcount.prose import in_prose
 from lexcount.result import EstimateRow, Result, Section, Skipped, attempt, hidden, plain
 from lexcount.storage.spill import Shelf
 
@@ -137,16 +138,12 @@ def _check_room(laws: Sequence[Law], corpus: Corpus) -> None:
         )
 
 
-def _in_prose(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def _sample_notes(results: Mapping[str, Result], sampled: int) -> tuple[str, ...]:
     measured = {name for name, result in results.items() if not isinstance(result, Skipped)}
     if not (readers := [reader for law, reader in _SAMPLE_READERS.items() if law in measured]):
         return ()
     return (
-        f"A sample of {sampled:,} tokens from across the corpus serves {_in_prose(readers)}. "
+        f"A sample of {sampled:,} tokens from across the corpus serves {in_prose(readers)}. "
         "The counts, and the laws that stream, rest on all of it.",
     )
 
@@ -155,7 +152,7 @@ def _unused_options(laws: Sequence[Law], corpus: Corpus, options: LawOptions) ->
     chosen = {law.name for law in laws}
     for name, takers in _LAWS_OF_OPTION.items():
         if getattr(options, name) != getattr(LawOptions, name) and chosen.isdisjoint(takers):
-            yield f"{keyword(name)} had no effect: it is for {_in_prose(takers)}."
+            yield f"{keyword(name)} had no effect: it is for {in_prose(takers)}."
     if corpus.join and not corpus.ordered:
         yield f"{keyword('join', True)} had no effect: counts keep no order."
     if corpus.limit_given != SAMPLE_TOKENS and not corpus.ordered:

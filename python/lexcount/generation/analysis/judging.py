@@ -15,6 +15,7 @@ from lexcount.generation.analysis.norms import ALIKE, SHORTEST, Norms, Range
 from lexcount.generation.analysis.texts import Setting, values_of
 from lexcount.laws.baselines import Baseline
 from lexcount.laws.baselines.stretches import MEASURES
+from lexcount.prose import in_prose
 
 Outcome = Literal["human-like", "not human-like", "not judged"]
 
@@ -236,4 +237,4 @@ def _lacking(judgement: Judgement, standard: Standard) -> str:
 def _and(items: Sequence[str]) -> str:
     if len(items) > 1 and any(" and " in item for item in items):
         return f"{', '.join(items[:-1])}, and {items[-1]}"
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return in_prose(items)

@@ -16,6 +16,7 @@ from lexcount.generation.analysis.phrases import phrase_corpus
 from lexcount.generation.analysis.series import Source
 from lexcount.generation.analysis.texts import tokenise
 from lexcount.laws.baselines import Baseline, human_baseline
+from lexcount.prose import counted
 
 _LOSSLESS = "tekken"  # its tokens spell the text, so that one reading serves every measure
 
@@ -60,7 +61,7 @@ class OwnText(HumanText):
             sizes = book.document_offsets[1:] - book.document_offsets[:-1]
             whole = 2 * sizes[sizes >= SHORTEST].sum() >= len(book)
             texts += documents if whole else ["\n\n".join(documents)]
-        source = f"{len(texts):,} reference text{'s' * (len(texts) != 1)}"
+        source = counted(len(texts), "reference text")
         self.norms = measure_norms(tokenise(texts, tokenizer, keep_case)[1], source, longest)
         self.phrases = phrase_corpus([[document] for own in by_file for document in own])
 

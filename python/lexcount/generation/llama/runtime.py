@@ -129,7 +129,7 @@ def devices(kind: str) -> list[Device]:
     return found
 
 
-class _ArenaOptions(ctypes.Structure):
+class ArenaOptions(ctypes.Structure):
     _fields_ = (("bytes", ctypes.c_size_t), ("memory", ctypes.c_void_p), ("bare", ctypes.c_bool))
 
 
@@ -145,7 +145,7 @@ def largest_tensor(gpu: Device) -> float:
         return not _call_ggml("ggml_backend_dev_supports_op", ctypes.c_bool, device, copy)
 
     device = pointer("ggml_backend_dev_by_name", ctypes.c_char_p(gpu.name.encode()))
-    arena, sizes = pointer("ggml_init", _ArenaOptions(1 << 16, None, True)), gpu.free_memory >> 20
+    arena, sizes = pointer("ggml_init", ArenaOptions(1 << 16, None, True)), gpu.free_memory >> 20
     largest = bisect.bisect(range(1, sizes + 1), False, key=refused)
     _call_ggml("ggml_free", None, arena)
     return largest << 20 if 0 < largest < sizes else math.inf

@@ -17,13 +17,14 @@ from lexcount.errors import InputError, LexcountError, UsageError, keyword
 from lexcount.generation.server.client import Client, Crowded, Failed, Refused, Unavailable
 from lexcount.generation.server.dialect import Answer, Dialect, sent_seed
 from lexcount.generation.server.discovery import discover
-from lexcount.generation.sweep.backend import Backend, Keep, Plan, Say, Start, counted
+from lexcount.generation.sweep.backend import Backend, Keep, Plan, Say, Start
 from lexcount.generation.sweep.drafts import Drafts
 from lexcount.generation.sweep.manifest import same_served_model
 from lexcount.generation.sweep.pace import Pace
 from lexcount.generation.sweep.protocol import TextKey, whole_number
 from lexcount.generation.sweep.store import GeneratedText
 from lexcount.parallel import start_thread
+from lexcount.prose import counted
 
 _PATIENCE = 300  # seconds; a large model takes minutes to load
 _MOST_CONCURRENCY = 512  # each request has a thread and a socket

@@ -100,7 +100,3 @@ class Backend(ABC):
         tick: Callable[[], None],
     ) -> None:
         """Give each text to `keep` once it is whole; call `tick` now and then in this thread."""
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"

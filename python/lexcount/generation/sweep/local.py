@@ -12,13 +12,14 @@ from lexcount.generation.llama import runtime
 from lexcount.generation.llama.decoder import check_kernels
 from lexcount.generation.llama.memory import measure_room
 from lexcount.generation.llama.model import LanguageModel, fingerprint, locate
-from lexcount.generation.sweep.backend import Backend, Keep, Plan, Say, Start, counted
+from lexcount.generation.sweep.backend import Backend, Keep, Plan, Say, Start
 from lexcount.generation.sweep.drafts import Drafts
 from lexcount.generation.sweep.layout import Limits, choose_layout, largest_batch
 from lexcount.generation.sweep.pace import Pace, doubling_depth
 from lexcount.generation.sweep.protocol import TextKey
 from lexcount.generation.sweep.writer import Writer
 from lexcount.parallel import run_together
+from lexcount.prose import counted
 
 
 class LocalBackend(Backend):

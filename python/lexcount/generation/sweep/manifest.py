@@ -7,7 +7,6 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from lexcount.errors import InputError, keyword
-from lexcount.generation.sweep.backend import counted
 from lexcount.generation.sweep.prompts import Prompt, Prompts
 from lexcount.generation.sweep.protocol import (
     AXES,
@@ -18,6 +17,7 @@ from lexcount.generation.sweep.protocol import (
     Sampling,
 )
 from lexcount.generation.sweep.store import Manifest
+from lexcount.prose import counted
 
 _FIRST_SETTINGS = ("length", "seed", "chat", "allow_end", "repeat_window", "fast")
 _LATER_SETTINGS = {f.name: f.default for f in fields(Protocol) if f.name not in _FIRST_SETTINGS}

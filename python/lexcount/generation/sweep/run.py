@@ -8,12 +8,13 @@ from statistics import mean
 from typing import Any
 
 from lexcount import __version__
-from lexcount.generation.sweep.backend import Backend, Plan, Say, counted
+from lexcount.generation.sweep.backend import Backend, Plan, Say
 from lexcount.generation.sweep.drafts import Drafts
 from lexcount.generation.sweep.pace import Pace, duration_text
 from lexcount.generation.sweep.protocol import TextKey
 from lexcount.generation.sweep.store import GeneratedText, Manifest, SweepStore
 from lexcount.parallel import report
+from lexcount.prose import counted
 
 _ESTIMATE_AFTER_SECONDS = 10
 _LONG_SECONDS = 6 * 3600

@@ -12,6 +12,7 @@ from typing import Any
 
 from lexcount.data.counts import Counts
 from lexcount.errors import UnsupportedError, UsageError, keyword
+from lexcount.prose import counted
 
 FILE = "human.json"
 ALL = "all"  # the languages together, or the genres
@@ -58,7 +59,7 @@ class Bands:
 
     def source(self, length: int) -> str:
         books = self.n_books(length)
-        return f"{'only ' * (books < FEW_BOOKS)}{books:,} book{'s' * (books != 1)} {self.name}"
+        return f"{'only ' * (books < FEW_BOOKS)}{counted(books, 'book')} {self.name}"
 
     def range(self, measure: str, length: int) -> HumanRange | None:
         """Between two rows, it is interpolated in the logarithm of the length."""

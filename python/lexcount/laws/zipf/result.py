@@ -20,6 +20,7 @@ from lexcount.laws.zipf.fits import (
     Thinning,
     ZipfFits,
 )
+from lexcount.prose import counted
 from lexcount.result import (
     Cell,
     Estimate,
@@ -125,7 +126,7 @@ class Zipf(ZipfFits, Result):
         size = self.thinning.effective_size if self.thinning else self.n_tokens
         if size >= ENOUGH_TO_PASS:
             return "The law was not tested."
-        worth = f"{size:,} independent token{'s' * (size != 1)}"
+        worth = counted(size, "independent token")
         return f"Too little independent data to test the law: the text is worth {worth}."
 
     def _rival(self) -> str:
