@@ -19,14 +19,12 @@ def ggml(name, *arguments):
     return ctypes.CFUNCTYPE(ctypes.c_size_t, *kinds)(runtime.ggml_address(name))(*arguments)
 
 
-class ArenaOptions(ctypes.Structure):
-    _fields_ = (("size", ctypes.c_size_t), ("memory", ctypes.c_void_p), ("bare", ctypes.c_bool))
-
-
 @contextmanager
 def new_arena():
-    begin = ctypes.CFUNCTYPE(ctypes.c_size_t, ArenaOptions)(runtime.ggml_address("ggml_init"))
-    yield (arena := begin(ArenaOptions(1 << 25)))
+    begin = ctypes.CFUNCTYPE(ctypes.c_size_t, runtime.ArenaOptions)(
+        runtime.ggml_address("ggml_init")
+    )
+    yield (arena := begin(runtime.ArenaOptions(1 << 25)))
     ggml("ggml_free", arena)
 
 
