@@ -91,38 +91,47 @@ def test_a_random_first_token_is_an_ordinary_one(server, path, tmp_path):
     assert len({ids[-1] for ids in openings}) > 150
 
 
-@pytest.mark.parametrize("slots", [4, 9], ids=["streamed", "unstreamed"])
-def test_a_sweep_outlives_a_server_that_is_killed_and_restarted(path, tmp_path, slots):
-    options, said, before = {"temperatures": 1, "texts": 40, "length": 50}, [], []
+@pytest.fixture
+def after_texts(monkeypatch):
+    """after_texts(n, action) acts once, when n more texts are whole and before the next request."""
 
-    def kill_once(progress):
-        if not before and (tmp_path / "texts.jsonl").exists():
-            server.kill()
-            before.append((tmp_path / "texts.jsonl").read_bytes())
+    def text(self, key, answer, real=backend.ServerBackend._text):
+        if steps and (step := steps.pop(0)):
+            step()
+        return real(self, key, answer)
+
+    steps = []
+    monkeypatch.setattr(backend.ServerBackend, "_text", text)
+    return lambda n, action: steps.extend([None] * (n - 1) + [action])
+
+
+@pytest.mark.parametrize("slots", [4, 9], ids=["streamed", "unstreamed"])
+def test_a_sweep_outlives_a_server_that_is_killed_and_restarted(path, tmp_path, after_texts, slots):
+    options, before = {"temperatures": 1, "texts": 40, "length": 50}, []
+
+    def kill():
+        server.kill()
+        before.append((tmp_path / "texts.jsonl").read_bytes())
+
+    def restart_once_missed(sentence):
+        if "Trying again" in sentence and not restart.ident:
             restart.start()
 
     with LlamaServer(path, slots=slots) as server:
-        restart = threading.Timer(0.5, server.start)
-        done = lexcount.sweep(server.url, tmp_path, progress=kill_once, say=said.append, **options)
+        restart = threading.Timer(0.3, server.start)
+        after_texts(20, kill)
+        done = lexcount.sweep(server.url, tmp_path, say=restart_once_missed, **options)
         restart.join()
-    assert 0 < before[0].count(b"\n") < 36
-    assert any("Trying again" in sentence for sentence in said)
+    assert 0 < before[0].count(b"\n") < 20
     assert (tmp_path / "texts.jsonl").read_bytes().startswith(before[0])
     assert [(row["index"], row["tokens"]) for row in rows(tmp_path)] == [(i, 50) for i in range(40)]
     assert (done.texts, done.new_tokens) == (40, 2000)
 
 
-def test_a_sweep_gives_up_and_resumes_with_no_other_model(path, tmp_path):
-    options = {"temperatures": 1, "texts": 40, "length": 50}
+def test_a_sweep_gives_up_and_resumes_with_no_other_model(path, tmp_path, after_texts):
+    """With one text at a time, the swap falls between two requests, and neither of them fails."""
+    options = {"temperatures": 1, "texts": 12, "length": 20, "concurrency": 1}
     folder, other = tmp_path / "out", random_model(tmp_path, "Q8_0", vocabulary=letters(""))
-
-    def after_a_text(action):
-        def listen(progress):
-            if not acted and len(rows(folder)) > stored:
-                acted.append(action())
-
-        acted, stored = [], len(rows(folder))
-        return listen
 
     def swap():
         server.kill()
@@ -130,20 +139,20 @@ def test_a_sweep_gives_up_and_resumes_with_no_other_model(path, tmp_path):
         server.start()
 
     with LlamaServer(path) as server:
-        with pytest.raises(lexcount.InputError, match=r"patience=1.*same command resumes"):
-            lexcount.sweep(
-                server.url, folder, patience=1, progress=after_a_text(server.kill), **options
-            )
-        kept = len(rows(folder))
+        after_texts(3, server.kill)
+        with pytest.raises(lexcount.InputError, match=r"patience=2.*same command resumes"):
+            lexcount.sweep(server.url, folder, patience=2, **options)
+        assert len(rows(folder)) == 3
         server.start()
+        after_texts(3, swap)
         with pytest.raises(lexcount.InputError, match="no longer has the model"):
-            lexcount.sweep(server.url, folder, progress=after_a_text(swap), **options)
+            lexcount.sweep(server.url, folder, **options)
         with pytest.raises(lexcount.InputError, match=f"the model was {path.name}"):
             lexcount.sweep(server.url, folder, **options)
-    assert 0 < kept < len(rows(folder)) < 40
+    assert len(rows(folder)) == 6
     with LlamaServer(path) as moved:
         lexcount.sweep(moved.url, folder, **options)
-    assert [row["index"] for row in rows(folder)] == list(range(40))
+    assert [row["index"] for row in rows(folder)] == list(range(12))
 
 
 def test_texts_that_take_too_long_to_wait_for_are_streamed(server, tmp_path, monkeypatch):

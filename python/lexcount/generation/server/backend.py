@@ -46,7 +46,6 @@ class _Attempt:
 
     key: TextKey
     began: float
-    doubts_model: bool  # a server that has been away may have come back with another
     streamed: bool
     tokens: int = 0
     paced: int = 0  # how many of them the pace has counted
@@ -160,11 +159,7 @@ class ServerBackend(Backend):
             while waiting or running:
                 now = time.monotonic()
                 while waiting and len(running) < self._concurrency and now >= resume_at:
-                    running.add(
-                        attempt := _Attempt(
-                            waiting.popleft(), now, bool(pause), self._dialect.streams
-                        )
-                    )
+                    running.add(attempt := _Attempt(waiting.popleft(), now, self._dialect.streams))
                     start_thread(attempt_text, attempt)
                 # Only now, so that no slot of the server waits for the disk.
                 if whole:
@@ -234,8 +229,7 @@ class ServerBackend(Backend):
             attempt.tokens = min(tokens, length)
 
         with _understood(client):
-            if attempt.doubts_model:
-                self._check_model()
+            self._check_model()
             try:
                 answer = self._dialect.complete(
                     prompt, key.sampling, plan.protocol, plan.seed(key), advance
@@ -261,6 +255,7 @@ class ServerBackend(Backend):
         return answer
 
     def _check_model(self) -> None:
+        """Before each text: a server may restart between two requests, so that neither fails."""
         was = self.describe_model()
         try:
             same = same_served_model(

@@ -17,8 +17,9 @@ def discover(client: Client, name: str | None) -> Dialect:
     if entry.get("owned_by") == "llamacpp":
         with suppress(Refused):  # a proxy may pass on nothing but OpenAI's routes
             properties = client.ask(f"{client.root}/props?{urlencode({'model': entry['id']})}")
-            # A server of several models has loaded this one only now.
-            if "total_slots" in properties and (entry := _entry(client, entry["id"])).get("meta"):
+            if not entry.get("meta"):  # a server of several models has loaded this one only now
+                entry = _entry(client, entry["id"])
+            if "total_slots" in properties and entry.get("meta"):
                 return LlamaServer(client, entry, properties)
     return (VllmServer if entry.get("owned_by") == "vllm" else OpenAiServer)(client, entry)
 
