@@ -163,10 +163,11 @@ void bind_counting(py::module_& module) {
 
   py::class_<Counter>(module, "Counter")
       .def(py::init([](const std::string& kernel, const Tokenizer& tokenizer, Merger& merger,
-                       size_t cache_bytes, size_t window_bytes, bool documents, bool tokens) {
+                       size_t cache_bytes, size_t window_bytes, bool documents, bool tokens,
+                       bool may_keep) {
              return std::make_unique<Counter>(
                  choose_kernel(kernel), tokenizer, merger,
-                 CounterOptions{cache_bytes, window_bytes, documents, tokens});
+                 CounterOptions{cache_bytes, window_bytes, documents, tokens, may_keep});
            }),
            py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
       .def("count", &count)

@@ -14,8 +14,10 @@ Counter::Counter(const Kernel& kernel, const Tokenizer& tokenizer, Merger& merge
                std::max<size_t>(options.window_bytes, 1)),
       encoder_(tokenizer.make_encoder(kernel)),
       cache_(kernel),
-      totals_(kernel, cache_.lists(), *encoder_, merger, options.count_documents) {
-  if (!options.count_documents) encoder_->allow_duplicates();
+      totals_(kernel, cache_, *encoder_, merger, options.count_documents) {
+  if (options.count_documents) return;
+  encoder_->allow_duplicates();
+  if (!options.may_keep_tokens) encoder_->allow_the_piece();
 }
 
 BatchResult Counter::count(const BatchOfText& batch) {
@@ -37,6 +39,9 @@ BatchResult Counter::count(const BatchOfText& batch) {
 
 void Counter::count_windows(const BatchOfText& batch, BatchResult& result) {
   const bool by_document = batch.keep_tokens || options_.count_documents;
+  if (batch.keep_tokens && !options_.may_keep_tokens) {
+    throw std::logic_error("this counter keeps no tokens");
+  }
   const auto& ends = batch.document_ends;
   if (!ends.empty() && (!std::is_sorted(ends.begin(), ends.end()) || ends.front() < 0 ||
                         ends.back() != static_cast<int64_t>(batch.strings.size()))) {

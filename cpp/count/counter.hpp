@@ -15,6 +15,7 @@ struct CounterOptions {
   size_t window_bytes = size_t{32} << 10;
   bool count_documents = false;  // each document's types, and each type's documents
   bool count_tokens = true;      // false where only the sequence is wanted
+  bool may_keep_tokens = true;   // false where no batch will ask for its sequence
 };
 
 struct BatchOfText {

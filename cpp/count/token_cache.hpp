@@ -100,6 +100,8 @@ class TokenCache {
   void expand(std::span<const uint32_t> numbers, Buffer<uint32_t>& out);
 
   const TokenLists& lists() const { return lists_; }
+  ByteView piece(uint32_t number) const { return keys_[number]; }
+  const void* address_of_piece(uint32_t number) const { return keys_.address_of(number); }
   uint32_t limit() const { return keys_.limit(); }
   size_t bytes() const {
     return keys_.bytes() + by_id_.bytes() + heads_.bytes() + lists_.tokens.bytes() +

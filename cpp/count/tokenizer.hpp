@@ -9,6 +9,9 @@
 
 namespace lexcount {
 
+// In place of a number in the dictionary, where a piece is its own one token.
+constexpr uint32_t kThePiece = 0;
+
 // One thread's means of tokenising. Tokens are a model's ids, or numbers in the dictionary.
 class Encoder {
  public:
@@ -21,6 +24,8 @@ class Encoder {
   virtual const KeyTable* dictionary() const { return nullptr; }
   // Lets one type have several numbers in it, which the merger will add up.
   virtual void allow_duplicates() {}
+  // Lets it give kThePiece, which spares most words a second copy and a second count.
+  virtual void allow_the_piece() {}
   // One more than the highest token so far.
   virtual uint32_t token_limit() const = 0;
 

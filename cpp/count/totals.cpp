@@ -115,6 +115,12 @@ inline void Totals::add_to_types(const Sighting& sighting, uint64_t count) {
   }
 }
 
+inline void Totals::send(uint32_t group, const std::vector<Place>& places, ByteView spelling,
+                         TypeCount type, uint64_t documents) {
+  const Position first{places[type.first >> kOffsetBits], type.first % (Mark{1} << kOffsetBits)};
+  merger_.scatter({group, spelling, {type.count, documents, first}}, pending_);
+}
+
 void Totals::fold() {
   types_.resize(encoder_.token_limit());
   // Pieces are first spread into tokens, four at a time whatever their length, so that the loop
@@ -142,6 +148,10 @@ void Totals::fold() {
     const uint32_t count = tally < Tallied::kOnce ? kTurn : tally >> Tallied::kCountShift;
     tally %= Tallied::kOnce;
     const std::span<const uint32_t> list = lists_[sighting.number];
+    if (is_the_piece(list)) {
+      send(group_, places_, cache_.piece(sighting.number), {count, sighting.mark});
+      continue;
+    }
     for (size_t done = 0; done < list.size(); done += kUsual) {
       std::memcpy(tokens + size, list.data() + done, sizeof(uint32_t) * kUsual);
       for (size_t i = 0; i < kUsual; ++i) {
@@ -169,12 +179,18 @@ void Totals::publish(GroupApart& apart) {
       const Sighting* const next = &apart.sightings[i];
       prefetch(&lists_.bounds[next[kAhead].number]);
       prefetch(&apart.counts[next[kAhead].number]);
+      if (spelled_) prefetch(cache_.address_of_piece(next[kAhead].number));
       prefetch(lists_[next[kAhead / 2].number].data());
       for (const uint32_t token : lists_[next[kAhead / 4].number]) prefetch(&types_[token]);
     }
     const Sighting& sighting = apart.sightings[i];
-    const uint16_t count = std::exchange(apart.counts[sighting.number], 0);
-    add_to_types(sighting, count ? count : uint64_t{1} << 16);
+    const uint16_t narrow = std::exchange(apart.counts[sighting.number], 0);
+    const uint64_t count = narrow ? narrow : uint64_t{1} << 16;
+    if (is_the_piece(lists_[sighting.number])) {
+      send(apart.group, apart.places, cache_.piece(sighting.number), {count, sighting.mark});
+    } else {
+      add_to_types(sighting, count);
+    }
   }
   apart.sightings.clear();
   send_types(apart.group, apart.places);
@@ -200,8 +216,7 @@ void Totals::send_types(uint32_t group, const std::vector<Place>& places) {
     const ByteView spelling =
         dictionary ? (*dictionary)[token] : ByteView(reinterpret_cast<const uint8_t*>(id), 4);
     const uint64_t documents = spread_.empty() ? 0 : std::exchange(spread_[token].documents, 0);
-    const Position first{places[type.first >> kOffsetBits], type.first % (Mark{1} << kOffsetBits)};
-    merger_.scatter({group, spelling, {type.count, documents, first}}, pending_);
+    send(group, places, spelling, type, documents);
   }
   seen_types_.clear();
 }

@@ -12,10 +12,11 @@ namespace lexcount {
 
 class Totals {
  public:
-  Totals(const Kernel& kernel, const TokenLists& lists, const Encoder& encoder, Merger& merger,
+  Totals(const Kernel& kernel, const TokenCache& cache, const Encoder& encoder, Merger& merger,
          bool count_documents)
       : kernel_(kernel),
-        lists_(lists),
+        cache_(cache),
+        lists_(cache.lists()),
         encoder_(encoder),
         merger_(merger),
         most_apart_(count_documents ? 0 : 64) {}
@@ -75,16 +76,23 @@ class Totals {
   GroupApart* apart_for(uint32_t group);
   void count_apart(std::span<const uint32_t> numbers);
   void add_to_types(const Sighting& sighting, uint64_t count);
+  bool is_the_piece(std::span<const uint32_t> list) const {
+    return spelled_ && list.size() == 1 && list[0] == kThePiece;
+  }
   void fold();
+  void send(uint32_t group, const std::vector<Place>& places, ByteView spelling, TypeCount type,
+            uint64_t documents = 0);
   void send_types(uint32_t group, const std::vector<Place>& places);
   void publish();
   void publish(GroupApart& apart);
   void forget_groups_apart();
 
   const Kernel& kernel_;
+  const TokenCache& cache_;
   const TokenLists& lists_;
   const Encoder& encoder_;
   Merger& merger_;
+  const bool spelled_ = encoder_.dictionary() != nullptr;  // and so tokens are no model's ids
 
   uint32_t group_ = 0;
   std::vector<Place> places_;

@@ -6,11 +6,14 @@
 
 namespace lexcount {
 
+constexpr size_t kSumsInCache = 4096;
+
 // Bins are alike, so the last one tells how many sums to expect, unless this one has fewer records.
 void Combiner::clear(size_t bytes_to_come) {
   constexpr size_t kBytesARecord = 10;
   const size_t expected = std::min(sums_.size(), bytes_to_come / kBytesARecord);
-  slots_.resize(std::bit_ceil(2 * (expected + kBatch)));
+  // Each probe past the first is a wrong guess, so a table that fits in cache is sparser.
+  slots_.resize(std::bit_ceil((expected < kSumsInCache ? 5 : 2) * (expected + kBatch)));
   std::fill(slots_.begin(), slots_.end(), Slot{});
   sums_.clear();
   keys_.clear();
@@ -46,13 +49,14 @@ void Combiner::add(ByteView block, size_t pass, size_t passes) {
 
 void Combiner::add(std::span<const Pending> batch) {
   const size_t mask = slots_.size() - 1;
-  for (const Pending& record : batch) {
+  for (const Pending& record : batch.first(sums_.size() < kSumsInCache ? 0 : batch.size())) {
     const Slot home = slots_[record.hash & mask];
     prefetch(sums_.data() + (home.hash == record.hash && home.sum ? home.sum - 1 : 0));
   }
   for (const auto& [key, hash, tally] : batch) {
     const auto holds_key = [&key = key, this](Slot slot) {
-      return std::ranges::equal(key_of(sums_[slot.sum - 1]), key);
+      const ByteView held = key_of(sums_[slot.sum - 1]);
+      return held.size() == key.size() && same_bytes(held.data(), key.data(), key.size());
     };
     size_t i = hash & mask;
     while (slots_[i].sum != 0 && !(slots_[i].hash == hash && holds_key(slots_[i])))

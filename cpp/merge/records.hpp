@@ -21,7 +21,13 @@ struct Place {
 struct Position {
   Place place;
   uint64_t offset = 0;
-  auto operator<=>(const Position&) const = default;
+
+  // Each field carries into the one above it, as in a subtraction.
+  bool is_before(const Position& other) const {
+    const Place& theirs = other.place;
+    const bool within = place.batch < theirs.batch + (offset < other.offset);
+    return place.stream < theirs.stream + within;
+  }
 };
 
 struct Tally {
@@ -30,7 +36,9 @@ struct Tally {
 
   // The one rule by which threads, spills, saved shards and cluster workers merge.
   void add(const Tally& other) {
-    if (count == 0 || other.first < first) first = other.first;
+    // Either is as likely to be the earlier, so no branch chooses.
+    const Position* const both[] = {&first, &other.first};
+    first = *both[(count == 0) | other.first.is_before(first)];
     count += other.count;
     documents += other.documents;
   }

@@ -65,7 +65,7 @@ struct alignas(16) ShortKey {
 // What counting some pieces found. A piece's tally is one integer: its count, which may wrap, above
 // its length in tokens. A length of kLong or more is given as kLong, and adds nothing to positions.
 struct Tallied {
-  static constexpr size_t kBatch = 1024;
+  static constexpr size_t kBatch = 2048;
   static constexpr uint32_t kCountShift = 8, kOnce = 1 << kCountShift, kLong = kOnce / 2;
 
   uint32_t found[kBatch + kLanes];      // each piece's tally before it was counted

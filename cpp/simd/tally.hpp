@@ -18,7 +18,7 @@ void tally(uint32_t* tallies, const uint32_t* numbers, size_t count, Tallied& ou
     tallies[number] = before + Tallied::kOnce;
     found[i] = before;
   };
-  constexpr size_t kAhead = 96;
+  constexpr size_t kAhead = 192;
   const size_t early = count > kAhead ? count - kAhead : 0;
   LEXCOUNT_UNROLL
   for (size_t i = 0; i < early; ++i) prefetch(tallies + numbers[i + kAhead]), add(i);

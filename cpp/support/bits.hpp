@@ -64,14 +64,37 @@ static inline uint64_t low_bytes(uint64_t word, size_t count) {
   return word & ~(~uint64_t{0} << half << half);
 }
 
-// Reads up to 16 bytes past the end.
+// A string of up to 32 bytes, padded with zeros. Words vary in length, so a loop over their bytes
+// would often be mispredicted. All 32 are read.
+struct Padded {
+  uint64_t words[4];
+};
+static inline Padded padded(const uint8_t* bytes, size_t size) {
+  static constexpr uint64_t kEdge[8] = {~uint64_t{0}, ~uint64_t{0}, ~uint64_t{0}, ~uint64_t{0}};
+  const uint8_t* const keep = reinterpret_cast<const uint8_t*>(kEdge) + 32 - size;
+  const auto word = [&](int at) { return load<uint64_t>(bytes + at) & load<uint64_t>(keep + at); };
+  return {{word(0), word(8), word(16), word(24)}};
+}
+
+// Both may be read 32 bytes past their ends.
+static inline bool same_bytes(const uint8_t* one, const uint8_t* other, size_t size) {
+  if (size > 32) return std::memcmp(one, other, size) == 0;
+  const Padded a = padded(one, size), b = padded(other, size);
+  uint64_t differences = 0;
+  for (int i = 0; i < 4; ++i) differences |= a.words[i] ^ b.words[i];
+  return differences == 0;
+}
+
+// Reads up to 32 bytes past the end.
 static inline uint64_t hash_bytes(const uint8_t* bytes, size_t size, uint64_t seed) {
   uint64_t hash = mix(seed ^ size, kGoldenRatio);
-  for (; size > 16; bytes += 16, size -= 16) {
-    hash = mix(load<uint64_t>(bytes) ^ seed, load<uint64_t>(bytes + 8) ^ hash);
-  }
-  const uint64_t rest = low_bytes(load<uint64_t>(bytes + 8), size > 8 ? size - 8 : 0);
-  return mix(mix(low_bytes(load<uint64_t>(bytes), size) ^ seed, rest ^ hash), kGoldenRatio);
+  const auto take_in = [&](const Padded& part) {
+    hash =
+        mix(part.words[2] ^ seed, part.words[3] ^ mix(part.words[0] ^ seed, part.words[1] ^ hash));
+  };
+  for (; size > 32; bytes += 32, size -= 32) take_in(load<Padded>(bytes));
+  take_in(padded(bytes, size));
+  return mix(hash, kGoldenRatio);
 }
 
 }  // namespace lexcount

@@ -20,7 +20,7 @@ bool is_plain(ByteView piece) {
     const uint64_t plain = (from('a') & ~from('z' + 1)) | (from('0') & ~from('9' + 1));
     return low_bytes((~plain | bytes) & kTops, piece.size() - std::min(piece.size(), at));
   };
-  return piece.size() <= 16 && (others(0) | others(8)) == 0;
+  return (others(0) | others(8) | (piece.size() > 16)) == 0;
 }
 
 class WordEncoder final : public Encoder {
@@ -34,25 +34,25 @@ class WordEncoder final : public Encoder {
         split_runs_(kernel) {}
 
   void encode(const uint8_t* text, Pieces pieces, TokenLists& out) override {
-    if (cuts_ == Cuts::kNone || cuts_ == Cuts::kIds) {
-      for (size_t i = 1; i <= pieces.count; ++i) out.close_at(out.tokens.size() + i);
-      return number(text, pieces, pieces.count, out);
-    }
-    text_.clear();
-    words_.clear();
-    runs_.clear();
-    steps_.clear();
+    if (!gives_the_piece_) return encode_by_dictionary(text, pieces, out);
+    finished_.resize(pieces.count);
+    unfinished_.clear();
     for (size_t i = 0; i < pieces.count; ++i) {
-      split({text + pieces.begins[i], text + pieces.ends[i]});
-      add_step(false);
+      finished_[i] = is_finished({text + pieces.begins[i], text + pieces.ends[i]});
+      if (!finished_[i]) unfinished_.add(pieces.begins[i], pieces.ends[i]);
     }
-    if (runs_.size() > 0) return interleave_runs(out);
-    for (const Step& step : steps_) out.close_at(out.tokens.size() + step.words);
-    number(text_.data(), words_, pieces.count, out);
+    their_lists_.clear();
+    encode_by_dictionary(text, unfinished_, their_lists_);
+    uint32_t next = 1;
+    for (const bool finished : finished_) {
+      finished ? out.tokens.push_back(kThePiece) : out.append(their_lists_[next++]);
+      out.close();
+    }
   }
 
   const KeyTable* dictionary() const override { return &dictionary_; }
   void allow_duplicates() override { may_duplicate_ = true; }
+  void allow_the_piece() override { gives_the_piece_ = true; }
   uint32_t token_limit() const override { return dictionary_.limit(); }
   size_t bytes() const override { return dictionary_.bytes() + split_runs_.bytes(); }
   void forget() override {
@@ -70,6 +70,32 @@ class WordEncoder final : public Encoder {
   void add_step(bool is_run) { steps_.push_back({static_cast<uint32_t>(words_.size()), is_run}); }
   size_t offset_of(Cursor p) const { return static_cast<size_t>(p - text_.data()); }
 
+  bool keeps_pieces_whole() const { return cuts_ == Cuts::kNone || cuts_ == Cuts::kIds; }
+
+  // The cuts have done all the work on most words, unless they kept punctuation in them.
+  bool is_finished(ByteView piece) const {
+    if (cuts_ != Cuts::kWords) return keeps_pieces_whole();
+    return is_plain(piece) || form_.is_finished_word(piece);
+  }
+
+  void encode_by_dictionary(const uint8_t* text, Pieces pieces, TokenLists& out) {
+    if (keeps_pieces_whole()) {
+      for (size_t i = 1; i <= pieces.count; ++i) out.close_at(out.tokens.size() + i);
+      return number(text, pieces, pieces.count, out);
+    }
+    text_.clear();
+    words_.clear();
+    runs_.clear();
+    steps_.clear();
+    for (size_t i = 0; i < pieces.count; ++i) {
+      split({text + pieces.begins[i], text + pieces.ends[i]});
+      add_step(false);
+    }
+    if (runs_.size() > 0) return interleave_runs(out);
+    for (const Step& step : steps_) out.close_at(out.tokens.size() + step.words);
+    number(text_.data(), words_, pieces.count, out);
+  }
+
   // Where unseen pieces are about a word each, the words are mostly unseen too: looking is wasted.
   void number(const uint8_t* text, Pieces words, size_t pieces, TokenLists& out) {
     uint32_t* numbers = out.tokens.extend(words.count);
@@ -80,8 +106,7 @@ class WordEncoder final : public Encoder {
 
   void split(ByteView piece) {
     const size_t start = text_.size();
-    // The cuts have done all the work on most words, unless they kept punctuation in them.
-    if (cuts_ == Cuts::kWords && (is_plain(piece) || form_.is_finished_word(piece))) {
+    if (!gives_the_piece_ && is_finished(piece)) {
       copy_overrunning(piece, text_.extend(piece.size()));
       return words_.add(start, text_.size());
     }
@@ -153,7 +178,7 @@ class WordEncoder final : public Encoder {
   }
 
   Cuts cuts_;
-  bool may_duplicate_ = false;
+  bool may_duplicate_ = false, gives_the_piece_ = false;
   std::optional<Icu> icu_;
   const decltype(WordTokenizer::match)& match_;
   WordForm form_;
@@ -161,6 +186,9 @@ class WordEncoder final : public Encoder {
   TokenCache split_runs_;
   std::optional<DictionaryBreaks> breaks_;
 
+  Buffer<bool> finished_;
+  PieceList unfinished_;
+  TokenLists their_lists_;
   Buffer<uint8_t> text_;
   PieceList words_, runs_;
   Buffer<Step> steps_;

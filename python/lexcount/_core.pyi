@@ -463,6 +463,7 @@ class Counter:
         window_bytes: int,
         documents: bool,
         tokens: bool,
+        may_keep_tokens: bool,
         /,
     ) -> None: ...
     def count(

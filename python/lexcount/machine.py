@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import IO
 
@@ -16,17 +17,21 @@ _OWN_CGROUPS = Path("/proc/self/cgroup")
 @cache  # finding them takes longer than counting a page
 def _cgroup_values(*names: str) -> list[list[str]]:
     """The fields of control files, in this process's cgroup and in each one above it."""
-    folders = {_CGROUP, _CGROUP / names[0].partition(".")[0]}
+    folders = {"", names[0].partition(".")[0]}
     with suppress(OSError):
-        for line in _OWN_CGROUPS.read_text().splitlines():
+        for line in _contents(_OWN_CGROUPS).splitlines():
             _, controllers, path = line.split(":", 2)
-            own = Path(path.lstrip("/"))
-            folders.update(_CGROUP / controllers / part for part in (own, *own.parents))
+            folders.update(accumulate(path.split("/")[1:], "{}/{}".format, initial=controllers))
     values = []
     for folder in folders:
         with suppress(OSError):
-            values.append(" ".join((folder / name).read_text() for name in names).split())
+            values.append(" ".join(_contents(f"{_CGROUP}/{folder}/{n}") for n in names).split())
     return values
+
+
+def _contents(path: str | Path) -> str:
+    with open(path, "rb", buffering=0) as file:
+        return os.fsdecode(file.read())
 
 
 def available_cores() -> int:

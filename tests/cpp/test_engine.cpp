@@ -111,6 +111,7 @@ std::vector<Row> table_of(const Tokens& tokens) {
 
 struct Setting {
   size_t threads, chunk_bytes, window_bytes, table_bytes;
+  bool in_full = true;  // with documents and the sequence, or with nothing but totals
 };
 
 template <class Work>
@@ -137,12 +138,17 @@ std::vector<Row> count(const Kernel& kernel, const Tokenizer& tokenizer, const s
   Merger merger(setting.table_bytes, setting.table_bytes, [&] { return fileno(spill.get()); });
   std::vector<std::unique_ptr<Counter>> counters(setting.threads);
   for (auto& counter : counters) {
-    const CounterOptions options{setting.table_bytes, setting.window_bytes, true};
+    const CounterOptions options{setting.table_bytes, setting.window_bytes, setting.in_full, true,
+                                 setting.in_full};
     counter = std::make_unique<Counter>(kernel, tokenizer, merger, options);
   }
   in_parallel(setting.threads, cuts.size() - 1, [&](size_t thread, size_t job) {
-    counters[thread]->count(
-        {{view(text), {&cuts[job], 1}, {&cuts[job + 1], 1}}, {}, false, 0, {0, job}, true});
+    counters[thread]->count({{view(text), {&cuts[job], 1}, {&cuts[job + 1], 1}},
+                             {},
+                             false,
+                             0,
+                             {0, job},
+                             setting.in_full});
   });
   in_parallel(setting.threads, counters.size(), [&](size_t, size_t i) { counters[i]->flush(); });
   merger.seal();
@@ -166,8 +172,11 @@ std::vector<Row> count(const Kernel& kernel, const Tokenizer& tokenizer, const s
 
 void check_everywhere(const Tokenizer& tokenizer, const std::string& text,
                       const std::vector<Row>& expected, const std::string& name) {
-  constexpr Setting kSettings[] = {
-      {1, 1 << 20, 1 << 15, 1 << 26}, {4, 300, 57, 3000}, {3, 1, 1, 1 << 26}};
+  constexpr Setting kSettings[] = {{1, 1 << 20, 1 << 15, 1 << 26},
+                                   {4, 300, 57, 3000},
+                                   {3, 1, 1, 1 << 26},
+                                   {2, 5000, 1 << 15, 1 << 26, false},
+                                   {4, 300, 57, 3000, false}};
   for (const Kernel* kernel : available_kernels()) {
     for (const Setting& setting : kSettings) {
       check(count(*kernel, tokenizer, text, setting) == expected, *kernel,

@@ -76,11 +76,7 @@ class Budget:
         # Caches are gone before the table is made. As they grow, they briefly take half again.
         shares = cache, spare // 3, spare // 6 // threads, spare // 4
         cap = int(memory) if isinstance(memory, ProcessCap) else None
-        # A wide window has more unseen pieces to merge side by side, and takes 2 MB more.
-        window = (128 if cache >= 24 * MIB else 32) << 10
-        return cls(
-            threads, *shares, spill_folder, MIB, window, process_cap=cap, cap=parse_size(memory)
-        )
+        return cls(threads, *shares, spill_folder, process_cap=cap, cap=parse_size(memory))
 
     def halved(self) -> Budget:
         """For each of a pass and a merge that go on at once."""

@@ -138,9 +138,8 @@ class _Pass:
         task, budget = self._task, self._task.budget
         sizes = budget.cache_bytes, budget.window_bytes
         engine = task.tokenizer.engine
-        counter = _core.Counter(
-            budget.kernel, engine, self._merger, *sizes, task.documents, not task.needs_only_ids
-        )
+        wanted = task.documents, not task.needs_only_ids, bool(self._collectors)
+        counter = _core.Counter(budget.kernel, engine, self._merger, *sizes, *wanted)
         self._workers.append(worker := _Worker(counter, [own.fresh() for own in self._collectors]))
         return worker
 

@@ -347,7 +347,11 @@ class Counts(Tabular):
         n = wanted.astype(np.int64)
         types = np.zeros(n.shape, np.int64)
         for batch in self.table.batches():
-            types += np.searchsorted(np.sort(batch.first_positions), n)
+            # Types of one frequency are in order already, and most types have one of the lowest.
+            firsts = batch.first_positions
+            rest, *runs = np.split(firsts, np.flatnonzero(firsts[1:] < firsts[:-1])[-16:] + 1)
+            for run in np.sort(rest), *runs:
+                types += np.searchsorted(run, n)
         return n, types
 
     def sorted_first_positions(self) -> Iterator[Ints]:

@@ -146,7 +146,7 @@ def refusal(opening: bytes) -> str | None:
     """What to say of a file that stands for text, and does not hold it."""
     if opening.startswith(_LFS):
         return "a Git LFS pointer, not the file itself; fetch that with git lfs pull"
-    if re.match(rb"(<\?xml[^>]*>\s*)?<mediawiki[\s>]", opening):
+    if opening.startswith(b"<") and re.match(rb"(<\?xml[^>]*>\s*)?<mediawiki[\s>]", opening):
         return (
             "a MediaWiki dump, whose pages are wiki markup; extract them with "
             "wikiextractor, as JSON, and count the folder that it writes"
@@ -156,13 +156,15 @@ def refusal(opening: bytes) -> str | None:
 
 def settings_kind(opening: bytes) -> str | None:
     """The files of JSON that describe a folder, under names that data may have too."""
+    if not opening.startswith(b"{"):
+        return None
     if re.match(rb'\{\s*"format":\s*"lexcount-sweep"', opening):
         return "a sweep's settings"
     return "a dataset's description" if re.match(rb'\{\s*"_data_files":', opening) else None
 
 
 def is_web_page(opening: bytes) -> bool:
-    return bool(
+    return opening.startswith(b"<") and bool(
         re.match(rb"(?is)(<\?xml.*?>\s*|<!--.*?-->\s*)*+<(!doctype html|html|head|title)", opening)
     )
 
