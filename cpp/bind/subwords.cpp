@@ -35,12 +35,12 @@ std::shared_ptr<SpaceMarker> make_marker(bool as_sentencepiece, uint8_t prefix, 
 }
 
 py::tuple encode_with_running_sum(const UnigramTokenizer& self, const py::buffer& data,
-                                  const Ints& offsets) {
+                                  const Ints& offsets, std::optional<float> sum) {
   const Held held(data);
   const Strings texts = strings_of(held, offsets);
   Buffer<uint32_t> ids;
-  const auto bounds = without_gil([&] { return self.encode_with_running_sum(texts, ids); });
-  return py::make_tuple(adopt(std::move(ids)), to_array(bounds));
+  const auto bounds = without_gil([&] { return self.encode_with_running_sum(texts, sum, ids); });
+  return py::make_tuple(adopt(std::move(ids)), to_array(bounds), sum);
 }
 
 }  // namespace

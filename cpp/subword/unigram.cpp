@@ -245,6 +245,7 @@ std::unique_ptr<Encoder> UnigramTokenizer::make_encoder(const Kernel&) const {
 }
 
 std::vector<int64_t> UnigramTokenizer::encode_with_running_sum(const Strings& texts,
+                                                               std::optional<float>& sum,
                                                                Buffer<uint32_t>& ids) const {
   texts.check();
   std::vector<int64_t> bounds = {0};
@@ -256,12 +257,13 @@ std::vector<int64_t> UnigramTokenizer::encode_with_running_sum(const Strings& te
       throw InvalidUtf8(static_cast<size_t>(texts.begins[i]) + valid);
     }
     // Every path passes through each cut, so only the sum need go from one part to the next.
-    float sum = 0;
+    const bool opens = i > 0 || !sum;
+    if (opens) sum = 0;
     for (size_t done = 0; done < text.size();) {
       const ByteView part = up_to_safe_cut(rule, literals, text.subspan(done), 4096);
       characters.clear();
-      marker.append(part, done == 0, characters);
-      sum = lattice.search(characters, sum);
+      marker.append(part, opens && done == 0, characters);
+      sum = lattice.search(characters, *sum);
       lattice.write(characters, ids, [](size_t) {});
       done += part.size();
     }

@@ -395,9 +395,9 @@ class UnigramTokenizer(Tokenizer):
         self, words: Splitter, trie: _Bytes, scores: _Bytes, unknown_id: int, byte_ids: list[int], /
     ) -> None: ...
     def encode_with_running_sum(
-        self, data: _Bytes, offsets: _Ints, /
-    ) -> tuple[NDArray[np.uint32], _Ints]:
-        """The ids of all the strings, and how many precede each string."""
+        self, data: _Bytes, offsets: _Ints, sum: float | None, /
+    ) -> tuple[NDArray[np.uint32], _Ints, float | None]:
+        """The ids of all the strings, how many precede each string, and the last one's sum."""
 
 class CharacterBpeTokenizer(Tokenizer):
     def __init__(

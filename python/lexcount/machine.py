@@ -80,6 +80,13 @@ def resident_memory() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
+def peak_memory() -> int:
+    """The most that this process has held. On Linux, `getrusage` would count its parent's too."""
+    with suppress(OSError, IndexError):
+        return int(_contents("/proc/self/status").split("VmHWM:")[1].split()[0]) << 10
+    return resident_memory()
+
+
 def return_freed_memory() -> None:
     """glibc keeps small freed blocks resident until it is asked to let them go."""
     import ctypes

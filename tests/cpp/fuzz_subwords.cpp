@@ -205,7 +205,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     tokenizer = made_up.load();
     encode(*tokenizer, kernel, tokenizer->rule, text, 1000);
     if (Buffer<uint32_t> ids; made_up.model == MadeUp::kUnigram) {
-      static_cast<const UnigramTokenizer&>(*tokenizer).encode_with_running_sum(Packed({text}), ids);
+      const auto& unigram = static_cast<const UnigramTokenizer&>(*tokenizer);
+      std::optional<float> sum;
+      for (int twice = 0; twice < 2; ++twice)
+        unigram.encode_with_running_sum(Packed({text}), sum, ids);
     }
   } catch (const BadInput&) {
   }

@@ -4,6 +4,7 @@ import gc
 import json
 import pickle
 import re
+import subprocess
 import sys
 import weakref
 
@@ -19,6 +20,7 @@ from oracles import tuned
 from processes import LEXCOUNT, peak_of, run, spelled, write_distinct_words
 from pyarrow import csv, parquet
 from sameness import write_rows
+from vocabularies import hub_file
 
 N_TYPES = 6_000_000  # 186 MB as a table
 CAP = "160M"
@@ -190,6 +192,30 @@ def test_counts_that_are_to_be_read_once_answer_as_any_do(tmp_path, held_bytes):
         assert (counts.n_types, counts.most_common(9)) == (usual.n_types, usual.most_common(9))
         assert ("_whole" in vars(counts.table)) == is_laid_out
         assert counts.most_common(90_000) == usual.most_common(90_000)
+
+
+def test_a_long_document_by_a_unigram_model_file(tmp_path):
+    text = reference.book("en-tom-sawyer")
+    (path := tmp_path / "long.txt").write_text(text * (60_000_000 // len(text)), "utf-8")
+    model = hub_file("google-t5/t5-small", "spiece.model")
+    peak, _ = peak_of(*LEXCOUNT, "count", path, "-t", model, "--memory=160M")
+    assert peak <= 160 << 20
+
+
+def test_compiling_a_large_vocabulary_keeps_to_a_cap_or_says_so(tmp_path, monkeypatch):
+    (path := tmp_path / "a.txt").write_text("One whale.")
+    command = [*LEXCOUNT, "count", path, "-t", hub_file("FacebookAI/xlm-roberta-base")]
+
+    def notes(cache, cap):
+        monkeypatch.setenv("LEXCOUNT_CACHE", str(tmp_path / cache))
+        done = subprocess.run([*command, f"--memory={cap}"], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stderr
+
+    monkeypatch.setenv("LEXCOUNT_CACHE", str(tmp_path / "first"))
+    assert peak_of(*command, "--memory=320M")[0] <= 320 << 20
+    assert "more than --memory" in notes("second", "208M")
+    assert "--memory" not in notes("second", "208M")
 
 
 def test_a_cap_that_cannot_be_kept_is_refused(tmp_path):

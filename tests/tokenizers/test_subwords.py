@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import json
 import pickle
+import random
 from unittest import mock
 
 import lexcount
@@ -11,8 +12,10 @@ import oracles
 import pytest
 import reference
 import subword_vocabularies as s
+import tokenizers
 import vocabularies as v
 from lexcount.errors import InputError
+from lexcount.tokenizers import hugging_face
 from lexcount.tokenizers.hugging_face import read_json
 
 
@@ -193,6 +196,42 @@ def test_the_running_sum_of_sentencepiece_decides_close_calls(tmp_path):
     judge = s.sentencepiece_ids(file)
     assert judge(text) != [token for word in text.split() for token in judge(word)]
     v.assert_same_ids(file, judge, [text], [""])
+
+
+def test_the_running_sum_goes_on_through_batches_threads_and_shards(tmp_path):
+    file, book = s.t5_file(), reference.book(next(iter(reference.book_encodings())))
+    close_calls = " ".join(f"{'.' * n} 1{'0' * n} {'a' * n}h" for n in range(3, 30))
+    texts = [close_calls.join(book[i : i + 9000] for i in range(n, 200_000, 9000)) for n in (9, 77)]
+    paths, judge = [tmp_path / "a.txt", tmp_path / "b.txt"], s.sentencepiece_ids(file)
+    for path, text in zip(paths, texts, strict=True):
+        path.write_bytes(text.replace("\n", "\r\n").encode())
+    expected = judge(texts[0]) + judge(texts[1])
+    assert expected != [i for text in texts for line in text.split("\n\n") for i in judge(line)]
+    options, table = {"tokenizer": file, "threads": 3}, oracles.table(expected)
+    with oracles.tuned(chunk_bytes=3000):
+        assert lexcount.read(paths, strip_gutenberg=False, **options).ids.tolist() == expected
+        assert oracles.rows(lexcount.count_texts(texts, **options)) == table
+        for more in {}, {"documents": True}, {"checkpoint": tmp_path / "c", "shard_size": "50K"}:
+            assert oracles.rows(lexcount.count(paths, **options, **more)) == table
+        for tokenizers_in_turn in [file], [s.mistral_file(), file]:
+            usage = lexcount.vocabulary(paths, tokenizer=tokenizers_in_turn, threads=3)
+            assert oracles.rows([*usage.counts.values()][-1][None]) == table
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_tokens_added_to_unigram_get_the_ids_that_the_library_gives(seed):
+    rng, rows = random.Random(seed), [[f"t{i}", -1.0 - i] for i in range(40)]
+    added = [
+        v.added_token(f"t{number}", special=rng.random() < 0.5)
+        | {"id": number if seed % 2 else rng.randrange(60)}
+        for number in rng.sample(range(60), 9)
+    ]
+    model = {"type": "Unigram", "vocab": rows, "unk_id": rng.randrange(40)}
+    text = json.dumps({"version": "1.0", "model": model, "added_tokens": added})
+    theirs = dict(tokenizers.Tokenizer.from_str(text).compile().added_tokens)
+    ours = hugging_face._added_to_unigram(json.loads(text))
+    assert len(theirs) == 9
+    assert {i: repr(token) for i, token in ours.items()} == {i: repr(t) for i, t in theirs.items()}
 
 
 @pytest.mark.parametrize("sizes", [[2, 3], [2, 4], [2, 3, 4, 6], [*range(2, 15), 16]])

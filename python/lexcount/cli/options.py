@@ -10,9 +10,10 @@ from typing import Any
 
 import click
 
-from lexcount.cli.progress import show_log
-from lexcount.counting.budget import ProcessCap, parse_size
+from lexcount.cli.progress import show_log, show_notes
+from lexcount.counting.budget import MIB, ProcessCap, parse_size
 from lexcount.errors import UsageError
+from lexcount.machine import peak_memory
 from lexcount.sources import FORMATS
 from lexcount.sources.options import ERRORS
 
@@ -34,18 +35,28 @@ def _process_cap(_: click.Context, __: click.Parameter, size: str | None) -> Pro
     return ProcessCap(parse_size(size))
 
 
-def _with_room_for_laws(command: Command) -> Command:
-    """The fits and the figures take memory that no cap can shrink."""
+def _minding_the_cap(command: Command) -> Command:
+    """The fits, the figures and the loading of a tokenizer take memory that no cap can shrink."""
 
     @functools.wraps(command)
     def checked(**options: Any) -> Any:
         context = click.get_current_context()
-        if options["memory"] is not None and context.command.name in ("laws", "compare"):
+        if (cap := options["memory"]) is None:
+            return command(**options)
+        if context.command.name in ("laws", "compare"):
             draws = context.params.get("html") or context.params.get("plots")
             least, purpose = ("384M", "with figures") if draws else ("256M", "to fit the laws")
-            if options["memory"] < parse_size(least):
+            if cap < parse_size(least):
                 raise UsageError(f"--memory must be at least {least} {purpose}")
-        return command(**options)
+        result = command(**options)
+        if (peak := peak_memory()) > cap:
+            passed = (
+                f"This run took {-(-peak // MIB)}M at its peak, which is more than --memory. The "
+                "cap cannot hold a tokenizer's library, nor the compiling of a vocabulary on its "
+                "first use."
+            )
+            show_notes([passed], bool(context.params.get("quiet")))
+        return result
 
     return checked
 
@@ -95,7 +106,7 @@ min_count_option = click.option(
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress and no notes.")
 
 resource_options = _all_of(
-    _with_room_for_laws,
+    _minding_the_cap,
     click.option("--threads", type=int, metavar="N", help="Default: all cores."),
     click.option(
         "--memory",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -43,6 +44,10 @@ def run_pass(streams: Sequence[Stream], task: Task) -> Outcome:
 class _Worker(NamedTuple):
     counter: _core.Counter
     collectors: list[PassCollector]
+    prepare: Callable[[Batch], Batch] | None
+
+
+_Crew = list[tuple["_Pass", _Worker]]  # a worker for each tokenizer
 
 
 def _field_tokens(strings: Ints | None, by_string: Ints, by_document: Ints) -> Ints:
@@ -76,7 +81,7 @@ class _Pass:
             jobs = 1 + 2 * size // chunk_bytes  # compressed text is more than its size
         find_cut = shared_cuts([task.tokenizer, *task.also])
         opens = [partial(stream.jobs, find_cut, chunk_bytes) for stream in streams]
-        self._scheduler = Scheduler(opens, min(budget.threads, jobs), apart=task.documents)
+        self._scheduler = Scheduler(opens, min(budget.threads, jobs), apart=task.by_document)
         # Some of a file's rows have no size as stored.
         self._by_row = [hasattr(s, "file") and bool(s.file.group_field) for s in streams]
         self._merger = new_merger(budget, spill)
@@ -122,7 +127,7 @@ class _Pass:
         return outcome
 
     def _count_all(self) -> None:
-        handover = Handover(self._new_worker) if self._task.documents else None
+        handover = Handover(self._new_crew) if self._task.by_document else None
         share_out = self._scheduler.feed if self._task.on_caller else self._scheduler.run
         share_out(partial(self._new_thread, handover))
 
@@ -140,25 +145,34 @@ class _Pass:
         engine = task.tokenizer.engine
         wanted = task.documents, not task.needs_only_ids, bool(self._collectors)
         counter = _core.Counter(budget.kernel, engine, self._merger, *sizes, *wanted)
-        self._workers.append(worker := _Worker(counter, [own.fresh() for own in self._collectors]))
+        collectors = [own.fresh() for own in self._collectors]
+        prepare = (
+            copy(task.tokenizer.prepare) if task.tokenizer.in_order else task.tokenizer.prepare
+        )
+        self._workers.append(worker := _Worker(counter, collectors, prepare))
         return worker
 
-    def _new_thread(self, handover: Handover[_Worker] | None) -> Callable[[Place, Job], None]:
-        own: list[tuple[_Pass, _Worker]] = []
+    def _new_crew(self) -> _Crew:
+        return [(each, each._new_worker()) for each in (self, *self._followers)]
+
+    def _new_thread(self, handover: Handover[_Crew] | None) -> Callable[[Place, Job], None]:
+        own: _Crew = []
+
+        def count(place: Place, batch: Batch, crew: _Crew) -> None:
+            for each, worker in crew:
+                each._count(place, batch, worker)
 
         def alone(place: Place, job: Job) -> None:
             if not own:
-                own.extend((each, each._new_worker()) for each in (self, *self._followers))
-            batch = job()
-            for each, worker in own:
-                each._count(place, batch, worker)
+                own.extend(self._new_crew())
+            count(place, job(), own)
 
         def by_document(place: Place, job: Job) -> None:
             assert handover is not None
             try:
                 batch = job()
-                with handover.counter_for(place, batch.continues) as worker:
-                    self._count(place, batch, worker)
+                with handover.counter_for(place, batch.continues) as crew:
+                    count(place, batch, crew)
             except BaseException:
                 handover.abandon(place)
                 raise
@@ -166,9 +180,8 @@ class _Pass:
         return by_document if handover else alone
 
     def _count(self, place: Place, batch: Batch, worker: _Worker) -> None:
-        prepare = self._task.tokenizer.prepare
         try:
-            prepared = prepare(batch) if prepare else batch
+            prepared = worker.prepare(batch) if worker.prepare else batch
             if batch.groups is None or worker.collectors or batch.continues or batch.resumes:
                 self._count_parts(place, worker, batch, prepared)
             else:

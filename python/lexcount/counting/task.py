@@ -64,6 +64,11 @@ class Task:
         return self.ngram > 1 and is_native and not self.documents
 
     @property
+    def by_document(self) -> bool:
+        """Whether all the batches of a document must go to one counter, in turn."""
+        return self.documents or any(own.in_order for own in (self.tokenizer, *self.also))
+
+    @property
     def info(self) -> TokenizerInfo:
         return self.tokenizer.info.of_ngrams(self.ngram)
 

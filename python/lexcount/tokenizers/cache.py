@@ -13,7 +13,7 @@ import numpy as np
 from lexcount import __version__, _core
 from lexcount.data.table import Strings
 from lexcount.errors import LexcountError
-from lexcount.machine import cache_folder
+from lexcount.machine import cache_folder, return_freed_memory
 from lexcount.output import replacing
 from lexcount.tokenizers.bpe import CompiledBpe
 from lexcount.tokenizers.library import Compiled, LibraryTokenizer, Loaded
@@ -46,6 +46,7 @@ def cached(
     if not isinstance(loaded, LibraryTokenizer):
         with suppress(OSError, LexcountError):  # a read-only home only makes every use the first
             _write(path, stamp, loaded)
+    return_freed_memory()  # or it would count against a cap
     return loaded
 
 

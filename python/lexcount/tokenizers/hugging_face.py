@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lexcount.data.table import Strings
 from lexcount.errors import InputError, UsageError
+from lexcount.machine import return_freed_memory
 from lexcount.tokenizers import rules
 from lexcount.tokenizers.bpe import (
     MAX_TOKENS,
@@ -43,13 +44,13 @@ def read_json(text: str) -> Loaded:
         # Dropout is for training, and makes the ids random.
         plain = re.sub(r'(?<!\\)"dropout"\s*:\s*0\.\d+(?=\s*[,}])', '"dropout": null', text)
         loaded: Any = tokenizers.Tokenizer.from_str(plain)
-        # Writing and compiling both take memory by the highest id.
-        _check_ids(json.loads(plain))
-        written = loaded.to_str()
-        added = _added_tokens(loaded)  # first, so that its memory is free for the next step
+        added, written = _added_tokens(loaded, plain), loaded.to_str()
+        is_read_twice = hasattr(loaded, "compile") and '"type":"Unigram"' in written
+        del loaded  # each form of a large vocabulary takes a hundred megabytes
+        has_these_scores = not is_read_twice or _rereads_alike(written)
+        return_freed_memory()
         pipeline = Pipeline.of(json.loads(written), added)
-        has_these_scores = _has_these_scores(loaded, written, pipeline)
-        del loaded, written  # which take hundreds of megabytes
+        del written
     if compiled := _native(pipeline):
         return compiled
 
@@ -76,18 +77,39 @@ def read_json(text: str) -> Loaded:
     )
 
 
-def _has_these_scores(loaded: Any, written: str, pipeline: Pipeline) -> bool:
+def _rereads_alike(written: str) -> bool:
     """The library reads some scores a bit off, which decides ties, and 1.0 reads them twice."""
-    if pipeline.model["type"] != "Unigram" or not hasattr(loaded, "compile"):
-        return True
     return bool(tokenizers.Tokenizer.from_str(written).to_str() == written)
 
 
-def _added_tokens(loaded: Any) -> dict[int, Any]:
+def _added_tokens(loaded: Any, text: str) -> dict[int, Any]:
     """By the ids that the library gives them, which need not be those of the file."""
+    # Writing and compiling both take memory by the highest id.
+    _check_ids(description := json.loads(text))
     if not hasattr(loaded, "compile"):
         return dict(loaded.get_added_tokens_decoder())
+    if isinstance(description["model"].get("vocab"), list):
+        return _added_to_unigram(description)
+    del description
     return dict(loaded.compile().added_tokens)
+
+
+def _added_to_unigram(description: dict[str, Any]) -> dict[int, Any]:
+    """Compiling takes a kilobyte for each token, so the library sees only those that matter."""
+    model, added = description["model"], description.get("added_tokens") or []
+    rows, contents = model["vocab"], {token["content"] for token in added}
+    if not all(type(token) is str and type(score) in (int, float) for token, score in rows):
+        raise InputError("each row of its vocabulary must be a token and a score")
+    named = {0, model.get("unk_id"), *(token["id"] for token in added)}
+    kept = [i for i, (token, _) in enumerate(rows) if i in named or token in contents]
+    places, left_out = {old: new for new, old in enumerate(kept)}, len(rows) - len(kept)
+
+    model["vocab"] = [rows[i] for i in kept]
+    for holder, field in (model, "unk_id"), *((token, "id") for token in added):
+        if (number := holder.get(field)) is not None:
+            holder[field] = places.get(number, number - left_out)
+    found = tokenizers.Tokenizer.from_str(json.dumps(description)).compile().added_tokens
+    return {kept[i] if i < len(kept) else i + left_out: token for i, token in dict(found).items()}
 
 
 def _check_ids(description: dict[str, Any]) -> None:

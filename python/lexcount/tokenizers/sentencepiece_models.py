@@ -12,6 +12,7 @@ import sentencepiece
 
 from lexcount.data.table import Strings
 from lexcount.errors import InputError
+from lexcount.machine import return_freed_memory
 from lexcount.tokenizers import subwords
 from lexcount.tokenizers.bpe import MAX_TOKENS, digest
 from lexcount.tokenizers.library import Encoded, LibraryTokenizer, Loaded, failures_of
@@ -45,16 +46,21 @@ def read_model(content: bytes) -> Loaded:
         model = _parsed(content)
     except (IndexError, KeyError, ValueError, struct.error):
         raise InputError("as a SentencePiece model, it is cut short or damaged") from None
-    with failures_of("sentencepiece"):
-        processor = sentencepiece.SentencePieceProcessor(model_proto=content)
+    _processor(content)  # which checks it, and is too large to keep while compiling
+    return_freed_memory()
     summary = digest(model[:-1], model.character_map.hex())
     spellings = Strings.of([token.encode() for token in model.tokens])
     unknown_id = model.kinds.index(_UNKNOWN) if _UNKNOWN in model.kinds else None
     with suppress(InputError):
         if unknown_id is not None and (recipe := _recipe(model, unknown_id)):
             return CompiledSubwords(f"sentencepiece {summary}", unknown_id, spellings, recipe)
-    encode, again = partial(_encode, processor), partial(read_model, content)
+    encode, again = partial(_encode, _processor(content)), partial(read_model, content)
     return LibraryTokenizer("sentencepiece", summary, spellings, encode, [], again, unknown_id)
+
+
+def _processor(content: bytes) -> Any:
+    with failures_of("sentencepiece"):
+        return sentencepiece.SentencePieceProcessor(model_proto=content)
 
 
 def _encode(processor: Any, texts: list[str]) -> Encoded:

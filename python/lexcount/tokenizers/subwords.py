@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
 from itertools import groupby, product
@@ -78,8 +78,10 @@ class CompiledSubwords(NamedTuple):
         engine, rebuild = self.recipe.engine(), partial(CompiledSubwords.tokenizer, self, name)
         as_sentencepiece = self.recipe.splitter[0]
         if isinstance(engine, _core.UnigramTokenizer) and as_sentencepiece:
-            prepare = partial(_with_running_sum, engine)
-            return Tokenizer(info, IDS.engine, self.spellings, prepare, lambda *_: -1, rebuild)
+            prepare, cutter = _RunningSum(engine), engine.find_cut
+            return Tokenizer(
+                info, IDS.engine, self.spellings, prepare, cutter, rebuild, in_order=True
+            )
         return Tokenizer(info, engine, self.spellings, rebuild=rebuild)
 
     def stored(self) -> tuple[list[Any], list[NDArray[np.uint8]]]:
@@ -94,9 +96,18 @@ class CompiledSubwords(NamedTuple):
         return cls(identity, unknown_id, spellings, Recipe(model, splitter, options, arrays))
 
 
-def _with_running_sum(engine: _core.UnigramTokenizer, batch: Batch) -> Batch:
-    ids, bounds = engine.encode_with_running_sum(batch.data, batch.offsets)
-    return replace(batch, data=ids.view(np.uint8), offsets=4 * bounds)
+@dataclass
+class _RunningSum:
+    """sentencepiece's Unigram, whose sum of scores goes on from one batch of a text to the next."""
+
+    engine: _core.UnigramTokenizer
+    so_far: float | None = None
+
+    def __call__(self, batch: Batch) -> Batch:
+        ids, bounds, self.so_far = self.engine.encode_with_running_sum(
+            batch.data, batch.offsets, self.so_far if batch.resumes else None
+        )
+        return replace(batch, data=ids.view(np.uint8), offsets=4 * bounds)
 
 
 # Each of these raises InputError for a vocabulary that the engine cannot match exactly.

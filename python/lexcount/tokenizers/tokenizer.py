@@ -39,10 +39,13 @@ class Tokenizer:
     cutter: FindCut | None = None  # says where text may be cut, if `engine` never sees it
     rebuild: Callable[[], Tokenizer] | None = None  # what is pickled in its place
     reads_text: bool = True  # rather than token ids, of four bytes each
+    in_order: bool = False  # one copy of `prepare` must get all the batches of a document, in turn
 
     @property
     def find_cut(self) -> FindCut:
-        return SparseCuts(self.cutter) if self.cutter else self.engine.find_cut
+        if self.cutter is None:
+            return self.engine.find_cut
+        return self.cutter if self.in_order else SparseCuts(self.cutter)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuilt, (self.rebuild, self.info)
@@ -65,7 +68,7 @@ def shared_cuts(tokenizers: Sequence[Tokenizer]) -> FindCut:
             agreeing, start = agreeing + 1 if cut == start else 1, cut
         return start
 
-    return SparseCuts(find) if any(tokenizer.cutter for tokenizer in tokenizers) else find
+    return SparseCuts(find) if any(isinstance(own, SparseCuts) for own in finders) else find
 
 
 def _rebuilt(rebuild: Callable[[], Tokenizer], info: TokenizerInfo) -> Tokenizer:

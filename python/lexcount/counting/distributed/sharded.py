@@ -68,7 +68,7 @@ def count_in_shards(streams: list[Stream], task: Task, sharding: Sharding) -> Ou
 
 
 def _divided(streams: list[Stream], steps: Steps, size: int | None, slots: int) -> list[Shard]:
-    whole_documents = steps.task.documents or bool(steps.task.keep) or steps.task.ngram > 1
+    whole_documents = steps.task.by_document or bool(steps.task.keep) or steps.task.ngram > 1
     if steps.checkpoint:
         total = sum(stream.size or 0 for stream in streams)
         size = steps.checkpoint.settle_shard_size(size, even_size(total, slots))
