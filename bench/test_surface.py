@@ -15,7 +15,15 @@ from surface_inputs import logs, prose
 
 PEERS, FLOORS = "Beside the fastest peer", "Beside a part of the job"
 CALL_ROUNDS = {"book": 7, "large": None}  # short calls vary the most
-sizes = pytest.mark.parametrize("size", CALL_ROUNDS)
+# On a book these take about a millisecond, which nobody waits for.
+LARGE_ONLY = {"Counts.to_arrow", "Counts.most_common, ten", "Counts.spectrum", "Counts.growth"}
+LARGE_ONLY |= {"Text.shuffled", "Text.stretch", "count_ids, array", "count_ids, rows of 64"}
+
+
+def at_each_size(cases):
+    pairs = [(name, size) for name in cases for size in CALL_ROUNDS]
+    kept = [(name, size) for name, size in pairs if size == "large" or name not in LARGE_ONLY]
+    return pytest.mark.parametrize(("name", "size"), kept)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -52,26 +60,22 @@ def run(race):
     return run
 
 
-@sizes
-@pytest.mark.parametrize("name", reading.CASES)
+@at_each_size(reading.CASES)
 def test_reading(run, name, size):
     run(reading.CASES[name](prose(size)), name, size, rounds=CALL_ROUNDS[size])
 
 
-@sizes
-@pytest.mark.parametrize("name", tables.TABLE_CASES)
+@at_each_size(tables.TABLE_CASES)
 def test_tables(run, name, size, tmp_path):
     run(tables.TABLE_CASES[name](logs(size), tmp_path), name, size, rounds=CALL_ROUNDS[size])
 
 
-@sizes
-@pytest.mark.parametrize("name", tables.TEXT_CASES)
+@at_each_size(tables.TEXT_CASES)
 def test_texts(run, name, size, tmp_path):
     run(tables.TEXT_CASES[name](prose(size), tmp_path), name, size, rounds=CALL_ROUNDS[size])
 
 
-@sizes
-@pytest.mark.parametrize("name", commands.CASES)
+@at_each_size(commands.CASES)
 def test_commands(run, compiled, name, size, tmp_path):
     run(commands.CASES[name](prose(size), tmp_path), name, size)
 
@@ -81,8 +85,7 @@ def test_commands_without_input(run, compiled, name, tmp_path):
     run(commands.CASES_WITHOUT_INPUT[name](None, tmp_path), name)
 
 
-@sizes
-@pytest.mark.parametrize("name", commands.SLOW_CASES)
+@at_each_size(commands.SLOW_CASES)
 def test_analyses(run, compiled, name, size, tmp_path):
     run(commands.SLOW_CASES[name](prose(size), tmp_path), name, size, rounds=1)
 

@@ -17,11 +17,13 @@ _OWN_CGROUPS = Path("/proc/self/cgroup")
 @cache  # finding them takes longer than counting a page
 def _cgroup_values(*names: str) -> list[list[str]]:
     """The fields of control files, in this process's cgroup and in each one above it."""
-    folders = {"", names[0].partition(".")[0]}
+    folders = {"", controller := names[0].partition(".")[0]}
     with suppress(OSError):
         for line in _contents(_OWN_CGROUPS).splitlines():
             _, controllers, path = line.split(":", 2)
-            folders.update(accumulate(path.split("/")[1:], "{}/{}".format, initial=controllers))
+            if not controllers or controller in controllers.split(","):
+                parts = path.split("/")[1:]
+                folders.update(accumulate(parts, "{}/{}".format, initial=controllers))
     values = []
     for folder in folders:
         with suppress(OSError):

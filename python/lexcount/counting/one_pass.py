@@ -18,7 +18,7 @@ from lexcount.counting.documents import DocumentCollector
 from lexcount.counting.ledger import Ledger
 from lexcount.counting.merging import finish, new_merger
 from lexcount.counting.parts import Part, Parts, parts_of
-from lexcount.counting.scheduler import Handover, Place, Scheduler
+from lexcount.counting.scheduler import Handover, Place, Scheduler, Shift
 from lexcount.counting.task import Counted, Outcome, PassCollector, Task, total_size
 from lexcount.data.group_columns import GroupTotals
 from lexcount.data.notes import Notes
@@ -130,9 +130,11 @@ class _Pass:
         handover = Handover(self._new_crew) if self._task.by_document else None
         share_out = self._scheduler.feed if self._task.on_caller else self._scheduler.run
         share_out(partial(self._new_thread, handover))
+        if handover:  # its counters belong to no thread
+            counters = [own.counter for each in (self, *self._followers) for own in each._workers]
+            for_each(_core.Counter.flush, counters, self._task.budget.threads)
 
     def _retire_workers(self) -> None:
-        for_each(lambda worker: worker.counter.flush(), self._workers, self._task.budget.threads)
         while self._workers:  # the merge needs their memory
             for collector, own in zip(
                 self._collectors, self._workers.pop().collectors, strict=True
@@ -155,7 +157,7 @@ class _Pass:
     def _new_crew(self) -> _Crew:
         return [(each, each._new_worker()) for each in (self, *self._followers)]
 
-    def _new_thread(self, handover: Handover[_Crew] | None) -> Callable[[Place, Job], None]:
+    def _new_thread(self, handover: Handover[_Crew] | None) -> Shift:
         own: _Crew = []
 
         def count(place: Place, batch: Batch, crew: _Crew) -> None:
@@ -177,7 +179,11 @@ class _Pass:
                 handover.abandon(place)
                 raise
 
-        return by_document if handover else alone
+        def flush() -> None:
+            for _, worker in own:
+                worker.counter.flush()
+
+        return Shift(by_document) if handover else Shift(alone, flush)
 
     def _count(self, place: Place, batch: Batch, worker: _Worker) -> None:
         try:

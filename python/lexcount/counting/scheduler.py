@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from lexcount.parallel import run_together
 from lexcount.sources.batch import Job
@@ -19,6 +19,13 @@ Held = TypeVar("Held")
 Open = Callable[[], Generator[Job]]
 
 _NO_END = (1 << 62, 0)
+
+
+class Shift(NamedTuple):
+    """What one thread does."""
+
+    do: Callable[[Place, Job], None]
+    finish: Callable[[], None] = lambda: None  # when no job is left, while others end theirs
 
 
 @dataclass
@@ -46,19 +53,19 @@ class Scheduler:
         self._end = _NO_END
         self._failure: tuple[Place, Exception] | None = None
 
-    def run(self, make_worker: Callable[[], Callable[[Place, Job], None]]) -> None:
-        """Give every job to some thread's worker. Raises the input's earliest error."""
+    def run(self, new_shift: Callable[[], Shift]) -> None:
+        """Give every job to some thread. Raises the input's earliest error."""
 
         def work() -> None:
-            self._work(self._draw, make_worker())
+            self._work(self._draw, new_shift())
 
         with self._finishing():
             run_together(work, work, self._threads - 1, self._stop)
 
-    def feed(self, make_worker: Callable[[], Callable[[Place, Job], None]]) -> None:
+    def feed(self, new_shift: Callable[[], Shift]) -> None:
         """As `run`, but only this thread draws: a caller's iterator may be tied to it."""
         if self._threads == 1:
-            return self.run(make_worker)
+            return self.run(new_shift)
         drawn: deque[tuple[Place, Job] | None] = deque()
 
         def draw_all() -> None:
@@ -78,7 +85,7 @@ class Scheduler:
                 return None if self._stopped else drawn.popleft()
 
         def work() -> None:
-            self._work(take, make_worker())
+            self._work(take, new_shift())
 
         with self._finishing():
             drawn.extend(islice(iter(partial(self._draw, 0), None), 2))
@@ -111,17 +118,17 @@ class Scheduler:
         if self._failure:
             raise self._failure[1]
 
-    def _work(
-        self, draw: Callable[[int], tuple[Place, Job] | None], worker: Callable[[Place, Job], None]
-    ) -> None:
+    def _work(self, draw: Callable[[int], tuple[Place, Job] | None], shift: Shift) -> None:
         last = 0
         while item := draw(last):
             place, job = item
             last = place[0]
             try:
-                worker(place, job)
+                shift.do(place, job)
             except Exception as error:
                 self._fail(place, error)
+        if not (self._failure or self._stopped):
+            shift.finish()
 
     def _fail(self, place: Place, error: Exception) -> None:
         with self._changed:

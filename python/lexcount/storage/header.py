@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,15 +43,25 @@ def encode_header(stack: StackedCounts) -> bytes:
         header["groups"] = {"group": stack.labels} | columns
     else:
         header |= {name: column[0] for name, column in columns.items()}
-    header["checksum"] = _checksum(header)
-    return json.dumps(header, default=int).encode()
+    written = _as_json(header)  # once, since a million groups take half a second
+    return _object(written | {"checksum": str(_checksum(written))}).encode()
 
 
-def _checksum(header: dict[str, Any]) -> int:
+def _as_json(header: dict[str, Any]) -> dict[str, str]:
+    """The checksum sorts keys. It does not cover the notes, which keep their order."""
+    dumps = partial(json.dumps, default=int)
+    return {key: dumps(value, sort_keys=key != "reading") for key, value in header.items()}
+
+
+def _object(written: dict[str, str]) -> str:
+    return "{" + ", ".join(f'"{key}": {value}' for key, value in written.items()) + "}"
+
+
+def _checksum(written: dict[str, str]) -> int:
     """Parquet's checksums cover its pages and not its metadata, where the totals are."""
-    covered = {key: header.get(key) for key in ("tokenizer", "groups", *GroupTotals._fields)}
-    covered |= {key: header[key] for key in ("min_count", "top", "left_out") if key in header}
-    return zlib.crc32(json.dumps(covered, default=int, sort_keys=True).encode())
+    keys = ["tokenizer", "groups", *GroupTotals._fields]
+    keys += [key for key in ("min_count", "top", "left_out") if key in written]
+    return zlib.crc32(_object({key: written.get(key, "null") for key in sorted(keys)}).encode())
 
 
 def decode_header(encoded: bytes, name: str) -> StackedCounts:
@@ -82,7 +93,7 @@ def decode_header(encoded: bytes, name: str) -> StackedCounts:
         and tokenizer.ngram in range(1, LONGEST_NGRAM + 1)
     ):
         raise ValueError("its tokenizer is unknown")
-    if header.get("checksum") not in (None, _checksum(header)):  # release 0.1 wrote none
+    if header.get("checksum") not in (None, _checksum(_as_json(header))):  # release 0.1 wrote none
         raise ValueError("its totals do not match their checksum")
     totals = GroupTotals(*np.array(numbers, np.int64))
     pruned = _pruned(header) if "left_out" in header else None
