@@ -7,6 +7,7 @@ import operator
 import pickle
 import random
 
+import lexcount
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -293,3 +294,36 @@ def test_rows_keep_their_numbers_and_ids(tmp_path):
     assert (batch.n_rows, batch.rows.tolist(), batch.ids.to_list()) == (5, [1, 4], [b"7", b""])
     (batch,) = [job() for job in plan_texts(["a", None, "b"]).streams[0].jobs(find_cut, 1 << 20)]
     assert (batch.n_rows, batch.rows.tolist()) == (3, [0, 2])
+
+
+@pytest.mark.parametrize("source", ["partitions", "metadata"])
+@pytest.mark.parametrize("n_more", [0, 250], ids=["few files", "many"])
+@pytest.mark.parametrize("step", [1, -1], ids=["forwards", "backwards"])
+def test_a_field_of_some_files_and_of_the_rows_of_others(tmp_path, source, n_more, step):
+    def row(**fields):
+        return json.dumps(fields) + "\n"
+
+    own = "lang={}/" if source == "partitions" else ""
+    files = {
+        own.format("en") + "book.txt": "one two three",
+        own.format("de") + "rows.jsonl": row(text="eins zwei"),
+        "mixed.jsonl": row(text="un", lang="fr") + row(text="four", lang="en") + row(text="x"),
+    } | {own.format("it") + f"{n}.txt": "uno" for n in range(n_more)}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    options, expected = {}, {"en": 4, "de": 2, "fr": 1, "(none)": 1} | {"it": n_more}
+    if source == "metadata":
+        listed = ["file,lang", "book.txt,en", "rows.jsonl,de"]
+        listed += [f"{n}.txt,it" for n in range(n_more)]
+        (table := tmp_path / "files.csv").write_text("\n".join(listed))
+        (tmp_path / "unlisted.txt").write_text("y")
+        (tmp_path / "without.jsonl").write_text(row(text="z"))
+        files |= {"unlisted.txt": "", "without.jsonl": ""}
+        options, expected = {"metadata": table}, expected | {"(none)": 3}
+    paths = [tmp_path / name for name in files][::step]
+    for more in {}, {"documents": True}, {"checkpoint": tmp_path / "kept"}:
+        groups = lexcount.count(paths, by="lang", **options, **more)
+        found = {label: counts.n_tokens for label, counts in groups.items()}
+        assert found == {label: n for label, n in expected.items() if n}
+    assert lexcount.count(paths, where="lang=en", **options).n_tokens == 4

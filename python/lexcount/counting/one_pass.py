@@ -223,6 +223,7 @@ class _Pass:
 
     def _count_parts(self, place: Place, worker: _Worker, batch: Batch, prepared: Batch) -> None:
         if self._task.grouped and not batch.labels:
+            assert batch.offsets[0] == batch.offsets[-1], "text must not be left out of all groups"
             return
         parts = list(parts_of(batch))
         alike = parts if prepared is batch else parts_of(prepared)

@@ -113,7 +113,7 @@ class Described(NamedTuple):
     paths: list[str]
     sizes: Ints
     encodings: list[str]
-    labels: list[str] | None  # where each file is in one group
+    labels: list[str | None]  # for each file that is all in one group
     facts: list[Facts]
     settled: bool  # neither `by` nor `where` needs to look at rows
 
@@ -124,26 +124,26 @@ class Describer:
         self._conditions = options.conditions
         self._keys = [*dict.fromkeys([*options.by, *(each.field for each in self._conditions)])]
         self._urls_by_label: dict[str, dict[str, int]] = {}
+        columns = metadata.columns if metadata else []
+        self._columns = tuple(key for key in self._keys if key.casefold() in columns)
 
     def describe(self, paths: list[str], sizes: Ints) -> Described:
         options, usual = self._options, codec_name(self._options.encoding or "utf-8")
         if not self._metadata and not self._keys:
-            return Described(paths, sizes, [usual] * len(paths), None, [()] * len(paths), True)
+            return Described(paths, sizes, [usual] * len(paths), [], [()] * len(paths), True)
         rows = self._rows(paths)
         known = [*map(self._known, paths, rows)]
         if self._conditions and not all(passed := [*map(self._passes, paths, known)]):
             self._notes.append(f"{UNMATCHED}: {passed.count(False):,}")
             paths, sizes = [*compress(paths, passed)], sizes[passed]
             rows, known = [*compress(rows, passed)], [*compress(known, passed)]
-        labels = None
-        if options.by and all(name in own for own in known for name in options.by):
-            labels = [group_label([own[name] for name in options.by]) for own in known]
+        labels = [*map(self._label, known)] if options.by else []
         encodings = [codec_name(row.get("encoding") or usual) for row in rows]
         settled = all(len(own) == len(self._keys) for own in known)
         return Described(paths, sizes, encodings, labels, [(*o.items(),) for o in known], settled)
 
-    def fields_elsewhere(self, files: Iterable[tuple[str, int]]) -> tuple[str, ...]:
-        """The wanted fields that the first rows of some of these (path, size) show.
+    def fields_elsewhere(self, files: Iterable[tuple[str, int]], n_files: int) -> tuple[str, ...]:
+        """The wanted fields that the table has, or the first rows of some of these (path, size).
 
         Shards of one corpus differ in their fields, so one may lack what another has. A field that
         none is seen to have is asked of each, and a misspelt name stops the count at once.
@@ -152,8 +152,8 @@ class Describer:
         selection, found = like.selection, set[str]()
         columns = self._metadata.columns if self._metadata else []
         wanted = {n for n in selection.required if n != "file" and n.casefold() not in columns}
-        if len(wanted) <= 1:
-            return ()
+        if len(wanted) <= 1 or n_files == 1:
+            return self._columns
         local = sorted(file for file in files if file[1] > 0)
         for path, size in local[:: len(local) // _MOST_PROBED + 1]:
             with suppress(InputError), open_content(replace(like, path=path, size=size)) as content:
@@ -162,7 +162,7 @@ class Describer:
                 found.update(n for n in wanted if any(enters(p, n) for p in paths))
             if wanted <= found | partitions_of(path).keys():
                 break
-        return tuple(sorted(found))
+        return (*self._columns, *sorted(found))
 
     def for_members(self) -> "Describer":
         """One that travels with an archive's streams, whose members are known only once read."""
@@ -183,14 +183,13 @@ class Describer:
         """
         rows = map(self._metadata.row, [file.path, *file.archives[::-1]]) if self._metadata else []
         row = next((row for row in rows if row is not None), {})
-        known, by = self._known(name, row), self._options.by
+        known = self._known(name, row)
         if not self._passes(name, known):
             return None
-        labelled = by and all(field in known for field in by)
         return replace(
             file,
             encoding=codec_name(row.get("encoding") or self._options.encoding or "utf-8"),
-            label=group_label([known[field] for field in by]) if labelled else None,
+            label=self._label(known),
             facts=(*known.items(),),
         )
 
@@ -216,11 +215,18 @@ class Describer:
         for key in self._keys:
             if key == "file":
                 known[key] = self._name(path)
-            elif self._metadata and key.casefold() in self._metadata.columns:
-                known[key] = row.get(key.casefold(), "")
+            elif key.casefold() in row:
+                known[key] = row[key.casefold()]
             elif key in partitions:
                 known[key] = _valid(partitions[key])
+            elif key in self._columns and not FORMATS[File(path, None, self._options).format].rows:
+                known[key] = ""
         return known
+
+    def _label(self, known: dict[str, str]) -> str | None:
+        """None if the group depends on the rows."""
+        values = [known[name] for name in self._options.by if name in known]
+        return group_label(values) if 0 < len(values) == len(self._options.by) else None
 
     def _name(self, path: str) -> str:
         label = _valid(public_name(path))

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import compress, pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -129,7 +129,7 @@ def plan(sources: Sources, options: ReadOptions | None = None) -> Plan:
 def _add_all(planner: "_Planner", runs: list[Found]) -> None:
     total = sum(len(run.paths) for run in runs)
     files = (pair for run in runs for pair in zip(run.paths, run.sizes.tolist(), strict=True))
-    elsewhere = planner.describer.fields_elsewhere(files) if total > 1 else ()
+    elsewhere = planner.describer.fields_elsewhere(files, total)
     alone = total == 1 and _FORMATS_READ.get() is None
     for run in runs:
         like = File("", None, planner.options, planner.encoding, None, run.named, alone)
@@ -220,7 +220,8 @@ class _Planner:
                 self.plan.streams += own[start]
             else:
                 run = slice(start, stop)
-                files = paths[run], sizes[run], labels and labels[run], self.of_members
+                own_labels = cast(list[str], labels[run]) or None  # since they are settled
+                files = paths[run], sizes[run], own_labels, self.of_members
                 self.plan.streams.append(SmallFiles(common, *files, has_rows=bool(has_rows[start])))
         self.plan.paths += compress(paths, (sizes >= 0).tolist())
 
