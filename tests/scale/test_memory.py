@@ -216,6 +216,8 @@ def test_compiling_a_large_vocabulary_keeps_to_a_cap_or_says_so(tmp_path, monkey
     assert peak_of(*command, "--memory=320M")[0] <= 320 << 20
     assert "more than --memory" in notes("second", "208M")
     assert "--memory" not in notes("second", "208M")
+    ids = "vocabulary", *command[len(LEXCOUNT) + 1 :], "-o", tmp_path / "ids.parquet"
+    assert peak_of(*LEXCOUNT, *ids, "--memory=176M")[0] <= 176 << 20
 
 
 def test_a_cap_that_cannot_be_kept_is_refused(tmp_path):

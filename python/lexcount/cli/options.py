@@ -51,9 +51,8 @@ def _minding_the_cap(command: Command) -> Command:
         result = command(**options)
         if (peak := peak_memory()) > cap:
             passed = (
-                f"This run took {-(-peak // MIB)}M at its peak, which is more than --memory. The "
-                "cap cannot hold a tokenizer's library, nor the compiling of a vocabulary on its "
-                "first use."
+                f"This run took {-(-peak // MIB)}M at its peak, which is more than --memory. Some "
+                "work cannot spill to disk, such as compiling a vocabulary on its first use."
             )
             show_notes([passed], bool(context.params.get("quiet")))
         return result

@@ -1,5 +1,6 @@
 """`lexcount vocabulary`."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ from lexcount.cli.presenting import Output, output_options
 from lexcount.cli.progress import progress_bar
 from lexcount.comparison.usage import vocabulary
 from lexcount.errors import UsageError
+from lexcount.parallel import threads_that_fit, within_memory
+
+_BYTES_FOR_SAVING = 64 << 20  # with Arrow, which is not loaded yet
 
 
 @click.command("vocabulary")
@@ -49,5 +53,6 @@ def command(
     with progress_bar(quiet):
         result = vocabulary(sources, **options)
     if id_table:
-        result.save_ids(id_table)
+        with within_memory(options["memory"] or math.inf), threads_that_fit(_BYTES_FOR_SAVING):
+            result.save_ids(id_table)
     output.present(result, sources)

@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass, field, replace
 
 from lexcount.errors import InputError, LexcountError, UsageError, keyword
-from lexcount.machine import available_cores, available_memory, resident_memory
+from lexcount.machine import available_cores, available_memory, peak_memory, resident_memory
 from lexcount.parallel import check_threads
 
 MIB = 1 << 20
@@ -127,12 +127,15 @@ def _usable(memory: int | str, for_groups: int) -> int:
                 f"{keyword('memory')} must be at least {MIN_MEMORY // MIB}M, not {memory}"
             )
         return max(cap - _INTERPRETER - _ARROW - for_groups, _LEAST_A_THREAD)
-    taken = resident_memory() + for_groups + _ARROW // (2 if "pyarrow" in sys.modules else 1)
-    if memory < taken + _LEAST_A_THREAD:
-        least = -(-(taken + _LEAST_A_THREAD + MIB) // (8 * MIB)) * 8
+    held = resident_memory() + for_groups
+    taken = held + _ARROW // (2 if "pyarrow" in sys.modules else 1)
+    if memory < (needed := taken + _LEAST_A_THREAD):
+        least = -(-(needed + MIB) // (8 * MIB)) * 8
+        first_use = ". If this was a vocabulary's first use, a second run needs less"
         raise UsageError(
-            f"{keyword('memory')} must be at least {least}M here: "
-            f"Python, the tokenizer and the list of files take {taken // MIB}M. A vocabulary "
-            "takes most on its first use, while it is compiled, so a second run may need far less"
+            f"{keyword('memory')} must be at least {least}M here: Python, the tokenizer and the "
+            f"list of files take {held // MIB}M, and counting and saving need the rest"
+            + first_use
+            * (peak_memory() > held + _LEAST_A_THREAD)
         )
     return memory - taken

@@ -104,7 +104,7 @@ def ids_batches(
     """Every id in order, for each tokenizer and group. Both mappings are by tokenizer."""
     schema = ids_schema(counts)
     for name, groups in counts.items():
-        types, raw = text_array(spellings[name].names()), _strings(spellings[name], schema[-1].type)
+        types, raw = _names(spellings[name]), _strings(spellings[name], schema[-1].type)
         ids, same = _ints(np.arange(len(types))), _ints(np.zeros(len(types), np.int64))
         for label, own in groups.items():
             frequencies = np.zeros(len(ids), np.int64)
@@ -133,7 +133,7 @@ def _text_or_null(strings: Strings) -> pa.Array:
     try:
         array.validate(full=True)
     except pa.ArrowInvalid:
-        array = text_array(strings.names())
+        array = _names(strings)
     return _where(array, strings.offsets[1:] > strings.offsets[:-1])
 
 
@@ -189,6 +189,10 @@ def text_array(texts: list[str]) -> pa.Array:
     return _strings(Strings.of([text.encode() for text in texts]), _TEXT)
 
 
+def _names(strings: Strings) -> pa.Array:
+    return _strings(Strings(*_core.escape_invalid(*strings)), _TEXT)
+
+
 def _types(stack: StackedCounts, rows: FrequencyTable) -> pa.Array:
     if rows.ids is None:
         return _strings(rows.spellings, _TEXT)
@@ -196,4 +200,4 @@ def _types(stack: StackedCounts, rows: FrequencyTable) -> pa.Array:
         return (
             _ints(rows.ids).cast(_TEXT) if rows.ids.ndim == 1 else joined_ids(_ids(rows.ids), " ")
         )
-    return _strings(Strings(*_core.escape_invalid(*rows.spellings)), _TEXT)
+    return _names(rows.spellings)
