@@ -72,22 +72,27 @@ size_t count_line_ends(std::string_view text) {
 }
 
 size_t find_gutenberg_hint(std::string_view text, size_t from) {
-  const char* end = text.data() + text.size();
-  const Lanes lower = Lanes::all(0x20);
-  for (size_t at = from; at + 5 < text.size();) {
-    const auto shifted = [&](size_t by) { return Lanes::load(text.data() + at + by, end) | lower; };
+  constexpr size_t kStride = 4 * Lanes::kWidth;
+  const auto suspects = [](const char* at, const char* end) {
+    const auto shifted = [&](size_t by) { return Lanes::load(at + by, end) | Lanes::all(0x20); };
     const Lanes first = shifted(0), third = shifted(2), sixth = shifted(5);
     // The second rule passes over the long rows of stars in source code.
-    const size_t lane = ((first.equals('g') & third.equals('t') & sixth.equals('b')) |
-                         (first.equals('*') & (third.equals('*') | third.equals('n')) &
-                          (sixth | Lanes::all(0x1F)).equals(0x7F)))
-                            .first();
-    // A branch, so that the next loads need not wait for this result.
-    if (lane == Lanes::kWidth) [[likely]] {
-      at += Lanes::kWidth;
-      continue;
+    return (first.equals('g') & third.equals('t') & sixth.equals('b')) |
+           (first.equals('*') & (third.equals('*') | third.equals('n')) &
+            (sixth | Lanes::all(0x1F)).equals(0x7F));
+  };
+  const auto is_clear = [&](const char* stride) {
+    Lanes any = Lanes::all(0);
+    for (size_t at = 0; at < kStride; at += Lanes::kWidth) {
+      any = any | suspects(stride + at, stride + 2 * kStride);
     }
+    return any.first() == Lanes::kWidth;
+  };
+  for (size_t at = from; at + 5 < text.size();) {
+    while (at + 2 * kStride <= text.size() && is_clear(text.data() + at)) at += kStride;
+    const size_t lane = suspects(text.data() + at, text.data() + text.size()).first();
     at += lane;
+    if (lane == Lanes::kWidth) continue;
     if (is_gutenberg_hint(text.substr(at))) return at;
     ++at;
   }

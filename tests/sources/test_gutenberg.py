@@ -1,7 +1,9 @@
 import gzip
+from collections import Counter
 
 import pytest
 import reference
+from lexcount.sources.gutenberg import Stripper
 from reading import read, save
 
 HEADERS = "Project Gutenberg headers dropped"
@@ -74,6 +76,19 @@ def test_a_marker_at_any_distance_from_the_end_of_a_block(tmp_path):
         body = "word " * (3 * 65536 // 5 - 30) + "x" * shift
         path = save(tmp_path / "a.txt", book("A", body) + book("B", body))
         assert read(path, 65536, strip_gutenberg=True).texts == [f"\n{body}\n" * 2]
+
+
+def test_a_marker_anywhere_about_the_seam_of_two_large_blocks():
+    """Blocks with no marker are passed on unjoined, which must not hide a header above one."""
+    filler = b"word word\n" * 60_000
+    header = b"An e-text of A\n\n*** START OF THE BOOK A ***"
+    one = header + b"\none\n*** END OF THE BOOK A ***\n"
+    for shift in range(len(one)):
+        blocks = [filler, filler + one[:shift], one[shift:] + filler, filler]
+        stripper = Stripper(tallies := Counter())
+        assert b"".join(stripper.strip(blocks)) == 2 * filler + b"\none\n" + 2 * filler
+        assert tallies == {HEADERS: 1, FOOTERS: 1}
+        assert stripper.original_offset(3 * len(filler)) == 3 * len(filler) + len(one) - 5
 
 
 def test_text_is_whole_unless_asked(tmp_path):

@@ -17,6 +17,7 @@ HEADERS = "Project Gutenberg headers dropped"
 FOOTERS = "Project Gutenberg footers dropped"
 
 _WINDOW = 1 << 16  # no header or licence is longer
+_HELD = 3 * _WINDOW  # what is not yet searched, and a header above it
 _FAR = 8000  # nor goes this long without a mention of the project
 _NEAR = 1000  # past its usual first or last line, this long
 
@@ -83,6 +84,13 @@ def _licence_end(text: bytes, marker: int) -> tuple[int, bool]:
     return end, usual
 
 
+def _lacks_hints(text: bytes, scanned: int, block: bytes) -> bool:
+    """Whether no marker begins in `text` from `scanned` on, nor in the block that follows it."""
+    seam = text[-_NEAR:] + block[:_NEAR]
+    places = (text, scanned), (seam, 0), (block, 0)
+    return all(_core.find_gutenberg_hint(*place) < 0 for place in places)
+
+
 class Stripper:
     def __init__(self, tallies: Counter[str]) -> None:
         self._tallies = tallies
@@ -104,8 +112,13 @@ class Stripper:
         edge = 0  # where the last licence ended; it goes negative as the text moves on
         in_book, after_book, sure_edge = False, False, True
         for block in chain(blocks, [None]):
-            text = b"".join((memoryview(text)[done:], block or b""))
-            done, scanned, edge = 0, scanned - done, edge - done
+            if block and len(block) >= _HELD and _lacks_hints(text, scanned, block):
+                # Nothing held can be a header, so the block need not be copied to join it.
+                yield self._keep(text, done, len(text))
+                text, done, scanned, edge = block, 0, len(block) - _WINDOW, edge - len(text)
+            else:
+                text = b"".join((memoryview(text)[done:], block or b""))
+                done, scanned, edge = 0, scanned - done, edge - done
             horizon = len(text) - (0 if block is None else _WINDOW)
             while 0 <= (hint := _core.find_gutenberg_hint(text, scanned)) < horizon:
                 scanned = hint + 1
@@ -129,7 +142,7 @@ class Stripper:
                 done = scanned = edge = stop
             scanned = max(scanned, horizon)
             if block is not None:  # hold back what may yet prove to be a header
-                settled = max(done, horizon - 2 * _WINDOW)
+                settled = max(done, len(text) - _HELD)
                 yield self._keep(text, done, settled)
                 done = settled
         if not after_book or len(text) - edge > (_NEAR if sure_edge else _FAR):
