@@ -174,6 +174,17 @@ void bind_counting(py::module_& module) {
       .def("count_groups", &count_groups)
       .def("flush", &Counter::flush, ReleaseGil());
 
+  // A bytearray would fault its pages in one by one, and hold the GIL meanwhile.
+  py::class_<Buffer<uint8_t>>(module, "GrowingBytes")
+      .def(py::init<>())
+      .def("append",
+           [](Buffer<uint8_t>& bytes, const py::buffer& more) {
+             constexpr size_t kWorthTheGil = 32 << 10;
+             const Held held(more);
+             const auto append = [&] { bytes.append(held.bytes().data(), held.bytes().size()); };
+             held.bytes().size() < kWorthTheGil ? append() : without_gil(append);
+           })
+      .def("take", [](Buffer<uint8_t>& bytes) { return adopt(std::move(bytes)); });
   module.def(
       "write_codes",
       [](const Codes& codes, Codes& block, size_t start) {

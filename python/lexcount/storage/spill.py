@@ -8,6 +8,7 @@ import mmap
 import os
 import threading
 import weakref
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO, TypeVar, cast
@@ -15,6 +16,7 @@ from typing import Any, BinaryIO, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from lexcount import _core
 from lexcount.errors import LexcountError, keyword
 from lexcount.machine import release_mapped_pages, scratch_folder
 
@@ -112,10 +114,10 @@ class Columns:
 
     def __init__(self, memory_bytes: int, spill: SpillSpace) -> None:
         self._room, self._spill = memory_bytes, spill
-        self._held: dict[Hashable, bytearray] = {}
+        self._held: dict[Hashable, _core.GrowingBytes] = defaultdict(_core.GrowingBytes)
         self._sizes: dict[Hashable, int] = {}
         self._files: dict[Hashable, BinaryIO] = {}
-        self._expected: dict[Hashable, NDArray[np.uint8]] = {}
+        self._whole: dict[Hashable, NDArray[np.uint8]] = {}  # expected, or finished
 
     @property
     def spilled(self) -> bool:
@@ -124,21 +126,21 @@ class Columns:
     def expect(self, name: Hashable, n_bytes: int) -> None:
         """A column whose size is known need not grow, which costs more than filling it."""
         if n_bytes <= self._room:
-            self._expected[name], self._room = np.empty(n_bytes, np.uint8), self._room - n_bytes
+            self._whole[name], self._room = np.empty(n_bytes, np.uint8), self._room - n_bytes
 
     def append(self, name: Hashable, values: NDArray[Any]) -> int:
         """Returns the column's size in bytes."""
         before = self._sizes.get(name, 0)
         self._sizes[name] = after = before + values.nbytes
-        if name in self._expected:
-            self._expected[name][before:after] = np.ascontiguousarray(values).view(np.uint8)
+        if name in self._whole:
+            self._whole[name][before:after] = np.ascontiguousarray(values).view(np.uint8)
             return after
-        held, data = self._held.setdefault(name, bytearray()), np.ascontiguousarray(values).data
+        held, data = self._held[name], np.ascontiguousarray(values).data
         if values.nbytes > max(self._room, _BUFFER_BYTES // 16):  # not worth copying first
             self._write()
             write_all(self._files[name], data.cast("B"))
         else:
-            held += data
+            held.append(data)
             self._room -= values.nbytes
             if self._room < 0:
                 self._write()
@@ -148,8 +150,7 @@ class Columns:
         for name, held in self._held.items():
             if name not in self._files:
                 self._files[name] = self._spill.new_file()
-            write_all(self._files[name], held)
-            self._held[name] = bytearray()
+            write_all(self._files[name], held.take().data)
         self._room = _BUFFER_BYTES
 
     def bytes(self, name: Hashable) -> NDArray[np.uint8]:
@@ -157,8 +158,10 @@ class Columns:
         if self.spilled and name in self._held:
             self._write()
             return map_file(self._files[name])
-        held = self._expected[name].data if name in self._expected else self._held.get(name, b"")
-        return np.frombuffer(memoryview(held).toreadonly(), np.uint8)
+        if name not in self._whole:
+            self._whole[name] = self._held[name].take()
+            del self._held[name]
+        return np.frombuffer(self._whole[name].data.toreadonly(), np.uint8)
 
     def ints(self, name: Hashable) -> NDArray[np.int64]:
         return self.bytes(name).view(np.int64)
