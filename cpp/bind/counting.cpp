@@ -6,6 +6,7 @@
 #include "bind/arrays.hpp"
 #include "count/codes.hpp"
 #include "count/counter.hpp"
+#include "merge/rank_check.hpp"
 #include "platform/mappings.hpp"
 #include "platform/scratch_file.hpp"
 #include "simd/dispatch.hpp"
@@ -174,6 +175,19 @@ void bind_counting(py::module_& module) {
       .def("count_groups", &count_groups)
       .def("flush", &Counter::flush, ReleaseGil());
 
+  py::class_<RankCheck>(module, "RankCheck")
+      .def(py::init([](const Ints& rows, const Ints& tokens, const Ints& tokens_in_rows) {
+        std::vector<RankCheck::Group> groups;
+        for (py::ssize_t i = 0; i < rows.size(); ++i) {
+          groups.push_back({rows.at(i), tokens.at(i), tokens_in_rows.at(i)});
+        }
+        return RankCheck(std::move(groups));
+      }))
+      .def("add",
+           [](RankCheck& check, const Ints& counts, const Ints& first_positions) {
+             without_gil([&] { check.add(span_of(counts), span_of(first_positions)); });
+           })
+      .def("finish", &RankCheck::finish);
   // A bytearray would fault its pages in one by one, and hold the GIL meanwhile.
   py::class_<Buffer<uint8_t>>(module, "GrowingBytes")
       .def(py::init<>())

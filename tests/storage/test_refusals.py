@@ -80,6 +80,36 @@ def test_altered(saved, change):
             read(saved)
 
 
+@pytest.mark.parametrize(
+    ("counts", "firsts", "fault"),
+    [
+        ([1, 2, 1, 2, 1], [2, 0, 3, 0, 2], "rank order"),
+        ([2, 1, 1, 2, 1], [0, 3, 2, 0, 2], "rank order"),
+        ([2, 1, 1, 2, 1], [0, 2, 2, 0, 2], "rank order"),
+        ([2, 1, 1, 3, 0], [0, 2, 3, 0, 2], "rank order"),
+        ([2, 1, 1, 2, 1], [-1, 2, 3, 0, 2], "outside the text"),
+        ([2, 1, 1, 2, 1], [0, 2, 3, 0, 3], "outside the text"),
+        ([3, 1, 1, 1, 1], [0, 2, 3, 0, 2], "do not add up"),
+        ([2, 1, 1, 1, 1], [0, 2, 3, 0, 2], "do not add up"),
+        ([2**63 - 1, 2**63 - 1, 6, 2, 1], [0, 2, 3, 0, 2], "do not add up"),  # 4 if it wraps
+    ],
+)
+def test_each_groups_rows_are_checked(tmp_path, counts, firsts, fault):
+    rows = [
+        {"g": g, "text": text} for g, text in zip("wxyz", ["", "a a b c", "", "d d e"], strict=True)
+    ]
+    lexcount.count_texts(rows, by="g").save(saved := tmp_path / "groups.parquet")
+    assert [c.n_tokens for c in lexcount.load(saved).values()] == [0, 4, 0, 3]
+
+    def edit(table):
+        table = table.set_column(2, "count", pa.array(counts))
+        return table.set_column(3, "first_position", pa.array(firsts))
+
+    rewrite(saved, edit=edit)
+    with pytest.raises(lexcount.InputError, match=fault):
+        lexcount.load(saved)
+
+
 def test_a_file_that_another_tool_only_rewrote_loads(saved):
     before = facts(lexcount.load(saved))
     rewrite(saved, added_later="ignored")

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lexcount import _core
 from lexcount.data.counts import SAVED_COUNTS_KEY, is_saved_counts
 from lexcount.data.table import FrequencyTable, Ints, Strings
 from lexcount.errors import InputError
@@ -88,8 +89,10 @@ def _source(file: BinaryIO, name: str) -> pa.NativeFile:
 
 
 def _reader(source: pa.NativeFile, metadata: pq.FileMetaData | None = None) -> pq.ParquetFile:
-    settings = {"page_checksum_verification": True, "pre_buffer": False, "buffer_size": 1 << 18}
-    return pq.ParquetFile(source, metadata=metadata, **settings, **_LIMITS)
+    """With `metadata`, the row groups are known to be small, and need no buffer."""
+    settings = {"page_checksum_verification": True, "pre_buffer": False}
+    buffer_size = 0 if metadata else 1 << 18
+    return pq.ParquetFile(source, metadata=metadata, buffer_size=buffer_size, **settings, **_LIMITS)
 
 
 def _rows(
@@ -161,28 +164,14 @@ def _spellings(column: pa.Array) -> Strings:
 
 def _checked(stack: StackedCounts, name: str) -> Iterator[FrequencyTable]:
     """Every law relies on these, so a table that another tool has edited must not pass."""
-    tokens = stack.totals.tokens
-    found = np.zeros_like(tokens)
-    if stack.pruned:
-        found += [sum(map(mul, own.counts, own.types)) for own in stack.pruned]
-    id_limit = _MAX_MODEL_ID if stack.tokenizer.unit == "model" else 1 << 32
-    before = -1, 0, 0  # the last row's rank: its group, its count negated, its first position
+    totals, id_limit = stack.totals, _MAX_MODEL_ID if stack.tokenizer.unit == "model" else 1 << 32
     with _explaining(name):
-        for groups, rows in stack.numbered():
-            counts, first = rows.frequencies, rows.first_positions
-            opens = np.append(True, groups[1:] != groups[:-1])
-            ties = (counts[1:] == counts[:-1]) & (first[1:] > first[:-1])
-            in_order = ((counts[1:] < counts[:-1]) | ties | opens[1:]).all()
-            if counts.min() < 1 or not in_order or (groups[0], -counts[0], first[0]) <= before:
-                raise ValueError("the rows are not in rank order")
-            starts = np.flatnonzero(opens)
-            own = groups[starts]
-            if first.min() < 0 or np.any(np.maximum.reduceat(first, starts) >= tokens[own]):
-                raise ValueError("a first position lies outside the text")
+        left_out = [sum(map(mul, own.counts, own.types)) for own in stack.pruned or ()]
+        in_rows = totals.tokens - np.array(left_out or 0, np.int64)
+        check = _core.RankCheck(totals.types, totals.tokens, in_rows)
+        for rows in stack.batches:
+            check.add(rows.frequencies, rows.first_positions)
             if rows.ids is not None and not 0 <= rows.ids.min() <= rows.ids.max() < id_limit:
                 raise ValueError("a token id is out of range")
-            found[own] += np.add.reduceat(counts, starts)
-            before = groups[-1], -counts[-1], first[-1]
             yield rows
-        if np.any(found != tokens):
-            raise ValueError("the counts do not add up to the total in the metadata")
+        check.finish()
