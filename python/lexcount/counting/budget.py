@@ -8,6 +8,7 @@ import re
 import sys
 from dataclasses import dataclass, field, replace
 
+from lexcount import _core
 from lexcount.errors import InputError, LexcountError, UsageError, keyword
 from lexcount.machine import available_cores, available_memory, peak_memory, resident_memory
 from lexcount.parallel import check_threads
@@ -21,6 +22,7 @@ _ARROW = 60 * MIB  # loaded for tables and for saving
 # A group's objects in Python: at most, and while it is only a view of columns and is being saved.
 _BYTES_A_GROUP, _BYTES_A_VIEW = 1600, 800
 _BUFFERS_A_THREAD = 16 * MIB  # text in hand, and records on their way to the merger
+_MOST_KEPT_FOR_REUSE = 64 * MIB
 _LEAST_A_THREAD = _BUFFERS_A_THREAD + 12 * MIB
 
 
@@ -99,6 +101,10 @@ class Budget:
         if self.process_cap and taken > MIB and least > self.process_cap:
             raise _too_little(least, f"{n_groups:,} groups")
         return replace(self, table_bytes=max(self.table_bytes - taken // 2, 0))
+
+    def limit_spare_pages(self) -> None:
+        """The engine keeps freed pages for reuse, and those count against a cap."""
+        _core.limit_spare_pages(min(_MOST_KEPT_FOR_REUSE, self.table_bytes // 8))
 
     def require(self, n_bytes: int, what: str) -> None:
         """Refuse at once what cannot spill and would take over half of the cap."""

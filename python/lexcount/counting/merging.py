@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lexcount import _core
-from lexcount.counting.budget import MIB, Budget
+from lexcount.counting.budget import Budget
 from lexcount.counting.documents import DocumentCollector
 from lexcount.counting.ledger import Ledger
 from lexcount.counting.ranking import ranked
@@ -28,7 +28,6 @@ from lexcount.storage.stacked import (
 )
 from lexcount.tokenizers.words import with_present_rule
 
-_MOST_KEPT_FOR_REUSE = 64 * MIB
 _ROWS_WORTH_RETURNING = 500_000
 
 
@@ -174,7 +173,7 @@ class _Spellings:
 
 
 def new_merger(budget: Budget, spill: SpillSpace) -> _core.Merger:
-    _core.limit_spare_pages(min(_MOST_KEPT_FOR_REUSE, budget.table_bytes // 8))
+    budget.limit_spare_pages()
     return _core.Merger(budget.held_bytes, budget.working_bytes, spill.new_descriptor)
 
 

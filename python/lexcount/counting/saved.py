@@ -44,6 +44,7 @@ def open_counts(path: str, budget: Budget) -> Iterator[StackedCounts]:
 
 
 def collect(stack: StackedCounts, budget: Budget) -> Outcome:
+    budget.limit_spare_pages()
     spill = SpillSpace(budget.spill_folder)
     with spill.in_use():
         return Outcome(
