@@ -1,24 +1,21 @@
 """llama-server, set to pure sampling with no end token."""
 
 import json
-import socket
 import statistics
-import subprocess
 import tempfile
-import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+from llama_server import DIRECT, LlamaServer
+
 FIRST_TOKEN = 1000
-_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Server:
     """A llama-server that is running on this machine."""
 
-    def __init__(self, port, sample_on_gpu):
-        self._port, self._sample_on_gpu, self._opening = port, sample_on_gpu, []
+    def __init__(self, url, sample_on_gpu):
+        self._url, self._sample_on_gpu, self._opening = url, sample_on_gpu, []
 
     def write(self, slots, length):
         """Write a text in each of so many slots, and count the tokens."""
@@ -56,49 +53,18 @@ class Server:
             return list(pool.map(complete, range(slots)))
 
     def _post(self, path, **request):
-        url = f"http://127.0.0.1:{self._port}/{path}"
-        with _DIRECT.open(url, json.dumps(request).encode()) as answer:
+        with DIRECT.open(f"{self._url}/{path}", json.dumps(request).encode()) as answer:
             return json.load(answer)
 
 
 @contextmanager
-def server(program, path, length, threads, slots, gpu=False, sample_on_gpu=False):
+def server(path, length, threads, slots, gpu=False, sample_on_gpu=False):
     """A `Server` with so many slots, each with a cache of its own for a text of `length` tokens."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    options = {
-        "--model": path,
-        "--host": "127.0.0.1",
-        "--port": port,
-        "--threads": threads,
-        "--threads-http": slots + 1,
-        "--parallel": slots,
-        "--ctx-size": slots * (length + 8),
-        "--flash-attn": "on",
-        "--n-gpu-layers": 999 if gpu else 0,
-        "--cache-ram": 0,
-    }
-    command = [program, "--no-kv-unified", *(str(x) for pair in options.items() for x in pair)]
-    command += ["--backend-sampling"] * sample_on_gpu
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with (
-        tempfile.TemporaryDirectory() as caches,
-        subprocess.Popen([*command, "--slot-save-path", caches], **quiet) as process,
-    ):
-        try:
-            _wait_until_healthy(process, port)
-            running = Server(port, sample_on_gpu)
+    options = ["--no-kv-unified", "--flash-attn", "on", "--n-gpu-layers", 999 if gpu else 0]
+    options += ["--backend-sampling"] * sample_on_gpu
+    with tempfile.TemporaryDirectory() as caches:
+        options += ["--slot-save-path", caches]
+        with LlamaServer(path, *options, slots=slots, context=length + 8, threads=threads) as own:
+            running = Server(own.url, sample_on_gpu)
             running.write(slots, 2)  # to warm it up
             yield running
-        finally:
-            process.kill()
-
-
-def _wait_until_healthy(process, port):
-    while process.poll() is None:
-        try:
-            return _DIRECT.open(f"http://127.0.0.1:{port}/health").close()
-        except OSError:
-            time.sleep(0.1)
-    raise RuntimeError(f"llama-server ended with status {process.returncode}")

@@ -14,8 +14,7 @@ import pytest
 import reference
 import tekken_peers
 import word_peers
-from lexcount import parallel
-from lexcount.counting import scheduler
+from lexcount.counting import ranking, scheduler
 from lexcount.timing import read_through
 
 ALL = (*corpora.USUAL, *corpora.HELD_OUT, "books")
@@ -140,17 +139,16 @@ def test_threads(race, corpus, tokenizer):
 def test_serial_share(figure, monkeypatch, corpus, tokenizer):
     """The part of a one-thread run that more threads would not share."""
     shared = []
-    together = parallel.run_together
 
-    def timed(*arguments):
+    def timed(share_out, *arguments):
         started = time.perf_counter()
-        together(*arguments)
+        share_out(*arguments)
         shared.append(time.perf_counter() - started)
 
     run = counter(corpus, tokenizer, 1)
     run()
-    for module in (parallel, scheduler):
-        monkeypatch.setattr(module, "run_together", timed)
+    for module, name in (scheduler, "run_together"), (ranking, "for_each"):
+        monkeypatch.setattr(module, name, partial(timed, getattr(module, name)))
     started = time.perf_counter()
     run()
     share = 100 * (1 - sum(shared) / (time.perf_counter() - started))

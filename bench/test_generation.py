@@ -32,8 +32,10 @@ MANY_TEXTS, STEPS = 1200, 6
 
 
 @pytest.fixture
-def program():
-    return os.environ.get("LLAMA_SERVER") or pytest.skip("name a llama-server in LLAMA_SERVER")
+def same_build():
+    """The server that the tests install has other libraries than lexcount, so it is no peer."""
+    if not os.environ.get("LLAMA_SERVER"):
+        pytest.skip("name a llama-server in LLAMA_SERVER")
 
 
 def slot_counts(usual):
@@ -66,14 +68,14 @@ def add_row(scoreboard, title, case, rates, targets):
     [*((length, kind) for length in (256, 2000) for kind in USUAL_TYPES), (8000, "Q4_K_M")],
 )
 @pytest.mark.parametrize("name", ["wide", "SmolLM2"])
-def test_at_mean_depth(scoreboard, program, threads, name, length, quantisation):
+def test_at_mean_depth(scoreboard, same_build, threads, name, length, quantisation):
     """A token's cost grows in a straight line, so a text's mean speed is that of its middle."""
     path, depth = model_path(name, quantisation), length // 2
     counts = slot_counts("16,32,64,128" if length == 256 else "16,32,64")
     with LanguageModel([path], gpu_layers=0) as model:
         time_ours = timer_at(model, depth, threads)
         before = time_ours()
-        with peers.server(program, path, depth + STEPS, threads, max(counts)) as server:
+        with peers.server(path, depth + STEPS, threads, max(counts)) as server:
             server.read(depth - STEPS // 2)
             theirs = {f"server, {slots} slots": server.rate(slots, STEPS) for slots in counts}
         rates = {OURS: statistics.harmonic_mean([before, time_ours()])} | theirs
@@ -93,7 +95,7 @@ def test_products(scoreboard, threads, quantisation):
 @pytest.mark.slow
 @pytest.mark.parametrize("length", [256, 2000])
 @pytest.mark.parametrize("name", ["wide", "SmolLM2"])
-def test_whole_texts(scoreboard, program, threads, pytestconfig, name, length):
+def test_whole_texts(scoreboard, same_build, threads, pytestconfig, name, length):
     """Our loading, hashing and storing are timed, and the server's loading is not."""
     path, texts = model_path(name), max(slot_counts("64" if length == 256 else "32"))
 
@@ -102,7 +104,7 @@ def test_whole_texts(scoreboard, program, threads, pytestconfig, name, length):
             options = {"temperatures": 1, "texts": texts, "length": length, "threads": threads}
             return lexcount.sweep(path, folder, gpu_layers=0, **options).new_tokens
 
-    with peers.server(program, path, length, threads, texts) as server:
+    with peers.server(path, length, threads, texts) as server:
         contenders = {OURS: sweep, "server": lambda: server.write(texts, length)}
         timings = alternate(contenders, pytestconfig.getoption("--rounds"))
     assert [timing.answer for timing in timings.values()] == [texts * length] * 2
@@ -114,7 +116,7 @@ def test_whole_texts(scoreboard, program, threads, pytestconfig, name, length):
 @pytest.mark.slow
 @pytest.mark.parametrize("length", [256, 2000])
 @pytest.mark.parametrize("size", ["1.7B", "8B"])
-def test_on_a_gpu(figure, program, threads, pytestconfig, size, length):
+def test_on_a_gpu(figure, same_build, threads, pytestconfig, size, length):
     """The contenders take turns, since each wants most of the GPU's memory."""
     if not runtime.devices("gpu"):
         pytest.skip("llama.cpp finds no GPU")
@@ -137,7 +139,7 @@ def test_on_a_gpu(figure, program, threads, pytestconfig, size, length):
     best = 0
     for place in os.environ.get("LLAMA_SERVER_SAMPLING", "host,gpu").split(","):
         for slots in slot_counts("32,64,128"):
-            with peers.server(program, path, length, threads, slots, True, place == "gpu") as peer:
+            with peers.server(path, length, threads, slots, True, place == "gpu") as peer:
                 theirs = timed(partial(peer.write, slots, length))
             assert theirs.answer == slots * length
             best = max(best, rate := theirs.answer / theirs.median)
