@@ -4,11 +4,10 @@ Each peer's function loads a tokenizer.json, and returns what turns a batch of b
 """
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-from token_calls import in_batches, tally
+from token_calls import in_batches, tally_on_threads, tokenizers_batches
 
 # No token of these vocabularies has a newline, and BERT and XLM-R drop it.
 _BEFORE_A_NEWLINE = re.compile(rb"(?<=[^\r])\n")
@@ -30,6 +29,8 @@ def chunks(path, prefix, size=1 << 18):
 def peer_counts(peer, path, description, size, threads, prefix):
     if peer == "nanotoken, whole file":
         return _nanotoken_whole(path, description, size, threads)
+    if peer == "tokenizers":
+        return tokenizers_batches(path, description, size, threads, partial(chunks, prefix=prefix))
     encode = _PEERS[peer](str(description))
     return partial(in_batches, chunks(path, prefix), encode, size, threads)
 
@@ -60,8 +61,7 @@ def _nanotoken_whole(path, description, size, threads):
 
     def call():
         ids = tokenizer.encode_files(path, add_special_tokens=False).ids
-        with ThreadPoolExecutor(threads) as pool:
-            return sum(pool.map(partial(tally, size=size), np.array_split(ids, threads)))
+        return tally_on_threads(ids, size, threads)
 
     return call
 

@@ -6,13 +6,11 @@ import json
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
-from itertools import islice
 from pathlib import Path
 
 import gigatoken
-import numpy as np
 import tiktoken
-import tokenizers
+import token_calls
 from lexcount.timing import Contender
 
 SPECIAL_IDS = 1000
@@ -39,22 +37,11 @@ def chunks(path, size=1 << 20):
             yield b"".join(parts)
 
 
-def tally(ids):
-    """np.bincount widens its input first, so slices that fit the cache are up to 4x faster."""
-    counts = np.zeros(RANKS, np.int64)
-    for start in range(0, len(ids), 1 << 20):
-        counts += np.bincount(ids[start : start + (1 << 20)], minlength=RANKS)
-    return counts
+tally = functools.partial(token_calls.tally, size=RANKS)
 
 
 def in_batches(path, encode, threads):
-    """Encode 16 MB a thread at a time, while other threads tally the batch before."""
-    source = chunks(path)
-    with ThreadPoolExecutor(threads) as pool:
-        tallies = []
-        while batch := list(islice(source, 16 * threads)):
-            tallies += [pool.submit(tally, ids) for ids in encode(batch)]
-        return sum(done.result() for done in tallies)
+    return token_calls.in_batches(chunks(path), encode, RANKS, threads)
 
 
 def cold_gigatoken():
@@ -68,8 +55,7 @@ def cold_gigatoken():
 def gigatoken_whole(path, threads):
     def run(tokenizer):
         ids = tokenizer.encode_files(path).layout.content.data
-        with ThreadPoolExecutor(threads) as pool:
-            return sum(pool.map(tally, np.array_split(ids, threads)))
+        return token_calls.tally_on_threads(ids, RANKS, threads)
 
     return Contender(run, prepare=cold_gigatoken)
 
@@ -121,14 +107,6 @@ def tokenizer_json():
 
 def with_tokenizers(path, threads):
     def prepare():
-        tokenizers.set_max_threads(threads)
-        return tokenizers.Tokenizer.from_str(tokenizer_json()).compile()
+        return token_calls.tokenizers_encoder(tokenizer_json(), threads)
 
-    def run(tokenizer):
-        def encode(batch):
-            rows = tokenizer.encode_batch([c.decode() for c in batch], add_special_tokens=False)
-            return [np.from_dlpack(row.ids_dlpack) for row in rows]
-
-        return in_batches(path, encode, threads)
-
-    return Contender(run, prepare=prepare, rounds=1)
+    return Contender(lambda encode: in_batches(path, encode, threads), prepare=prepare, rounds=1)

@@ -77,9 +77,9 @@ def test_tekken_counts(race, corpus, threads):
             "lexcount": counter(corpus, "tekken", threads),
             "gigatoken, whole file": tekken_peers.gigatoken_whole(corpus.path, threads),
             "gigatoken, batches": tekken_peers.gigatoken_batches(corpus.path, threads),
+            "tokenizers": tekken_peers.with_tokenizers(corpus.path, threads),
         },
         listed={
-            "tokenizers": tekken_peers.with_tokenizers(corpus.path, threads),
             "tiktoken": tekken_peers.with_tiktoken(corpus.path, threads),
             "reading": partial(read_through, [corpus.path], threads),
         },

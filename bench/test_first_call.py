@@ -40,6 +40,7 @@ def token_peers(*arguments):
         # These are well behind gigatoken except on Chinese, and get one round to save time.
         "fastokens": first_call(token_calls.flat_batches, "fastokens", *arguments, rounds=1),
         "snaptokens": first_call(token_calls.flat_batches, "snaptokens", *arguments, rounds=1),
+        "tokenizers": first_call(token_calls.tokenizers_batches, *arguments, rounds=1),
     }
 
 

@@ -5,9 +5,7 @@ import json
 import subprocess
 import sys
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
 
 import corpora
 import gigatoken
@@ -32,9 +30,14 @@ GIGATOKEN_PATTERNS = {
 BERT = "google-bert/bert-base-uncased"
 # The repository, unless the vocabulary is Mistral 7B's; the peers; the targets for a row and mean.
 SUBWORDS = {
-    "BPE": (None, ["gigatoken", "tokie", "splintr"], 3, 4),
-    "WordPiece": (BERT, ["nanotoken, whole file", "nanotoken", "tokie", "splintr"], 2, 3),
-    "Unigram": ("FacebookAI/xlm-roberta-base", ["tokie", "splintr"], 3, None),
+    "BPE": (None, ["gigatoken", "tokie", "splintr", "tokenizers"], 3, 4),
+    "WordPiece": (
+        BERT,
+        ["nanotoken, whole file", "nanotoken", "tokie", "splintr", "tokenizers"],
+        2,
+        3,
+    ),
+    "Unigram": ("FacebookAI/xlm-roberta-base", ["tokie", "splintr", "tokenizers"], 3, None),
 }
 JOINT = regex.compile(rb"(?<=[a-z]) (?=[a-z])")
 
@@ -45,19 +48,6 @@ def chunks(path, size=1 << 20):
     while start < len(data):
         joint = JOINT.search(data, start + size)
         yield data[start : (start := joint.start() if joint else len(data))]
-
-
-def tally(ids, size):
-    starts = range(0, len(ids), 1 << 20)
-    return sum(np.bincount(ids[start : start + (1 << 20)], minlength=size) for start in starts)
-
-
-def in_batches(path, encode, size, threads):
-    source, tallies = chunks(path), []
-    with ThreadPoolExecutor(threads) as pool:
-        while batch := list(islice(source, 16 * threads)):
-            tallies += [pool.submit(tally, ids, size) for ids in encode(batch)]
-        return sum(done.result() for done in tallies)
 
 
 def ours(corpus, tokenizer, threads):
@@ -116,14 +106,13 @@ def test_native_families(race, corpus, threads, family, tmp_path):
 
     def whole(tokenizer):
         ids = tokenizer.encode_files(corpus.path).layout.content.data
-        with ThreadPoolExecutor(threads) as pool:
-            return sum(pool.map(partial(tally, size=size), np.array_split(ids, threads)))
+        return token_calls.tally_on_threads(ids, size, threads)
 
     def batches(tokenizer):
         def encode(batch):
             return [tokenizer.encode_batch(batch).layout.content.data]
 
-        return in_batches(corpus.path, encode, size, threads)
+        return token_calls.in_batches(chunks(corpus.path), encode, size, threads)
 
     contenders = {
         "lexcount": ours(corpus, source, threads),

@@ -62,6 +62,11 @@ def tally(ids, size):
     return counts
 
 
+def tally_on_threads(ids, size, threads):
+    with ThreadPoolExecutor(threads) as pool:
+        return sum(pool.map(partial(tally, size=size), np.array_split(ids, threads)))
+
+
 def in_batches(source, encode, size, threads):
     """Encode 16 chunks a thread at a time, while other threads tally the batch before."""
     batches = iter(lambda: list(islice(source, 16 * threads)), [])
@@ -84,10 +89,7 @@ def gigatoken_whole(path, description, size, threads):
 
     def call():
         ids = tokenizer.encode_files(path).layout.content.data
-        if size is None:
-            return [ids]
-        with ThreadPoolExecutor(threads) as pool:
-            return sum(pool.map(partial(tally, size=size), np.array_split(ids, threads)))
+        return [ids] if size is None else tally_on_threads(ids, size, threads)
 
     return call
 
@@ -109,4 +111,23 @@ def flat_batches(library, path, description, size, threads, cut=chunks):
         ids, _ = tokenizer.encode_batch_flat([chunk.decode() for chunk in batch])
         return [np.frombuffer(ids, np.uint32)]
 
+    return partial(in_batches, cut(path), encode, size, threads)
+
+
+def tokenizers_encoder(description, threads):
+    """Hugging Face's library, compiled, with its ids taken as arrays."""
+    import tokenizers
+
+    tokenizers.set_max_threads(threads)
+    tokenizer = tokenizers.Tokenizer.from_str(description).compile()
+
+    def encode(batch):
+        rows = tokenizer.encode_batch([c.decode() for c in batch], add_special_tokens=False)
+        return [np.from_dlpack(row.ids_dlpack) for row in rows]
+
+    return encode
+
+
+def tokenizers_batches(path, description, size, threads, cut=chunks):
+    encode = tokenizers_encoder(description.read_text("utf-8"), threads)
     return partial(in_batches, cut(path), encode, size, threads)
