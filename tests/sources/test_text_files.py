@@ -7,10 +7,12 @@ import random
 import sys
 import threading
 
+import numpy as np
 import pytest
 from lexcount import InputError, UsageError
 from lexcount.sources import ReadOptions, plan, split
 from lexcount.sources.batch import MAX_UNCUT_BYTES
+from lexcount.sources.chunks import scratch
 from reading import drain, find_cut, read, save
 
 TEXT = "Call me Ishmael.\n\nВойна и мир,  naïve 吾輩は猫 😀\nlast line"
@@ -160,3 +162,11 @@ def test_shards_pickle_and_add_up_to_the_file(tmp_path, shard_bytes):
 def test_what_must_be_read_in_order_is_not_split(tmp_path, options):
     streams = plan(save(tmp_path / "a.txt", PADDING), ReadOptions(**options)).streams
     assert split(streams, 1000) == streams
+
+
+@pytest.mark.parametrize("offset", [0, 3, 63, (4 << 20) - 8])
+def test_a_buffer_lies_in_its_cache_line_as_the_file_does(offset):
+    for size in 1, 1000, 1125, 9 << 20:  # new, larger, nearly full, and too large to keep
+        buffer = scratch(f"test {offset}", size, offset)
+        assert len(buffer) == size
+        assert np.asarray(buffer).ctypes.data % 64 == offset % 64

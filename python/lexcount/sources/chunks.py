@@ -22,18 +22,24 @@ from lexcount.sources.file import File
 _MARGIN = 8
 _OVERREAD_BYTES = 4096
 _MAX_KEPT_BYTES = 8 << 20
+_CACHE_LINE = 64
 
 _buffers = threading.local()
 
 
-def scratch(purpose: str, size: int) -> memoryview:
-    """A buffer that this thread reuses, which saves page faults and stays in its cache."""
-    buffer = getattr(_buffers, purpose, None)
-    if buffer is None or len(buffer) < size:
-        buffer = np.empty(size + size // 8, np.uint8).data
+def scratch(purpose: str, size: int, file_offset: int = 0) -> memoryview:
+    """A buffer that this thread reuses, which saves page faults and stays in its cache.
+
+    It lies in a cache line as `file_offset` does. On Zen 3 the system reads a file four times as
+    slowly into a buffer that is 1 to 31 bytes further into its page, as a fresh one often is.
+    """
+    buffer, skip = getattr(_buffers, purpose, None), file_offset % _CACHE_LINE
+    if buffer is None or len(buffer) < skip + size:
+        fresh = np.empty(size + size // 8 + 2 * _CACHE_LINE, np.uint8)
+        buffer = fresh.data[-fresh.ctypes.data % _CACHE_LINE :]
         if size <= _MAX_KEPT_BYTES:
             setattr(_buffers, purpose, buffer)
-    return buffer[:size]
+    return buffer[skip : skip + size]
 
 
 class Cutter(NamedTuple):
@@ -186,7 +192,7 @@ def _load_range(file: File, start: int, low: int, high: int, cutter: Cutter) -> 
     """From the first cut at or after `low` to the first at or after `high`."""
     size = file.size or 0
     base = max(low - _MARGIN, start)
-    data = scratch("input", min(max(high, base) + _OVERREAD_BYTES, size) - base)
+    data = scratch("input", min(max(high, base) + _OVERREAD_BYTES, size) - base, base)
     read_range(file, base, data)
 
     def cut_from(offset: int, searched: int = 0) -> int | None:
