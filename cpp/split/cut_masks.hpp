@@ -108,7 +108,13 @@ Pieces cut_words(const Window& window, bool keep_ignorable = false) {
     }
     const auto size = static_cast<size_t>(edge - edges);
     uint32_t *const begins = window.begins + count, *const ends = window.ends + count;
-    for (size_t i = 0; i < size / 2; ++i) begins[i] = edges[2 * i], ends[i] = edges[2 * i + 1];
+    // Four at a time, which takes a cheap shuffle: those across a wider vector are slow on Zen.
+    for (size_t i = 0; i < size / 2; i += 4) {
+      const uint32_t* const e = edges + 2 * i;
+      const uint32_t even[4] = {e[0], e[2], e[4], e[6]}, odd[4] = {e[1], e[3], e[5], e[7]};
+      std::memcpy(begins + i, even, sizeof even);
+      std::memcpy(ends + i, odd, sizeof odd);
+    }
     count += size / 2;
     if (size % 2) edges[0] = edges[size - 1];
     edge = edges + size % 2;

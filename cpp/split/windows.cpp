@@ -27,6 +27,12 @@ void Windows::start(const Strings& strings, bool resumes) {
   resumes_ = resumes;
 }
 
+void Windows::append(ByteView part) {
+  if (!rule_.lower_ascii) return text_.append(part.data(), part.size());
+  std::transform(part.begin(), part.end(), text_.extend(part.size()),
+                 [](uint8_t byte) { return ascii_form(byte, 'a' - 'A'); });
+}
+
 bool Windows::next() {
   if (string_ == strings_.size()) return false;
   text_.resize(kLead);
@@ -42,7 +48,7 @@ bool Windows::next() {
       ++size;
     }
     if (!literals_.empty()) literals_.find_all(part, size, literal_bounds_);
-    text_.append(part.data(), part.size());
+    append(part);
     size += static_cast<uint32_t>(part.size());
     taken_ += part.size();
     if (taken_ < strings_[string_].size()) break;
@@ -51,9 +57,6 @@ bool Windows::next() {
     taken_ = 0;
   }
   std::fill_n(text_.end(), 64, ' ');
-  if (rule_.lower_ascii) {
-    for (uint8_t& byte : text_) byte = ascii_form(byte, 'a' - 'A');
-  }
 
   fences_.assign_zeros(size / 8 + 16);
   const auto fence = [&](uint32_t at) { fences_[(at + kContext) / 8] |= 1 << (at + kContext) % 8; };

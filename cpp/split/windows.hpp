@@ -42,6 +42,7 @@ class Windows {
  private:
   static constexpr size_t kLead = 64;
 
+  void append(ByteView part);
   void filter_cuts(uint32_t size);
   void rejoin_literals();
 
