@@ -52,6 +52,13 @@ void Counter::count_windows(const BatchOfText& batch, BatchResult& result) {
   if (options_.count_documents) result.document_types.resize(documents);
   if (batch.keep_tokens && !ends.empty()) result.string_tokens.resize(batch.strings.size());
   strings_done_ = document_ = 0;
+  size_t bytes = 0;
+  if (batch.keep_tokens) {
+    // A sequence that grew by steps would be copied from one spare block to the next.
+    for (size_t i = 0; i < batch.strings.size(); ++i) bytes += batch.strings[i].size();
+    const auto expected = static_cast<size_t>(tokens_a_byte_ * static_cast<double>(bytes));
+    result.sequence.reserve(expected + std::min(bytes, options_.window_bytes));
+  }
 
   windows_.start(batch.strings, batch.resumes);
   totals_.begin_batch(batch.group, batch.place);
@@ -67,6 +74,9 @@ void Counter::count_windows(const BatchOfText& batch, BatchResult& result) {
     if (options_.count_tokens) totals_.count(numbers);
     if (by_document) divide_among_documents(batch, numbers, result);
     make_room(false);
+  }
+  if (bytes > options_.window_bytes) {
+    tokens_a_byte_ = static_cast<double>(result.sequence.size()) / static_cast<double>(bytes);
   }
   result.tokens = totals_.end_batch();
   if (!batch.continues) {

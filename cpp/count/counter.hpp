@@ -67,6 +67,7 @@ class Counter {
   Totals totals_;
 
   Buffer<uint32_t> tokens_;
+  double tokens_a_byte_ = 0;  // in the last large batch whose tokens were kept
   // The code of the dictionary's number 0, and how many of its numbers have been reported.
   uint32_t first_code_ = 0, reported_ = 0;
   size_t strings_done_ = 0, document_ = 0;

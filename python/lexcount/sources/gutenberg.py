@@ -21,25 +21,26 @@ _HELD = 3 * _WINDOW  # what is not yet searched, and a header above it
 _FAR = 8000  # nor goes this long without a mention of the project
 _NEAR = 1000  # past its usual first or last line, this long
 
+# These are compiled where they are used, since that takes 8 ms and most texts need none of them.
 _BOM = rb"(?:\xef\xbb\xbf)?"
 _LINE_START = rb"(?<![^\r\n])"
 _REST = rb"[^\r\n]{0,4000}"
 _START = _BOM + rb"\*\*\* ?START OF " + _REST
 _SMALL_PRINT = rb"\*END\*? ?THE SMALL PRINT%s(?:[\r\n]{1,2}Ver\.[\d./]{1,12}\*END\*)?" % _REST
-_MARKER = re.compile(
+_MARKER = (
     rb"(?P<start>%s)|(?P<small_print>%s)" % (_START, _SMALL_PRINT)
     + rb"| *(?i:\*\*\* ?END OF TH|End of (the |this )?Project Gutenberg)"
 )
 # The lines that a long title pushed a marker's closing stars onto.
-_WRAPPED = re.compile(rb"(?:(?:\r\n?|\n)[^\r\n*]{1,200}){0,3}[\r\n]{0,2}\*\*\*(?= *([\r\n]|\Z))")
-_NEXT_START = re.compile(_LINE_START + _START)
-_STARRED_END = re.compile(_LINE_START + rb" *\*\*\* ?END OF TH", re.I)
+_WRAPPED = rb"(?:(?:\r\n?|\n)[^\r\n*]{1,200}){0,3}[\r\n]{0,2}\*\*\*(?= *([\r\n]|\Z))"
+_NEXT_START = _LINE_START + _START
+_STARRED_END = rb"(?i)" + _LINE_START + rb" *\*\*\* ?END OF TH"
 _LAST_LINE = rb"about\s+new\s+eBooks\.|%s|END: FULL LICENSE \*+" % _SMALL_PRINT
-_MENTION = re.compile(
-    rb"(?P<last>%s)|gutenberg|\be-?(book|text)|small print|\*\*\* ?END OF TH" % _LAST_LINE, re.I
+_MENTION = (
+    rb"(?i)(?P<last>%s)|gutenberg|\be-?(book|text)|small print|\*\*\* ?END OF TH" % _LAST_LINE
 )
-_FIRST_LINE = re.compile(_BOM + rb"[ *]*(The )?Project Gutenberg('s|\xe2\x80\x99s| E-?[bt])", re.I)
-_LINE = re.compile(_REST + rb"\r?\n?")
+_FIRST_LINE = rb"(?i)" + _BOM + rb"[ *]*(The )?Project Gutenberg('s|\xe2\x80\x99s| E-?[bt])"
+_LINE = _REST + rb"\r?\n?"
 
 
 def _line_start(text: bytes, at: int, floor: int) -> int:
@@ -48,35 +49,37 @@ def _line_start(text: bytes, at: int, floor: int) -> int:
 
 
 def _line_end(text: bytes, at: int) -> int:
-    return line.end() if (line := _LINE.match(text, at)) else at
+    return line.end() if (line := re.compile(_LINE).match(text, at)) else at
 
 
 def _marker_end(text: bytes, at: int) -> int:
     """The end of the marker on the line from `at`, before its line break."""
     line = text[at : _line_end(text, at)].rstrip(b"\r\n")
-    wrapped = not line.rstrip().endswith(b"*") and _WRAPPED.match(text, at + len(line))
+    wrapped = not line.rstrip().endswith(b"*") and re.compile(_WRAPPED).match(text, at + len(line))
     return wrapped.end() if wrapped else at + len(line)
 
 
 def _header_start(text: bytes, marker: int, floor: int) -> tuple[int, bool]:
     """Where the header above a START marker begins, and whether with its usual first line."""
     start, usual = marker, False
-    for mention in reversed([*_MENTION.finditer(text, max(floor, marker - _WINDOW), marker)]):
+    for mention in reversed(
+        [*re.compile(_MENTION).finditer(text, max(floor, marker - _WINDOW), marker)]
+    ):
         if start - mention.end() > (_NEAR if usual else _FAR):
             break
         start = _line_start(text, mention.start(), floor)
-        usual = bool(_FIRST_LINE.match(text, start))
+        usual = bool(re.compile(_FIRST_LINE).match(text, start))
     return start, usual
 
 
 def _licence_end(text: bytes, marker: int) -> tuple[int, bool]:
     """Where the licence from an END marker on stops, and whether after its usual last line."""
     stop = marker + _WINDOW // 2
-    if following := _NEXT_START.search(text, marker, stop):
+    if following := re.compile(_NEXT_START).search(text, marker, stop):
         stop = following.start()
-    starred = _STARRED_END.search(text, marker, stop)
+    starred = re.compile(_STARRED_END).search(text, marker, stop)
     end, usual = _line_end(text, _marker_end(text, starred.start() if starred else marker)), False
-    for mention in _MENTION.finditer(text, end, stop):
+    for mention in re.compile(_MENTION).finditer(text, end, stop):
         if mention.start() - end > (_NEAR if usual else _FAR):
             break
         usual = usual or bool(mention["last"])
@@ -122,10 +125,12 @@ class Stripper:
             horizon = len(text) - (0 if block is None else _WINDOW)
             while 0 <= (hint := _core.find_gutenberg_hint(text, scanned)) < horizon:
                 scanned = hint + 1
-                marker = _MARKER.match(text, _line_start(text, hint, done))
+                marker = re.compile(_MARKER).match(text, _line_start(text, hint, done))
                 if not marker or (marker["start"] and in_book):
                     continue
-                if marker["small_print"] and _NEXT_START.search(text, hint, hint + _FAR):
+                if marker["small_print"] and re.compile(_NEXT_START).search(
+                    text, hint, hint + _FAR
+                ):
                     continue  # the header goes on to a START marker
                 opens = bool(marker["start"] or marker["small_print"])
                 if opens:
