@@ -81,12 +81,20 @@ size_t find_gutenberg_hint(std::string_view text, size_t from) {
            (first.equals('*') & (third.equals('*') | third.equals('n')) &
             (sixth | Lanes::all(0x1F)).equals(0x7F));
   };
-  const auto is_clear = [&](const char* stride) {
+  // Half the work, and enough for nearly all prose.
+  const auto rough_suspects = [](const char* at, const char* end) {
+    const auto shifted = [&](size_t by) { return Lanes::load(at + by, end) | Lanes::all(0x20); };
+    return (shifted(0).equals('g') & shifted(5).equals('b')) | Lanes::load(at, end).equals('*');
+  };
+  const auto lacks = [](const auto& test, const char* stride) {
     Lanes any = Lanes::all(0);
     for (size_t at = 0; at < kStride; at += Lanes::kWidth) {
-      any = any | suspects(stride + at, stride + 2 * kStride);
+      any = any | test(stride + at, stride + 2 * kStride);
     }
     return any.first() == Lanes::kWidth;
+  };
+  const auto is_clear = [&](const char* stride) {
+    return lacks(rough_suspects, stride) || lacks(suspects, stride);
   };
   for (size_t at = from; at + 5 < text.size();) {
     while (at + 2 * kStride <= text.size() && is_clear(text.data() + at)) at += kStride;
