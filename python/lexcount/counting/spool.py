@@ -186,20 +186,21 @@ class Spool:
         """
         stores = self.stores(counts, budget)
         sizes = [int(min(limit, store.n_tokens)) for store in stores.values()]
-        spill, excerpt_ends = SpillSpace(budget.spill_folder), []
+        spill = SpillSpace(budget.spill_folder)
         with spill.in_use():
-            columns = Columns(budget.table_bytes // 2, spill)
-            for store in stores.values():
-                excerpt_ends.append(columns.append("excerpts", store.excerpt_bytes))
             if len(stores) == 1 and 4 * sizes[0] <= budget.table_bytes:
-                ranks = next(iter(stores.values())).in_memory(sizes[0])
+                (store,) = stores.values()
+                excerpts, ranks = [store.excerpt_bytes], store.in_memory(sizes[0])
+                excerpts[0].flags.writeable = False
             else:
+                columns, ends = Columns(budget.table_bytes // 2, spill), []
                 for store, size in zip(stores.values(), sizes, strict=True):
+                    ends.append(columns.append("excerpts", store.excerpt_bytes))
                     read = store.reading()
                     for start in range(0, size, _TOKENS_AT_ONCE):
                         columns.append("ranks", read(start, min(start + _TOKENS_AT_ONCE, size)))
                 ranks = columns.bytes("ranks").view(np.uint32)
-            excerpts = np.split(columns.bytes("excerpts"), excerpt_ends[:-1])
+                excerpts = np.split(columns.bytes("excerpts"), ends[:-1])
         texts = {}
         pieces = zip(stores.items(), np.split(ranks, np.cumsum(sizes)[:-1]), excerpts, strict=False)
         for (label, store), own, excerpt in pieces:
